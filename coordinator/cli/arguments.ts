@@ -1,0 +1,110 @@
+import { readFileSync } from 'node:fs';
+import { parseArgs, type ParseArgsConfig } from 'node:util';
+import { UsageError, didYouMean, errorFrom, quoted } from '../../protocol/errors.ts';
+import { OPTIONS, checkOptions, type QueryOptions } from '../options.ts';
+import { unreadable } from '../sources/byte-readers.ts';
+
+export const FORMATS = ['table', 'ndjson', 'csv'] as const;
+
+export interface QueryCommand {
+  readonly name: 'run' | 'check';
+  readonly text: string;
+  /** `-` is standard input. */
+  readonly inputs: readonly string[];
+  readonly workers: number | undefined;
+  readonly format: (typeof FORMATS)[number] | undefined;
+  readonly output: string | undefined;
+  readonly isQuiet: boolean;
+  readonly options: QueryOptions;
+}
+
+export type Command = QueryCommand | { readonly name: 'help' } | { readonly name: 'version' };
+
+export const flagFor = (option: string): string => option.replaceAll(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`);
+
+const QUERY_FLAGS = Object.entries(OPTIONS).flatMap(([option, { flag }]) =>
+  flag ? [{ option, type: flag.type }] : [],
+);
+
+const FLAGS = {
+  execute: { type: 'string', short: 'e' },
+  workers: { type: 'string' },
+  format: { type: 'string' },
+  output: { type: 'string', short: 'o' },
+  quiet: { type: 'boolean', short: 'q' },
+  help: { type: 'boolean', short: 'h' },
+  version: { type: 'boolean', short: 'v' },
+  ...Object.fromEntries(
+    QUERY_FLAGS.map(({ option, type }) => [flagFor(option), { type: 'string', multiple: type === 'list' } as const]),
+  ),
+} satisfies ParseArgsConfig['options'];
+
+/** Not strict, so that a value may start with a dash: `--missing -999`, or a query that opens with a comment. */
+function parse(args: string[]): { values: Partial<Record<string, unknown>>; positionals: string[] } {
+  const { values, positionals, tokens } = parseArgs({
+    args,
+    options: FLAGS,
+    allowPositionals: true,
+    strict: false,
+    tokens: true,
+  });
+  for (const token of tokens) {
+    if (token.kind !== 'option') continue;
+    const known = Object.keys(FLAGS).map((flag) => `--${flag}`);
+    if (!Object.hasOwn(FLAGS, token.name))
+      throw new UsageError(
+        `Unknown option ${token.rawName}. ${didYouMean(token.rawName, known)}See manyworlds --help.`,
+      );
+    const takesValue = FLAGS[token.name as keyof typeof FLAGS].type === 'string';
+    if (takesValue && (token.value === undefined || known.includes(token.value)))
+      throw new UsageError(`${token.rawName} needs a value.`);
+  }
+  return { values, positionals };
+}
+
+const numberFrom = (text: unknown): unknown =>
+  typeof text === 'string' && text.trim() && Number.isFinite(+text) ? +text : text;
+
+function queryIn(path: string | undefined, name: string): string {
+  if (path === undefined)
+    throw new UsageError(`Give a query: manyworlds ${name} QUERY_FILE INPUT, or manyworlds ${name} -e 'TEXT' INPUT.`);
+  try {
+    return new TextDecoder().decode(readFileSync(path));
+  } catch (error) {
+    throw /\s/.test(path) && 'code' in errorFrom(error)
+      ? new UsageError(`There is no file ${quoted(path)}. Put -e before a query's text.`)
+      : unreadable(path, error);
+  }
+}
+
+export function commandFrom(args: string[]): Command {
+  const { values, positionals } = parse(args);
+  const [name, ...rest] = positionals;
+  if (values.version) return { name: 'version' };
+  if (values.help || name === undefined || name === 'help') return { name: 'help' };
+  if (name !== 'run' && name !== 'check')
+    throw new UsageError(`Unknown command ${name}. ${didYouMean(name, ['run', 'check'])}See manyworlds --help.`);
+
+  const given = QUERY_FLAGS.map(({ option, type }) => [
+    option,
+    type === 'number' ? numberFrom(values[flagFor(option)]) : values[flagFor(option)],
+  ]);
+  const options = Object.fromEntries(given) as QueryOptions;
+  const separator = /^(tab|\\t)$/i.test(options.separator ?? '') ? '\t' : options.separator;
+  checkOptions({ ...options, separator }, (option) => `--${flagFor(option)}`);
+  const format = FORMATS.find((known) => known === values.format);
+  if (values.format !== undefined && !format)
+    throw new UsageError(`--format must be ${FORMATS.join(' or ')}, not ${quoted(values.format)}.`);
+  const text = (values.execute as string | undefined) ?? queryIn(rest.shift(), name);
+  if (rest.length > 1 && rest.includes('-')) throw new UsageError('Read either files or standard input, not both.');
+  return {
+    name,
+    text,
+    inputs: rest,
+    workers: numberFrom(values.workers) as number | undefined,
+    format,
+    output: values.output as string | undefined,
+    isQuiet: values.quiet === true,
+    options: { ...options, separator },
+  };
+}

@@ -1,0 +1,26 @@
+import { parseQuery } from '../../operators/plan.ts';
+import { DataError } from '../../protocol/errors.ts';
+import { planFor } from '../execution.ts';
+import { explain } from '../explanation.ts';
+import type { Demand } from '../sources/delivery.ts';
+import { openSource } from '../sources/source.ts';
+import type { QueryCommand } from './arguments.ts';
+
+/** Explains a query from the first rows of its input, without running it. */
+export async function check({ text, inputs, options }: QueryCommand): Promise<void> {
+  const statement = await parseQuery(text);
+  if (inputs.length === 0) {
+    console.log(
+      `The syntax of this ${statement.verb} query is right. Name an input to see which columns it would take.`,
+    );
+    return;
+  }
+  const demand: Demand = { options, words: statement.words, wants: () => true, over: new AbortController().signal };
+  const opened = await openSource(inputs[0] === '-' ? process.stdin : inputs, demand);
+  for await (const { sample } of 'deliver' in opened ? opened.deliver() : []) {
+    if (!sample) break;
+    console.log(explain(planFor(statement, sample, options).plan));
+    return;
+  }
+  throw new DataError('The input is empty.');
+}

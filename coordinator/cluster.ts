@@ -1,0 +1,89 @@
+import { setMaxListeners } from 'node:events';
+import { availableParallelism } from 'node:os';
+import type { AnswerOf } from '../operators/answers.ts';
+import { KEY_GROUPS } from '../operators/keys/key-groups.ts';
+import { UsageError, quoted } from '../protocol/errors.ts';
+import type { WorkerStats } from '../workers/actor.ts';
+import { startCrew, type Crew } from './crew.ts';
+import { Gate } from './gate.ts';
+import { checkOptions, type QueryOptions } from './options.ts';
+import type { Query } from './query.ts';
+
+export interface ClusterOptions {
+  /** The number of worker threads: by default one a core. With 0, all the work is done in the calling thread. */
+  readonly workers?: number | undefined;
+}
+
+export interface ClusterStats {
+  /** How many are running. */
+  readonly queries: number;
+  readonly workers: readonly WorkerStats[];
+}
+
+/** A set of workers that any number of queries share. */
+export class Cluster {
+  readonly workers: number;
+  #crew: Promise<Crew>;
+  #queries = 0;
+  #isClosed = false;
+
+  private constructor(workers: number) {
+    this.workers = workers;
+    this.#crew = startCrew(workers);
+  }
+
+  /** The threads finish starting in the background. */
+  static async start({
+    workers = Math.min(availableParallelism(), KEY_GROUPS),
+  }: ClusterOptions = {}): Promise<Cluster> {
+    if (!Number.isInteger(workers) || workers < 0 || workers > KEY_GROUPS) {
+      throw new UsageError(
+        `The number of workers must be a whole number from 0 to ${KEY_GROUPS}, not ${quoted(workers)}.`,
+      );
+    }
+    const cluster = new Cluster(workers);
+    await cluster.#crew;
+    return cluster;
+  }
+
+  /** Fails at once for bad syntax. Whether the query fits the columns shows with the first rows. */
+  async query<const Text extends string>(text: Text, options: QueryOptions = {}): Promise<Query<AnswerOf<Text>>> {
+    checkOptions(options);
+    // These load while the threads start.
+    const [{ parseQuery }, { Execution }, { Query }] = await Promise.all([
+      import('../operators/plan.ts'),
+      import('./execution.ts'),
+      import('./query.ts'),
+    ]);
+    const statement = await parseQuery(text);
+    const execution = new Execution(text, statement, await this.#liveCrew(), options);
+    this.#queries++;
+    execution.over.addEventListener('abort', () => this.#queries--);
+    return new Query(execution);
+  }
+
+  async stats(): Promise<ClusterStats> {
+    const { actors, lost } = await this.#liveCrew();
+    const gate = new Gate();
+    const fail = (): void => gate.fail(lost.reason as Error);
+    lost.addEventListener('abort', fail);
+    const workers = await gate.during(Promise.all(actors.map((actor) => actor.stats())));
+    lost.removeEventListener('abort', fail);
+    return { queries: this.#queries, workers };
+  }
+
+  /** Stops the threads. Queries that are still running end with an error. */
+  async close(): Promise<void> {
+    this.#isClosed = true;
+    await (await this.#crew).stop();
+  }
+
+  /** A worker's death ends the queries that were running, and later ones get new workers. */
+  async #liveCrew(): Promise<Crew> {
+    if (this.#isClosed) throw new UsageError('The cluster was closed.');
+    this.#crew = this.#crew.then((crew) => (crew.lost.aborted ? startCrew(this.workers) : crew));
+    const crew = await this.#crew;
+    setMaxListeners(0, crew.lost);
+    return crew;
+  }
+}

@@ -1,0 +1,113 @@
+import { appendFileSync } from 'node:fs';
+import type { Plan } from '../operators/plan.ts';
+import { DataError, plural, quoted } from '../protocol/errors.ts';
+import { spellName } from '../protocol/syntax/tokens.ts';
+import { textFromLength } from '../protocol/time/durations.ts';
+import type { Loaded, Screened } from '../workers/actor.ts';
+import type { QueryOptions } from './options.ts';
+import type { Origin } from './sources/delivery.ts';
+
+export interface QueryStats {
+  /** Read so far, whatever became of them. */
+  readonly rows: number;
+  /** Skipped because a value that the query needs was missing. */
+  readonly missing: number;
+  /** Skipped under `onError: 'skip'`. */
+  readonly unreadable: number;
+  readonly late: number;
+  /** Of text input. */
+  readonly bytes: number;
+}
+
+/** Accounts for every row of a run, and words what the user should hear about those that were not used. */
+export class Ledger {
+  readonly stats = { rows: 0, missing: 0, unreadable: 0, late: 0, bytes: 0 };
+  readonly #plan: Plan;
+  readonly #options: QueryOptions;
+  readonly #notify: (notice: string) => void;
+  readonly #missing = new Map<string, number>();
+  readonly #awaited: Set<string>;
+  #origin: Origin | undefined;
+  /** The number of the line on which the current batch starts, and the next. */
+  #line = 0;
+  #nextLine = 0;
+  #firstUnreadable = '';
+  #worstLag = 0;
+
+  constructor(plan: Plan, options: QueryOptions, notify: (notice: string) => void) {
+    this.#plan = plan;
+    this.#options = options;
+    this.#notify = notify;
+    this.#awaited = new Set(plan.scope.columns.awaited.keys());
+  }
+
+  /** Batches are entered in order. Gives the error that has to end the run, if this one has any. */
+  enter(origin: Origin, bytes: number, { rows, lines, missing, faults, fault, arrivals }: Loaded): Error | undefined {
+    this.#line = origin === this.#origin ? this.#nextLine : origin.firstLine;
+    this.#nextLine = this.#line + lines;
+    this.#origin = origin;
+    this.stats.rows += rows;
+    this.stats.bytes += bytes;
+    for (const name of arrivals) this.#awaited.delete(name);
+    for (const [what, count] of Object.entries(missing)) {
+      this.#missing.set(what, (this.#missing.get(what) ?? 0) + count);
+      this.stats.missing += count;
+    }
+    if (!fault) return undefined;
+    const { line, column, value, problem } = fault;
+    const where = this.#where(line) + (column === undefined ? '' : `, column ${spellName(column)}`);
+    const message = `${where}: ${value === undefined ? '' : `${quoted(value)} `}${problem}.`.replace(/ \.\.$/, ' .');
+    if (this.#options.onError !== 'skip')
+      return new DataError(`${message}\n--on-error skip counts such rows and goes on.`);
+    this.#firstUnreadable ||= message;
+    this.stats.unreadable += faults;
+    return undefined;
+  }
+
+  /** The late rows of the batch last entered. It speaks up at once, and again whenever a row is later than any before. */
+  enterLate({ count, worst, rows }: Screened): void {
+    const { late } = this.#options;
+    if (!worst) return;
+    this.stats.late += count;
+    if (typeof late === 'string') appendFileSync(late, rows.map((row) => `${JSON.stringify(row)}\n`).join(''));
+    else for (const row of rows) late?.(row);
+    if (worst.lag <= this.#worstLag) return;
+    this.#worstLag = worst.lag;
+    const time = this.#plan.scope.requireTimeline().show(worst.time);
+    this.#notify(
+      `${this.#where(worst.line)}: the row at ${time} is late, and left out. ${this.#latenessAdvice()} it in.`,
+    );
+  }
+
+  /** Fails if a column that the query waited for never came. */
+  checkColumns(): void {
+    const { columns } = this.#plan.scope;
+    for (const [name, reference] of columns.awaited) if (this.#awaited.has(name)) throw columns.unknown(reference);
+  }
+
+  /** Says what was left out. Gives an error if late rows were lost. */
+  close(tallies: Readonly<Record<string, number>>): Error | undefined {
+    const { unreadable, late } = this.stats;
+    for (const [what, count] of this.#missing)
+      this.#notify(`Skipped ${plural(count, 'row')} where ${what} is missing.`);
+    if (unreadable > 0)
+      this.#notify(`Skipped ${plural(unreadable, 'unreadable row')}. The first: ${this.#firstUnreadable}`);
+    for (const [name, count] of Object.entries(tallies)) {
+      if (count > 0) this.#notify(this.#plan.operator.describeTally?.(name, count) ?? `${name}: ${count}`);
+    }
+    if (late === 0) return undefined;
+    const summary = `The answers leave out ${plural(late, 'late row')}. ${this.#latenessAdvice()} all in`;
+    if (this.#options.late === undefined) return new DataError(`${summary}, and --late FILE would have kept them.`);
+    this.#notify(`${summary}.`);
+    return undefined;
+  }
+
+  #latenessAdvice(): string {
+    const lag = textFromLength(this.#worstLag, this.#plan.scope.requireTimeline().isDated);
+    return `--lateness ${lag.includes(' ') ? `'${lag}'` : lag} would have let`;
+  }
+
+  #where(line: number): string {
+    return `${this.#origin?.name}, ${this.#origin?.unit} ${this.#line + line}`;
+  }
+}

@@ -1,0 +1,121 @@
+import type { Settings } from '../operators/front/scope.ts';
+import type { Timeline } from '../operators/time/timeline.ts';
+import { UsageError, didYouMean, quoted } from '../protocol/errors.ts';
+import type { Row } from '../protocol/records.ts';
+import { durationFromText, lengthOf } from '../protocol/time/durations.ts';
+import { Zone } from '../protocol/time/zone.ts';
+
+export interface QueryOptions extends Settings {
+  /** How far a live stream's clock stays behind its latest time: `'30 seconds'`, or a number for plain times. */
+  readonly lateness?: string | number | undefined;
+  /** Keeps late rows, so that they are no error: a file to add them to as NDJSON, or a function to call with each. */
+  readonly late?: string | ((row: Row) => void) | undefined;
+  /** `'wall'` keeps a live stream's clock moving through silence. */
+  readonly clock?: 'data' | 'wall' | undefined;
+  readonly inputFormat?: 'csv' | 'ndjson' | undefined;
+  readonly separator?: string | undefined;
+  readonly decimal?: '.' | ',' | undefined;
+  readonly encoding?: string | undefined;
+  /** The most rows in a batch. */
+  readonly batchRows?: number | undefined;
+  /** Megabytes of rows that the workers hold in all while sorting, before they use temporary files. */
+  readonly sortMemory?: number | undefined;
+  /** Hears what the command line would say on stderr. */
+  readonly onNotice?: ((notice: string) => void) | undefined;
+  /** Stops the query. Its iterator then throws the signal's reason. */
+  readonly signal?: AbortSignal | undefined;
+}
+
+interface Rule {
+  readonly accepts: (value: unknown) => boolean;
+  readonly expected: string;
+  /** For an option of the command line too: what its value is called, how it is read, and what it does. */
+  readonly flag?: { readonly value: string; readonly type?: 'number' | 'list'; readonly help: string };
+}
+
+const isText = (value: unknown): value is string => typeof value === 'string';
+
+function choice(choices: string[], help: string): Rule {
+  const expected = choices.map(quoted).join(' or ');
+  return { accepts: (value) => choices.includes(value as string), expected, flag: { value: choices.join('|'), help } };
+}
+
+function count(value: string, help: string): Rule {
+  const accepts = (given: unknown): boolean => Number.isInteger(given) && (given as number) >= 1;
+  return { accepts, expected: 'a whole number from 1 up', flag: { value, type: 'number', help } };
+}
+
+function isEncoding(label: unknown): boolean {
+  try {
+    return isText(label) && new TextDecoder(label).encoding !== '';
+  } catch {
+    return false;
+  }
+}
+
+/** Every option, once: the library checks against this table, and the command line makes its flags and help from it. */
+export const OPTIONS: Readonly<Record<keyof QueryOptions, Rule>> = {
+  timezone: {
+    accepts: (value) => isText(value) && Zone.named(value).name === value,
+    expected: 'a time zone',
+    flag: { value: 'ZONE', help: 'places days, and times without an offset (default UTC)' },
+  },
+  missing: {
+    accepts: (value) => Array.isArray(value) && value.every(isText),
+    expected: 'a list of strings',
+    flag: { value: 'TEXT', type: 'list', help: 'one more spelling of a missing value; may be repeated' },
+  },
+  onError: choice(['stop', 'skip'], 'what an unreadable row does (default stop)'),
+  inputFormat: choice(['csv', 'ndjson'], 'default: told from the first bytes'),
+  separator: {
+    accepts: (value) => isText(value) && /^[\t -!#-~]$/.test(value),
+    expected: 'one ASCII character',
+    flag: { value: 'CHAR', help: 'between the fields of a CSV file (default: told from the header)' },
+  },
+  decimal: choice(['.', ','], 'the decimal mark of a CSV file (default: told from the first rows)'),
+  encoding: {
+    accepts: isEncoding,
+    expected: 'an encoding, such as windows-1252',
+    flag: { value: 'NAME', help: 'of text input (default utf-8)' },
+  },
+  lateness: {
+    accepts: (value) =>
+      isText(value) ? durationFromText(value) !== undefined : Number.isFinite(value) && (value as number) >= 0,
+    expected: "a duration, such as '30 seconds' or 10",
+    flag: { value: 'DURATION', help: 'how long a pipe waits for rows that are out of order (default 0)' },
+  },
+  late: {
+    accepts: (value) => isText(value) || typeof value === 'function',
+    expected: 'a path or a function',
+    flag: { value: 'FILE', help: 'adds late rows to this file, so that they are no error' },
+  },
+  clock: choice(['data', 'wall'], "wall keeps a pipe's clock moving through silence (default data)"),
+  batchRows: count('N', 'the most rows in a batch'),
+  sortMemory: count('MB', 'for sorting, before temporary files are used (default 512)'),
+  onNotice: { accepts: (value) => typeof value === 'function', expected: 'a function' },
+  signal: { accepts: (value) => value instanceof AbortSignal, expected: 'an AbortSignal' },
+};
+
+export function checkOptions(options: QueryOptions, spell = (name: string) => name): void {
+  for (const [name, value] of Object.entries(options)) {
+    if (!Object.hasOwn(OPTIONS, name))
+      throw new UsageError(`Unknown option ${name}. ${didYouMean(name, Object.keys(OPTIONS))}`.trim());
+    const { accepts, expected } = OPTIONS[name as keyof QueryOptions];
+    if (value !== undefined && !accepts(value))
+      throw new UsageError(`${spell(name)} must be ${expected}, not ${quoted(value)}.`);
+  }
+}
+
+export function settingsFrom({ timezone, missing, onError }: QueryOptions): Settings {
+  return { timezone, missing, onError };
+}
+
+export function latenessFrom({ lateness = 0 }: QueryOptions, timeline: Timeline | undefined): number {
+  const duration = typeof lateness === 'number' ? { amount: lateness } : durationFromText(lateness);
+  if (!timeline || !duration || duration.amount === 0) return 0;
+  if (timeline.isDated === (duration.unit !== undefined)) return lengthOf(duration);
+  const fix = timeline.isDated
+    ? `dates, so it needs a unit, as in '${duration.amount} seconds'`
+    : 'plain numbers, so it takes no unit';
+  throw new UsageError(`The lateness does not suit the times. They are ${fix}.`);
+}

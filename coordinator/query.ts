@@ -1,0 +1,175 @@
+import { UsageError, errorFrom } from '../protocol/errors.ts';
+import type { Layout } from '../protocol/output/layout.ts';
+import type { Execution } from './execution.ts';
+import { Gate } from './gate.ts';
+import type { QueryStats } from './ledger.ts';
+import { MemorySource, type Data } from './sources/memory.ts';
+import { openSource, type Source } from './sources/source.ts';
+
+/** A running query: rows go in by `push` or `consume`, and answers come out by `for await`. */
+export class Query<Answer = Record<string, unknown>> implements AsyncIterable<Answer> {
+  readonly #execution: Execution;
+  readonly #memory: MemorySource;
+  /** Fails when the query is over, so that no call waits on a source or a worker that has gone quiet. */
+  readonly #gate = new Gate();
+  /** Calls take effect in the order in which they were made, awaited or not. */
+  #calls: Promise<void> = Promise.resolve();
+  #flushing: NodeJS.Immediate | undefined;
+  #ending: Promise<void> | undefined;
+  #isConsuming = false;
+  #hasReader = false;
+
+  /** Queries are made by `Cluster.query`. */
+  constructor(execution: Execution) {
+    this.#execution = execution;
+    this.#memory = new MemorySource(execution);
+    execution.over.addEventListener('abort', () => this.#gate.fail(errorFrom(execution.over.reason)));
+  }
+
+  /** What the command line would have said on stderr so far. */
+  get notices(): readonly string[] {
+    return this.#execution.notices;
+  }
+
+  /** How the answers go into a table. It is known once the first rows have come. */
+  get layout(): Layout {
+    return this.#execution.plan?.operator.layout ?? {};
+  }
+
+  stats(): QueryStats {
+    return this.#execution.stats;
+  }
+
+  /** Adds a row, an array of rows, or columns. It waits while the workers are behind; then the data is free to reuse. */
+  async push(data: Data): Promise<void> {
+    this.#checkOpen();
+    await this.#add(data);
+  }
+
+  /**
+   * Reads a whole input, and then ends the query. Files, arrays and columns may be in any time order; streams and other
+   * iterables are live. An error is thrown here if this is awaited, and by the iterator in any case.
+   */
+  consume(source: Source): Promise<void> {
+    const consumed = this.#consume(source);
+    consumed.catch(() => {});
+    return consumed;
+  }
+
+  /** Declares that no row earlier than `time` will come, so that answers up to it can leave. */
+  async advanceTo(time: Date | string | number): Promise<void> {
+    this.#execution.over.throwIfAborted();
+    this.#flush();
+    await this.#inTurn(async () => this.#execution.moveClock(time));
+  }
+
+  /** Declares the end of the input, and waits until the last answers are ready to be read. */
+  end(): Promise<void> {
+    if (!this.#ending) this.#flush();
+    return (this.#ending ??= this.#inTurn(() => this.#execution.finish()));
+  }
+
+  /** The answers in arrays, as they become ready. This is the quickest way to read many. Leaving early stops the query. */
+  async *batches(): AsyncGenerator<Answer[], void> {
+    if (this.#hasReader) throw new UsageError('The answers of a query can be read only once.');
+    this.#hasReader = true;
+    const execution = this.#execution;
+    try {
+      for (let chunks; (chunks = await execution.outbox.take());) {
+        const answers = execution.plan?.operator.merge(chunks) ?? [];
+        if (answers.length > 0) yield answers as Answer[];
+      }
+    } finally {
+      execution.end(new UsageError('The query was stopped, because its reader left.'));
+      execution.outbox.clear();
+    }
+  }
+
+  [Symbol.asyncIterator](): AsyncIterator<Answer, undefined> {
+    const batches = this.batches();
+    let answers: Answer[] = [];
+    let at = 0;
+    let refilling: Promise<boolean> | undefined;
+    const refill = async (): Promise<boolean> => {
+      const { done = false, value = [] } = await batches.next().finally(() => (refilling = undefined));
+      [answers, at] = [value, 0];
+      return done;
+    };
+    const next = (): Promise<IteratorResult<Answer, undefined>> =>
+      at < answers.length
+        ? Promise.resolve({ done: false, value: answers[at++] })
+        : (refilling ??= refill()).then((done) => (done ? { done, value: undefined } : next()));
+    return { next, return: () => batches.return().then(() => ({ done: true, value: undefined })) };
+  }
+
+  /** All the answers, once the query has ended. */
+  async toArray(): Promise<Answer[]> {
+    const batches: Answer[][] = [];
+    for await (const batch of this.batches()) batches.push(batch);
+    return batches.flat();
+  }
+
+  #checkOpen(): void {
+    this.#execution.over.throwIfAborted();
+    if (this.#ending) throw new UsageError('The query has ended.');
+    if (this.#isConsuming) throw new UsageError('The query is already consuming its input.');
+  }
+
+  async #consume(source: Source): Promise<void> {
+    const execution = this.#execution;
+    this.#checkOpen();
+    this.#isConsuming = true;
+    execution.outbox.pushesBack = true;
+    this.#flush();
+    const readAll = async (): Promise<void> => {
+      const opened = await openSource(source, execution);
+      if ('deliver' in opened) {
+        await this.#inTurn(() =>
+          opened.canRepeat ? execution.feedWhole(opened.deliver) : execution.feed(opened.deliver()),
+        );
+      } else if (Symbol.iterator in opened.pieces) {
+        for (const data of opened.pieces) {
+          const waiting = this.#add(data);
+          if (waiting) await waiting;
+        }
+      } else for await (const data of opened.pieces) await this.#add(data);
+    };
+    await this.#gate.during(readAll()).catch((error: unknown) => this.#fail(error));
+    await this.end();
+  }
+
+  /** Gives a promise only if there is something to wait for. */
+  #add(data: Data): Promise<void> | undefined {
+    this.#execution.over.throwIfAborted();
+    if (!this.#memory.gather(data)) {
+      this.#flush();
+      return this.#inTurn(() => this.#execution.feed(this.#memory.deliver(data)));
+    }
+    if (this.#memory.isFull) {
+      this.#flush();
+      return this.#inTurn(async () => {});
+    }
+    // Rows that come in one turn of the event loop share a batch, and none waits longer than that.
+    this.#flushing ??= setImmediate(() => this.#flush());
+    return undefined;
+  }
+
+  #flush(): void {
+    clearImmediate(this.#flushing);
+    this.#flushing = undefined;
+    const deliveries = this.#memory.flush();
+    void this.#inTurn(() => this.#execution.feed(deliveries));
+  }
+
+  /** A failure ends the query. No one need await the result, since the iterator throws it too. */
+  #inTurn(task: () => Promise<void>): Promise<void> {
+    const done = this.#calls.then(task).catch((error: unknown) => this.#fail(error));
+    this.#calls = done.catch(() => {});
+    return done;
+  }
+
+  #fail(error: unknown): never {
+    this.#execution.end(errorFrom(error));
+    throw errorFrom(this.#execution.over.reason);
+  }
+}

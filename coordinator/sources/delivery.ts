@@ -1,0 +1,37 @@
+import type { Input } from '../../protocol/input/rows.ts';
+import type { Parcel } from '../../workers/parcel.ts';
+import type { QueryOptions } from '../options.ts';
+
+/** A file or a stream, as messages name it. */
+export interface Origin {
+  readonly name: string;
+  readonly unit: 'line' | 'row';
+  /** The number of its first batch's first line or row. */
+  readonly firstLine: number;
+}
+
+/** A batch of input, ready for a worker. */
+export interface Delivery {
+  readonly parcel: Parcel<Input>;
+  readonly origin: Origin;
+  /** Of text. */
+  readonly bytes: number;
+  /** The rows that show what columns there are. A source's first delivery has it. */
+  readonly sample?: Sample | undefined;
+}
+
+export interface Sample {
+  readonly input: Input;
+  /** Whether no other column can follow. */
+  readonly hasAllColumns: boolean;
+}
+
+/** What a source has to know of its query. */
+export interface Demand {
+  readonly options: QueryOptions;
+  readonly words: ReadonlySet<string>;
+  /** Before the query is planned, it wants every column. */
+  wants(column: string): boolean;
+  /** Aborts when the query is over, so that a source need not wait for input that no one will use. */
+  readonly over: AbortSignal;
+}

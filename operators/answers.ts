@@ -1,0 +1,26 @@
+/** The types of answers, as far as a query's text shows them. */
+import type { TrendAnswer } from './trend/answer.ts';
+
+export type { Time } from './time/timeline.ts';
+export type { TrendAnswer };
+
+/** Each verb's answer when there is no RETURN. */
+export interface AnswersByVerb {
+  TREND: TrendAnswer;
+}
+
+type Gap = ' ' | '\n' | '\t' | ')';
+type HasWord<
+  Text extends string,
+  Word extends string,
+> = ` ${Uppercase<Text>}` extends `${string}${Gap}${Word}${Gap}${string}` ? true : false;
+type ByVerb<Text extends string> = {
+  [Verb in keyof AnswersByVerb]: HasWord<Text, Verb> extends true ? AnswersByVerb[Verb] : never;
+}[keyof AnswersByVerb];
+
+export type AnswerOf<Text extends string> =
+  HasWord<Text, 'RETURN'> extends true
+    ? Record<string, unknown>
+    : [ByVerb<Text>] extends [never]
+      ? Record<string, unknown>
+      : ByVerb<Text>;

@@ -1,0 +1,61 @@
+/** The forms whose result is one of their operands. */
+import type { Call, Expression } from '../../protocol/syntax/tree.ts';
+import { isNull, nullOf, type Code, type Type } from './code.ts';
+import type { Compiler, Form } from './compiler.ts';
+import { choiceOf } from './uncertain.ts';
+
+/** The operands that can be the call's result. */
+export function resultsOf({ name, operands }: Call): readonly Expression[] {
+  if (name === 'CASE' || name === 'IF') return operands.filter((_, at) => at % 2 === 1 || at === operands.length - 1);
+  return Object.hasOwn(CHOICES, name) ? operands : [];
+}
+
+function results(call: Call, compiler: Compiler, wanted: Type | undefined, fallback: Type = 'text'): Code[] {
+  return compiler.alike(resultsOf(call), wanted ?? fallback, wanted);
+}
+
+const branching: Form = (call, compiler, wanted) => {
+  if (call.name === 'IF') compiler.expectOperands(call, 3);
+  const tests = call.operands
+    .filter((_, at) => at % 2 === 0 && at < call.operands.length - 1)
+    .map((test) => compiler.test(test));
+  return choiceOf(tests, results(call, compiler, wanted));
+};
+
+/** LEAST and GREATEST pass over nulls, as in PostgreSQL. */
+function extreme(operator: '<=' | '>='): Form {
+  return (call, compiler, wanted) => {
+    compiler.expectOperands(call, 1, 100);
+    const codes = results(call, compiler, wanted, compiler.looseKind(call) ?? 'number');
+    const { type } = codes[0];
+    const [best, next] = [compiler.program.temporary(), compiler.program.temporary()];
+    const steps = codes.map((code, at) => {
+      if (code.noise) compiler.any(call.operands[at]);
+      return `${next} = ${code.js}, ${best} = ${isNull(next, type)} || (!(${isNull(best, type)}) && ${best} ${operator} ${next}) ? ${best} : ${next}`;
+    });
+    return { type, js: `(${best} = ${nullOf(type).js}, ${steps.join(', ')})` };
+  };
+}
+
+export const CHOICES: Record<string, Form> = {
+  CASE: branching,
+  IF: branching,
+  LEAST: extreme('<='),
+  GREATEST: extreme('>='),
+  COALESCE(call, compiler, wanted) {
+    compiler.expectOperands(call, 1, 100);
+    const codes = results(call, compiler, wanted);
+    const value = compiler.program.temporary();
+    const tests = codes.slice(0, -1).map(({ js, type }) => `(${value} = ${js}, !(${isNull(value, type)}))`);
+    return choiceOf(
+      tests,
+      codes.map((code, at) => (at < tests.length ? { ...code, js: value } : code)),
+    );
+  },
+  NULLIF(call, compiler, wanted) {
+    compiler.expectOperands(call, 2);
+    const [code, unwanted] = results(call, compiler, wanted);
+    const value = compiler.program.temporary();
+    return choiceOf([`((${value} = ${code.js}) === ${unwanted.js})`], [nullOf(code.type), { ...code, js: value }]);
+  },
+};

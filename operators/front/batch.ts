@@ -1,0 +1,62 @@
+import { concat, slice, take, type Column } from '../../protocol/columns.ts';
+
+/** Rows as an operator sees them: evaluated, with nothing missing that it needs, and each in some world. */
+export type Batch = {
+  /** In order, unless the operator takes any. All 0 if the input has no time. */
+  readonly times: Float64Array;
+  /** Absent if the query has none: every row is then certain. */
+  readonly probabilities?: Float64Array | undefined;
+  /** With alternatives, where each object's rows start, and then the batch's length. No object spans two batches. */
+  readonly objects?: Int32Array | undefined;
+  /** What the operator asked its scope for. */
+  readonly columns: readonly Column[];
+};
+
+/** A column that an operator has asked for. */
+export class Slot<C extends Column> {
+  readonly index: number;
+
+  constructor(index: number) {
+    this.index = index;
+  }
+
+  of(batch: Batch): C {
+    return batch.columns[this.index] as C;
+  }
+}
+
+let ones = new Float64Array(0);
+
+/** Not to be written to. */
+export function probabilitiesOf({ probabilities, times }: Batch): Float64Array {
+  if (!probabilities && ones.length < times.length) ones = new Float64Array(2 * times.length).fill(1);
+  return probabilities ?? ones.subarray(0, times.length);
+}
+
+// These three leave out `objects`.
+
+export function takeRows({ times, probabilities, columns }: Batch, rows: Int32Array): Batch {
+  return {
+    times: take(times, rows),
+    probabilities: probabilities && take(probabilities, rows),
+    columns: columns.map((column) => take(column, rows)),
+  };
+}
+
+export function sliceRows(batch: Batch, start: number, end: number): Batch {
+  const { times, probabilities, columns } = batch;
+  if (start === 0 && end === times.length) return { times, probabilities, columns };
+  return {
+    times: slice(times, start, end),
+    probabilities: probabilities && slice(probabilities, start, end),
+    columns: columns.map((column) => slice(column, start, end)),
+  };
+}
+
+export function concatRows(batches: readonly Batch[]): Batch {
+  return {
+    times: concat(batches.map(({ times }) => times)),
+    probabilities: batches[0].probabilities && concat(batches.map(probabilitiesOf)),
+    columns: batches[0].columns.map((_, index) => concat(batches.map(({ columns }) => columns[index]))),
+  };
+}

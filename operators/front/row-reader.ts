@@ -1,0 +1,58 @@
+import { mapCoded, type Coded } from '../../protocol/columns.ts';
+import type { Fault, Input, Reading, Rows } from '../../protocol/input/rows.ts';
+import { missingNumbers } from '../../protocol/input/values.ts';
+import { Records } from '../../protocol/records.ts';
+
+/** One batch of input on its way to being evaluated: its columns, each parsed once, and the faults found in them. */
+export class RowReader {
+  readonly rows: Rows;
+  /** The first fault of each row that has one. */
+  readonly faults = new Map<number, Fault>();
+  /** Filled in once the times are known. */
+  times: Float64Array = new Float64Array(0);
+  /** 1 for the rows that WHERE lets through. What is wrong with the others is of no account. */
+  passed: Float64Array | undefined;
+  readonly #input: Input;
+  readonly #reading: Reading;
+  readonly #parsed = new Map<string, Float64Array | Coded>();
+
+  constructor(input: Input, rows: Rows, reading: Reading) {
+    this.#input = input;
+    this.rows = rows;
+    this.#reading = { ...reading, report: (fault) => this.report(fault) };
+    for (const fault of rows.faults) this.report(fault);
+  }
+
+  report(fault: Fault): void {
+    if (!this.faults.has(fault.row) && (this.passed?.[fault.row] ?? 1) === 1) this.faults.set(fault.row, fault);
+  }
+
+  numbers(column: string): Float64Array {
+    return this.#once(`number ${column}`, () => {
+      const numbers = this.rows.numbers(column, this.#reading);
+      const missing = missingNumbers(this.#reading);
+      return missing.length === 0 ? numbers : numbers.map((number) => (missing.includes(number) ? NaN : number));
+    });
+  }
+
+  dates(column: string): Float64Array {
+    return this.#once(`date ${column}`, () => this.rows.dates(column, this.#reading));
+  }
+
+  values(column: string): Coded {
+    return this.#once(`value ${column}`, () => this.rows.values(column, this.#reading));
+  }
+
+  texts(column: string): Coded {
+    return this.#once(`text ${column}`, () => mapCoded(this.values(column), (value) => value?.toString() ?? null));
+  }
+
+  records(): Records {
+    return Records.of(this.#input, this.rows);
+  }
+
+  #once<C extends Float64Array | Coded>(key: string, parse: () => C): C {
+    if (!this.#parsed.has(key)) this.#parsed.set(key, parse());
+    return this.#parsed.get(key) as C;
+  }
+}

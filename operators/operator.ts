@@ -1,0 +1,74 @@
+/**
+ * The contract between a verb and the runtime. Operators are pure and synchronous, and know nothing of threads.
+ *
+ *     any worker          the owner of some key groups          the coordinator
+ *     split(batch)  ──▶   apply(part) … advance(progress)  ──▶  merge(chunks)
+ *
+ * Every worker builds the same operator from the query's text, so only parts and chunks travel.
+ */
+import type { Table } from '../protocol/columns.ts';
+import type { Layout } from '../protocol/output/layout.ts';
+import type { Parser } from '../protocol/syntax/parser.ts';
+import type { Batch } from './front/batch.ts';
+import type { Scope } from './front/scope.ts';
+import type { Span } from './front/span.ts';
+
+export interface Verb {
+  /** Reads what follows the verb's keyword. The result is called once the input's columns are known. */
+  parse(parser: Parser): (scope: Scope) => Operator;
+}
+
+export interface Operator<Part extends Table = Table, Chunk extends Answers = Answers, Answer = object> {
+  /** If false, every answer waits for the end of the input, so no row is ever late. */
+  readonly answersEarly: boolean;
+  /** True if batches may come in any order, and unsorted. Only for operators that do not answer early. */
+  readonly takesAnyOrder: boolean;
+  /** What the query does, in a few plain sentences. */
+  readonly explanation: readonly string[];
+  /** How its answers go into a table or a CSV file. */
+  readonly layout: Layout;
+
+  /**
+   * Shrinks a batch to a part for each owner that it concerns; `rowsByOwner` says who owns a key. It keeps nothing
+   * between calls. A part must not be a view of memory that the next call writes to.
+   */
+  split(batch: Batch, owners: number): (Part | undefined)[];
+
+  /** An owner's state: new, or made of the snapshots of its key groups. */
+  createState(snapshots: readonly Table[]): State<Part, Chunk>;
+
+  /** Turns the owners' chunks of one `time` into answers, in their final order. */
+  merge(chunks: readonly Chunk[]): Answer[];
+
+  /** The sentence that tells the user of a total from `State.tallies`. */
+  describeTally?(name: string, count: number): string;
+}
+
+export interface State<Part extends Table = Table, Chunk extends Answers = Answers> {
+  /** Parts come in the order of their batches. */
+  apply(part: Part): void;
+
+  /**
+   * Gives the answers that `progress` newly allows, in chunks of rising `time`, and forgets what no later answer needs.
+   * It is called on every owner, and is read to its end before the next part comes.
+   */
+  advance(progress: Progress): Iterable<Chunk>;
+
+  /** All of the state, indexed by key group. It shares no memory that the state will change. */
+  snapshot(): (Table | undefined)[];
+
+  /** Counts of things that the user should hear of at the end, such as rows left out. They start from 0 in every state. */
+  readonly tallies?: Readonly<Record<string, number>>;
+}
+
+/** One owner's share of some answers. All the answers of an earlier `time` come before those of a later one. */
+export type Answers = Table & { readonly time: number };
+
+export interface Progress {
+  /** Every row before the clock has been applied, and none after it. Rows at the clock may yet come. */
+  readonly clock: number;
+  /** The times that the input has shown so far, which can be ahead of the clock. */
+  readonly span: Span;
+  /** Every row has been applied. The clock is then `span.last`, unless it was moved further by hand. */
+  readonly hasEnded: boolean;
+}

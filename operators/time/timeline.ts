@@ -1,0 +1,66 @@
+import { errorAt } from '../../protocol/errors.ts';
+import { textOf, type Placed } from '../../protocol/syntax/tree.ts';
+import { textFromDate } from '../../protocol/time/dates.ts';
+import { UNITS, lengthOf, tidy, type Duration } from '../../protocol/time/durations.ts';
+import { DAY, type Zone } from '../../protocol/time/zone.ts';
+import { addMonths, gridOf, type Grid } from './grid.ts';
+
+/** A time as an answer shows it: a date in ISO 8601, or a plain number. */
+export type Time = string | number;
+
+/** The input's kind of time: dates, held as milliseconds since 1970, or plain numbers. */
+export class Timeline {
+  readonly isDated: boolean;
+  readonly zone: Zone;
+  /** The time as the query spells it, for messages. */
+  readonly #spelling: string;
+
+  constructor(isDated: boolean, zone: Zone, spelling: string) {
+    this.isDated = isDated;
+    this.zone = zone;
+    this.#spelling = spelling;
+  }
+
+  /** Fails unless the duration suits this kind of time. */
+  lengthOf(duration: Placed<Duration>): number {
+    if (this.isDated === (duration.unit !== undefined)) return lengthOf(duration);
+    const { place, amount } = duration;
+    if (this.isDated) {
+      throw errorAt(
+        place,
+        'The times are dates, so a duration needs a unit',
+        `Write ${textOf(duration)} seconds, minutes, hours or days.`,
+      );
+    }
+    const fix = `Write ${amount} alone, or make dates of them: FROM input (TIME EPOCH_SECONDS(${this.#spelling})).`;
+    throw errorAt(place, 'The times are plain numbers, so a duration takes no unit', fix);
+  }
+
+  /** With `byCalendar`, months and years are those of the calendar, not of average length. */
+  gridOf(duration: Placed<Duration>, byCalendar = false): Grid {
+    this.lengthOf(duration);
+    return gridOf(duration, this.zone, byCalendar);
+  }
+
+  /** `time + length`, without the noise that decimal fractions pick up. */
+  add(time: number, length: number): number {
+    if (this.isDated || (Number.isInteger(time) && Number.isInteger(length))) return time + length;
+    const decimals = 14 - Math.floor(Math.log10(Math.max(Math.abs(time), Math.abs(length))));
+    return decimals > 0 && decimals <= 100 ? Number((time + length).toFixed(decimals)) : time + length;
+  }
+
+  /** One more step of the size that leads from `previous` to `time`. Monthly and daily data step by the calendar. */
+  stepBeyond(previous: number, time: number): number {
+    if (!this.isDated) return this.add(time, tidy(this.add(time, -previous)));
+    const [from, to] = [this.zone.wallFrom(previous), this.zone.wallFrom(time)];
+    const months = Math.round((to - from) / UNITS.month);
+    // A day later, the ends of months are starts, which all months share.
+    const shift = [DAY, 0].find((days) => months !== 0 && addMonths(from + days, months) === to + days);
+    if (shift !== undefined) return this.zone.instantFrom(addMonths(to + shift, months) - shift);
+    return (to - from) % DAY === 0 && to !== from ? this.zone.instantFrom(2 * to - from) : 2 * time - previous;
+  }
+
+  show(time: number): Time {
+    return this.isDated ? textFromDate(time) : time + 0;
+  }
+}

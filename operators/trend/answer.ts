@@ -1,0 +1,23 @@
+import type { Value } from '../../protocol/columns.ts';
+import type { Time } from '../time/timeline.ts';
+
+/** One cell's line in one window. The line's fields are null where there are fewer than two ticks or times. */
+export interface TrendAnswer {
+  readonly from: Time;
+  readonly to: Time;
+  /** The grouped columns and their values; `{}` is the grand total. */
+  readonly cell: Readonly<Record<string, Value>>;
+  /** The expected number of true rows. */
+  readonly count: number;
+  /** The means over the worlds, with x = (t − `from`) / PER + 1. */
+  readonly slope: number | null;
+  readonly intercept: number | null;
+  /** Their spread over the worlds. */
+  readonly slope_sd: number | null;
+  readonly intercept_sd: number | null;
+  readonly covariance: number | null;
+  /** The classical standard error of the slope, from how the points scatter about the line. */
+  readonly scatter_sd: number | null;
+  /** Only for a line through readings that may not be there. */
+  readonly method?: 'exact' | 'estimated';
+}

@@ -1,0 +1,54 @@
+/** One owner's answers for one window, as columns. */
+import { take, type Coded } from '../../protocol/columns.ts';
+import type { Cube } from './cube.ts';
+import { takeSums } from './part.ts';
+import type { Window } from './windows.ts';
+
+/** A cell's numbers, in the order in which `values` holds them. */
+export const NUMBERS = [
+  'count',
+  'slope',
+  'intercept',
+  'slope_sd',
+  'intercept_sd',
+  'covariance',
+  'scatter_sd',
+  'is_estimate',
+] as const;
+
+export type TrendChunk = {
+  readonly time: number;
+  readonly from: number;
+  readonly lastX: number;
+  /** As in a part. */
+  readonly keys: readonly Coded[];
+  readonly values: Float64Array;
+};
+
+export function chunkFrom(cube: Cube, window: Window): TrendChunk {
+  const values = new Float64Array(cube.window.cells.length * NUMBERS.length);
+  cube.describe(window, (sketch, cell) => {
+    const at = cell * NUMBERS.length;
+    values[at] = sketch.count;
+    values[at + 1] = sketch.slope;
+    values[at + 2] = sketch.intercept;
+    values[at + 3] = Math.sqrt(sketch.slopeVariance);
+    values[at + 4] = Math.sqrt(sketch.interceptVariance);
+    values[at + 5] = sketch.covariance;
+    values[at + 6] = Math.sqrt(sketch.scatterVariance);
+    values[at + 7] = +sketch.isEstimate;
+  });
+  return { time: window.to, from: window.from, lastX: window.lastX, keys: cube.keys, values };
+}
+
+export function lengthOf({ values }: TrendChunk): number {
+  return values.length / NUMBERS.length;
+}
+
+export function takeCells(chunk: TrendChunk, cells: Int32Array): TrendChunk {
+  return {
+    ...chunk,
+    keys: chunk.keys.map((key) => take(key, cells)),
+    values: takeSums(chunk.values, NUMBERS.length, cells),
+  };
+}

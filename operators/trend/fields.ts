@@ -1,0 +1,103 @@
+import type { Value } from '../../protocol/columns.ts';
+import { didYouMean, errorAt } from '../../protocol/errors.ts';
+import { fold, type Kind } from '../../protocol/input/rows.ts';
+import { spellName } from '../../protocol/syntax/tokens.ts';
+import { nameOf, type Call, type Reference } from '../../protocol/syntax/tree.ts';
+import { Program, type Code, type Names } from '../expressions/code.ts';
+import { Compiler } from '../expressions/compiler.ts';
+import type { Scope } from '../front/scope.ts';
+import { NUMBERS, type TrendChunk } from './chunk.ts';
+import type { TrendSyntax } from './syntax.ts';
+
+/** A chunk, with what only the coordinator makes of it. */
+export type Shown = TrendChunk & {
+  readonly shown?: { readonly from: Value; readonly to: Value; readonly cells: readonly object[] };
+};
+
+/** Compiled code takes a chunk, and the place `i` of a cell in it. */
+export type OfCell<T> = (chunk: Shown, i: number) => T;
+
+export const FIELDS = ['from', 'to', 'cell', ...NUMBERS.filter((name) => name !== 'is_estimate'), 'method'];
+
+const textFrom = (value: Value): string | null => value?.toString() ?? null;
+const numberAt = (name: (typeof NUMBERS)[number]): string =>
+  `chunk.values[i * ${NUMBERS.length} + ${NUMBERS.indexOf(name)}]`;
+
+/** The names that HAVING, ORDER BY and RETURN can use: an answer's fields, and its cell's dimensions. */
+export class Fields implements Names {
+  readonly forgivesRounding = true;
+  readonly compiler: Compiler;
+  readonly #syntax: TrendSyntax;
+  readonly #scope: Scope;
+
+  constructor(syntax: TrendSyntax, scope: Scope) {
+    this.#syntax = syntax;
+    this.#scope = scope;
+    this.compiler = new Compiler(this, scope.reading, new Program());
+  }
+
+  build<T>(js: string): OfCell<T> {
+    return this.compiler.program.build('chunk, i', `return ${js};`);
+  }
+
+  /** A field by its own name, as an answer shows it. */
+  shown(name: string): string | undefined {
+    if (name === 'from' || name === 'to') return `chunk.shown.${name}`;
+    const code = this.#field(name);
+    return code && this.compiler.present(code);
+  }
+
+  looseKind(reference: Reference): Kind | undefined {
+    const dimension = this.#syntax.grouping.dimensions[this.#dimensionOf(reference)];
+    return dimension && (this.#scope.compiler().looseKind(dimension.expression) ?? 'number');
+  }
+
+  resolve(reference: Reference, wanted: Kind | undefined): Code {
+    const field = this.#field(fold(nameOf(reference)));
+    if (field) return field;
+    const at = this.#dimensionOf(reference) + 1;
+    if (at === 0) {
+      const names = [...FIELDS, ...this.#syntax.grouping.dimensions.map(({ name }) => spellName(name))];
+      const fix = `${didYouMean(nameOf(reference), names)}The fields are ${names.join(', ')}. WHERE chooses among the input's rows.`;
+      throw errorAt(reference.place, `An answer has no field ${spellName(nameOf(reference))}`, fix);
+    }
+    const js = `chunk.keys[${at}].values[chunk.keys[${at}].codes[i]]`;
+    if (!wanted) return { type: 'object', js };
+    return this.compiler.convert({ type: 'text', js: this.compiler.program.call(textFrom, js) }, wanted, reference);
+  }
+
+  call(call: Call): Code | undefined {
+    if (call.name === 'CONF')
+      throw errorAt(call.place, 'CONF does not apply to the fields of an answer', 'Compare slope with slope_sd.');
+    if (call.name !== 'FORECAST') return undefined;
+    this.compiler.expectOperands(call, 1);
+    const [ahead] = call.operands;
+    const amount =
+      ahead.kind === 'literal' && typeof ahead.value === 'number'
+        ? { amount: ahead.value, place: ahead.place }
+        : undefined;
+    const duration = ahead.kind === 'duration' ? ahead : amount;
+    if (!duration) throw errorAt(ahead.place, 'FORECAST takes a duration', 'Write it out, as in FORECAST(1 hour).');
+    const timeline = this.#scope.requireTimeline();
+    const steps = timeline.lengthOf(duration) / timeline.lengthOf(this.#syntax.per);
+    return { type: 'number', js: `(${numberAt('intercept')} + ${numberAt('slope')} * (chunk.lastX + ${steps}))` };
+  }
+
+  #field(name: string): Code | undefined {
+    if (name === 'from' || name === 'to')
+      return { type: this.#scope.timeKind ?? 'number', js: name === 'to' ? 'chunk.time' : 'chunk.from' };
+    if (name === 'cell') return { type: 'object', js: '(chunk.shown?.cells[i] ?? chunk)' };
+    if (name === 'method') return { type: 'text', js: `(${numberAt('is_estimate')} ? 'estimated' : 'exact')` };
+    const number = NUMBERS.find((each) => each === name && FIELDS.includes(name));
+    return number && { type: 'number', js: numberAt(number) };
+  }
+
+  /** -1 if it is none. A dimension with a field's name is reached as `cell.name`. */
+  #dimensionOf(reference: Reference): number {
+    const spelled = nameOf(reference);
+    if (FIELDS.includes(fold(spelled))) return -1;
+    const name = spelled.replace(/^cell\./i, '');
+    const names = this.#syntax.grouping.dimensions.map((dimension) => dimension.name);
+    return names.includes(name) ? names.indexOf(name) : names.map(fold).indexOf(fold(name));
+  }
+}

@@ -1,0 +1,132 @@
+import { concat, concatArrays, type Coded, type Value } from '../../protocol/columns.ts';
+import { fold } from '../../protocol/input/rows.ts';
+import { nameOf } from '../../protocol/syntax/tree.ts';
+import { Program } from '../expressions/code.ts';
+import { compareValues, orderByKeys } from '../keys/key-order.ts';
+import { areTied } from '../ties.ts';
+import type { Timeline } from '../time/timeline.ts';
+import type { TrendChunk } from './chunk.ts';
+import type { Cuboid } from './cuboids.ts';
+import { FIELDS, type Fields, type OfCell, type Shown } from './fields.ts';
+import type { Ordering, TrendSyntax } from './syntax.ts';
+
+/** The cells of a window, put together and in order. The next window mostly has the same. */
+interface Lineup {
+  readonly parts: readonly (readonly Coded[])[];
+  readonly keys: Coded[];
+  readonly order: Int32Array;
+  /** Made as they are needed. */
+  readonly cells: object[];
+}
+
+function areSame(a: Coded, b: Coded): boolean {
+  if (a === b) return true;
+  const bytesOf = ({ codes }: Coded): Buffer => Buffer.from(codes.buffer, codes.byteOffset, codes.byteLength);
+  return (
+    bytesOf(a).equals(bytesOf(b)) &&
+    a.values.length === b.values.length &&
+    a.values.every((value, code) => value === b.values[code])
+  );
+}
+
+/** Makes one window's answers from its owners' chunks. */
+export class Merger {
+  readonly #timeline: Timeline;
+  readonly #limit: number;
+  readonly #answer: OfCell<object>;
+  readonly #orderings: { readonly valueOf: OfCell<Value>; readonly sign: number }[];
+  readonly #cellMakers: ((keys: readonly Coded[], i: number) => object)[];
+  #lineup: Lineup | undefined;
+
+  constructor(
+    syntax: TrendSyntax,
+    fields: Fields,
+    cuboids: readonly Cuboid[],
+    timeline: Timeline,
+    showsMethod: boolean,
+  ) {
+    const { returns, order, limit, grouping } = syntax;
+    const { compiler } = fields;
+    this.#timeline = timeline;
+    this.#limit = limit ?? Infinity;
+
+    const own = FIELDS.filter((name) => showsMethod || name !== 'method').map(
+      (name) => [name, fields.shown(name) as string] as const,
+    );
+    const named = returns?.map(({ name, expression }) => {
+      const field = expression.kind === 'reference' ? fields.shown(fold(nameOf(expression))) : undefined;
+      return [name, field ?? compiler.present(compiler.any(expression))] as const;
+    });
+    this.#answer = fields.build(compiler.program.object(named ?? own));
+
+    this.#orderings = order.map(({ expression, isDescending }: Ordering) => {
+      const alias = returns?.find(
+        ({ name }) => expression.kind === 'reference' && fold(name) === fold(nameOf(expression)),
+      );
+      return {
+        valueOf: fields.build<Value>(compiler.any(alias?.expression ?? expression).js),
+        sign: isDescending ? -1 : 1,
+      };
+    });
+
+    this.#cellMakers = cuboids.map(({ dimensions }) => {
+      const program = new Program();
+      const values = dimensions.map(
+        (at) => [grouping.dimensions[at].name, `keys[${at + 1}].values[keys[${at + 1}].codes[i]]`] as const,
+      );
+      return program.build('keys, i', `return Object.freeze(${program.object(values)});`);
+    });
+  }
+
+  merge(chunks: readonly TrendChunk[]): object[] {
+    const { keys, order, cells } = this.#lineUp(chunks.map((chunk) => chunk.keys));
+    const { time, from, lastX } = chunks[0];
+    const values =
+      chunks.length === 1
+        ? chunks[0].values
+        : concatArrays(
+            Float64Array,
+            chunks.map((chunk) => chunk.values),
+          );
+    const shown = { from: this.#timeline.show(from), to: this.#timeline.show(time), cells };
+    const whole: Shown = { time, from, lastX, keys, values, shown };
+    const chosen = this.#ordered(whole, order).subarray(0, this.#limit);
+    const answers: object[] = [];
+    for (const i of chosen) {
+      cells[i] ??= this.#cellMakers[keys[0].values[keys[0].codes[i]] as number](keys, i);
+      answers.push(this.#answer(whole, i));
+    }
+    return answers;
+  }
+
+  #lineUp(parts: readonly (readonly Coded[])[]): Lineup {
+    const last = this.#lineup;
+    if (
+      last?.parts.length === parts.length &&
+      parts.every((keys, part) => keys.every((key, at) => areSame(key, last.parts[part][at])))
+    )
+      return last;
+    const keys = parts[0].map((_, at) => concat(parts.map((part) => part[at])));
+    const { length } = keys[0].codes;
+    return (this.#lineup = { parts, keys, order: orderByKeys(keys, length), cells: Array.from<object>({ length }) });
+  }
+
+  /** Nulls come last either way, and ties keep the order of their cells. */
+  #ordered(chunk: Shown, order: Int32Array): Int32Array {
+    if (this.#orderings.length === 0) return order;
+    const columns = this.#orderings.map(({ valueOf, sign }) => {
+      const values = Array.from(order, (_, i) => valueOf(chunk, i)).map((value) =>
+        Number.isNaN(value) || typeof value === 'object' ? null : value,
+      );
+      return { values, sign };
+    });
+    return order.toSorted((i, j) => {
+      for (const { values, sign } of columns) {
+        const [a, b] = [values[i], values[j]];
+        if (a === b || (typeof a === 'number' && typeof b === 'number' && areTied(a, b))) continue;
+        return (a === null || b === null ? 1 : sign) * compareValues(a, b);
+      }
+      return 0;
+    });
+  }
+}

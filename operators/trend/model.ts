@@ -1,0 +1,44 @@
+/**
+ * The arithmetic of one form of TREND. Rows add up to an entry for each cell and pane, and a window's entries to a
+ * summary for each cell. Both are a fixed number of doubles at an offset in an array, and both start as zeros.
+ */
+import type { Key } from '../keys/grouping.ts';
+import type { Sketch } from './sketch.ts';
+import type { Window } from './windows.ts';
+
+/** Rows that are independent of the others in their cell. Each is there with its probability, and then has that mean. */
+export type Readings = {
+  readonly times: Float64Array;
+  readonly probabilities: Float64Array;
+  readonly means: Float64Array;
+  /** The variance of its noise. */
+  readonly variances?: Float64Array | undefined;
+  /** For a reading that stands for several alternatives, the variance among their means. */
+  readonly spreads?: Float64Array | undefined;
+};
+
+export function varianceOf({ variances, spreads }: Readings, row: number): number {
+  return (variances ? variances[row] : 0) + (spreads ? spreads[row] : 0);
+}
+
+/** Each reading's entry. */
+export type Entries = Key & { readonly codes: Int32Array };
+
+export interface Model {
+  readonly entryWidth: number;
+  readonly summaryWidth: number;
+  /** Adds each reading to its entry. */
+  accumulate(readings: Readings, entries: Entries, into: Float64Array): void;
+  /** Adds one entry to another of the same pane. */
+  combine(into: Float64Array, at: number, entries: Float64Array, entryAt: number): void;
+  /** Adds a finished entry to a summary. */
+  fold(into: Float64Array, at: number, entries: Float64Array, entryAt: number, pane: number): void;
+  /** Writes two summaries as one. */
+  join(into: Float64Array, a: Float64Array, aAt: number, b: Float64Array, bAt: number): void;
+  /** May overwrite the summary. `doubtful` gives the cell's kept readings. */
+  describe(summary: Float64Array, window: Window, sketch: Sketch, doubtful: () => Readings): void;
+  /** Whether sums alone are too little for a cell with this entry, so that its doubtful readings must be kept. */
+  needsReadings?(entries: Float64Array, at: number): boolean;
+  /** How many readings an entry holds, where rows can be left out. */
+  rowsIn?(entries: Float64Array, at: number): number;
+}

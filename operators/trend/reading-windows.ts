@@ -1,0 +1,65 @@
+import { justAfter } from '../front/span.ts';
+import type { Progress } from '../operator.ts';
+import type { Grid } from '../time/grid.ts';
+import type { Timeline } from '../time/timeline.ts';
+import type { TrendSyntax } from './syntax.ts';
+import type { Boundaries, Pane, Window, Windows } from './windows.ts';
+
+/** The windows of a line through readings. A pane's number is its first time. */
+export class ReadingWindows implements Windows {
+  readonly slides: boolean;
+  readonly boundaries: Boundaries | undefined;
+  readonly #timeline: Timeline;
+  readonly #per: number;
+  readonly #within: number;
+  readonly #every: Grid | undefined;
+
+  constructor({ per, within, every }: TrendSyntax, timeline: Timeline) {
+    this.#timeline = timeline;
+    this.#per = timeline.lengthOf(per);
+    this.#within = within ? timeline.lengthOf(within) : Infinity;
+    this.slides = within !== undefined;
+    const grid = (this.#every = every && timeline.gridOf(every));
+    this.boundaries = grid && {
+      after: (pane) => grid.indexOf(pane) + 1,
+      windowAt: (boundary, { clock, span, hasEnded }) => {
+        const end = grid.start(boundary);
+        if (end > clock && !(hasEnded && grid.start(boundary - 1) <= span.last)) return undefined;
+        const start = this.#startOf(end);
+        return this.#window(start, end, Math.max(start, span.first), end);
+      },
+    };
+  }
+
+  paneOf(time: number): Pane {
+    const grid = this.#every;
+    // A window that ends with the input could start at any time.
+    if (!grid)
+      return this.slides ? { pane: time, start: time, end: time } : { pane: 0, start: -Infinity, end: Infinity };
+    const period = grid.indexOf(time);
+    let [start, end] = [grid.start(period), grid.start(period + 1)];
+    if (this.slides) {
+      const opening = (boundary: number): number => this.#startOf(grid.start(boundary));
+      const near = grid.indexOf(time + this.#within);
+      const boundary = opening(near) > time ? near - 1 : opening(near + 1) <= time ? near + 1 : near;
+      [start, end] = [Math.max(start, opening(boundary)), Math.min(end, opening(boundary + 1))];
+    }
+    return { pane: start, start, end };
+  }
+
+  oldestPane(last: number): number {
+    return justAfter(this.#startOf(last));
+  }
+
+  atEnd({ span: { first, last } }: Progress): Window {
+    return this.#window(this.oldestPane(last), Infinity, Math.max(this.#startOf(last), first), last);
+  }
+
+  #startOf(end: number): number {
+    return this.slides ? this.#timeline.add(end, -this.#within) : -Infinity;
+  }
+
+  #window(low: number, high: number, from: number, to: number): Window {
+    return { low, high, from, to, lastX: (to - from) / this.#per + 1 };
+  }
+}

@@ -1,0 +1,68 @@
+import { TIE } from '../ties.ts';
+import { ANCHOR_X, ANCHOR_Y, N, V, VX, VXX, X, XX, XY, Y, YY } from './moments.ts';
+
+/** A difference this much smaller than its terms is what their rounding left. */
+const ROUNDING = 1e-13;
+
+function beyondRounding(difference: number, size: number): number {
+  return difference > ROUNDING * size ? difference : 0;
+}
+
+/**
+ * One cell's line. The first five numbers are the paper's sketch: E(η), E(θ), Var(η), Var(θ) and Cov(η, θ), where η is
+ * the slope and θ the intercept. They are NaN where there is no line.
+ */
+export class Sketch {
+  slope = NaN;
+  intercept = NaN;
+  slopeVariance = NaN;
+  interceptVariance = NaN;
+  covariance = NaN;
+  /** The square of the classical standard error of the slope. */
+  scatterVariance = NaN;
+  /** The expected number of true rows. */
+  count = NaN;
+  isEstimate = false;
+
+  /** Fits the points of these moments, with x = (their own x − `origin`) / `unit` + 1. False if there is no line. */
+  fit(sums: Float64Array, at: number, origin: number, unit: number): boolean {
+    const n = sums[at + N];
+    const meanX = sums[at + X] / n;
+    const meanY = sums[at + Y] / n;
+    const sxx = sums[at + XX] - sums[at + X] * meanX;
+    if (!(sxx > 0)) return this.clear();
+    const level = sums[at + ANCHOR_Y] + meanY;
+    const syy = sums[at + YY] - sums[at + Y] * meanY;
+    let sxy = sums[at + XY] - sums[at + X] * meanY;
+    if (sxy * sxy <= ROUNDING * ROUNDING * sxx * (n * level * level + sums[at + YY])) sxy = 0;
+
+    // A point's y counts (x − mean x) × `lever` towards the slope, and 1 / n towards the level.
+    const lever = unit / sxx;
+    const centre = (sums[at + ANCHOR_X] - origin + meanX) / unit + 1;
+    const v = sums[at + V];
+    const vx = sums[at + VX] - meanX * v;
+    const vxx = beyondRounding(sums[at + VXX] - meanX * (sums[at + VX] + vx), sums[at + VXX]);
+    const slopeVariance = vxx * lever * lever;
+    const withLevel = (vx * lever) / n;
+    const apart = v / (n * n) + centre * centre * slopeVariance;
+    this.slope = sxy * lever;
+    this.intercept = level - this.slope * centre;
+    this.slopeVariance = slopeVariance;
+    this.interceptVariance = beyondRounding(apart - 2 * centre * withLevel, apart);
+    this.covariance = withLevel - centre * slopeVariance;
+    const residual = beyondRounding(syy - (sxy * sxy) / sxx, sums[at + YY]);
+    this.scatterVariance = n > 2 + TIE ? (residual * unit * lever) / (n - 2) : NaN;
+    return true;
+  }
+
+  clear(): false {
+    this.slope =
+      this.intercept =
+      this.slopeVariance =
+      this.interceptVariance =
+      this.covariance =
+      this.scatterVariance =
+        NaN;
+    return false;
+  }
+}

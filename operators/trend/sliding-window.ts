@@ -1,0 +1,127 @@
+import { withRoom } from '../../protocol/columns.ts';
+import type { Model } from './model.ts';
+import type { PaneLog } from './pane-log.ts';
+
+/**
+ * Each cell's summary of the entries in a window that slides along the log, at constant cost an entry, and with no
+ * subtraction to lose digits in. It is the queue made of two stacks: new entries are added to a `back` summary, and old
+ * ones leave from the `front`, where each has the summary of itself and its cell's later ones. When the front runs out,
+ * the back is turned into a new one.
+ */
+export class SlidingWindow {
+  /** The cells that have something in the window. It is replaced, not changed, so it can be compared by identity. */
+  cells: Int32Array = new Int32Array(0);
+  back: Float64Array = new Float64Array(0);
+  readonly #model: Model;
+  readonly #log: PaneLog;
+  readonly #slides: boolean;
+  /** How many of the log's first entries are in the window. If it does not slide, they are dropped instead. */
+  #length = 0;
+  /** For each cell: 1 + its number of entries in the window, or 0 if it is not among `cells`. */
+  #sizes: Int32Array = new Int32Array(0);
+  /** For each cell its first place in the front, and for each place its cell's next one. Place 0 is empty. */
+  #firsts: Int32Array = new Int32Array(0);
+  #nexts: Int32Array = new Int32Array(1);
+  #front: Float64Array;
+  #frontLeft = 0;
+
+  constructor(model: Model, log: PaneLog, slides: boolean) {
+    this.#model = model;
+    this.#log = log;
+    this.#slides = slides;
+    this.#front = new Float64Array(model.summaryWidth);
+  }
+
+  /** The pane of the first entry that has yet to come into the window. */
+  get nextPane(): number | undefined {
+    const next = this.#log.head + this.#length;
+    return next < this.#log.tail ? this.#log.panes[next] : undefined;
+  }
+
+  makeRoom(cellCount: number): void {
+    this.back = withRoom(this.back, cellCount * this.#model.summaryWidth);
+    this.#sizes = withRoom(this.#sizes, cellCount);
+    this.#firsts = withRoom(this.#firsts, cellCount);
+  }
+
+  /** For a window that does not slide: starts these cells off with the summaries that they had in another. */
+  adopt(cells: Int32Array, summaries: Float64Array): void {
+    const width = this.#model.summaryWidth;
+    cells.forEach((cell, at) => {
+      this.back.set(summaries.subarray(at * width, (at + 1) * width), cell * width);
+      this.#sizes[cell] = 2;
+    });
+    this.cells = cells;
+  }
+
+  /** Moves on to the panes [low, high). */
+  moveTo(low: number, high: number): void {
+    this.#leave(low);
+    const joined = this.#enter(high);
+    const sizes = this.#sizes;
+    if (joined.length === 0 && !this.cells.some((cell) => sizes[cell] === 1)) return;
+    const all = new Int32Array(this.cells.length + joined.length);
+    all.set(this.cells);
+    all.set(joined, this.cells.length);
+    this.cells = all.filter((cell) => sizes[cell] > 1 || (sizes[cell] = 0));
+  }
+
+  summarize(cell: number, into: Float64Array): void {
+    const width = this.#model.summaryWidth;
+    this.#model.join(into, this.#front, this.#firsts[cell] * width, this.back, cell * width);
+  }
+
+  #leave(low: number): void {
+    const log = this.#log;
+    let isBackStale = false;
+    for (; log.head < log.tail && log.panes[log.head] < low; log.head++) {
+      if (this.#length === 0) continue;
+      const cell = log.cells[log.head];
+      this.#length--;
+      this.#sizes[cell]--;
+      if (this.#frontLeft === 0) isBackStale = true;
+      else this.#firsts[cell] = this.#nexts[this.#frontLeft--];
+    }
+    if (isBackStale) this.#turn();
+  }
+
+  #turn(): void {
+    const model = this.#model;
+    const { entryWidth, summaryWidth: width } = model;
+    const { cells, panes, sums, head } = this.#log;
+    const count = (this.#frontLeft = this.#length);
+    const front = (this.#front = withRoom(this.#front, (count + 1) * width));
+    const nexts = (this.#nexts = withRoom(this.#nexts, count + 1));
+    const firsts = this.#firsts;
+    for (const cell of this.cells) for (let i = cell * width; i < (cell + 1) * width; i++) this.back[i] = 0;
+    for (let place = 1; place <= count; place++) {
+      const entry = head + count - place;
+      const next = (nexts[place] = firsts[cells[entry]]);
+      for (let i = 0; i < width; i++) front[place * width + i] = front[next * width + i];
+      model.fold(front, place * width, sums, entry * entryWidth, panes[entry]);
+      firsts[cells[entry]] = place;
+    }
+  }
+
+  /** Gives the cells that are new to the window. */
+  #enter(high: number): number[] {
+    const model = this.#model;
+    const { entryWidth, summaryWidth } = model;
+    const { cells, panes, sums, head, tail } = this.#log;
+    const { back } = this;
+    const sizes = this.#sizes;
+    const joined: number[] = [];
+    let entry = head + this.#length;
+    for (; entry < tail && panes[entry] < high; entry++) {
+      const cell = cells[entry];
+      if (sizes[cell]++ === 0) {
+        sizes[cell] = 2;
+        joined.push(cell);
+      }
+      model.fold(back, cell * summaryWidth, sums, entry * entryWidth, panes[entry]);
+    }
+    if (this.#slides) this.#length = entry - head;
+    else this.#log.head = entry;
+    return joined;
+  }
+}

@@ -1,0 +1,116 @@
+import { KEY_GROUPS } from '../keys/key-groups.ts';
+import type { Progress, State } from '../operator.ts';
+import type { TrendChunk } from './chunk.ts';
+import { Cube, type SavedCells } from './cube.ts';
+import type { Model } from './model.ts';
+import type { TrendPart } from './part.ts';
+import type { Window, Windows } from './windows.ts';
+
+export type TrendSnapshot = {
+  readonly cells: SavedCells;
+  readonly boundary: number;
+};
+
+export interface Design {
+  readonly model: Model;
+  readonly windows: Windows;
+  readonly dimensions: number;
+  /** The number of the finest cuboid, in which each row is once. */
+  readonly finest: number;
+  /** The answers of the cells in a window, or undefined if HAVING leaves none. */
+  answer(cube: Cube, window: Window): TrendChunk | undefined;
+}
+
+const FEW_CELLS = 4096;
+
+/** Moves an owner's window from boundary to boundary as the clock allows. */
+export class TrendState implements State<TrendPart, TrendChunk> {
+  readonly tallies = { leftOut: 0 };
+  readonly #design: Design;
+  #cube: Cube;
+  /** No boundary before this one is still to be answered. */
+  #boundary: number;
+  #renewAt = FEW_CELLS;
+
+  constructor(design: Design, snapshots: readonly TrendSnapshot[]) {
+    this.#design = design;
+    this.#cube = this.#cubeFrom(snapshots.map(({ cells }) => cells));
+    this.#boundary = Math.max(...snapshots.map(({ boundary }) => boundary));
+  }
+
+  apply(part: TrendPart): void {
+    this.#cube.add(part);
+  }
+
+  *advance(progress: Progress): Generator<TrendChunk> {
+    const { windows } = this.#design;
+    const { boundaries } = windows;
+    const cube = this.#cube;
+    if (progress.span.first === Infinity) return;
+    let oldest = -Infinity;
+    if (boundaries) {
+      for (;;) {
+        // An empty window can jump to the next rows, however far off they are.
+        const { cells, nextPane } = cube.window;
+        if (cells.length === 0 && nextPane === undefined) break;
+        if (cells.length === 0) this.#boundary = Math.max(this.#boundary, boundaries.after(nextPane as number));
+        const window = boundaries.windowAt(this.#boundary, progress);
+        if (!window) break;
+        this.#boundary++;
+        oldest = window.low;
+        yield* this.#answer(window);
+      }
+    } else {
+      cube.log.sortFrom((oldest = windows.oldestPane(progress.span.last)), progress.hasEnded);
+      if (progress.hasEnded) yield* this.#answer(windows.atEnd(progress));
+    }
+    if (progress.hasEnded) this.#tallyLeftOut(windows.atEnd(progress), true);
+    else this.#forget(oldest);
+  }
+
+  snapshot(): (TrendSnapshot | undefined)[] {
+    return this.#cube.save(KEY_GROUPS).map((cells) => cells && { cells, boundary: this.#boundary });
+  }
+
+  *#answer(window: Window): Generator<TrendChunk> {
+    this.#tallyLeftOut(window, false);
+    this.#cube.window.moveTo(window.low, window.high);
+    const chunk = this.#cube.window.cells.length > 0 ? this.#design.answer(this.#cube, window) : undefined;
+    if (chunk) yield chunk;
+  }
+
+  /** Counts the rows of a partial first tick before they leave the log, and at the end those of a partial last one. */
+  #tallyLeftOut({ covered }: Window, isEnd: boolean): void {
+    const { model, finest } = this.#design;
+    const { cells, panes, sums } = this.#cube.log.entries;
+    if (!covered || !(isEnd || panes[0] < covered[0])) return;
+    const outside = [];
+    for (let entry = 0; panes[entry] < covered[0]; entry++) outside.push(entry);
+    for (let entry = panes.length - 1; isEnd && panes[entry] >= Math.max(...covered); entry--) outside.push(entry);
+    const [cuboids] = this.#cube.keysOf(Int32Array.from(outside, (entry) => cells[entry]));
+    outside.forEach((entry, at) => {
+      if (cuboids.values[cuboids.codes[at]] === finest)
+        this.tallies.leftOut += model.rowsIn?.(sums, entry * model.entryWidth) ?? 0;
+    });
+  }
+
+  /** Cells that have left the window keep their ids, until most ids are of that kind. */
+  #forget(oldest: number): void {
+    const cube = this.#cube;
+    const { windows } = this.#design;
+    if (oldest > -Infinity || !windows.slides) cube.tidy(oldest, !windows.boundaries);
+    if (!windows.slides || cube.size < this.#renewAt) return;
+    if (2 * cube.cellsInUse().length < cube.size) this.#cube = this.#cubeFrom(cube.save(1));
+    this.#renewAt = 2 * this.#cube.size + FEW_CELLS;
+  }
+
+  #cubeFrom(saved: readonly (SavedCells | undefined)[]): Cube {
+    const { model, dimensions, windows } = this.#design;
+    return new Cube(
+      model,
+      dimensions,
+      windows.slides,
+      saved.filter((cells) => cells !== undefined),
+    );
+  }
+}

@@ -1,0 +1,103 @@
+import { errorAt } from '../../protocol/errors.ts';
+import { parseClauses, parseExtent, parseNamedList } from '../../protocol/syntax/clauses.ts';
+import type { Parser } from '../../protocol/syntax/parser.ts';
+import { isCall, textOf, type Expression, type Named, type Placed } from '../../protocol/syntax/tree.ts';
+import type { Duration } from '../../protocol/time/durations.ts';
+
+export interface Grouping {
+  readonly kind: 'plain' | 'ROLLUP' | 'CUBE';
+  readonly dimensions: readonly Named[];
+}
+
+export interface Ordering {
+  readonly expression: Expression;
+  readonly isDescending: boolean;
+}
+
+export interface TrendSyntax {
+  readonly measure: Expression;
+  /** True for SUM and COUNT, whose line goes through the totals of ticks. */
+  readonly isTotal: boolean;
+  readonly per: Placed<Duration>;
+  readonly keepsPartialTicks: boolean;
+  readonly grouping: Grouping;
+  readonly where: Expression | undefined;
+  readonly within: Placed<Duration> | undefined;
+  readonly every: Placed<Duration> | undefined;
+  readonly having: Expression | undefined;
+  readonly order: readonly Ordering[];
+  readonly limit: number | undefined;
+  readonly returns: readonly Named[] | undefined;
+}
+
+export function parseTrend(parser: Parser): TrendSyntax {
+  const { measure, isTotal } = measureOf(parser.expression());
+  parser.expect('PER', 'Say what the slope is per, as in PER 1 day. A name with spaces goes in "double quotes".');
+  const per = parser.duration();
+  const { place } = parser.peek();
+  const keepsPartialTicks = parser.accept('PARTIAL');
+  if (keepsPartialTicks && !isTotal)
+    throw errorAt(place, 'Only SUM and COUNT have ticks that could be partial', 'Remove PARTIAL.');
+
+  const clauses = parseClauses(parser, 'TREND', {
+    BY: () => parseGrouping(parser),
+    WHERE: () => parser.expression(),
+    WITHIN: () => parseDuration(parser),
+    USING: () => parser.oneOf(['SKETCH']),
+    HAVING: () => parser.expression(),
+    EMIT() {
+      parser.expect('EVERY', 'TREND answers at boundaries of time, as in EMIT EVERY 1 minute.');
+      return parseDuration(parser);
+    },
+    'ORDER BY': () =>
+      parser.list(() => ({
+        expression: parser.expression(),
+        isDescending: !parser.accept('ASC') && parser.accept('DESC'),
+      })),
+    LIMIT: () => parser.count(),
+    RETURN: () => parseNamedList(parser),
+  });
+  return {
+    measure,
+    isTotal,
+    per,
+    keepsPartialTicks,
+    grouping: clauses.BY ?? { kind: 'plain', dimensions: [] },
+    where: clauses.WHERE,
+    within: clauses.WITHIN,
+    every: clauses.EMIT,
+    having: clauses.HAVING,
+    order: clauses['ORDER BY'] ?? [],
+    limit: clauses.LIMIT,
+    returns: clauses.RETURN,
+  };
+}
+
+function measureOf(expression: Expression): { measure: Expression; isTotal: boolean } {
+  if (expression.kind !== 'call') return { measure: expression, isTotal: false };
+  const { name, operands, place } = expression;
+  if (name === 'AVG')
+    throw errorAt(place, 'TREND has no AVG', `The line through the readings is TREND ${operands.map(textOf).join()}.`);
+  if (name === 'SUM' && operands.length === 1) return { measure: operands[0], isTotal: true };
+  if (name === 'COUNT' && operands[0]?.kind === 'star')
+    return { measure: { kind: 'literal', value: 1, place }, isTotal: true };
+  if (name === 'COUNT') throw errorAt(place, 'COUNT takes only *', 'Write COUNT(*), and choose the rows with WHERE.');
+  const inner = operands.find((operand) => isCall(operand, 'SUM') || isCall(operand, 'COUNT'));
+  if (inner)
+    throw errorAt(place, 'SUM has to enclose the whole measure', 'Move the rest inside, as in SUM(x / 1000 ± 0.5).');
+  return { measure: expression, isTotal: false };
+}
+
+function parseDuration(parser: Parser): Placed<Duration> {
+  const extent = parseExtent(parser);
+  if (extent.kind === 'events')
+    throw errorAt(extent.place, 'TREND counts time, not events', 'Give a duration, such as 1 hour.');
+  return extent;
+}
+
+function parseGrouping(parser: Parser): Grouping {
+  const kind = (['ROLLUP', 'CUBE'] as const).find((keyword) => parser.sees(keyword, '('));
+  if (!kind) return { kind: 'plain', dimensions: parseNamedList(parser) };
+  parser.next();
+  return { kind, dimensions: parser.parenthesized(() => parseNamedList(parser)) };
+}

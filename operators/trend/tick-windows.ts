@@ -1,0 +1,115 @@
+import { errorAt } from '../../protocol/errors.ts';
+import { textOf, type Placed } from '../../protocol/syntax/tree.ts';
+import { tidy, type Duration } from '../../protocol/time/durations.ts';
+import { DAY } from '../../protocol/time/zone.ts';
+import type { Progress } from '../operator.ts';
+import { addMonths, monthsIn, type Grid } from '../time/grid.ts';
+import type { Timeline } from '../time/timeline.ts';
+import type { TrendSyntax } from './syntax.ts';
+import type { Boundaries, Pane, Window, Windows } from './windows.ts';
+
+/** The windows of a line through totals. A pane is a tick, and only ticks that the input covers in full count. */
+export class TickWindows implements Windows {
+  readonly slides: boolean;
+  readonly boundaries: Boundaries | undefined;
+  readonly #timeline: Timeline;
+  readonly #per: Placed<Duration>;
+  readonly #ticks: Grid;
+  readonly #keepsPartial: boolean;
+  /** The first tick of the window that ends before a given one. */
+  readonly #reachBack: (high: number) => number = () => -Infinity;
+
+  constructor({ per, within, every, keepsPartialTicks }: TrendSyntax, timeline: Timeline) {
+    this.#timeline = timeline;
+    this.#per = per;
+    this.#keepsPartial = keepsPartialTicks;
+    this.slides = within !== undefined;
+    const ticks = (this.#ticks = timeline.gridOf(per, true));
+    if (within) {
+      const { zone } = timeline;
+      const count = this.#ticksIn(within);
+      const byMonths = (high: number): number =>
+        ticks.indexOf(zone.instantFrom(addMonths(zone.wallFrom(ticks.start(high)), -(monthsIn(within) ?? 0))));
+      this.#reachBack = count === undefined ? byMonths : (high) => high - count;
+    }
+    if (every) {
+      const count = this.#ticksIn(every);
+      const inWeeks = per.unit === 'week' && count !== undefined;
+      const grid = timeline.gridOf(inWeeks ? { ...per, amount: per.amount * count } : every, true);
+      this.boundaries = {
+        after: (pane) =>
+          grid.indexOf(ticks.start(pane + 1)) +
+          +(grid.start(grid.indexOf(ticks.start(pane + 1))) < ticks.start(pane + 1)),
+        windowAt: (boundary, progress) => this.#windowAt(grid.start(boundary - 1), grid.start(boundary), progress),
+      };
+    }
+  }
+
+  paneOf(time: number): Pane {
+    const pane = this.#ticks.indexOf(time);
+    return { pane, start: this.#ticks.start(pane), end: this.#ticks.start(pane + 1) };
+  }
+
+  oldestPane(last: number): number {
+    return Number.isFinite(last) ? this.#reachBack(this.#ticks.indexOf(last)) : -Infinity;
+  }
+
+  atEnd(progress: Progress): Window {
+    return this.#window(Infinity, this.#firstCovered(progress) as number, this.#endOfCovered(progress));
+  }
+
+  #windowAt(previous: number, end: number, progress: Progress): Window | undefined {
+    const start = end <= progress.clock || progress.hasEnded ? this.#firstCovered(progress) : undefined;
+    if (start === undefined) return undefined;
+    const stop = this.#endOfCovered(progress);
+    return this.#ticks.indexOf(previous) < stop ? this.#window(this.#ticks.indexOf(end), start, stop) : undefined;
+  }
+
+  #window(end: number, start: number, stop: number): Window {
+    const high = Math.min(end, stop);
+    const low = Math.max(start, this.#reachBack(end === Infinity ? stop : end));
+    return {
+      low,
+      high,
+      from: this.#ticks.start(low),
+      to: this.#ticks.start(high),
+      lastX: high - low,
+      covered: [start, stop],
+    };
+  }
+
+  /** Undefined while a row that may yet come could change it. */
+  #firstCovered({ span: { first, second }, clock, hasEnded }: Progress): number | undefined {
+    const tick = this.#ticks.indexOf(first);
+    const isPartialWith = (next: number): boolean =>
+      next < Infinity && this.#timeline.stepBeyond(next, first) >= this.#ticks.start(tick);
+    if (this.#keepsPartial) return tick;
+    if (isPartialWith(second)) return tick + 1;
+    return !hasEnded && clock < second && isPartialWith(clock) ? undefined : tick;
+  }
+
+  #endOfCovered({ span: { secondLast, last }, clock, hasEnded }: Progress): number {
+    if (!hasEnded) return Infinity;
+    const tick = this.#ticks.indexOf(last);
+    const isPartial =
+      !this.#keepsPartial &&
+      secondLast > -Infinity &&
+      this.#timeline.stepBeyond(secondLast, last) < this.#ticks.start(tick + 1);
+    return Math.max(isPartial ? tick : tick + 1, this.#ticks.indexOf(clock));
+  }
+
+  /** Undefined for calendar months of shorter ticks, whose number varies. */
+  #ticksIn(duration: Placed<Duration>): number | undefined {
+    const tick = this.#timeline.lengthOf(this.#per);
+    const count = tidy(this.#timeline.lengthOf(duration) / tick);
+    const [isMonths, areTicksMonths] = [monthsIn(duration) !== undefined, monthsIn(this.#per) !== undefined];
+    if (isMonths === areTicksMonths && Number.isInteger(count)) return count;
+    if (isMonths && DAY % tick === 0) return undefined;
+    const whole = `${tidy(Math.ceil(count) * this.#per.amount)} ${this.#per.unit ?? ''}`.trim();
+    throw errorAt(
+      duration.place,
+      `${textOf(duration)} is not a whole number of ticks of ${textOf(this.#per)}`,
+      `Write ${whole}, or change PER.`,
+    );
+  }
+}

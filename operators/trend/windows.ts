@@ -1,0 +1,40 @@
+/** When TREND answers, and about which rows. Rows are summed by pane: a stretch of time that no window divides. */
+import type { Progress } from '../operator.ts';
+
+/** The times [start, end), and a number that rises from pane to pane. */
+export interface Pane {
+  readonly pane: number;
+  readonly start: number;
+  readonly end: number;
+}
+
+export interface Window {
+  /** Its panes are [low, high). */
+  readonly low: number;
+  readonly high: number;
+  readonly from: number;
+  readonly to: number;
+  /** The x at which a forecast starts: that of the last tick, or of `to`. */
+  readonly lastX: number;
+  /** The panes that the input covers in full, as far as is known. Rows outside them are left out. */
+  readonly covered?: readonly [low: number, high: number];
+}
+
+export interface Windows {
+  /** Whether rows ever leave the window. */
+  readonly slides: boolean;
+  /** Absent if the one answer comes at the end. */
+  readonly boundaries: Boundaries | undefined;
+  paneOf(time: number): Pane;
+  /** For the answer at the end: no pane before this can be in it, if the input reaches `last`. */
+  oldestPane(last: number): number;
+  atEnd(progress: Progress): Window;
+}
+
+/** The boundaries of EMIT EVERY, by their number. */
+export interface Boundaries {
+  /** The first that comes after a pane. */
+  after(pane: number): number;
+  /** Undefined if the boundary has no answer yet. */
+  windowAt(boundary: number, progress: Progress): Window | undefined;
+}

@@ -1,0 +1,6 @@
+import type { Verb } from './operator.ts';
+
+/** Each verb by its keyword. A verb's code is loaded only when a query uses it. */
+export const VERBS: Readonly<Record<string, () => Promise<Verb>>> = {
+  TREND: async () => (await import('./trend/verb.ts')).TREND,
+};

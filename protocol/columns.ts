@@ -1,0 +1,187 @@
+/** Typed columns, and the three things done to all of them: slice, take and concatenate. */
+import { Records } from './records.ts';
+
+export type Value = string | number | boolean | null;
+
+export const NUMBER_ARRAYS = [
+  Float64Array,
+  Float32Array,
+  Int32Array,
+  Uint32Array,
+  Int16Array,
+  Uint16Array,
+  Int8Array,
+  Uint8Array,
+] as const;
+
+export type NumberArray =
+  Float64Array | Float32Array | Int32Array | Uint32Array | Int16Array | Uint16Array | Int8Array | Uint8Array;
+
+export type Codes = Int32Array | Uint16Array | Uint8Array;
+
+/** Row i holds `values[codes[i]]`. The values are distinct, and some may be unused. */
+export type Coded = { readonly codes: Codes; readonly values: readonly Value[] };
+
+/** In a column of numbers, NaN is null. */
+export type Column = Float64Array | Coded | Records;
+
+/** Whatever can travel between workers. Its columns need not have one length. */
+export type Table = { readonly [name: string]: Field | undefined };
+export type Field = Value | NumberArray | Records | Table | readonly Field[];
+
+export function isNumberArray(field: unknown): field is NumberArray {
+  return NUMBER_ARRAYS.some((type) => field instanceof type);
+}
+
+/** Gives each distinct value a code, in the order of arrival. */
+export class Dictionary {
+  readonly values: Value[] = [];
+  readonly #codes = new Map<Value, number>();
+
+  codeOf(value: Value): number {
+    let code = this.#codes.get(value);
+    if (code === undefined) {
+      code = this.values.push(value) - 1;
+      this.#codes.set(value, code);
+    }
+    return code;
+  }
+
+  /** This dictionary's code for each of another's values. */
+  codesOf(values: readonly Value[]): Int32Array {
+    const codes = new Int32Array(values.length);
+    for (let i = 0; i < codes.length; i++) codes[i] = this.codeOf(values[i]);
+    return codes;
+  }
+}
+
+export function codedFrom(length: number, valueAt: (row: number) => Value): Coded {
+  const dictionary = new Dictionary();
+  const codes = new Int32Array(length);
+  for (let row = 0; row < length; row++) codes[row] = dictionary.codeOf(valueAt(row));
+  return { codes, values: dictionary.values };
+}
+
+export function codedFromNumbers(numbers: NumberArray): Coded {
+  let least = Infinity;
+  let most = -Infinity;
+  let whole = true;
+  for (let row = 0; row < numbers.length && whole; row++) {
+    const number = numbers[row];
+    whole = (number | 0) === number;
+    if (number < least) least = number;
+    if (number > most) most = number;
+  }
+  if (!whole || !(most - least < numbers.length / 2)) {
+    return codedFrom(numbers.length, (row) => (Number.isFinite(numbers[row]) ? numbers[row] + 0 : null));
+  }
+  // Whole numbers in a narrow range are their own codes.
+  const codes = new Int32Array(numbers.length);
+  for (let row = 0; row < codes.length; row++) codes[row] = numbers[row] - least;
+  return { codes, values: Array.from({ length: most - least + 1 }, (_, code) => least + code) };
+}
+
+/** The same column with `change` applied to each value. Values that become equal share a code. */
+export function mapCoded({ codes, values }: Coded, change: (value: Value) => Value): Coded {
+  const dictionary = new Dictionary();
+  const recoded = dictionary.codesOf(values.map(change));
+  return {
+    codes: dictionary.values.length === values.length ? codes : takeCodes(recoded, codes),
+    values: dictionary.values,
+  };
+}
+
+/** The same column without the values that no row holds. */
+export function compactCoded({ codes, values }: Coded): Coded {
+  if (values.length > 8 * codes.length) return codedFrom(codes.length, (row) => values[codes[row]]);
+  const kept: Value[] = [];
+  const recoded = new Int32Array(values.length);
+  const compact = new Int32Array(codes.length);
+  for (let row = 0; row < codes.length; row++) {
+    const code = codes[row];
+    compact[row] = (recoded[code] ||= kept.push(values[code])) - 1;
+  }
+  return { codes: compact, values: kept };
+}
+
+export function takeNumbers(numbers: Float64Array, rows: Codes): Float64Array {
+  const taken = new Float64Array(rows.length);
+  for (let i = 0; i < rows.length; i++) taken[i] = numbers[rows[i]];
+  return taken;
+}
+
+export function takeCodes(codes: Codes, rows: Codes): Int32Array {
+  const taken = new Int32Array(rows.length);
+  for (let i = 0; i < rows.length; i++) taken[i] = codes[rows[i]];
+  return taken;
+}
+
+/** A dictionary never outgrows its rows by much, so that a few rows are cheap to send. */
+function trimmed(coded: Coded): Coded {
+  return coded.values.length > coded.codes.length ? compactCoded(coded) : coded;
+}
+
+export function take<C extends Column>(column: C, rows: Int32Array): C;
+export function take(column: Column, rows: Int32Array): Column {
+  if (column instanceof Float64Array) return takeNumbers(column, rows);
+  if (column instanceof Records) return column.take(rows);
+  return trimmed({ codes: takeCodes(column.codes, rows), values: column.values });
+}
+
+/** Shares memory with `column`. */
+export function slice<C extends Column>(column: C, start: number, end: number): C;
+export function slice(column: Column, start: number, end: number): Column {
+  if (column instanceof Float64Array) return column.subarray(start, end);
+  if (column instanceof Records) return column.slice(start, end);
+  return trimmed({ codes: column.codes.subarray(start, end), values: column.values });
+}
+
+/** The columns must be of one kind, and there must be at least one. */
+export function concat<C extends Column>(columns: readonly C[]): C;
+export function concat(columns: readonly Column[]): Column {
+  if (columns.length === 1) return columns[0];
+  if (columns[0] instanceof Float64Array) return concatArrays(Float64Array, columns as Float64Array[]);
+  if (columns[0] instanceof Records) return Records.concat(columns as Records[]);
+  const dictionary = new Dictionary();
+  const codes = (columns as Coded[]).map((coded) => takeCodes(dictionary.codesOf(coded.values), coded.codes));
+  return { codes: concatArrays(Int32Array, codes), values: dictionary.values };
+}
+
+export function concatArrays<A extends NumberArray>(
+  type: new (length: number) => A,
+  arrays: readonly NumberArray[],
+): A {
+  const joined = new type(arrays.reduce((length, array) => length + array.length, 0));
+  let at = 0;
+  for (const array of arrays) {
+    joined.set(array, at);
+    at += array.length;
+  }
+  return joined;
+}
+
+/** `array` if it holds `length` numbers, or else a copy of it with room to spare. */
+export function withRoom<A extends NumberArray>(array: A, length: number): A {
+  if (length <= array.length) return array;
+  const larger = new (array.constructor as new (length: number) => A)(Math.max(length, 2 * array.length));
+  larger.set(array);
+  return larger;
+}
+
+/** 0, 1, 2, … */
+export function sequence(length: number): Int32Array {
+  const numbers = new Int32Array(length);
+  for (let i = 0; i < length; i++) numbers[i] = i;
+  return numbers;
+}
+
+/** The positions of the flags that equal `wanted`. */
+export function positionsOf(flags: Uint8Array | Float64Array, wanted: number): Int32Array {
+  const positions = new Int32Array(flags.length);
+  let count = 0;
+  for (let i = 0; i < flags.length; i++) {
+    positions[count] = i;
+    count += +(flags[i] === wanted);
+  }
+  return positions.subarray(0, count);
+}

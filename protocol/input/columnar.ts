@@ -1,0 +1,153 @@
+/** Input that is already in columns. Rows of objects are put into this form too. */
+import {
+  codedFrom,
+  codedFromNumbers,
+  compactCoded,
+  isNumberArray,
+  mapCoded,
+  takeCodes,
+  takeNumbers,
+  type Coded,
+  type NumberArray,
+  type Value,
+} from '../columns.ts';
+import { DataError } from '../errors.ts';
+import type { Row } from '../records.ts';
+import { spellName } from '../syntax/tokens.ts';
+import { textFromDate } from '../time/dates.ts';
+import type { Fault, Format, Input, Reading, Rows, Typing } from './rows.ts';
+import { dateFromValue, numberFromValue, settle, typed, type Read } from './values.ts';
+
+/** Milliseconds since 1970. */
+export type Dates = { readonly dates: Float64Array };
+
+/** Coded values need not be distinct here. */
+export type InputColumn = NumberArray | Coded | Dates;
+
+export type ColumnsInput = {
+  readonly format: 'columns';
+  readonly length: number;
+  readonly names: readonly string[];
+  readonly columns: readonly InputColumn[];
+};
+
+export const COLUMNS: Format = {
+  hasHeader: false,
+  open(input) {
+    const { length, names, columns } = input as ColumnsInput;
+    return new ColumnRows(length, names, (name) => columns[names.indexOf(name)]);
+  },
+};
+
+/** Anything a program may put in a field, as a value. */
+export function valueFrom(field: unknown): Value {
+  if (typeof field === 'string' || typeof field === 'boolean') return field;
+  if (typeof field === 'number') return Number.isFinite(field) ? field : Number.isNaN(field) ? null : String(field);
+  if (typeof field === 'bigint') return Number.isSafeInteger(Number(field)) ? Number(field) : String(field);
+  if (typeof field !== 'object' || field === null) return null;
+  if (field instanceof Date) return Number.isNaN(field.getTime()) ? String(field) : textFromDate(field.getTime());
+  return JSON.stringify(field);
+}
+
+/** The most compact column that holds these fields. */
+export function columnFrom(length: number, fieldAt: (row: number) => unknown): InputColumn {
+  const numbers = new Float64Array(length);
+  let hasNumbers = false;
+  let hasDates = false;
+  let row = 0;
+  for (; row < length; row++) {
+    const field = fieldAt(row);
+    if (typeof field === 'number') hasNumbers = true;
+    else if (field instanceof Date && !Number.isNaN(field.getTime())) hasDates = true;
+    else if (field !== null && field !== undefined) break;
+    numbers[row] = Number(field ?? NaN);
+  }
+  if (row < length || (hasNumbers && hasDates)) return codedFrom(length, (at) => valueFrom(fieldAt(at)));
+  return hasDates ? { dates: numbers } : numbers;
+}
+
+export class ColumnRows implements Rows {
+  readonly length: number;
+  readonly lines: number;
+  readonly columns: readonly string[];
+  readonly faults: readonly Fault[] = [];
+  readonly #columnNamed: (name: string) => InputColumn | undefined;
+
+  constructor(length: number, names: readonly string[], columnNamed: (name: string) => InputColumn | undefined) {
+    this.length = this.lines = length;
+    this.columns = names;
+    this.#columnNamed = columnNamed;
+  }
+
+  numbers(name: string, reading: Reading): Float64Array {
+    const column = this.#columnNamed(name);
+    if (isNumberArray(column)) return column instanceof Float64Array ? column : new Float64Array(column);
+    return this.#read(name, reading, (value) => numberFromValue(value, reading));
+  }
+
+  dates(name: string, reading: Reading): Float64Array {
+    const column = this.#columnNamed(name);
+    if (column && 'dates' in column) return column.dates;
+    const asDate = `is a number, not a date. Write EPOCH_SECONDS(${spellName(name)}) or EPOCH_MILLIS(${spellName(name)})`;
+    return this.#read(name, reading, (value) =>
+      typeof value === 'number' ? asDate : dateFromValue(value, name, reading),
+    );
+  }
+
+  values(name: string): Coded {
+    const column = this.#columnNamed(name);
+    if (!column) return { codes: new Int32Array(this.length), values: [null] };
+    if (isNumberArray(column)) return codedFromNumbers(column);
+    if ('dates' in column)
+      return mapCoded(codedFromNumbers(column.dates), (date) => (date === null ? null : textFromDate(+date)));
+    if (!areCodesBelow(column.codes, column.values.length)) {
+      throw new DataError(`Column ${name} has a code that is not among its ${column.values.length} values.`);
+    }
+    return mapCoded(column, (value) => (value === '' ? null : value));
+  }
+
+  row(index: number, typing?: Typing): Row {
+    const row: Row = {};
+    for (const name of this.columns) row[name] = typed(valueAt(this.#columnNamed(name), index), name, typing);
+    return row;
+  }
+
+  lineOf(index: number): number {
+    return index;
+  }
+
+  subset(indices: Int32Array): Input {
+    const columns = this.columns.map((name) => takeRows(this.#columnNamed(name) as InputColumn, indices));
+    return { format: 'columns', length: indices.length, names: this.columns, columns } satisfies ColumnsInput;
+  }
+
+  #read(name: string, reading: Reading, read: (value: Value) => Read): Float64Array {
+    const { codes, values } = this.values(name);
+    const reads = values.map(read);
+    const numbers = new Float64Array(this.length);
+    for (let row = 0; row < numbers.length; row++)
+      numbers[row] = settle(reads[codes[row]], row, name, values[codes[row]], reading);
+    return numbers;
+  }
+}
+
+function areCodesBelow(codes: Coded['codes'], size: number): boolean {
+  // The sign bit is set by a code that is negative, or too large.
+  let signs = 0;
+  for (let row = 0; row < codes.length; row++) signs |= codes[row] | (size - 1 - codes[row]);
+  return signs >= 0;
+}
+
+function valueAt(column: InputColumn | undefined, row: number): Value {
+  if (!column) return null;
+  if (isNumberArray(column)) return valueFrom(column[row]);
+  if ('dates' in column) return Number.isNaN(column.dates[row]) ? null : textFromDate(column.dates[row]);
+  return column.values[column.codes[row]] ?? null;
+}
+
+function takeRows(column: InputColumn, rows: Int32Array): InputColumn {
+  if (column instanceof Float64Array) return takeNumbers(column, rows);
+  if (isNumberArray(column)) return Float64Array.from(rows, (row) => column[row]);
+  if ('dates' in column) return { dates: takeNumbers(column.dates, rows) };
+  return compactCoded({ codes: takeCodes(column.codes, rows), values: column.values });
+}

@@ -1,0 +1,96 @@
+/** Finds a delimited file's header, separator and decimal mark, under whatever titles and comments stand above. */
+import { DataError } from '../errors.ts';
+import { LINE_FEED, RETURN, RowScanner, SPACE, fieldText, wholeRows, type Delimiters } from './csv-scanner.ts';
+import { fold, type Hints } from './rows.ts';
+import { decimalOf, type Decimal } from './values.ts';
+
+export const MAX_COLUMNS = 16_384;
+const SAMPLE_LINES = 200;
+const SEPARATORS = Buffer.from(',;\t| ');
+
+export type Dialect = Delimiters & { readonly columns: readonly string[]; readonly decimal?: Decimal | undefined };
+
+interface Line {
+  readonly fields: readonly string[];
+  /** In bytes and in lines, from the start of the file. */
+  readonly end: number;
+  readonly lines: number;
+}
+
+interface Candidate {
+  readonly separator: number;
+  readonly header: Line;
+  readonly rows: readonly Line[];
+  /** How many of the query's words the header has. */
+  readonly known: number;
+  /** Whether the row below has as many fields, and more than one. */
+  readonly fits: boolean;
+}
+
+function firstLines(bytes: Buffer, delimiters: Delimiters): Line[] {
+  const whole = bytes.subarray(0, bytes.lastIndexOf(delimiters.newline) + 1);
+  const scanner = new RowScanner(whole, delimiters);
+  const starts = new Int32Array(MAX_COLUMNS + 2);
+  const lines: Line[] = [];
+  while (scanner.at < whole.length && lines.length < SAMPLE_LINES) {
+    const length = Math.min(scanner.scan(starts, 0, MAX_COLUMNS + 1), MAX_COLUMNS + 1);
+    const fields = Array.from({ length }, (_, field) => fieldText(whole, starts[field], starts[field + 1] - 1));
+    if (fields.some(Boolean)) lines.push({ fields, end: scanner.at, lines: scanner.lines });
+  }
+  return lines;
+}
+
+const isComment = (line: Line): boolean => line.fields[0].startsWith('#');
+
+function namesOf(header: Line): string[] {
+  return header.fields.map((name, at) => (at === 0 ? name.replace(/^#\s*(?=.)/, '') : name).trim());
+}
+
+function candidates(bytes: Buffer, delimiters: Delimiters, { words }: Hints): Candidate[] {
+  const lines = firstLines(bytes, delimiters);
+  return lines.map((header, at) => {
+    const rows = lines.slice(at + 1);
+    const width = rows.find((row) => !isComment(row))?.fields.length ?? 0;
+    const fits = width > 1 && width === header.fields.length;
+    const isProse = !fits && width > 0 && (delimiters.separator === SPACE || isComment(header));
+    const known = isProse
+      ? 0
+      : new Set(
+          namesOf(header)
+            .map(fold)
+            .filter((name) => words.has(name)),
+        ).size;
+    return { separator: delimiters.separator, header, rows, known, fits };
+  });
+}
+
+/** Of two equal candidates the earlier wins: the more usual separator, then the higher line. */
+function merit({ known, fits, separator, header }: Candidate): number {
+  const isTable = fits && !isComment(header) && (known > 0 || (separator !== SPACE && header.fields.every(Boolean)));
+  return 2 * known + +isTable;
+}
+
+/** The dialect, and the last line before the rows; or undefined while a header and a row have yet to come. */
+export function findHeader(bytes: Buffer, isAll: boolean, hints: Hints): { dialect: Dialect; last: Line } | undefined {
+  const firstReturn = bytes.indexOf(RETURN);
+  const endsByReturn = firstReturn >= 0 && firstReturn < bytes.length - 2 && !bytes.subarray(0, -1).includes(LINE_FEED);
+  const newline = endsByReturn ? RETURN : LINE_FEED;
+  const separators = hints.separator === undefined ? SEPARATORS : Buffer.from(hints.separator);
+  const all = [...separators].flatMap((separator) => candidates(bytes, { separator, newline }, hints));
+  const best = all.reduce((a, b) => (merit(b) > merit(a) ? b : a), all[0]) as Candidate | undefined;
+  if (!best) return undefined;
+
+  const { separator, header, rows } = best;
+  // A header that is written as a comment may have more of them, such as a line of units, below it.
+  const firstRow = isComment(header) ? rows.findIndex((row) => !isComment(row)) : 0;
+  const isSure = rows.length > 0 && firstRow >= 0 && (merit(best) > 0 || rows.length >= 20);
+  if (!isAll && !(isSure && wholeRows(bytes, { separator, newline }) > header.end)) return undefined;
+  if (header.fields.length > MAX_COLUMNS) throw new DataError(`The header has more than ${MAX_COLUMNS} columns.`);
+
+  const names = namesOf(header);
+  if (names.at(-1) === '' && rows[firstRow]?.fields.length === names.length - 1) names.pop();
+  const columns = names.map((name, at) => name || `column${at + 1}`);
+  const marks = new Set(rows.flatMap((row) => row.fields.map(decimalOf)).filter(Boolean));
+  const decimal = hints.decimal ?? (marks.size === 1 ? [...marks][0] : undefined);
+  return { dialect: { separator, newline, columns, decimal }, last: firstRow > 0 ? rows[firstRow - 1] : header };
+}

@@ -1,0 +1,155 @@
+/** Finds the rows and fields of delimited text. It reads no value. */
+import { withRoom } from '../columns.ts';
+import { plural } from '../errors.ts';
+import { countBytes, type Fault } from './rows.ts';
+
+export const TAB = 9;
+export const LINE_FEED = 10;
+export const RETURN = 13;
+export const SPACE = 32;
+export const QUOTE = 34;
+const HASH = 35;
+
+/** The bytes that part fields and rows. Where the separator is a space, a run of spaces is one. */
+export type Delimiters = { readonly separator: number; readonly newline: number };
+
+export interface Fields {
+  readonly rows: number;
+  readonly lines: number;
+  /** For each row, where each of its fields starts, and then where the next row could. */
+  readonly starts: Int32Array;
+  readonly faults: Fault[];
+}
+
+/** A quote is special only at the start of a field, so that 5" stays as typed. */
+function opensField(bytes: Buffer, quote: number, { separator, newline }: Delimiters): boolean {
+  let before = quote - 1;
+  while (before >= 0 && bytes[before] === SPACE && separator !== SPACE) before--;
+  return before < 0 || bytes[before] === separator || bytes[before] === newline;
+}
+
+/** The position after the quote that closes the one at `open`, or -1. */
+function afterClosingQuote(bytes: Buffer, open: number): number {
+  for (let at = open + 1; at < bytes.length; at++) {
+    if (bytes[at] === QUOTE && bytes[++at] !== QUOTE) return at;
+  }
+  return -1;
+}
+
+/** The length of the whole rows at the start of `bytes`. Without quotes, this is two searches. */
+export function wholeRows(bytes: Buffer, delimiters: Delimiters): number {
+  const end = bytes.lastIndexOf(delimiters.newline) + 1;
+  let rowStart = 0;
+  for (let at = 0; at < end;) {
+    const quote = bytes[at + 1] === QUOTE && bytes[at] !== QUOTE ? at + 1 : bytes.indexOf(QUOTE, at);
+    if (quote < 0 || quote >= end) break;
+    let before = quote;
+    while (before > at && bytes[before - 1] !== delimiters.newline) before--;
+    if (before > at) rowStart = before;
+    at = opensField(bytes, quote, delimiters) ? afterClosingQuote(bytes, quote) : quote + 1;
+    if (at < 0 || at >= end) return rowStart;
+  }
+  return end;
+}
+
+/** Scans one row at a time. `bytes` ends with a newline. */
+export class RowScanner {
+  /** Where the next row starts. */
+  at = 0;
+  lines = 0;
+  hasOpenQuote = false;
+  readonly #bytes: Buffer;
+  readonly #delimiters: Delimiters;
+
+  constructor(bytes: Buffer, delimiters: Delimiters) {
+    this.#bytes = bytes;
+    this.#delimiters = delimiters;
+  }
+
+  /** Counts the next row's fields, and writes from `base` on where the first `width` + 1 of them start. */
+  scan(starts: Int32Array, base: number, width: number): number {
+    const bytes = this.#bytes;
+    const { separator, newline } = this.#delimiters;
+    let at = separator === SPACE ? this.#afterSpaces(this.at) : this.at;
+    let fields = 0;
+    starts[base] = at;
+    for (;;) {
+      const byte = bytes[at++];
+      if (byte > QUOTE) {
+        if (byte === separator && ++fields <= width) starts[base + fields] = at;
+      } else if (byte === newline) break;
+      else if (byte === QUOTE) at = this.#afterQuoted(at - 1);
+      else if (byte === separator) {
+        if (byte === SPACE) at = this.#afterSpaces(at);
+        const isTrailing = byte === SPACE && (bytes[at] === newline || bytes[at] === RETURN);
+        if (!isTrailing && ++fields <= width) starts[base + fields] = at;
+      }
+    }
+    if (++fields <= width) starts[base + fields] = at;
+    this.at = at;
+    this.lines++;
+    return fields;
+  }
+
+  #afterSpaces(start: number): number {
+    let at = start;
+    while (this.#bytes[at] === SPACE) at++;
+    return at;
+  }
+
+  #afterQuoted(quote: number): number {
+    const bytes = this.#bytes;
+    if (!opensField(bytes, quote, this.#delimiters)) return quote + 1;
+    let end = afterClosingQuote(bytes, quote);
+    this.hasOpenQuote = end < 0;
+    if (end < 0) end = bytes.indexOf(this.#delimiters.newline, quote);
+    for (let at = quote; at < end; at++) this.lines += +(bytes[at] === this.#delimiters.newline);
+    return end;
+  }
+}
+
+/** True if the stretch holds only separators, quotes and white space. */
+function isBlank(bytes: Buffer, start: number, end: number, separator: number): boolean {
+  for (let at = start; at < end; at++) {
+    if (bytes[at] > SPACE && bytes[at] !== separator && bytes[at] !== QUOTE) return false;
+  }
+  return true;
+}
+
+const SAMPLE_BYTES = 16_384;
+
+/** Empty rows are passed over. A row of the wrong width stays as a row of empty fields, with a fault. */
+export function scanFields(bytes: Buffer, delimiters: Delimiters, width: number): Fields {
+  const { separator, newline } = delimiters;
+  const scanner = new RowScanner(bytes, delimiters);
+  const likelyRows = countBytes(bytes, newline, SAMPLE_BYTES) * Math.max(1, (1.1 * bytes.length) / SAMPLE_BYTES);
+  let starts: Int32Array = new Int32Array(Math.min(Math.ceil(likelyRows) * (width + 1), 2 * bytes.length));
+  const faults: Fault[] = [];
+  let rows = 0;
+  for (let base = 0; scanner.at < bytes.length;) {
+    if (base + width >= starts.length) starts = withRoom(starts, base + width + 1);
+    const start = scanner.at;
+    const fields = scanner.scan(starts, base, width);
+    if (isBlank(bytes, start, scanner.at, separator)) continue;
+    if (fields !== width || scanner.hasOpenQuote) {
+      if (bytes[start] === HASH) continue;
+      const hasEmptyTail = fields > width && isBlank(bytes, starts[base + width], scanner.at, separator);
+      if (!hasEmptyTail || scanner.hasOpenQuote) {
+        const value = bytes.toString('utf8', start, Math.min(scanner.at, start + 400)).trimEnd();
+        const widths = `has ${plural(fields, 'field')}, but the header names ${plural(width, 'column')}`;
+        faults.push({ row: rows, value, problem: scanner.hasOpenQuote ? 'has a quote that is never closed' : widths });
+        starts.fill(start, base, base + width + 1);
+      }
+      scanner.hasOpenQuote = false;
+    }
+    rows++;
+    base += width + 1;
+  }
+  return { rows, lines: scanner.lines, starts, faults };
+}
+
+/** A field's text: without the spaces around it, or exactly what stands between its quotes. */
+export function fieldText(bytes: Buffer, start: number, end: number): string {
+  const text = bytes.toString('utf8', start, Math.max(start, end)).trim();
+  return text.length > 1 && text[0] === '"' && text.endsWith('"') ? text.slice(1, -1).replaceAll('""', '"') : text;
+}

@@ -1,0 +1,96 @@
+/** Single values as numbers and dates, in the spellings that people use. Hot loops come here for the unusual ones. */
+import type { Value } from '../columns.ts';
+import { spellName } from '../syntax/tokens.ts';
+import { dateAdvice, dateFromText, textFromDate } from '../time/dates.ts';
+import { Zone } from '../time/zone.ts';
+import type { Reading, Typing } from './rows.ts';
+
+/** A number, NaN for a missing one, or else what is wrong with the value. */
+export type Read = number | string;
+
+export type Decimal = '.' | ',';
+
+export const NOT_UTF8 = 'is not UTF-8. Name the encoding, as in --encoding windows-1252';
+
+export interface ReadingOptions {
+  readonly timezone?: string | undefined;
+  readonly missing?: readonly string[] | undefined;
+}
+
+export function readingFrom(
+  { timezone = 'UTC', missing = [] }: ReadingOptions,
+  report: Reading['report'] = () => {},
+): Reading {
+  const words = ['', 'na', 'n/a', '#n/a', 'nan', 'null', ...missing.map((word) => word.trim().toLowerCase())];
+  return { zone: Zone.named(timezone), missing: new Set(words), report };
+}
+
+export function isMissing(text: string, reading: Reading): boolean {
+  return reading.missing.has(text.trim().toLowerCase());
+}
+
+/** The numbers that stand for a missing one, such as -999. */
+export function missingNumbers(reading: Reading): number[] {
+  return [...reading.missing].filter((word) => PLAIN.test(word)).map(Number);
+}
+
+const PLAIN = /^[+-]?(?:\d+(?:\.\d*)?|\.\d+)(?:e[+-]?\d+)?$/i;
+const WITH_COMMA = /^[+-]?\d*,\d+(?:e[+-]?\d+)?$/i;
+const GROUPED = /^[+-]?[1-9]\d{0,2}([,.'’ \u00a0\u202f])\d{3}(?:\1\d{3})*(?:(?!\1)[.,]\d+)?$/;
+/** 1,234 and 1.234: a thousand and more, or little more than one. */
+const EITHER = /^[+-]?[1-9]\d{0,2}([.,])\d{3}$/;
+
+export function looksLikeNumber(text: string): boolean {
+  return typeof numberFromText(text, ',') === 'number';
+}
+
+/** The decimal mark that `text` proves its file to use, if it does. */
+export function decimalOf(text: string): Decimal | undefined {
+  if (EITHER.test(text) || !looksLikeNumber(text)) return undefined;
+  const marks = text.match(/[.,]/g) ?? [];
+  const last = marks.at(-1) as Decimal | undefined;
+  if (marks.length < 2 || marks[0] !== last) return last;
+  return last === '.' ? ',' : '.';
+}
+
+export function numberFromText(spelled: string, decimal?: Decimal): Read {
+  let text = spelled.trim().replace('−', '-');
+  const either = EITHER.exec(text)?.[1];
+  if (either === ',' && !decimal)
+    return `could have a decimal comma or a thousands mark. Say which with --decimal , or --decimal .`;
+  const isFraction = either !== undefined && either === (decimal ?? '.');
+  const groupMark = isFraction ? undefined : GROUPED.exec(text)?.[1];
+  if (groupMark) text = text.replaceAll(groupMark, '');
+  if (WITH_COMMA.test(text)) text = text.replace(',', '.');
+  if (!PLAIN.test(text)) return 'is not a number. If it marks a missing one, name it with --missing';
+  return Number.isFinite(Number(text)) ? Number(text) : 'is too large a number';
+}
+
+export function numberFromValue(value: Value, reading: Reading, decimal?: Decimal): Read {
+  if (typeof value !== 'string') return value === null ? NaN : Number(value);
+  return isMissing(value, reading) ? NaN : numberFromText(value, decimal);
+}
+
+export function dateFromValue(value: Value, column: string, reading: Reading): Read {
+  if (value === null || isMissing(String(value), reading)) return NaN;
+  const date = dateFromText(String(value), reading.zone);
+  return Number.isNaN(date) ? dateAdvice(String(value), spellName(column)) : date;
+}
+
+/** The number that was read, or NaN once its fault is reported. */
+export function settle(read: Read, row: number, column: string, value: Value, reading: Reading): number {
+  if (typeof read === 'number') return read;
+  reading.report({ row, column, value, problem: read });
+  return NaN;
+}
+
+/** A value as an answer shows it. */
+export function typed(value: Value, column: string, typing: Typing | undefined, decimal?: Decimal): Value {
+  const kind = typing?.kinds.get(column);
+  if (!typing || !kind || kind === 'text') return value;
+  const read =
+    kind === 'number' ? numberFromValue(value, typing.reading, decimal) : dateFromValue(value, column, typing.reading);
+  if (typeof read === 'string') return value;
+  if (Number.isNaN(read)) return null;
+  return kind === 'number' ? read : textFromDate(read);
+}

@@ -1,0 +1,95 @@
+/** Dates in the spellings that leave no doubt. A date is milliseconds since 1970, and NaN is "not a date". */
+import { DAY, HOUR, MINUTE, SECOND, type Zone } from './zone.ts';
+
+/** The furthest that a JavaScript date reaches either side of 1970. */
+export const LAST_DATE = 8.64e15;
+
+const MONTHS = 'january february march april may june july august september october november december'.split(' ');
+const DAYS_IN_MONTH = [31, 28, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31];
+
+/** The wall time at the start of a day. `month` counts from 1. */
+export function wallFromDay(year: number, month: number, day: number): number {
+  const isLeap = month === 2 && year % 4 === 0 && (year % 100 !== 0 || year % 400 === 0);
+  if (!(day >= 1 && day <= DAYS_IN_MONTH[month - 1] + +isLeap) || !Number.isInteger(year + day)) return NaN;
+  // Years that start in March have their leap day last.
+  const years = month <= 2 ? year - 1 : year;
+  const dayOfYear = Math.floor((153 * ((month + 9) % 12) + 2) / 5) + day - 1;
+  const leapDays = Math.floor(years / 4) - Math.floor(years / 100) + Math.floor(years / 400);
+  return (365 * years + leapDays + dayOfYear - 719468) * DAY;
+}
+
+export function timeOfDay(hour: number, minute: number, second: number): number {
+  const inDay = hour < 24 || (hour === 24 && minute + second === 0);
+  if (!(inDay && hour >= 0 && minute >= 0 && minute < 60 && second >= 0 && second < 61)) return NaN;
+  return hour * HOUR + minute * MINUTE + Math.round(second * 1e6) / SECOND;
+}
+
+/** 1 to 12 for an English month's name, whole or cut to three letters or more. */
+export function monthFromName(name: string): number {
+  const lower = name.toLowerCase();
+  return (lower.length >= 3 && MONTHS.findIndex((month) => month.startsWith(lower)) + 1) || NaN;
+}
+
+export function hourFromMeridiem(hour: number, meridiem: string | undefined): number {
+  if (meridiem === undefined) return hour;
+  return hour >= 1 && hour <= 12 ? (hour % 12) + (/^p/i.test(meridiem) ? 12 : 0) : NaN;
+}
+
+export const OFFSET = String.raw`(?:(?:UTC|GMT) ?)?[+-]\d\d(?::?\d\d)?|Z|UTC|GMT`;
+
+/** `offset` is text that matches OFFSET; without one, the time is in `zone`. */
+export function instantFromWall(wall: number, offset: string | undefined, zone: Zone): number {
+  if (offset === undefined) return zone.instantFrom(wall);
+  const [, sign = '+', hours = 0, minutes = 0] = /([+-])(\d\d):?(\d\d)?/.exec(offset) ?? [];
+  return wall - (sign === '-' ? -1 : 1) * timeOfDay(+hours, +minutes, 0);
+}
+
+const CLOCK = String.raw`(?:(?:T|,? +| at )(?<hour>\d\d?):(?<minute>\d\d)(?::(?<second>\d\d(?:[.,]\d+)?))? ?(?<meridiem>[ap]\.?m\.?)?)?`;
+const SPELLINGS = [
+  String.raw`(?<year>\d{4})(?<mark>[-/.])(?<month>\d\d?)\k<mark>(?<day>\d\d?)${CLOCK}`,
+  String.raw`(?<year>\d{4})[-/](?<month>\d\d)`,
+  String.raw`(?<year>\d{4})(?<month>\d\d)(?<day>\d\d)T(?<hour>\d\d)(?<minute>\d\d)(?<second>\d\d(?:\.\d+)?)?`,
+  String.raw`(?:[a-z]{3,9},? )?(?<day>\d\d?)(?:st|nd|rd|th|\.)?[- /](?<name>[a-z]{3,9})\.?,?[- /](?<year>\d{4})${CLOCK}`,
+  String.raw`(?:[a-z]{3,9},? )?(?<name>[a-z]{3,9})\.? (?<day>\d\d?)(?:st|nd|rd|th)?,? (?<year>\d{4})${CLOCK}`,
+  String.raw`(?<name>[a-z]{3,9})[- ](?<year>\d{4})`,
+].map((spelling) => new RegExp(`^${spelling} ?(?<offset>${OFFSET})?$`, 'i'));
+
+export function dateFromText(text: string, zone: Zone): number {
+  const tidy = text.trim().replaceAll(/\s+/g, ' ');
+  for (const spelling of SPELLINGS) {
+    const parts: Partial<Record<string, string>> | undefined = spelling.exec(tidy)?.groups;
+    if (!parts) continue;
+    const { year, month, name, day = '1', hour = '0', minute = '0', second = '0', meridiem, offset } = parts;
+    const midnight = wallFromDay(Number(year), name ? monthFromName(name) : Number(month), +day);
+    const clock = timeOfDay(hourFromMeridiem(+hour, meridiem), +minute, +second.replace(',', '.'));
+    return instantFromWall(midnight + clock, offset, zone);
+  }
+  return NaN;
+}
+
+/** True for 03/04/2024 and its like, which only a pattern can read. */
+export function isAmbiguousDate(text: string): boolean {
+  return /^\s*\d\d?([-/.])(?:\d\d?|[a-z]{3})\1\d\d/i.test(text);
+}
+
+/** Why `dateFromText` could not read `text`, and what to do. */
+export function dateAdvice(text: string, column: string): string {
+  if (!isAmbiguousDate(text)) {
+    return `is not a date such as 2024-03-31 or 2024-03-31T14:30:00Z. TIMESTAMP(${column}, 'pattern') reads other forms`;
+  }
+  const [, mark = '/', year = ''] = /([-/.])(\d+)(?:[ T,]|$)/.exec(text) ?? [];
+  const clock = /:\d\d:/.test(text) ? ' HH:mm:ss' : text.includes(':') ? ' HH:mm' : '';
+  const call = (...order: string[]): string =>
+    `TIMESTAMP(${column}, '${[...order, year.length === 2 ? 'yy' : 'yyyy'].join(mark)}${clock}')`;
+  return `does not say which part is the day. Write ${call('dd', 'MM')} or ${call('MM', 'dd')}`;
+}
+
+/** ISO 8601 in UTC, with milliseconds only if there are any. */
+export function textFromDate(date: number): string {
+  return new Date(date).toISOString().replace('.000Z', 'Z');
+}
+
+/** ISO 8601, in seconds. */
+export function textFromDuration(milliseconds: number): string {
+  return `${milliseconds < 0 ? '-' : ''}PT${Math.abs(milliseconds) / SECOND}S`;
+}

@@ -1,0 +1,115 @@
+/** The calls that a worker takes, from the coordinator and from other workers. */
+import type { Batch } from '../operators/front/batch.ts';
+import type { Settings } from '../operators/front/scope.ts';
+import type { Span } from '../operators/front/span.ts';
+import type { Answers, Progress } from '../operators/operator.ts';
+import type { Fault, Input } from '../protocol/input/rows.ts';
+import type { Schema } from '../protocol/input/schema.ts';
+import type { Row } from '../protocol/records.ts';
+import type { Parcel } from './parcel.ts';
+
+/** Calls from one caller run in the order in which they were made. `query` is the id given to `open`. */
+export interface Actor {
+  open(query: number, spec: QuerySpec): Promise<void>;
+  /**
+   * Parses, evaluates and sorts a batch, and holds its rows as a run until they are released.
+   * The first `admitted` batches are past being screened.
+   */
+  load(query: number, batch: number, input: Parcel<Input>, admitted: number): Promise<Loaded>;
+  /** Takes the late rows out of a batch that has been loaded. */
+  screen(query: number, batch: number, clock: ClockReading, keepRows: boolean): Promise<Screened>;
+  /** Gives up some held rows to a segment. It settles once the segment's parts, if this completes it, are with their owners. */
+  release(query: number, segment: Segment, cuts: readonly Cut[]): Promise<void>;
+  gather(query: number, segment: Segment, pieces: Parcel<{ pieces: Piece[] }>): Promise<void>;
+  accept(query: number, segment: number, part: Parcel): Promise<void>;
+  /** Applies the parts of every segment up to this one, and starts on the answers. */
+  advance(query: number, segment: number, progress: Progress): Promise<Parcel<Yield>>;
+  /** More of the answers of the last `advance`. */
+  more(query: number): Promise<Parcel<Yield>>;
+  close(query: number): Promise<void>;
+  stats(): Promise<WorkerStats>;
+}
+
+export interface QuerySpec {
+  readonly text: string;
+  readonly schema: Schema;
+  readonly settings: Settings;
+  /** Whether `screen` may be called. */
+  readonly mayBeLate: boolean;
+  /** The bytes of held rows beyond which this worker spills them to disk. */
+  readonly sortMemory: number;
+}
+
+/** A held batch, as far as the coordinator needs to know it. */
+export interface RunSummary {
+  readonly first: number;
+  readonly last: number;
+  /** The time of every `MARK_ROWS`-th row. */
+  readonly marks: Float64Array;
+}
+
+export const MARK_ROWS = 1024;
+
+export interface Timed {
+  /** Of every row with a time, also those that are not held. */
+  readonly span: Span;
+  /** Absent if no row is held. */
+  readonly run: RunSummary | undefined;
+}
+
+export interface Loaded extends Timed {
+  readonly rows: number;
+  readonly lines: number;
+  /** Whether some row is earlier than one before it. */
+  readonly isUnsorted: boolean;
+  readonly missing: Readonly<Record<string, number>>;
+  readonly faults: number;
+  /** The first, with its line in the batch. */
+  readonly fault: (Fault & { readonly line: number }) | undefined;
+  /** Those of the awaited columns that this batch has. */
+  readonly arrivals: readonly string[];
+}
+
+/** The clock as it stood before a batch. */
+export interface ClockReading {
+  readonly latest: number;
+  readonly lateness: number;
+  readonly clock: number;
+}
+
+export interface Screened extends Timed {
+  readonly count: number;
+  /** The row that was latest, and by how much. */
+  readonly worst: { readonly line: number; readonly time: number; readonly lag: number } | undefined;
+  readonly rows: Row[];
+}
+
+/** A stretch of time whose rows are split together. Segments are numbered in time order. */
+export interface Segment {
+  readonly number: number;
+  /** The worker that splits it. */
+  readonly splitter: number;
+  /** How many workers hold some of its rows. */
+  readonly holders: number;
+}
+
+/** The rows of a batch that are still held, and earlier than `before`. */
+export interface Cut {
+  readonly batch: number;
+  readonly before: number;
+}
+
+export type Piece = { readonly batch: number; readonly rows: Batch };
+
+export type Yield = {
+  readonly chunks: Answers[];
+  readonly isLast: boolean;
+  readonly tallies: Readonly<Record<string, number>>;
+};
+
+export interface WorkerStats {
+  readonly batches: number;
+  readonly rows: number;
+  /** Time spent working, not waiting. */
+  readonly busySeconds: number;
+}

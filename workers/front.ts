@@ -1,0 +1,114 @@
+import { concatRows, type Batch } from '../operators/front/batch.ts';
+import type { Evaluated } from '../operators/front/projection.ts';
+import { sortByTime } from '../operators/front/sorting.ts';
+import { spanOf, spanOfSorted } from '../operators/front/span.ts';
+import { Fate } from '../operators/front/verdicts.ts';
+import type { Plan } from '../operators/plan.ts';
+import type { Input } from '../protocol/input/rows.ts';
+import type { ClockReading, Cut, Loaded, Piece, QuerySpec, Screened, Segment, Timed } from './actor.ts';
+import { Runs } from './runs.ts';
+
+/** A worker's share of the front stage of one query: from batches of input to segments of whole objects in time order. */
+export class Front {
+  readonly #plan: Plan;
+  readonly #mayBeLate: boolean;
+  readonly #runs: Runs;
+  /** Batches as they came, for as long as some of their rows could turn out to be late. */
+  readonly #unscreened = new Map<number, Evaluated>();
+  readonly #gathering = new Map<number, Piece[][]>();
+
+  constructor(plan: Plan, { mayBeLate, sortMemory }: QuerySpec) {
+    this.#plan = plan;
+    this.#mayBeLate = mayBeLate;
+    this.#runs = new Runs(sortMemory);
+  }
+
+  load(batch: number, input: Input): Loaded {
+    const evaluated = this.#plan.projection.evaluate(input);
+    const { rows, faults, missing, isSorted } = evaluated;
+    const timed = this.#hold(batch, evaluated);
+    if (this.#mayBeLate) this.#unscreened.set(batch, evaluated);
+    return {
+      ...timed,
+      rows: rows.length,
+      lines: rows.lines,
+      isUnsorted: !isSorted,
+      missing,
+      faults: faults.length,
+      fault: faults.length > 0 ? { ...faults[0], line: rows.lineOf(faults[0].row) } : undefined,
+      arrivals: rows.columns.filter((name) => this.#plan.scope.columns.awaited.has(name)),
+    };
+  }
+
+  /** The coordinator has passed these batches, and will screen none of them. */
+  forgetBefore(batch: number): void {
+    for (const earlier of this.#unscreened.keys()) {
+      if (earlier >= batch) break;
+      this.#unscreened.delete(earlier);
+    }
+  }
+
+  /** A late row that would have been dropped anyway is not reported. */
+  screen(batch: number, before: ClockReading, keepRows: boolean): Screened {
+    const evaluated = this.#unscreened.get(batch) as Evaluated;
+    const { scope } = this.#plan;
+    const timeline = scope.requireTimeline();
+    const times = evaluated.batch.times.slice();
+    const fates = evaluated.fates ?? new Uint8Array(times.length);
+    const late: number[] = [];
+    let worst = { row: -1, time: 0, lag: -1 };
+    let { latest } = before;
+    times.forEach((time, row) => {
+      if (time > latest) latest = time;
+      if (!(time < before.clock || (time < latest && time < timeline.add(latest, -before.lateness)))) return;
+      if (fates[row] === Fate.KEPT) {
+        const lag = timeline.add(Math.max(latest, timeline.add(before.clock, before.lateness)), -time);
+        if (lag > worst.lag) worst = { row, time, lag };
+        late.push(row);
+      }
+      fates[row] = Fate.VOID;
+      times[row] = NaN;
+    });
+    const { rows } = evaluated;
+    return {
+      ...this.#hold(batch, { ...evaluated, batch: { ...evaluated.batch, times }, fates, isSorted: false }),
+      count: late.length,
+      worst: late.length > 0 ? { ...worst, line: rows.lineOf(worst.row) } : undefined,
+      rows: keepRows ? late.map((row) => rows.row(row)) : [],
+    };
+  }
+
+  take(cuts: readonly Cut[]): Piece[] {
+    return cuts.flatMap((cut) => {
+      const rows = this.#runs.take(cut);
+      return rows ? [{ batch: cut.batch, rows }] : [];
+    });
+  }
+
+  /** Adds one holder's pieces to a segment. With the last holder's, it gives the segment's rows, if there are any. */
+  gather({ number, holders }: Segment, pieces: Piece[]): Batch | undefined {
+    const gathered = [...(this.#gathering.get(number) ?? []), pieces];
+    this.#gathering.set(number, gathered);
+    if (gathered.length < holders) return undefined;
+    this.#gathering.delete(number);
+    const runs = gathered
+      .flat()
+      .toSorted((a, b) => a.batch - b.batch)
+      .map(({ rows }) => rows);
+    if (runs.length === 0) return undefined;
+    const batch = this.#plan.projection.objects(runs.length === 1 ? runs[0] : sortByTime(concatRows(runs)));
+    return batch.times.length > 0 ? batch : undefined;
+  }
+
+  close(): void {
+    this.#runs.close();
+  }
+
+  #hold(batch: number, evaluated: Evaluated): Timed {
+    const { projection, needsOrder } = this.#plan;
+    const { times } = evaluated.batch;
+    const sifted = projection.sift(evaluated);
+    const run = this.#runs.hold(batch, needsOrder && !evaluated.isSorted ? sortByTime(sifted) : sifted, needsOrder);
+    return { span: evaluated.isSorted ? spanOfSorted(times) : spanOf(times), run };
+  }
+}

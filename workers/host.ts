@@ -1,0 +1,104 @@
+import type { Operator, Progress } from '../operators/operator.ts';
+import { parseQuery } from '../operators/plan.ts';
+import type { Input } from '../protocol/input/rows.ts';
+import type {
+  Actor,
+  ClockReading,
+  Cut,
+  Loaded,
+  Piece,
+  QuerySpec,
+  Screened,
+  Segment,
+  WorkerStats,
+  Yield,
+} from './actor.ts';
+import { Front } from './front.ts';
+import { Owner } from './owner.ts';
+import { Parcel } from './parcel.ts';
+
+interface Hosted {
+  readonly operator: Operator;
+  readonly front: Front;
+  readonly owner: Owner;
+}
+
+/** The actor itself: it hosts its share of every query, in a worker thread or in the caller's own. */
+export class Host implements Actor {
+  readonly #peers: readonly Actor[];
+  readonly #queries = new Map<number, Hosted>();
+  readonly #stats = { batches: 0, rows: 0, busySeconds: 0 };
+
+  /** `peers` has all the workers in order, with a gap where this one stands. */
+  constructor(peers: readonly (Actor | undefined)[]) {
+    this.#peers = peers.map((peer) => peer ?? this);
+  }
+
+  async open(query: number, spec: QuerySpec): Promise<void> {
+    const plan = (await parseQuery(spec.text)).plan(spec.schema, spec.settings);
+    const { operator } = plan;
+    this.#queries.set(query, { operator, front: new Front(plan, spec), owner: new Owner(operator.createState([])) });
+  }
+
+  async load(query: number, batch: number, input: Parcel<Input>, admitted: number): Promise<Loaded> {
+    this.#hosted(query).front.forgetBefore(admitted);
+    const loaded = this.#work(query, ({ front }) => front.load(batch, input.table));
+    this.#stats.batches++;
+    this.#stats.rows += loaded.rows;
+    return loaded;
+  }
+
+  async screen(query: number, batch: number, clock: ClockReading, keepRows: boolean): Promise<Screened> {
+    return this.#work(query, ({ front }) => front.screen(batch, clock, keepRows));
+  }
+
+  async release(query: number, segment: Segment, cuts: readonly Cut[]): Promise<void> {
+    const pieces = this.#work(query, ({ front }) => front.take(cuts));
+    await this.#peers[segment.splitter].gather(query, segment, Parcel.of({ pieces }));
+  }
+
+  async gather(query: number, segment: Segment, pieces: Parcel<{ pieces: Piece[] }>): Promise<void> {
+    const deliveries = this.#work(query, ({ front, operator }) => {
+      const batch = front.gather(segment, pieces.table.pieces);
+      const parts = batch ? operator.split(batch, this.#peers.length) : [];
+      return parts.flatMap((part, owner) =>
+        part ? [this.#peers[owner].accept(query, segment.number, Parcel.of(part))] : [],
+      );
+    });
+    await Promise.all(deliveries);
+  }
+
+  async accept(query: number, segment: number, part: Parcel): Promise<void> {
+    this.#hosted(query).owner.accept(segment, part.table);
+  }
+
+  async advance(query: number, segment: number, progress: Progress): Promise<Parcel<Yield>> {
+    return Parcel.of(this.#work(query, ({ owner }) => owner.advance(segment, progress)));
+  }
+
+  async more(query: number): Promise<Parcel<Yield>> {
+    return Parcel.of(this.#work(query, ({ owner }) => owner.more()));
+  }
+
+  async close(query: number): Promise<void> {
+    this.#queries.get(query)?.front.close();
+    this.#queries.delete(query);
+  }
+
+  async stats(): Promise<WorkerStats> {
+    return { ...this.#stats };
+  }
+
+  #hosted(query: number): Hosted {
+    const hosted = this.#queries.get(query);
+    if (!hosted) throw new Error(`Query ${query} is not open on this worker`);
+    return hosted;
+  }
+
+  #work<T>(query: number, work: (hosted: Hosted) => T): T {
+    const start = performance.now();
+    const result = work(this.#hosted(query));
+    this.#stats.busySeconds += (performance.now() - start) / 1000;
+    return result;
+  }
+}

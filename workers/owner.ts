@@ -1,0 +1,46 @@
+import type { Answers, Progress, State } from '../operators/operator.ts';
+import { sizeOf } from '../protocol/codec.ts';
+import type { Table } from '../protocol/columns.ts';
+import type { Yield } from './actor.ts';
+
+/** Answers leave in messages of about this many bytes, so that a long stretch of them needs little memory. */
+const YIELD_BYTES = 1 << 20;
+
+/**
+ * A worker's key groups of one query. Parts arrive in any order and wait; the state changes only in `advance`,
+ * so that between two of those every owner has seen the same segments.
+ */
+export class Owner {
+  readonly #state: State;
+  readonly #waiting = new Map<number, Table>();
+  #answers: Iterator<Answers> = [][Symbol.iterator]();
+
+  constructor(state: State) {
+    this.#state = state;
+  }
+
+  accept(segment: number, part: Table): void {
+    this.#waiting.set(segment, part);
+  }
+
+  advance(through: number, progress: Progress): Yield {
+    for (const [segment, part] of [...this.#waiting].toSorted(([a], [b]) => a - b)) {
+      if (segment > through) break;
+      this.#waiting.delete(segment);
+      this.#state.apply(part);
+    }
+    this.#answers = this.#state.advance(progress)[Symbol.iterator]();
+    return this.more();
+  }
+
+  more(): Yield {
+    const chunks: Answers[] = [];
+    for (let size = 0; size < YIELD_BYTES;) {
+      const next = this.#answers.next();
+      if (next.done) return { chunks, isLast: true, tallies: this.#state.tallies ?? {} };
+      chunks.push(next.value);
+      size += sizeOf(next.value);
+    }
+    return { chunks, isLast: false, tallies: {} };
+  }
+}

@@ -91,8 +91,8 @@ export class Query<Answer = Record<string, unknown>> implements AsyncIterable<An
     let at = 0;
     let refilling: Promise<boolean> | undefined;
     const refill = async (): Promise<boolean> => {
-      const { done = false, value = [] } = await batches.next().finally(() => (refilling = undefined));
-      [answers, at] = [value, 0];
+      const { done = false, value } = await batches.next().finally(() => (refilling = undefined));
+      [answers, at] = [value ?? [], 0];
       return done;
     };
     const next = (): Promise<IteratorResult<Answer, undefined>> =>

@@ -124,7 +124,9 @@ export class Run {
 
   #inTurn(task: () => Promise<unknown>): void {
     this.#admissions = this.#admissions
-      .then(async () => void (this.#gate.error ?? (await task())))
+      .then(async () => {
+        if (!this.#gate.error) await task();
+      })
       .catch((error: unknown) => this.#gate.fail(errorFrom(error)));
   }
 

@@ -42,7 +42,9 @@ export async function run(command: QueryCommand): Promise<void> {
   const stop = new AbortController();
   let progress: NodeJS.Timeout | undefined;
   try {
-    const onNotice = (notice: string): void => void ((isQuiet && notice.startsWith('Time:')) || say(notice));
+    const onNotice = (notice: string): void => {
+      if (!(isQuiet && notice.startsWith('Time:'))) say(notice);
+    };
     const query = await cluster.query(text, { ...options, onNotice, signal: stop.signal });
     void query.consume(isPiped ? process.stdin : inputs);
     if (process.stderr.isTTY && !isQuiet) progress = watch(query, size);

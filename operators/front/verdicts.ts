@@ -72,7 +72,7 @@ export class Verdicts {
 
 function nextNotFinite(numbers: Float64Array, from: number): number {
   let row = from;
-  while (row < numbers.length && numbers[row] * 0 === 0) row++;
+  while (row < numbers.length && Number.isFinite(numbers[row])) row++;
   return row;
 }
 

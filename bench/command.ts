@@ -1,0 +1,29 @@
+/** Running the command line on files that a benchmark makes. */
+import { spawnSync } from 'node:child_process';
+import { mkdtempSync, rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { fileURLToPath } from 'node:url';
+
+export const CLI = fileURLToPath(new URL('../dist/coordinator/cli/main.js', import.meta.url));
+
+const folder = mkdtempSync(join(tmpdir(), 'manyworlds-bench-'));
+process.on('exit', () => rmSync(folder, { recursive: true }));
+
+export const temporaryPath = (name: string): string => join(folder, name);
+
+/** Runs Node with these arguments, and gives its stdout. */
+export function node(...args: string[]): string {
+  const { status, stdout, stderr } = spawnSync(process.execPath, args, { encoding: 'utf8', maxBuffer: 2 ** 29 });
+  if (status !== 0) throw new Error(`node ${args.join(' ')} failed: ${stderr}`);
+  return stdout;
+}
+
+/** The most memory that the command line held, in megabytes. */
+export function peakMegabytes(...args: string[]): number {
+  const report = `import{isMainThread}from'worker_threads';process.on('exit',()=>isMainThread&&console.log(process.resourceUsage().maxRSS))`;
+  return (
+    Number(node('--import', `data:text/javascript,${report}`, CLI, ...args, '--output', temporaryPath('ignored'))) /
+    1024
+  );
+}

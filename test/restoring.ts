@@ -1,0 +1,52 @@
+/** Drives an operator through its contract alone, moving its state through bytes to another number of owners at every step. */
+import { sliceRows } from '../operators/front/batch.ts';
+import { sortByTime } from '../operators/front/sorting.ts';
+import { countUpTo, spanOf } from '../operators/front/span.ts';
+import { ownerOf } from '../operators/keys/key-groups.ts';
+import { parseQuery } from '../operators/plan.ts';
+import { bytesFromTable, tableFromBytes } from '../protocol/codec.ts';
+import { columnOf, columnsOf } from '../protocol/input/objects.ts';
+import { schemaOf } from '../protocol/input/schema.ts';
+import { readingFrom } from '../protocol/input/values.ts';
+
+const throughBytes = (table) => tableFromBytes(bytesFromTable(table));
+
+export async function answersWithRestores(text, rows, batchRows, settings = {}) {
+  const names = columnsOf(rows);
+  const input = { format: 'columns', length: rows.length, names, columns: names.map((name) => columnOf(rows, name)) };
+  const { projection, operator, scope } = (await parseQuery(text)).plan(
+    schemaOf(input, true, readingFrom(settings)),
+    settings,
+  );
+  const evaluated = projection.evaluate(input);
+  const sorted = sortByTime(projection.sift(evaluated));
+  const span = spanOf(evaluated.batch.times);
+
+  const answers = [];
+  let states = [operator.createState([])];
+  const advance = (progress) => {
+    const chunks = states.flatMap((state) => [...state.advance(progress)].map(throughBytes));
+    for (const time of [...new Set(chunks.map((chunk) => chunk.time))].toSorted((a, b) => a - b)) {
+      answers.push(...operator.merge(chunks.filter((chunk) => chunk.time === time)));
+    }
+  };
+  for (let start = 0, end = 0; start < sorted.times.length; start = end) {
+    end = Math.min(start + batchRows, sorted.times.length);
+    const clock = sorted.times[end - 1];
+    if (scope.hasAlternatives) end = countUpTo(sorted.times, clock, true);
+    const batch = projection.objects(sliceRows(sorted, start, end));
+    const parts = batch.times.length > 0 ? operator.split(batch, states.length) : [];
+    parts.forEach((part, owner) => part && states[owner].apply(throughBytes(part)));
+    advance({ clock, span, hasEnded: false });
+
+    const owners = (states.length % 3) + 1;
+    const saved = states.flatMap((state) =>
+      state.snapshot().flatMap((table, group) => (table ? [{ group, table: throughBytes(table) }] : [])),
+    );
+    states = Array.from({ length: owners }, (_, owner) =>
+      operator.createState(saved.filter(({ group }) => ownerOf(group, owners) === owner).map(({ table }) => table)),
+    );
+  }
+  advance({ clock: span.last, span, hasEnded: true });
+  return answers;
+}

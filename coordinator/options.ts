@@ -90,6 +90,11 @@ export const OPTIONS: Readonly<Record<keyof QueryOptions, Rule>> = {
     flag: { value: 'FILE', help: 'adds late rows to this file, so that they are no error' },
   },
   clock: choice(['data', 'wall'], "wall keeps a pipe's clock moving through silence (default data)"),
+  precision: {
+    accepts: (value) => typeof value === 'number' && value >= 1e-6 && value <= 1,
+    expected: 'a number from 0.000001 to 1',
+    flag: { value: 'W', type: 'number', help: "narrows a confidence's low and high to this width" },
+  },
   batchRows: count('N', 'the most rows in a batch'),
   sortMemory: count('MB', 'for sorting, before temporary files are used (default 512)'),
   onNotice: { accepts: (value) => typeof value === 'function', expected: 'a function' },
@@ -106,8 +111,8 @@ export function checkOptions(options: QueryOptions, spell = (name: string) => na
   }
 }
 
-export function settingsFrom({ timezone, missing, onError }: QueryOptions): Settings {
-  return { timezone, missing, onError };
+export function settingsFrom({ timezone, missing, onError, precision }: QueryOptions): Settings {
+  return { timezone, missing, onError, precision };
 }
 
 export function latenessFrom({ lateness = 0 }: QueryOptions, timeline: Timeline | undefined): number {

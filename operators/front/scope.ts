@@ -17,6 +17,8 @@ import { InputColumns } from './input-columns.ts';
 /** The options that bear on what a query computes. They go to every worker. */
 export interface Settings extends ReadingOptions {
   readonly onError?: 'stop' | 'skip' | undefined;
+  /** How far apart the `low` and `high` of a confidence may be. */
+  readonly precision?: number | undefined;
 }
 
 /** An expression and the loop that works it out. */

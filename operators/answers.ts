@@ -1,12 +1,15 @@
 /** The types of answers, as far as a query's text shows them. */
+import type { TopAnswer, TopEntry } from './top/answer.ts';
 import type { TrendAnswer } from './trend/answer.ts';
 
 export type { Time } from './time/timeline.ts';
+export type { TopAnswer, TopEntry };
 export type { TrendAnswer };
 
 /** Each verb's answer when there is no RETURN. */
 export interface AnswersByVerb {
   TREND: TrendAnswer;
+  TOP: TopAnswer;
 }
 
 type Gap = ' ' | '\n' | '\t' | ')';

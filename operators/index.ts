@@ -1,2 +1,6 @@
 /** The papers' structures, for use without a cluster. */
 export { normalTail } from './probability/normal.ts';
+export { BasicSynopsis } from './top/synopses/basic.ts';
+export { CompactSetQueue, CompressedCompactSetQueue } from './top/synopses/queue.ts';
+export { BufferedCompactSetQueue, SegmentalCompactSetQueue } from './top/synopses/segments.ts';
+export { Synopsis, type SynopsisOptions } from './top/synopses/synopsis.ts';

@@ -3,4 +3,5 @@ import type { Verb } from './operator.ts';
 /** Each verb by its keyword. A verb's code is loaded only when a query uses it. */
 export const VERBS: Readonly<Record<string, () => Promise<Verb>>> = {
   TREND: async () => (await import('./trend/verb.ts')).TREND,
+  TOP: async () => (await import('./top/verb.ts')).TOP,
 };

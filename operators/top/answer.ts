@@ -1,0 +1,18 @@
+import type { Value } from '../../protocol/columns.ts';
+import type { Time } from '../time/timeline.ts';
+
+export interface TopEntry<Row = Readonly<Record<string, Value>>> {
+  /** Of being in the top k; for U_KRANKS, of holding this rank; for U_TOPK, of the whole list. */
+  readonly probability: number;
+  /** The input's columns, or what RETURN names. Answers that list the same row may share this object. */
+  readonly row: Row;
+}
+
+/** The top of one partition's window. */
+export interface TopAnswer {
+  /** Null if the input has no time. */
+  readonly time: Time | null;
+  /** What PARTITION BY names, with its values; `{}` without it. */
+  readonly partition: Readonly<Record<string, Value>>;
+  readonly top: readonly TopEntry[];
+}

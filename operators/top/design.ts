@@ -1,0 +1,19 @@
+import type { Grid } from '../time/grid.ts';
+import type { Method } from './compact-set.ts';
+
+export type Emit =
+  | { readonly kind: 'end' | 'change' }
+  | { readonly kind: 'events'; readonly count: number }
+  | { readonly kind: 'time'; readonly grid: Grid };
+
+/** What the stages of one TOP query have to agree on. */
+export interface Design {
+  readonly method: Method;
+  /** Its length in objects, or the time at which a row of some time leaves it. Absent if it reaches back to the start. */
+  readonly window: number | ((time: number) => number) | undefined;
+  readonly emit: Emit;
+  /** The number of expressions in PARTITION BY. */
+  readonly keys: number;
+  readonly hasAlternatives: boolean;
+  readonly hasTime: boolean;
+}

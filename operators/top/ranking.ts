@@ -1,0 +1,108 @@
+import { withRoom } from '../../protocol/columns.ts';
+import type { Listing, Method, Ranked } from './compact-set.ts';
+
+/** Rows in the order of their arrival. A row is its index here. */
+export interface Rows {
+  readonly scores: Float64Array;
+  readonly probabilities: Float64Array;
+  /** Rising numbers, which alternatives share. Absent if each row is an object. */
+  readonly objects: Float64Array | undefined;
+  /** The time or the count at which each row leaves the window. Absent if none does. */
+  readonly ends: Float64Array | undefined;
+}
+
+/** Of two equal scores, the later row ranks first. */
+export function outranks(scores: Float64Array, a: number, b: number): boolean {
+  return scores[a] > scores[b] || (scores[a] === scores[b] && a > b);
+}
+
+let probabilities: Float64Array = new Float64Array(0);
+let objects: Float64Array = new Float64Array(0);
+
+/**
+ * Rows in order of rank, sorted only as far down as their compact set needs. The others wait in a heap, and those that
+ * have left the window are dropped when they come to the top.
+ */
+export class Ranking {
+  /** The best rows at the last `settle`, of which the first `depth` are the compact set, or all if there is none. */
+  best: number[] = [];
+  depth = 0;
+  isSettled = false;
+  readonly #rows: Rows;
+  readonly #heap: number[] = [];
+
+  constructor(rows: Rows) {
+    this.#rows = rows;
+  }
+
+  add(row: number): void {
+    const { scores } = this.#rows;
+    const heap = this.#heap;
+    let at = heap.length;
+    for (; at > 0 && outranks(scores, row, heap[(at - 1) >> 1]); at = (at - 1) >> 1) heap[at] = heap[(at - 1) >> 1];
+    heap[at] = row;
+  }
+
+  /** Finds the compact set of the rows that end after `now`. What it gives is valid until any ranking next settles. */
+  settle(method: Method, ceiling: number, now: number): Ranked {
+    for (let count = Math.max(method.k, this.depth + (this.depth >> 3)) + 4; ; count *= 2) {
+      this.#sortBest(count, now);
+      const ranked = this.#gather();
+      const depth = method.settle(ranked, ceiling);
+      this.isSettled = depth > 0;
+      this.depth = depth || ranked.length;
+      if (depth > 0 || ranked.length < count) return ranked;
+    }
+  }
+
+  /** The answer, straight after `settle`. */
+  listing(method: Method, ranked: Ranked): Listing {
+    const listing = method.listing(ranked);
+    const { rows } = listing;
+    for (let at = 0; at < rows.length; at++) rows[at] = this.best[rows[at]];
+    return listing;
+  }
+
+  #sortBest(count: number, now: number): void {
+    const { scores, ends } = this.#rows;
+    const [heap, old] = [this.#heap, this.best];
+    const best: number[] = [];
+    let next = 0;
+    while (best.length < count && (next < old.length || heap.length > 0)) {
+      const isOld = next < old.length && (heap.length === 0 || outranks(scores, old[next], heap[0]));
+      const row = isOld ? old[next++] : this.#pop();
+      if (!ends || ends[row] > now) best.push(row);
+    }
+    while (next < old.length) this.add(old[next++]);
+    this.best = best;
+  }
+
+  #pop(): number {
+    const { scores } = this.#rows;
+    const heap = this.#heap;
+    const top = heap[0];
+    const row = heap.pop() as number;
+    let at = 0;
+    for (let child = 1; child < heap.length; at = child, child = 2 * at + 1) {
+      if (child + 1 < heap.length && outranks(scores, heap[child + 1], heap[child])) child++;
+      if (outranks(scores, row, heap[child])) break;
+      heap[at] = heap[child];
+    }
+    if (heap.length > 0) heap[at] = row;
+    return top;
+  }
+
+  #gather(): Ranked {
+    const { best } = this;
+    const rows = this.#rows;
+    probabilities = gather(rows.probabilities, best, probabilities);
+    if (rows.objects) objects = gather(rows.objects, best, objects);
+    return { length: best.length, probabilities, objects: rows.objects && objects };
+  }
+}
+
+function gather(column: Float64Array, rows: readonly number[], room: Float64Array): Float64Array {
+  const into = withRoom(room, rows.length);
+  for (let at = 0; at < rows.length; at++) into[at] = column[rows[at]];
+  return into;
+}

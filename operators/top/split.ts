@@ -1,0 +1,161 @@
+import { sequence, take, takeCodes, type Coded, type Column } from '../../protocol/columns.ts';
+import { Records } from '../../protocol/records.ts';
+import { probabilitiesOf, takeRows, type Batch, type Slot } from '../front/batch.ts';
+import { bucket, group, keyFrom, type Groups } from '../keys/grouping.ts';
+import { ownersOf } from '../keys/key-groups.ts';
+import { Scratch } from '../scratch.ts';
+import type { Design } from './design.ts';
+import { thin } from './thinning.ts';
+
+/** What is left of a batch for one owner. */
+export type TopPart = {
+  readonly keys: readonly Coded[];
+  readonly partitionCount: number;
+  /** The rows that survived thinning. */
+  readonly rows: {
+    readonly scores: Float64Array;
+    readonly probabilities: Float64Array;
+    readonly times: Float64Array;
+    readonly partitions: Int32Array;
+    /** Each row's object, as a place among `objects`. */
+    readonly objects: Int32Array;
+    readonly shown: readonly Column[];
+  };
+  /** All the objects, thinned away or not. Their times and partitions come only if the query counts them. */
+  readonly objects: {
+    readonly length: number;
+    readonly times?: Float64Array | undefined;
+    readonly partitions?: Int32Array | undefined;
+  };
+  /** With partitions: rising times, the same for every owner, at which all of them end a chunk of answers. */
+  readonly fences?: Float64Array | undefined;
+};
+
+export interface Slots {
+  readonly score: Slot<Float64Array>;
+  readonly isAscending: boolean;
+  readonly keys: readonly Slot<Coded>[];
+  readonly shown: readonly Slot<Column>[];
+}
+
+/** About the most entries that the answers between two fences can have. */
+const FENCED_ENTRIES = 2 ** 19;
+
+const scoreScratch = new Scratch(Float64Array);
+const objectScratch = new Scratch(Float64Array);
+const partitionScratch = new Scratch(Int32Array);
+const placeScratch = new Scratch(Int32Array);
+
+export function split(design: Design, slots: Slots, whole: Batch, owners: number): TopPart[] {
+  const { method, window, emit, hasTime } = design;
+  const isEarly = emit.kind !== 'end';
+  const batch = slots.keys.length > 0 && whole.objects ? partObjects(whole, slots) : whole;
+  const { length } = batch.times;
+  const groups = slots.keys.length > 0 ? partitionsOf(batch, slots) : undefined;
+  // With no time to put the partitions' answers in order, a row's place in the batch stands in for it.
+  const times = groups && isEarly && !hasTime ? Float64Array.from(sequence(length)) : batch.times;
+  const scores = slots.isAscending ? negated(slots.score.of(batch)) : slots.score.of(batch);
+  const probabilities = probabilitiesOf(batch);
+  const objects = batch.objects && objectOfEachRow(batch.objects, objectScratch.take(length));
+  const cuts = { prefixes: isEarly, suffixes: window !== undefined, window };
+  const survivors = thin({ scores, probabilities, objects, ends: undefined, times }, method, cuts, groups);
+
+  const rowsOf = (rows: Int32Array, partitions: Int32Array, places?: Int32Array): TopPart['rows'] => {
+    const own = objects ? rows.map((row) => objects[row]) : rows;
+    return {
+      scores: take(scores, rows),
+      probabilities: take(probabilities, rows),
+      times: take(times, rows),
+      partitions,
+      objects: places ? takeCodes(places, own) : own,
+      shown: slots.shown.map((slot) => takeShown(slot.of(batch), rows)),
+    };
+  };
+  const isCounting = typeof window === 'number' || emit.kind === 'events';
+  const needsTimes = isCounting && isEarly && (hasTime || groups !== undefined);
+  const firstRows = batch.objects?.subarray(0, -1);
+  const objectCount = firstRows?.length ?? length;
+  const objectTimes = needsTimes ? (firstRows ? take(times, firstRows) : times) : undefined;
+  if (!groups) {
+    const rows = rowsOf(survivors, new Int32Array(survivors.length));
+    return [{ keys: [], partitionCount: 1, rows, objects: { length: objectCount, times: objectTimes } }];
+  }
+
+  const keys = slots.keys.map((key) => take(key.of(batch), groups.firstRows));
+  const owner = ownersOf(keys, groups.size, owners);
+  const ownPartitions = deal(owner.codes, owners, new Int32Array(groups.size));
+  const ownRows = deal(takeCodes(owner.codes, takeCodes(groups.codes, survivors)), owners);
+  const ofObject = firstRows ? takeCodes(groups.codes, firstRows) : groups.codes;
+  const ownObjects = isCounting && deal(takeCodes(owner.codes, ofObject), owners, placeScratch.take(objectCount));
+  const partitionsAt = (codes: Int32Array, at: Int32Array): Int32Array =>
+    at.map((index) => ownPartitions.places[codes[index]]);
+  const fences = fencesOf(times, Math.ceil(FENCED_ENTRIES / method.k), hasTime);
+  return ownPartitions.hands.map((partitions, at) => {
+    const rows = takeCodes(survivors, ownRows.hands[at]);
+    const counted = ownObjects ? ownObjects.hands[at] : undefined;
+    return {
+      keys: keys.map((key) => take(key, partitions)),
+      partitionCount: partitions.length,
+      rows: rowsOf(rows, partitionsAt(groups.codes, rows), ownObjects ? ownObjects.places : undefined),
+      objects: {
+        length: counted?.length ?? objectCount,
+        times: counted && objectTimes && take(objectTimes, counted),
+        partitions: counted && partitionsAt(ofObject, counted),
+      },
+      fences,
+    };
+  });
+}
+
+/** Shared memory and whole batches are let go. */
+export function takeShown(column: Column, rows: Int32Array): Column {
+  return column instanceof Records ? column.take(rows).compact() : take(column, rows);
+}
+
+/** Each owner's items in their order, and in `places`, where each item stands among its owner's. */
+export function deal(
+  owners: ArrayLike<number>,
+  size: number,
+  places: Int32Array = new Int32Array(0),
+): { hands: Int32Array[]; places: Int32Array } {
+  const { rows, starts } = bucket({ codes: owners as Int32Array, size });
+  const hands = Array.from({ length: size }, (_, owner) => rows.subarray(starts[owner], starts[owner + 1]));
+  if (places.length > 0) for (const hand of hands) for (let at = 0; at < hand.length; at++) places[hand[at]] = at;
+  return { hands, places };
+}
+
+function partitionsOf(batch: Batch, { keys }: Slots): Groups {
+  return group(
+    keys.map((key) => keyFrom(key.of(batch))),
+    partitionScratch.take(batch.times.length),
+  );
+}
+
+/** An object with rows in several partitions becomes one object in each. */
+function partObjects(batch: Batch, slots: Slots): Batch {
+  const starts = batch.objects as Int32Array;
+  const { length } = batch.times;
+  const objects = { codes: objectOfEachRow(starts, new Int32Array(length)), size: starts.length - 1 };
+  const parted = group([objects, partitionsOf(batch, slots)], new Int32Array(length));
+  if (parted.size === objects.size) return batch;
+  const { rows, starts: newStarts } = bucket(parted);
+  return { ...takeRows(batch, rows), objects: newStarts };
+}
+
+function objectOfEachRow<A extends Int32Array | Float64Array>(starts: Int32Array, into: A): A {
+  for (let row = 0, object = 0; row < into.length; row++) into[row] = row === starts[object + 1] ? ++object : object;
+  return into;
+}
+
+function negated(scores: Float64Array): Float64Array {
+  const into = scoreScratch.take(scores.length);
+  for (let row = 0; row < scores.length; row++) into[row] = -scores[row];
+  return into;
+}
+
+/** The last is where the batch ends: its last time, or without times its length. */
+function fencesOf(times: Float64Array, stride: number, hasTime: boolean): Float64Array {
+  const fences = [];
+  for (let row = stride; row < times.length; row += stride) fences.push(times[row]);
+  return Float64Array.from([...fences, hasTime ? times[times.length - 1] : times.length]);
+}

@@ -1,0 +1,163 @@
+/**
+ * Window shards. A stretch of rows no longer than the window meets every window in a prefix or a suffix of itself, so
+ * only the compact sets of its prefixes and suffixes can matter. In random order they hold about 2 H ln(n / H) of n rows.
+ */
+import { Scratch } from '../scratch.ts';
+import { countUpTo } from '../front/span.ts';
+import { bucket, type Key } from '../keys/grouping.ts';
+import type { Method } from './compact-set.ts';
+import { Ranking, type Rows } from './ranking.ts';
+
+/** How the windows that are yet to be answered can cut a stretch of rows. */
+export interface Cuts {
+  /** One may end inside it. */
+  readonly prefixes: boolean;
+  /** One may start inside it. */
+  readonly suffixes: boolean;
+  /** With both: the window's length in objects, or the time at which a row of some time leaves. */
+  readonly window?: number | ((time: number) => number) | undefined;
+}
+
+export interface Stream extends Rows {
+  readonly times: Float64Array;
+}
+
+const keptScratch = new Scratch(Uint8Array);
+const movedScratch = new Scratch(Uint8Array);
+const scratches = Array.from({ length: 4 }, () => new Scratch(Float64Array));
+
+/** The rows that could matter, in their order. `among` limits it to some of the rows; it needs `partitions`. */
+export function thin(stream: Stream, method: Method, cuts: Cuts, partitions?: Key, among?: Int32Array): Int32Array {
+  const { length } = stream.scores;
+  const kept = keptScratch.zeros(length);
+  if (!partitions) {
+    new Sieve(stream, method, cuts, kept).thin(0, length);
+    return flaggedRows(kept);
+  }
+  const { rows, starts } = bucket(partitions, among);
+  const [scores, probabilities, objects, times] = [
+    stream.scores,
+    stream.probabilities,
+    stream.objects,
+    typeof cuts.window === 'function' ? stream.times : undefined,
+  ].map((column, at) => column && gather(column, rows, scratches[at].take(rows.length)));
+  const moved = movedScratch.zeros(rows.length);
+  const sieve = new Sieve({ scores, probabilities, objects, ends: undefined, times } as Stream, method, cuts, moved);
+  for (let partition = 0; partition < partitions.size; partition++)
+    sieve.thin(starts[partition], starts[partition + 1]);
+  for (let at = 0; at < rows.length; at++) kept[rows[at]] = moved[at];
+  return flaggedRows(kept);
+}
+
+/** Copies the column's values at `rows` to the start of `into`. */
+function gather(column: Float64Array, rows: Int32Array, into: Float64Array): Float64Array {
+  for (let at = 0; at < rows.length; at++) into[at] = column[rows[at]];
+  return into;
+}
+
+class Sieve {
+  readonly #stream: Stream;
+  readonly #method: Method;
+  readonly #cuts: Cuts;
+  readonly #kept: Uint8Array;
+  /** So few rows are not worth thinning. */
+  readonly #few: number;
+
+  constructor(stream: Stream, method: Method, cuts: Cuts, kept: Uint8Array) {
+    this.#stream = stream;
+    this.#method = method;
+    this.#cuts = cuts;
+    this.#kept = kept;
+    this.#few = (cuts.prefixes && cuts.suffixes ? 8 : 3) * method.k + 8;
+  }
+
+  /** Flags what is needed of these rows, which are of one partition. */
+  thin(start: number, end: number): void {
+    const { prefixes, suffixes } = this.#cuts;
+    const kept = this.#kept;
+    for (let from = start, to = start; from < end; from = to) {
+      to = end - from > this.#few ? this.#stretchEnd(from, end) : end;
+      if (to - from <= this.#few) {
+        to = this.#objectEnd(Math.min(end, from + this.#few), end);
+        for (let row = from; row < to; row++) kept[row] = 1;
+      } else if (prefixes || suffixes) {
+        if (prefixes) this.#pass(from, to, 1);
+        if (suffixes) this.#pass(to - 1, from - 1, -1);
+      } else {
+        const ranking = this.#pass(to - 1, from - 1, -1);
+        ranking.settle(this.#method, 1, -Infinity);
+        kept.fill(0, from, to);
+        for (let place = 0; place < ranking.depth; place++) kept[ranking.best[place]] = 1;
+      }
+    }
+  }
+
+  #stretchEnd(from: number, end: number): number {
+    const { prefixes, suffixes, window } = this.#cuts;
+    const { times, objects } = this.#stream;
+    if (!prefixes || !suffixes || window === undefined) return end;
+    if (typeof window === 'function') return from + countUpTo(times.subarray(from, end), window(times[from]), false);
+    if (!objects) return Math.min(end, from + window);
+    let to = from;
+    for (let count = 0; count < window && to < end; count++) to = this.#objectEnd(to + 1, end);
+    return to;
+  }
+
+  #objectEnd(row: number, end: number): number {
+    const { objects } = this.#stream;
+    let to = row;
+    while (objects && to < end && objects[to] === objects[to - 1]) to++;
+    return to;
+  }
+
+  /**
+   * Flags each row that is not below the compact set of the objects passed before it. That set is brought up to date
+   * only now and then, which lets a few more rows through and saves most of the work.
+   */
+  #pass(from: number, to: number, step: 1 | -1): Ranking {
+    const { scores, objects } = this.#stream;
+    const ranking = new Ranking(this.#stream);
+    const skip = step > 0 ? skipForward : skipBack;
+    let floor = -Infinity;
+    let due = 2 * this.#method.k + 2;
+    for (let row = from, previous = from, count = 0; row !== to; row = skip(scores, row + step, to, floor)) {
+      if (count++ >= due && (!objects || objects[row] !== objects[previous])) {
+        ranking.settle(this.#method, 1, -Infinity);
+        const { best, depth, isSettled } = ranking;
+        if (isSettled) floor = scores[best[depth - 1]];
+        due = count + (isSettled ? Math.max(depth >> 1, count >> 4) : count);
+      }
+      ranking.add((previous = row));
+      this.#kept[row] = 1;
+    }
+    return ranking;
+  }
+}
+
+// A score equal to the floor ranks above it if it comes later, and below if it comes earlier.
+
+function skipForward(scores: Float64Array, from: number, to: number, floor: number): number {
+  let row = from;
+  while (row < to && scores[row] < floor) row++;
+  return row;
+}
+
+function skipBack(scores: Float64Array, from: number, to: number, floor: number): number {
+  let row = from;
+  while (row > to && scores[row] <= floor) row--;
+  return row;
+}
+
+const rowScratch = new Scratch(Int32Array);
+
+/** Flags are mostly few, so they are read four at a time. */
+function flaggedRows(flags: Uint8Array): Int32Array {
+  const rows = rowScratch.take(flags.length);
+  const words = new Int32Array(flags.buffer, 0, flags.length >> 2);
+  let count = 0;
+  for (let word = 0; word <= words.length; word++) {
+    if (word < words.length && words[word] === 0) continue;
+    for (let row = 4 * word; row < Math.min(4 * word + 4, flags.length); row++) if (flags[row]) rows[count++] = row;
+  }
+  return rows.slice(0, count);
+}

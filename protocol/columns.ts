@@ -63,22 +63,37 @@ export function codedFrom(length: number, valueAt: (row: number) => Value): Code
 }
 
 export function codedFromNumbers(numbers: NumberArray): Coded {
-  let least = Infinity;
-  let most = -Infinity;
-  let whole = true;
-  for (let row = 0; row < numbers.length && whole; row++) {
-    const number = numbers[row];
-    whole = (number | 0) === number;
-    if (number < least) least = number;
-    if (number > most) most = number;
-  }
-  if (!whole || !(most - least < numbers.length / 2)) {
+  const codes = new Int32Array(numbers);
+  const [least, most] = rangeOf(codes);
+  const isExact = numbers instanceof Int32Array || numbers.BYTES_PER_ELEMENT < 4 || areEqual(codes, numbers);
+  if (!isExact || !(most - least < numbers.length / 2) || numbers.length === 0) {
     return codedFrom(numbers.length, (row) => (Number.isFinite(numbers[row]) ? numbers[row] + 0 : null));
   }
   // Whole numbers in a narrow range are their own codes.
-  const codes = new Int32Array(numbers.length);
-  for (let row = 0; row < codes.length; row++) codes[row] = numbers[row] - least;
-  return { codes, values: Array.from({ length: most - least + 1 }, (_, code) => least + code) };
+  const values: number[] = [];
+  for (let value = least; value <= most; value++) values.push(value);
+  return { codes: least === 0 ? codes : lowered(codes, least), values };
+}
+
+function rangeOf(codes: Int32Array): [least: number, most: number] {
+  let least = codes[0];
+  let most = least;
+  for (let row = 0; row < codes.length; row++) {
+    const code = codes[row];
+    if (code < least) least = code;
+    if (code > most) most = code;
+  }
+  return [least, most];
+}
+
+function areEqual(codes: Int32Array, numbers: NumberArray): boolean {
+  for (let row = 0; row < codes.length; row++) if (codes[row] !== numbers[row]) return false;
+  return true;
+}
+
+function lowered(codes: Int32Array, by: number): Int32Array {
+  for (let row = 0; row < codes.length; row++) codes[row] -= by;
+  return codes;
 }
 
 /** The same column with `change` applied to each value. Values that become equal share a code. */

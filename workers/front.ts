@@ -108,7 +108,12 @@ export class Front {
     const { projection, needsOrder } = this.#plan;
     const { times } = evaluated.batch;
     const sifted = projection.sift(evaluated);
-    const run = this.#runs.hold(batch, needsOrder && !evaluated.isSorted ? sortByTime(sifted) : sifted, needsOrder);
+    const rows = evaluated.isSorted
+      ? sifted
+      : needsOrder
+        ? sortByTime(sifted)
+        : ({ ...sifted, isUnsorted: true } as const);
+    const run = this.#runs.hold(batch, rows, needsOrder);
     return { span: evaluated.isSorted ? spanOfSorted(times) : spanOf(times), run };
   }
 }

@@ -38,7 +38,9 @@ export class Parcel<T extends Table = Table> {
       serialize(value) {
         const parcel = value as Parcel;
         const wire = parcel.#wire ?? { bytes: bytesFromTable(parcel.table) };
-        return [wire, 'bytes' in wire ? [wire.bytes.buffer] : wire.transfer];
+        // Workers copy what they send. Once a thread has given up any buffer, V8 checks every access to every typed
+        // array there, and the loops over rows take a third longer.
+        return [wire, 'bytes' in wire ? (parcel.#wire ? [wire.bytes.buffer] : []) : wire.transfer];
       },
       deserialize(value) {
         const wire = value as Wire;

@@ -60,7 +60,7 @@ export class Runs {
       this.#runs.delete(batch);
       this.#room += run.size;
     }
-    return taken.length > 0 ? concatRows(taken) : undefined;
+    return taken.length > 1 ? concatRows(taken) : taken.at(0);
   }
 
   close(): void {

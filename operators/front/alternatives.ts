@@ -1,5 +1,5 @@
 /** Turns rows into objects: those with one key and one time, of which at most one is true. */
-import { positionsOf, take, type Coded, type Value } from '../../protocol/columns.ts';
+import { positionsOf, take, type Coded, type Codes, type Value } from '../../protocol/columns.ts';
 import { bucket } from '../keys/grouping.ts';
 import { Scratch } from '../scratch.ts';
 import { TIE } from '../ties.ts';
@@ -25,18 +25,34 @@ export function groupAlternatives(
   const { rows, starts: objects } = starts ? { rows: undefined, starts } : bucket({ codes, size });
   const grouped = rows ? takeRows(batch, rows) : batch;
 
-  let probabilities = probabilitiesOf(grouped);
-  for (let object = 0, isCopy = false; object < size; object++) {
-    let sum = 0;
-    for (let row = objects[object]; row < objects[object + 1]; row++) sum += probabilities[row];
-    if (sum <= 1 + TIE) continue;
-    const first = rows?.[objects[object]] ?? objects[object];
+  const given = probabilitiesOf(grouped);
+  let probabilities = given;
+  for (
+    let object = nextExcessive(given, objects, 0);
+    object < size;
+    object = nextExcessive(given, objects, object + 1)
+  ) {
+    const [start, end] = [objects[object], objects[object + 1]];
+    const sum = sumOf(given, start, end);
+    const first = rows?.[start] ?? start;
     if (sum > MOST_ROUNDING + TIE) throw refuse(keys.values[keys.codes[first]], batch.times[first], sum);
-    if (!isCopy) [probabilities, isCopy] = [probabilities.slice(), true];
-    for (let row = objects[object]; row < objects[object + 1]; row++) probabilities[row] /= sum;
+    if (probabilities === given) probabilities = given.slice();
+    for (let row = start; row < end; row++) probabilities[row] /= sum;
   }
   const whole = { ...grouped, probabilities, objects };
   return kept?.includes(0) ? keepRows(whole, positionsOf(rows ? take(kept, rows) : kept, 1)) : whole;
+}
+
+function sumOf(numbers: Float64Array, start: number, end: number): number {
+  let sum = 0;
+  for (let row = start; row < end; row++) sum += numbers[row];
+  return sum;
+}
+
+function nextExcessive(probabilities: Float64Array, objects: Int32Array, from: number): number {
+  let object = from;
+  while (object < objects.length - 1 && sumOf(probabilities, objects[object], objects[object + 1]) <= 1 + TIE) object++;
+  return object;
 }
 
 /** Each row's object, counted by first rows; and where each starts, if no object's rows are apart. */
@@ -46,20 +62,35 @@ function numberObjects(
 ): { codes: Int32Array; size: number; starts?: Int32Array } {
   const codes = objectScratch.take(times.length);
   const starts = startScratch.take(times.length + 1);
-  const latest = new Int32Array(values.length).fill(-1);
-  const noKey = values.indexOf(null);
-  let size = 0;
-  let firstAtTime = 0;
-  let areAdjacent = true;
-  for (let row = 0; row < times.length; row++) {
-    if (row > 0 && times[row] !== times[row - 1]) firstAtTime = size;
-    const key = keys[row];
-    if (latest[key] < firstAtTime || key === noKey) starts[(latest[key] = size++)] = row;
-    else if (latest[key] !== size - 1) areAdjacent = false;
-    codes[row] = latest[key];
-  }
+  const size = findObjects(times, keys, values.indexOf(null), new Int32Array(values.length).fill(-1), codes, starts);
+  if (size < 0) return { codes, size: -size };
   starts[size] = times.length;
-  return areAdjacent ? { codes, size, starts: starts.slice(0, size + 1) } : { codes, size };
+  return { codes, size, starts: starts.slice(0, size + 1) };
+}
+
+/** Counts the objects, with a minus sign if some object's rows are apart. `latest` has each key's latest object. */
+function findObjects(
+  times: Float64Array,
+  keys: Codes,
+  noKey: number,
+  latest: Int32Array,
+  codes: Int32Array,
+  starts: Int32Array,
+): number {
+  let size = 0;
+  let sign = 1;
+  for (let row = 0, firstAtTime = 0, time = NaN; row < times.length; row++) {
+    if (times[row] !== time) {
+      time = times[row];
+      firstAtTime = size;
+    }
+    const key = keys[row];
+    let object = latest[key];
+    if (object < firstAtTime || key === noKey) starts[(object = latest[key] = size++)] = row;
+    else if (object !== size - 1) sign = -1;
+    codes[row] = object;
+  }
+  return sign * size;
 }
 
 /** Those rows, which are in rising order, with what is left of each object. */

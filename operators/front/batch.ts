@@ -4,6 +4,8 @@ import { concat, slice, take, type Column } from '../../protocol/columns.ts';
 export type Batch = {
   /** In order, unless the operator takes any. All 0 if the input has no time. */
   readonly times: Float64Array;
+  /** Set where the times may be out of order. */
+  readonly isUnsorted?: true | undefined;
   /** Absent if the query has none: every row is then certain. */
   readonly probabilities?: Float64Array | undefined;
   /** With alternatives, where each object's rows start, and then the batch's length. No object spans two batches. */
@@ -33,7 +35,7 @@ export function probabilitiesOf({ probabilities, times }: Batch): Float64Array {
   return probabilities ?? ones.subarray(0, times.length);
 }
 
-// These three leave out `objects`.
+// These three are for batches without `objects`.
 
 export function takeRows({ times, probabilities, columns }: Batch, rows: Int32Array): Batch {
   return {
@@ -45,7 +47,7 @@ export function takeRows({ times, probabilities, columns }: Batch, rows: Int32Ar
 
 export function sliceRows(batch: Batch, start: number, end: number): Batch {
   const { times, probabilities, columns } = batch;
-  if (start === 0 && end === times.length) return { times, probabilities, columns };
+  if (start === 0 && end === times.length) return batch;
   return {
     times: slice(times, start, end),
     probabilities: probabilities && slice(probabilities, start, end),

@@ -5,10 +5,15 @@ import { takeRows, type Batch } from './batch.ts';
 /** False if any is NaN. */
 export function isSorted(numbers: Float64Array): boolean {
   let previous = -Infinity;
-  for (let row = 0; row < numbers.length; row++) {
-    if (!(numbers[row] >= previous)) return false;
-    previous = numbers[row];
+  let row = 0;
+  // Four at a time, here and in the other checks that every row goes through: V8 unrolls no loop.
+  for (const end = numbers.length - 3; row < end; row += 4) {
+    const a = numbers[row];
+    const b = numbers[row + 1];
+    const c = numbers[row + 2];
+    if (!(a >= previous && b >= a && c >= b && (previous = numbers[row + 3]) >= c)) return false;
   }
+  for (; row < numbers.length; previous = numbers[row++]) if (!(numbers[row] >= previous)) return false;
   return true;
 }
 

@@ -37,7 +37,7 @@ export function joinSpans(a: Span, b: Span): Span {
 }
 
 /** How many of the sorted times are before `time`, or with `orAt`, not after it. */
-export function countUpTo(times: Float64Array, time: number, orAt: boolean): number {
+export function countUpTo(times: Float64Array | Int32Array, time: number, orAt: boolean): number {
   let [low, high] = [0, times.length];
   while (low < high) {
     const middle = (low + high) >>> 1;

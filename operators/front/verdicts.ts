@@ -72,13 +72,27 @@ export class Verdicts {
 
 function nextNotFinite(numbers: Float64Array, from: number): number {
   let row = from;
+  for (const end = numbers.length - 3; row < end; row += 4) {
+    if (!(Math.abs(numbers[row] + numbers[row + 1] + (numbers[row + 2] + numbers[row + 3])) < Infinity)) break;
+  }
   while (row < numbers.length && Number.isFinite(numbers[row])) row++;
   return row;
 }
 
+const isInUnit = (number: number): boolean => number > 0 && number <= 1;
+
 /** The next number that is not in (0, 1]. */
 function nextOutsideUnit(numbers: Float64Array, from: number): number {
   let row = from;
-  while (row < numbers.length && numbers[row] > 0 && numbers[row] <= 1) row++;
+  for (const end = numbers.length - 3; row < end; row += 4) {
+    if (!(
+      isInUnit(numbers[row]) &&
+      isInUnit(numbers[row + 1]) &&
+      isInUnit(numbers[row + 2]) &&
+      isInUnit(numbers[row + 3])
+    ))
+      break;
+  }
+  while (row < numbers.length && isInUnit(numbers[row])) row++;
   return row;
 }

@@ -1,5 +1,6 @@
 /** Groups the rows of one batch by columns of small whole numbers. */
-import type { Coded, Codes } from '../../protocol/columns.ts';
+import { takeCodes, type Coded, type Codes } from '../../protocol/columns.ts';
+import { allDigits, numberFromDigits } from './digits.ts';
 import { PairTable } from './pair-table.ts';
 import { Scratch } from '../scratch.ts';
 
@@ -26,20 +27,33 @@ const firstScratch = new Scratch(Int32Array);
 export function group(keys: readonly Key[], codes: Int32Array): Groups {
   // Keys are digits of one number for as long as that can index an array. Past that, pairs are hashed.
   const limit = 4 * codes.length + 1024;
-  let combined: Key = keys[0] ?? { codes: codes.fill(0), size: 1 };
-  for (const key of keys.slice(1)) {
-    if (key.size === 1) continue;
-    const size = combined.size * key.size;
-    combined = { codes, size: size <= limit ? appendDigit(combined, key, codes) : pair(combined, key, codes) };
+  let digits: Key[] = [];
+  let product = 1;
+  for (const key of keys) {
+    if (digits.length === 0 || product * key.size <= limit) {
+      digits.push(key);
+      product *= key.size;
+    } else {
+      product = pair(digits.length > 1 ? numberFromDigits(digits, codes) : digits[0], key, codes);
+      digits = [{ codes, size: product }];
+    }
   }
+  const combined = digits.length === 1 ? digits[0] : numberFromDigits(digits, codes);
   const firstRows = firstScratch.take(codes.length);
   const size = renumber(combined.codes, seenScratch.zeros(combined.size), codes, firstRows);
   return { codes, size, firstRows: firstRows.slice(0, size) };
 }
 
-function appendDigit({ codes: high, size: highSize }: Key, { codes: low, size }: Key, into: Int32Array): number {
-  for (let row = 0; row < into.length; row++) into[row] = Math.imul(high[row], size) + low[row];
-  return highSize * size;
+/**
+ * Like `group`, with each group's code in every key. Where the keys have few combinations, each of those is a group,
+ * with rows or without: that saves a pass, and the groups are in the same order from batch to batch.
+ */
+export function groupLoosely(keys: readonly Key[], codes: Int32Array): { size: number; keys: Int32Array[] } {
+  const combinations = keys.reduce((product, { size }) => product * size, 1);
+  if (2 * combinations <= codes.length)
+    return { size: numberFromDigits(keys, codes).size, keys: allDigits(keys, combinations) };
+  const { size, firstRows } = group(keys, codes);
+  return { size, keys: keys.map((key) => takeCodes(key.codes, firstRows)) };
 }
 
 function pair({ codes: first, size }: Key, { codes: second }: Key, into: Int32Array): number {

@@ -1,77 +1,119 @@
-import type { Groups } from '../keys/grouping.ts';
 import { Scratch } from '../scratch.ts';
 import { TIE } from '../ties.ts';
-import type { Readings } from './model.ts';
+import type { Stretch } from './model.ts';
 
-/** Readings that may still be alternatives of each other, each with its entry. */
-export interface Alternatives {
-  readonly readings: Readings;
-  readonly entries: Int32Array;
-  /** Where each object's readings start, and then their number. */
-  readonly objects: Int32Array;
-}
-
-const latestScratch = new Scratch(Int32Array);
 const offsetScratch = new Scratch(Float64Array);
 
 /** Room for the result of one collapse at a time. */
 export class Collapser {
   readonly #numbers = Array.from({ length: 5 }, () => new Scratch(Float64Array));
-  readonly #codes = Array.from({ length: 2 }, () => new Scratch(Int32Array));
+  readonly #codes = Array.from({ length: 3 }, () => new Scratch(Int32Array));
+  /** For each cell, the place of its latest reading plus 1. All zeros between calls. */
+  #latest = new Int32Array(0);
 
   /**
-   * Makes one reading of an object's alternatives in each entry, where `entries` maps their entries so far to new ones.
+   * Makes one reading of an object's alternatives in each cell, or in each of those cells' `parents`.
    * Alternatives exclude each other, so their variances do not add up; those of the resulting readings do.
    */
-  collapse(
-    { readings, entries: old, objects }: Alternatives,
-    entries: Pick<Groups, 'size'> & { codes?: Int32Array },
-  ): Alternatives {
-    const { times, probabilities, means, variances, spreads } = readings;
-    const [newTimes, weights, newMeans, squares, noises] = this.#numbers.map((scratch) => scratch.take(old.length));
-    const newEntries = this.#codes[0].take(old.length);
-    const newObjects = this.#codes[1].take(objects.length);
-    const offsets = offsetScratch.take(old.length);
-    const latest = latestScratch.zeros(entries.size);
-    const { codes } = entries;
+  collapse(rows: Stretch, parents: Int32Array | undefined, cellCount: number): Stretch {
+    const { readings, start, end } = rows;
+    const old = rows.objects as Int32Array;
+    const [times, probabilities, means, spreads, variances] = this.#numbers.map((scratch) => scratch.take(end - start));
+    const [cells, targets] = this.#codes.slice(1).map((scratch) => scratch.take(end - start));
+    const objects = this.#codes[0].take(old.length);
+    if (this.#latest.length < cellCount) this.#latest = new Int32Array(2 * cellCount);
 
-    // Sums are about each new reading's first mean, so that large values with a small spread keep it.
-    let count = 0;
-    for (let object = 0; object < objects.length - 1; object++) {
-      const first = (newObjects[object] = count);
-      for (let row = objects[object]; row < objects[object + 1]; row++) {
-        const entry = codes ? codes[old[row]] : old[row];
-        let at = latest[entry] - 1;
-        if (at < first) {
-          latest[entry] = (at = count++) + 1;
-          newEntries[at] = entry;
-          newTimes[at] = times[row];
-          newMeans[at] = means[row];
-          weights[at] = offsets[at] = squares[at] = 0;
-          if (variances) noises[at] = 0;
-        }
-        const offset = means[row] - newMeans[at];
-        weights[at] += probabilities[row];
-        offsets[at] += probabilities[row] * offset;
-        squares[at] += probabilities[row] * (offset * offset + (spreads ? spreads[row] : 0));
-        if (variances) noises[at] += probabilities[row] * variances[row];
-      }
-    }
-    newObjects[objects.length - 1] = count;
-    for (let at = 0; at < count; at++) {
-      const scale = 1 / weights[at];
-      const offset = offsets[at] * scale;
-      const variance = squares[at] * scale - offset * offset;
-      newMeans[at] += offset;
-      squares[at] = variance > 0 ? variance : 0;
-      if (variances) noises[at] *= scale;
-      if (weights[at] > 1 - TIE) weights[at] = 1;
-    }
-    const [t, p, m, s, v] = [newTimes, weights, newMeans, squares, noises].map((numbers) => numbers.subarray(0, count));
+    const count = assign(rows.cells, old, parents, this.#latest, targets, cells, objects);
+    takeFirsts(readings.times, start, targets, times);
+    takeFirsts(readings.means, start, targets, means);
+    const offsets = offsetScratch.zeros(count);
+    sumAboutFirst(rows, targets, means, probabilities.fill(0, 0, count), offsets, spreads.fill(0, 0, count));
+    if (readings.spreads) addWeighted(rows, readings.spreads, targets, spreads);
+    if (readings.variances) addWeighted(rows, readings.variances, targets, variances.fill(0, 0, count));
+    if (readings.variances) divide(variances, probabilities, count);
+    normalize(probabilities, means, offsets, spreads);
     return {
-      readings: { times: t, probabilities: p, means: m, spreads: s, variances: variances && v },
-      entries: newEntries.subarray(0, count),
-      objects: newObjects,
+      readings: { times, probabilities, means, spreads, variances: readings.variances && variances },
+      cells,
+      start: 0,
+      end: count,
+      objects,
     };
+  }
+}
+
+/** Gives each row its place among the new readings, and counts those. There is no branch to mispredict. */
+function assign(
+  oldCells: Int32Array,
+  oldObjects: Int32Array,
+  parents: Int32Array | undefined,
+  latest: Int32Array,
+  targets: Int32Array,
+  cells: Int32Array,
+  objects: Int32Array,
+): number {
+  const start = oldObjects[0];
+  let count = 0;
+  for (let object = 0; object < objects.length - 1; object++) {
+    const first = (objects[object] = count);
+    for (let row = oldObjects[object], end = oldObjects[object + 1]; row < end; row++) {
+      const cell = parents ? parents[oldCells[row]] : oldCells[row];
+      const seen = latest[cell] - 1;
+      const isNew = (seen - first) >> 31;
+      const at = (count & isNew) | (seen & ~isNew);
+      cells[count] = cell;
+      latest[cell] = at + 1;
+      targets[row - start] = at;
+      count -= isNew;
+    }
+  }
+  objects[objects.length - 1] = count;
+  for (let at = 0; at < count; at++) latest[cells[at]] = 0;
+  return count;
+}
+
+function takeFirsts(column: Float64Array, start: number, targets: Int32Array, into: Float64Array): void {
+  for (let i = targets.length - 1; i >= 0; i--) into[targets[i]] = column[start + i];
+}
+
+function divide(sums: Float64Array, weights: Float64Array, count: number): void {
+  for (let at = 0; at < count; at++) sums[at] /= weights[at];
+}
+
+/** The sums are about each new reading's first mean, so that large values with a small spread keep it. */
+function sumAboutFirst(
+  { readings: { probabilities, means }, start }: Stretch,
+  targets: Int32Array,
+  firsts: Float64Array,
+  weights: Float64Array,
+  offsets: Float64Array,
+  squares: Float64Array,
+): void {
+  for (let i = 0; i < targets.length; i++) {
+    const at = targets[i];
+    const probability = probabilities[start + i];
+    const offset = means[start + i] - firsts[at];
+    weights[at] += probability;
+    offsets[at] += probability * offset;
+    squares[at] += probability * offset * offset;
+  }
+}
+
+function addWeighted(
+  { readings: { probabilities }, start }: Stretch,
+  column: Float64Array,
+  targets: Int32Array,
+  into: Float64Array,
+): void {
+  for (let i = 0; i < targets.length; i++) into[targets[i]] += probabilities[start + i] * column[start + i];
+}
+
+function normalize(weights: Float64Array, means: Float64Array, offsets: Float64Array, squares: Float64Array): void {
+  for (let at = 0; at < offsets.length; at++) {
+    const scale = 1 / weights[at];
+    const offset = offsets[at] * scale;
+    means[at] += offset;
+    squares[at] = Math.abs(squares[at] * scale - offset * offset);
+    if (weights[at] > 1 - TIE) weights[at] = 1;
   }
 }

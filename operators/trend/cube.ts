@@ -1,9 +1,10 @@
-import { concatArrays, positionsOf, takeCodes, type Coded } from '../../protocol/columns.ts';
+import { concatArrays, sequence, takeCodes, type Coded } from '../../protocol/columns.ts';
 import { KeyTable } from '../keys/key-table.ts';
 import { KeptReadings } from './kept-readings.ts';
 import type { Model } from './model.ts';
 import { PaneLog } from './pane-log.ts';
-import { divide, takeSums, type TrendPart } from './part.ts';
+import { PartBuilder } from './part-builder.ts';
+import { takeSums, type TrendPart } from './part.ts';
 import { Sketch } from './sketch.ts';
 import { SlidingWindow } from './sliding-window.ts';
 import type { Window } from './windows.ts';
@@ -90,39 +91,34 @@ export class Cube {
     }
   }
 
-  /** The cells that still have entries or a summary. */
-  cellsInUse(): Int32Array {
-    const flags = new Uint8Array(this.size);
-    for (const cell of this.log.entries.cells) flags[cell] = 1;
-    for (const cell of this.window.cells) flags[cell] = 1;
-    return positionsOf(flags, 1);
+  countCellsInUse(): number {
+    return this.#cellsInUse().reduce((count, flag) => count + flag, 0);
   }
 
   /** A copy of the cells in use, divided among owners. */
   save(owners: number): (SavedCells | undefined)[] {
     this.log.sortFrom(-Infinity, true);
-    const used = this.cellsInUse();
-    const places = new Int32Array(this.size).fill(-1);
-    used.forEach((cell, place) => (places[cell] = place));
-    const hasSummary = new Uint8Array(this.size);
-    if (!this.#slides) for (const cell of this.window.cells) hasSummary[cell] = 1;
-    const { entries } = this.log;
-    const kept = this.#kept.of((cell) => places[cell] >= 0);
-    const whole = {
-      ...entries,
-      keys: this.keysOf(used),
-      cells: takeCodes(places, entries.cells),
-      kept: kept && { ...kept, cells: takeCodes(places, kept.cells) },
-    };
-    return divide(whole, this.#model.entryWidth, owners).map((share) => {
-      if (!share) return undefined;
-      const cells = takeCodes(used, share.cells);
-      const summarized = positionsOf(Uint8Array.from(takeCodes(hasSummary, cells)), 1);
-      return {
-        ...share.part,
-        summarized,
-        summaries: takeSums(this.window.back, this.#model.summaryWidth, takeCodes(cells, summarized)),
-      };
+    const model = this.#model;
+    const { cells, panes, sums } = this.log.entries;
+    const parts = new PartBuilder(model, this.keysOf(sequence(this.size)), owners, cells.length);
+    cells.forEach((cell, entry) => parts.add(cell, panes[entry], sums, entry * model.entryWidth));
+    const summarized = Array.from({ length: owners }, (): number[] => []);
+    if (!this.#slides) for (const cell of this.window.cells) summarized[parts.ownerOf(cell)].push(cell);
+    const places = summarized.map((own) => Int32Array.from(own, (cell) => parts.placeOf(cell)));
+    const inUse = this.#cellsInUse();
+    const kept = this.#kept.of((cell) => inUse[cell] === 1);
+    if (kept) parts.keep({ readings: kept, cells: kept.cells, start: 0, end: kept.cells.length });
+    return parts.build().map((part, owner) => {
+      const summaries = takeSums(this.window.back, model.summaryWidth, Int32Array.from(summarized[owner]));
+      return part && { ...part, summarized: places[owner], summaries };
     });
+  }
+
+  /** 1 for each cell that still has entries or a summary. */
+  #cellsInUse(): Uint8Array {
+    const flags = new Uint8Array(this.size);
+    for (const cell of this.log.entries.cells) flags[cell] = 1;
+    for (const cell of this.window.cells) flags[cell] = 1;
+    return flags;
   }
 }

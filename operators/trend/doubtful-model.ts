@@ -1,6 +1,5 @@
-import { Scratch } from '../scratch.ts';
 import { TIE } from '../ties.ts';
-import type { Entries, Model, Readings } from './model.ts';
+import type { Model, Readings, Stretch } from './model.ts';
 import { ANCHOR_X, ANCHOR_Y, MOMENTS, N, joinMoments } from './moments.ts';
 import { PRESENCE, addPresence, addPresenceVariance, addShifted } from './presence.ts';
 import { sumReadings } from './readings-model.ts';
@@ -18,8 +17,6 @@ const WIDTH = DOUBTERS + 1;
 const SMALL_COUNT = 24;
 const MOST_SAMPLED = 2048;
 
-const codeScratch = new Scratch(Int32Array);
-
 /**
  * TREND of readings that may or may not be there, which has no closed form. A cell's worlds are listed if they are few,
  * sampled if it is small, and otherwise the line is linearised about the probability-weighted one.
@@ -35,22 +32,20 @@ export class DoubtfulModel implements Model {
     this.#per = per;
   }
 
-  accumulate(readings: Readings, { codes, size }: Entries, into: Float64Array): void {
-    const { times, probabilities, means } = readings;
-    const halves = codeScratch.take(codes.length);
-    for (let row = 0; row < codes.length; row++) halves[row] = 2 * codes[row] + +(probabilities[row] < 1);
-    const sums = new Float64Array(2 * size * MOMENTS);
-    sumReadings(readings, halves, 2 * size, sums, MOMENTS);
-    for (let entry = 0; entry < size; entry++) {
-      for (let i = 0; i < DOUBT; i++) into[entry * WIDTH + i] = sums[entry * DOUBT + i];
-    }
-    for (let row = 0; row < codes.length; row++) {
+  accumulate(rows: Stretch, touched: Int32Array, into: Float64Array): void {
+    const { times, probabilities, means } = rows.readings;
+    sumReadings(rows, touched, into, WIDTH, DOUBTFUL);
+    for (let row = rows.start; row < rows.end; row++) {
       if (probabilities[row] === 1) continue;
-      const at = codes[row] * WIDTH;
+      const at = rows.cells[row] * WIDTH;
       const dx = times[row] - into[at + DOUBTFUL + ANCHOR_X];
       addPresence(into, at + DOUBT, dx, means[row] - into[at + DOUBTFUL + ANCHOR_Y], probabilities[row]);
       into[at + DOUBTERS]++;
     }
+  }
+
+  isEmpty(entries: Float64Array, at: number): boolean {
+    return entries[at + N] + entries[at + DOUBTERS] === 0;
   }
 
   combine(into: Float64Array, at: number, entries: Float64Array, entryAt: number): void {

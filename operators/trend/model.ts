@@ -2,7 +2,7 @@
  * The arithmetic of one form of TREND. Rows add up to an entry for each cell and pane, and a window's entries to a
  * summary for each cell. Both are a fixed number of doubles at an offset in an array, and both start as zeros.
  */
-import type { Key } from '../keys/grouping.ts';
+
 import type { Sketch } from './sketch.ts';
 import type { Window } from './windows.ts';
 
@@ -21,14 +21,22 @@ export function varianceOf({ variances, spreads }: Readings, row: number): numbe
   return (variances ? variances[row] : 0) + (spreads ? spreads[row] : 0);
 }
 
-/** Each reading's entry. */
-export type Entries = Key & { readonly codes: Int32Array };
+/** The readings from `start` up to `end`, each with its cell. */
+export interface Stretch {
+  readonly readings: Readings;
+  readonly cells: Int32Array;
+  readonly start: number;
+  readonly end: number;
+  /** If some may be alternatives of each other: where each object's readings start, and then `end`. */
+  readonly objects?: Int32Array | undefined;
+}
 
 export interface Model {
   readonly entryWidth: number;
   readonly summaryWidth: number;
-  /** Adds each reading to its entry. */
-  accumulate(readings: Readings, entries: Entries, into: Float64Array): void;
+  /** Adds each reading to its cell's entry, which is empty so far. `touched` has those cells, and maybe others. */
+  accumulate(rows: Stretch, touched: Int32Array, into: Float64Array): void;
+  isEmpty(entries: Float64Array, at: number): boolean;
   /** Adds one entry to another of the same pane. */
   combine(into: Float64Array, at: number, entries: Float64Array, entryAt: number): void;
   /** Adds a finished entry to a summary. */

@@ -1,5 +1,6 @@
 import { takeCodes, takeNumbers, withRoom } from '../../protocol/columns.ts';
 import { sortedOrder } from '../front/sorting.ts';
+import { countUpTo } from '../front/span.ts';
 import type { Model } from './model.ts';
 import { takeSums, type TrendPart } from './part.ts';
 
@@ -43,28 +44,24 @@ export class PaneLog {
     return (this.#latest[cell] - 1) * this.#model.entryWidth;
   }
 
-  /** `entries` are in the order of their panes, and `ids` gives the log's number for each of their cells. */
-  append(entries: Entries, ids: Int32Array | undefined, cellCount: number): void {
-    this.#makeRoom(entries.cells.length, cellCount);
-    const model = this.#model;
-    const width = model.entryWidth;
-    const { cells, panes, sums, head } = this;
+  /** `entries` are in the order of their panes, at most one to a cell and pane. `ids` has the log's number for each cell. */
+  append(entries: Entries, ids: Int32Array, cellCount: number): void {
+    const { length } = entries.cells;
+    this.#makeRoom(length, cellCount);
+    const lastPane = this.tail > this.head ? this.panes[this.tail - 1] : -Infinity;
+    if (entries.panes[0] < lastPane) this.#isSorted = false;
+    const overlap = countUpTo(entries.panes, lastPane, true);
+    this.#merge(entries, overlap, ids);
+
+    const { cells, tail } = this;
     const latest = this.#latest;
-    let { tail } = this;
-    if (tail > head && entries.panes[0] < panes[tail - 1]) this.#isSorted = false;
-    for (let entry = 0; entry < entries.cells.length; entry++) {
-      const cell = ids ? ids[entries.cells[entry]] : entries.cells[entry];
-      const pane = entries.panes[entry];
-      const last = latest[cell] - 1;
-      if (last >= head && panes[last] === pane) model.combine(sums, last * width, entries.sums, entry * width);
-      else {
-        cells[tail] = cell;
-        panes[tail] = pane;
-        for (let i = 0; i < width; i++) sums[tail * width + i] = entries.sums[entry * width + i];
-        latest[cell] = ++tail;
-      }
+    this.panes.set(entries.panes.subarray(overlap), tail);
+    this.sums.set(entries.sums.subarray(overlap * this.#model.entryWidth), tail * this.#model.entryWidth);
+    for (let entry = overlap, at = tail; entry < length; entry++) {
+      const cell = (cells[at] = ids[entries.cells[entry]]);
+      latest[cell] = ++at;
     }
-    this.tail = tail;
+    this.tail += length - overlap;
   }
 
   /** Drops the panes before `oldest`. Unless it `must`, it leaves an unsorted log until that has doubled. */
@@ -79,10 +76,32 @@ export class PaneLog {
       };
       [this.head, this.tail, this.#isSorted] = [0, 0, true];
       this.#latest.fill(0);
-      this.append(sorted, undefined, 0);
+      this.#merge(sorted, order.length);
       this.#sortAt = 2 * this.tail + SMALL;
     }
     while (this.#isSorted && this.head < this.tail && this.panes[this.head] < oldest) this.head++;
+  }
+
+  /** Adds the first entries one by one, each to its cell's latest if that is of the same pane. */
+  #merge(entries: Entries, count: number, ids?: Int32Array): void {
+    const model = this.#model;
+    const width = model.entryWidth;
+    const { cells, panes, sums, head } = this;
+    const latest = this.#latest;
+    let { tail } = this;
+    for (let entry = 0; entry < count; entry++) {
+      const cell = ids ? ids[entries.cells[entry]] : entries.cells[entry];
+      const pane = entries.panes[entry];
+      const last = latest[cell] - 1;
+      if (last >= head && panes[last] === pane) model.combine(sums, last * width, entries.sums, entry * width);
+      else {
+        cells[tail] = cell;
+        panes[tail] = pane;
+        for (let i = 0; i < width; i++) sums[tail * width + i] = entries.sums[entry * width + i];
+        latest[cell] = ++tail;
+      }
+    }
+    this.tail = tail;
   }
 
   #makeRoom(more: number, cellCount: number): void {

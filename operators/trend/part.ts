@@ -1,7 +1,6 @@
-/** What travels to the owner of some cells, and how it is divided among owners. */
-import { concatArrays, take, takeCodes, takeNumbers, type Coded } from '../../protocol/columns.ts';
-import { bucket } from '../keys/grouping.ts';
-import { rowsByOwner } from '../keys/key-groups.ts';
+/** What travels to the owner of some cells. */
+import { concatArrays, takeNumbers, type Coded } from '../../protocol/columns.ts';
+
 import type { Readings } from './model.ts';
 
 export type TrendPart = {
@@ -39,47 +38,18 @@ export function takeSums(sums: Float64Array, width: number, rows: Int32Array): F
   return taken;
 }
 
-export interface Share {
-  readonly part: TrendPart;
-  /** Which of the whole's cells it has. */
-  readonly cells: Int32Array;
-}
-
-/** Copies out each owner's cells, with their entries taken in `order`. */
-export function divide(whole: TrendPart, width: number, owners: number, order?: Int32Array): (Share | undefined)[] {
-  const cellCount = whole.keys[0].codes.length;
-  const cellsByOwner = rowsByOwner(whole.keys, cellCount, owners);
-  const ownerOfCell = new Int32Array(cellCount);
-  const placeOfCell = new Int32Array(cellCount);
-  cellsByOwner.forEach((cells, owner) => {
-    for (let place = 0; place < cells.length; place++) {
-      ownerOfCell[cells[place]] = owner;
-      placeOfCell[cells[place]] = place;
-    }
-  });
-  const byOwner = (cells: Int32Array, within?: Int32Array): ((owner: number) => Int32Array) => {
-    if (owners === 1 && within) return () => within;
-    const { rows, starts } = bucket({ codes: takeCodes(ownerOfCell, cells), size: owners }, within);
-    return (owner) => rows.subarray(starts[owner], starts[owner + 1]);
+export function sliceReadings(
+  { times, probabilities, means, variances, spreads }: Readings,
+  start: number,
+  end: number,
+): Readings {
+  return {
+    times: times.subarray(start, end),
+    probabilities: probabilities.subarray(start, end),
+    means: means.subarray(start, end),
+    variances: variances?.subarray(start, end),
+    spreads: spreads?.subarray(start, end),
   };
-  const placesOf = (cells: Int32Array, rows: Int32Array): Int32Array => takeCodes(placeOfCell, takeCodes(cells, rows));
-  const { kept } = whole;
-  const entriesOf = byOwner(whole.cells, order);
-  const keptOf = kept && byOwner(kept.cells);
-
-  return cellsByOwner.map((cells, owner) => {
-    if (cells.length === 0) return undefined;
-    const entries = entriesOf(owner);
-    const readings = keptOf?.(owner);
-    const part: TrendPart = {
-      keys: whole.keys.map((key) => take(key, cells)),
-      cells: placesOf(whole.cells, entries),
-      panes: takeNumbers(whole.panes, entries),
-      sums: takeSums(whole.sums, width, entries),
-      kept: kept && readings && { ...takeReadings(kept, readings), cells: placesOf(kept.cells, readings) },
-    };
-    return { part, cells };
-  });
 }
 
 export function joinKept(parts: readonly Kept[]): Kept | undefined {

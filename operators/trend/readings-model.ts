@@ -1,5 +1,4 @@
-import { Scratch } from '../scratch.ts';
-import { varianceOf, type Entries, type Model, type Readings } from './model.ts';
+import { varianceOf, type Model, type Stretch } from './model.ts';
 import { ANCHOR_X, ANCHOR_Y, MOMENTS, N, X, Y, YY, addPoint, joinMoments } from './moments.ts';
 import type { Sketch } from './sketch.ts';
 import type { Window } from './windows.ts';
@@ -14,8 +13,12 @@ export class ReadingsModel implements Model {
     this.#per = per;
   }
 
-  accumulate(readings: Readings, { codes, size }: Entries, into: Float64Array): void {
-    sumReadings(readings, codes, size, into, MOMENTS);
+  accumulate(rows: Stretch, touched: Int32Array, into: Float64Array): void {
+    sumReadings(rows, touched, into, MOMENTS, 0);
+  }
+
+  isEmpty(entries: Float64Array, at: number): boolean {
+    return entries[at + N] === 0;
   }
 
   combine(into: Float64Array, at: number, entries: Float64Array, entryAt: number): void {
@@ -36,39 +39,45 @@ export class ReadingsModel implements Model {
   }
 }
 
-const meanScratch = new Scratch(Float64Array);
-/** Of the moments, those up to Y are enough for a mean. */
-const MEAN_WIDTH = Y + 1;
-
-/** Sums readings, weighted by probability, into the moments at `codes[row] * stride`. A first pass anchors each at its mean. */
+/**
+ * Sums readings, weighted by probability, into the moments at `cell * stride`; those that may not be there go
+ * `doubtful` further on. A first pass anchors the moments at their mean.
+ */
 export function sumReadings(
-  readings: Readings,
-  codes: Int32Array,
-  size: number,
+  { readings, cells, start, end }: Stretch,
+  touched: Int32Array,
   into: Float64Array,
   stride: number,
+  doubtful: number,
 ): void {
   const { times, probabilities, means, spreads } = readings;
-  const rough = meanScratch.zeros(size * MEAN_WIDTH);
-  for (let row = 0; row < codes.length; row++) {
-    const at = codes[row] * MEAN_WIDTH;
-    if (rough[at + N] === 0) {
-      rough[at + ANCHOR_X] = times[row];
-      rough[at + ANCHOR_Y] = means[row];
-    }
-    rough[at + N] += probabilities[row];
-    rough[at + X] += probabilities[row] * (times[row] - rough[at + ANCHOR_X]);
-    rough[at + Y] += probabilities[row] * (means[row] - rough[at + ANCHOR_Y]);
-  }
-  for (let code = 0, at = 0; code < size; code++, at += MEAN_WIDTH) {
-    if (rough[at + N] === 0) continue;
-    into[code * stride + ANCHOR_X] = rough[at + ANCHOR_X] + rough[at + X] / rough[at + N];
-    into[code * stride + ANCHOR_Y] = rough[at + ANCHOR_Y] + rough[at + Y] / rough[at + N];
-  }
-  for (let row = 0; row < codes.length; row++) {
+  for (let row = start; row < end; row++) {
     const weight = probabilities[row];
-    addPoint(into, codes[row] * stride, times[row], means[row], weight, weight * varianceOf(readings, row));
-    // Each alternative is a point of the scatter.
-    if (spreads) into[codes[row] * stride + YY] += weight * spreads[row];
+    const at = cells[row] * stride + +(weight < 1) * doubtful;
+    if (into[at + N] === 0) {
+      into[at + ANCHOR_X] = times[row];
+      into[at + ANCHOR_Y] = means[row];
+    }
+    into[at + N] += weight;
+    into[at + X] += weight * (times[row] - into[at + ANCHOR_X]);
+    into[at + Y] += weight * (means[row] - into[at + ANCHOR_Y]);
   }
+  for (let i = 0; i < touched.length; i++) {
+    anchorAtMean(into, touched[i] * stride);
+    anchorAtMean(into, touched[i] * stride + doubtful);
+  }
+  for (let row = start; row < end; row++) {
+    const weight = probabilities[row];
+    const at = cells[row] * stride + +(weight < 1) * doubtful;
+    addPoint(into, at, times[row], means[row], weight, weight * varianceOf(readings, row));
+    // Each alternative is a point of the scatter.
+    if (spreads) into[at + YY] += weight * spreads[row];
+  }
+}
+
+function anchorAtMean(sums: Float64Array, at: number): void {
+  if (sums[at + N] === 0) return;
+  sums[at + ANCHOR_X] += sums[at + X] / sums[at + N];
+  sums[at + ANCHOR_Y] += sums[at + Y] / sums[at + N];
+  sums[at + N] = sums[at + X] = sums[at + Y] = 0;
 }

@@ -100,7 +100,7 @@ export class TrendState implements State<TrendPart, TrendChunk> {
     const { windows } = this.#design;
     if (oldest > -Infinity || !windows.slides) cube.tidy(oldest, !windows.boundaries);
     if (!windows.slides || cube.size < this.#renewAt) return;
-    if (2 * cube.cellsInUse().length < cube.size) this.#cube = this.#cubeFrom(cube.save(1));
+    if (2 * cube.countCellsInUse() < cube.size) this.#cube = this.#cubeFrom(cube.save(1));
     this.#renewAt = 2 * this.#cube.size + FEW_CELLS;
   }
 

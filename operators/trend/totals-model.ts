@@ -1,6 +1,7 @@
 /** TREND SUM and COUNT: the line through the totals of ticks. It is linear in the rows, so its sketch is exact. */
 import type { Model } from './model.ts';
 import { ANCHOR_X, ANCHOR_Y, MOMENTS, N, X, XX, XY, Y, YY, anchorAndAdd, joinMoments } from './moments.ts';
+import type { Shares } from './object-variances.ts';
 
 /** An entry: the expected number of rows, the mean and variance of their total, and how many there are. */
 const COUNT = 0;
@@ -12,26 +13,31 @@ const WIDTH = 4;
 /** A summary: the moments of the ticks that have rows, then the expected number of rows. */
 const SUMMARY_COUNT = MOMENTS;
 
+/** Replaces the variances of the `touched` entries with those of the objects' shares. */
+export function setVariances(entries: Float64Array, touched: Int32Array, { cells, terms }: Shares): void {
+  for (let i = 0; i < touched.length; i++) entries[touched[i] * WIDTH + VARIANCE] = 0;
+  for (let share = 0; share < cells.length; share++) entries[(cells[share] << 2) | VARIANCE] += terms[(share << 1) | 1];
+}
+
 export const TOTALS: Model = {
   entryWidth: WIDTH,
   summaryWidth: MOMENTS + 1,
 
-  accumulate({ probabilities, means, variances, spreads }, { codes }, into) {
-    for (let row = 0; row < codes.length; row++) {
-      const at = codes[row] * WIDTH;
+  accumulate({ readings: { probabilities, means, variances }, cells, start, end }, _, into) {
+    for (let row = start; row < end; row++) {
+      const at = cells[row] << 2;
       const probability = probabilities[row];
-      const expected = probability * means[row];
-      into[at + COUNT] += probability;
-      into[at + TOTAL] += expected;
-      into[at + VARIANCE] += expected * (1 - probability) * means[row];
-      into[at + ROWS]++;
-    }
-    for (const more of [variances, spreads]) {
-      if (more)
-        for (let row = 0; row < codes.length; row++)
-          into[codes[row] * WIDTH + VARIANCE] += probabilities[row] * more[row];
+      const mean = means[row];
+      const expected = probability * mean;
+      const variance = variances === undefined ? 0 : variances[row];
+      into[at | COUNT] += probability;
+      into[at | TOTAL] += expected;
+      into[at | VARIANCE] += expected * (1 - probability) * mean + probability * variance;
+      into[at | ROWS]++;
     }
   },
+
+  isEmpty: (entries, at) => entries[at + ROWS] === 0,
 
   combine(into, at, entries, entryAt) {
     into[at + COUNT] += entries[entryAt + COUNT];

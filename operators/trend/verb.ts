@@ -20,6 +20,7 @@ import { ReadingWindows } from './reading-windows.ts';
 import { ReadingsModel } from './readings-model.ts';
 import { Splitter } from './split.ts';
 import { TrendState, type Design, type TrendSnapshot } from './state.ts';
+import { ObjectSummer, ReadingSummer } from './summers.ts';
 import { parseTrend, type TrendSyntax } from './syntax.ts';
 import { TickWindows } from './tick-windows.ts';
 import { TOTALS } from './totals-model.ts';
@@ -45,7 +46,8 @@ function trendOperator(syntax: TrendSyntax, scope: Scope): Operator<TrendPart, T
   const cuboids = cuboidsOf(grouping);
   const fields = new Fields(syntax, scope);
   const having = syntax.having && fields.build<boolean>(fields.compiler.test(syntax.having));
-  const splitter = new Splitter(model, windows, cuboids);
+  const summer = isTotal && scope.hasAlternatives ? new ObjectSummer() : new ReadingSummer(model);
+  const splitter = new Splitter(model, summer, windows, cuboids);
   const merger = new Merger(syntax, fields, cuboids, timeline, isDoubtful);
 
   const design: Design = {
@@ -70,9 +72,12 @@ function trendOperator(syntax: TrendSyntax, scope: Scope): Operator<TrendPart, T
     layout: { groups: { cell: grouping.dimensions.map(({ name }) => name) } },
     split: (batch, owners) =>
       splitter.split(
-        readingsOf(batch, measure),
-        batch.objects,
-        keys.map((key) => key.of(batch)),
+        {
+          readings: readingsOf(batch, measure),
+          objects: batch.objects,
+          keys: keys.map((key) => key.of(batch)),
+          isSorted: batch.isUnsorted !== true,
+        },
         owners,
       ),
     createState: (snapshots) => new TrendState(design, snapshots as TrendSnapshot[]),

@@ -132,10 +132,24 @@ export class ColumnRows implements Rows {
 }
 
 function areCodesBelow(codes: Coded['codes'], size: number): boolean {
-  // The sign bit is set by a code that is negative, or too large.
-  let signs = 0;
-  for (let row = 0; row < codes.length; row++) signs |= codes[row] | (size - 1 - codes[row]);
-  return signs >= 0;
+  // Read as words, all the codes in one are tested at once: a lane's top bit is set by a code that is too large.
+  const lanes = 4 / codes.BYTES_PER_ELEMENT;
+  const top = 2 ** (32 / lanes - 1);
+  const isAligned = codes.byteOffset % 4 === 0 && size <= top;
+  const words = new Int32Array(
+    codes.buffer,
+    isAligned ? codes.byteOffset : 0,
+    isAligned ? Math.floor(codes.length / lanes) : 0,
+  );
+  const everyLane = (2 ** 32 - 1) / (2 * top - 1);
+  if ((carries(words, ((top - size) * everyLane) | 0) & (top * everyLane)) !== 0) return false;
+  return codes.subarray(words.length * lanes).every((code) => code >= 0 && code < size);
+}
+
+function carries(words: Int32Array, bias: number): number {
+  let bits = 0;
+  for (let at = 0; at < words.length; at++) bits |= words[at] | (words[at] + bias);
+  return bits;
 }
 
 function valueAt(column: InputColumn | undefined, row: number): Value {

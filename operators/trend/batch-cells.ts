@@ -1,0 +1,96 @@
+import { sequence, type Coded } from '../../protocol/columns.ts';
+import { groupLoosely, keyFrom } from '../keys/grouping.ts';
+import { Scratch } from '../scratch.ts';
+import type { Cuboid } from './cuboids.ts';
+
+const cellScratch = new Scratch(Int32Array);
+
+/** One cuboid's cells, which are numbered from `first` on. */
+interface Layer {
+  readonly first: number;
+  readonly all: Int32Array;
+  /** For each dimension that it keeps, each cell's code. */
+  readonly codes: ReadonlyMap<number, Int32Array>;
+  /** For each cell of the finer cuboid, by its number, the one of these that it is in. */
+  readonly parents: Int32Array;
+  readonly touched: Int32Array;
+}
+
+/** Numbers the cells of one batch, across all the cuboids. Some may have no row. */
+export class BatchCells {
+  readonly size: number;
+  /** In the finest cuboid. It lasts until the next batch. */
+  readonly cellOfRow: Int32Array;
+  /** As in a part. */
+  readonly keys: Coded[];
+  readonly #layers: Layer[] = [];
+  readonly #stamps: Int32Array;
+  #stamp = 0;
+
+  constructor(keys: readonly Coded[], length: number, cuboids: readonly Cuboid[]) {
+    this.cellOfRow = cellScratch.take(length);
+    let size = 0;
+    for (const [cuboid, { dimensions, finer }] of [...cuboids.entries()].toReversed()) {
+      const below = finer === undefined ? undefined : this.#layers[finer];
+      const members = dimensions.map((at) => ({ ...keyFrom(keys[at]), codes: below?.codes.get(at) ?? keys[at].codes }));
+      const parents = new Int32Array(below ? below.first + below.all.length : 0);
+      const groups = groupLoosely(members, below ? parents.subarray(below.first) : this.cellOfRow);
+      const first = size;
+      const all = sequence(groups.size);
+      for (let cell = below?.first ?? 0; cell < parents.length; cell++) parents[cell] += first;
+      for (let cell = 0; cell < all.length; cell++) all[cell] += first;
+      const codes = new Map(dimensions.map((at, place) => [at, groups.keys[place]]));
+      this.#layers[cuboid] = { first, all, codes, parents, touched: new Int32Array(all.length + 1) };
+      size += all.length;
+    }
+    this.size = size;
+    this.#stamps = new Int32Array(size);
+
+    const column = (codesOf: (layer: Layer, cuboid: number) => Int32Array | number): Int32Array => {
+      const codes = new Int32Array(size);
+      this.#layers.forEach((layer, cuboid) => {
+        const own = codesOf(layer, cuboid);
+        if (typeof own === 'number') codes.fill(own, layer.first, layer.first + layer.all.length);
+        else codes.set(own, layer.first);
+      });
+      return codes;
+    };
+    const dimensions = keys.map(({ values: own }, at): Coded => {
+      const values = own.includes(null) ? own : [...own, null];
+      return { codes: column((layer) => layer.codes.get(at) ?? values.indexOf(null)), values };
+    });
+    this.keys = [{ codes: column((_, cuboid) => cuboid), values: [...cuboids.keys()] }, ...dimensions];
+  }
+
+  parentsIn(cuboid: number): Int32Array {
+    return this.#layers[cuboid].parents;
+  }
+
+  /**
+   * A list that has each of `cells[start]` up to `cells[end]` once, or each of their `parents`. Where that is quicker,
+   * it is all the cuboid's cells. It lasts until this is next asked of that cuboid.
+   */
+  touchedBy(cuboid: number, cells: Int32Array, start: number, end: number, parents?: Int32Array): Int32Array {
+    const { all, touched } = this.#layers[cuboid];
+    if (end - start >= all.length) return all;
+    const stamps = this.#stamps;
+    const stamp = ++this.#stamp;
+    let count = 0;
+    for (let i = start; i < end; i++) {
+      const cell = parents ? parents[cells[i]] : cells[i];
+      touched[count] = cell;
+      count += +(stamps[cell] !== stamp);
+      stamps[cell] = stamp;
+    }
+    return touched.subarray(0, count);
+  }
+
+  /** How many entries panes with these starts can make. */
+  mostEntries(starts: readonly number[]): number {
+    let most = 0;
+    for (const { all } of this.#layers) {
+      for (let run = 1; run < starts.length; run++) most += Math.min(all.length, starts[run] - starts[run - 1]);
+    }
+    return most;
+  }
+}

@@ -1,13 +1,22 @@
-import { listTheSame, type Listing, type Method } from './compact-set.ts';
-import { Ranking, outranks, type Rows } from './ranking.ts';
+import { listTheSame, type Listing, type Method, type Ranked } from './compact-set.ts';
+import { leewayOf } from './leeway.ts';
+import { LikeliestRows } from './methods/likeliest-rows.ts';
+import { Ranking, outranks, overwritten, type Rows } from './ranking.ts';
 
 const NOTHING: Listing = { rows: [], probabilities: [] };
 
-/** The answer of one sliding window. It is worked out again only if a row has entered or left its compact set. */
+/** A compact set this many times k is made of unlikely rows, and is worth a leeway. */
+const LONG = 16;
+
+/**
+ * The answer of one sliding window. It is worked out again only if a row has entered or left its compact set.
+ * It is asked either always for its answer, or always for its changes.
+ */
 export class Leaderboard {
   /** The time or the count at which the answer may next change, if no row comes. -Infinity if it is out of date. */
   expiry = Infinity;
   #listing = NOTHING;
+  #listed = NOTHING.rows;
   readonly #rows: Rows;
   readonly #method: Method;
   readonly #ranking: Ranking;
@@ -15,6 +24,8 @@ export class Leaderboard {
   #ceiling = 0;
   /** Rows below this one do not matter. -1 if all do. */
   #cut = -1;
+  /** What is left of a leeway for new rows. */
+  #leeway: { readonly bar: number; gain: number } | undefined;
 
   constructor(rows: Rows, method: Method) {
     this.#rows = rows;
@@ -27,43 +38,68 @@ export class Leaderboard {
     return this.#ranking.depth === 0;
   }
 
-  /** Adds the rows of one object. */
-  add(start: number, end: number): void {
-    const { scores, probabilities } = this.#rows;
-    let sum = 0;
-    for (let row = start; row < end; row++) {
-      this.#ranking.add(row);
-      sum += probabilities[row];
-      if (this.#cut < 0 || outranks(scores, row, this.#cut)) this.expiry = -Infinity;
+  /** `sum` is the probability of the row and those of its alternatives that were added before it. */
+  add(row: number, sum: number): void {
+    const leeway = this.#leeway;
+    this.#ranking.add(row);
+    if (sum > this.#ceiling) {
+      this.#ceiling = sum;
+      this.expiry = -Infinity;
+    } else if (this.#cut < 0 || outranks(this.#rows.scores, row, this.#cut)) {
+      if (!leeway || sum > leeway.bar || (leeway.gain -= sum) < 0) this.expiry = -Infinity;
     }
-    if (sum <= this.#ceiling) return;
-    this.#ceiling = sum;
-    this.expiry = -Infinity;
   }
 
   /** `now` never goes back. */
   answerAt(now: number): Listing {
-    if (now >= this.expiry) this.#refresh(now);
+    if (now >= this.expiry) this.#listing = this.#refresh(now, false);
     return this.#listing;
   }
 
   /** The answer, if its rows are not those of the last. */
   changeAt(now: number): Listing | undefined {
     if (now < this.expiry) return undefined;
-    const before = this.#listing.rows;
-    this.#refresh(now);
-    return listTheSame(before, this.#listing.rows, this.#method) ? undefined : this.#listing;
+    const listing = this.#refresh(now, true);
+    if (listTheSame(this.#listed, listing.rows, this.#method)) return undefined;
+    this.#listed = overwritten(this.#listed, listing.rows, listing.rows.length);
+    return listing;
   }
 
-  #refresh(now: number): void {
-    const ranking = this.#ranking;
-    const ranked = ranking.settle(this.#method, Math.min(1, this.#ceiling), now);
-    this.#listing = ranking.listing(this.#method, ranked);
+  #refresh(now: number, isForRowsOnly: boolean): Listing {
+    const [ranking, method] = [this.#ranking, this.#method];
+    const ranked = ranking.settle(method, Math.min(1, this.#ceiling), now);
     const { best, depth, isSettled } = ranking;
-    const { ends } = this.#rows;
+    const { ends, objects } = this.#rows;
+    const listing = method.listing(ranked);
+    const { rows } = listing;
+    this.#leeway = undefined;
     this.#cut = isSettled ? best[depth - 1] : -1;
-    let oldest = best[0];
-    for (let place = 1; place < depth; place++) if (best[place] < oldest) oldest = best[place];
-    this.expiry = ends && depth > 0 ? ends[oldest] : Infinity;
+    this.expiry = ends && depth > 0 ? ends[leastOf(best, depth)] : Infinity;
+    const isLong = isForRowsOnly && depth > LONG * method.k && !objects;
+    if (isLong && method instanceof LikeliestRows) this.#takeLeeway(method, ranked, rows);
+    for (let at = 0; at < rows.length; at++) rows[at] = best[rows[at]];
+    return listing;
   }
+
+  #takeLeeway(method: LikeliestRows, ranked: Ranked, places: readonly number[]): void {
+    const { best, isSettled } = this.#ranking;
+    const { bar, gain, loss } = leewayOf(method, ranked, places, isSettled ? this.#ceiling : 0);
+    if (bar === 0) return;
+    this.#leeway = { bar, gain };
+    this.#cut = isSettled ? best[best.length - 1] : -1;
+    const { ends, probabilities } = this.#rows;
+    if (!ends) return;
+    const oldestListed = places.reduce((oldest, place) => Math.min(oldest, best[place]), Infinity);
+    const leaving = new Int32Array(best.filter((row) => row <= oldestListed)).toSorted();
+    let at = 0;
+    for (let lost = 0; at < leaving.length - 1; at++)
+      if (!((lost -= Math.log1p(-probabilities[leaving[at]])) < loss)) break;
+    this.expiry = ends[leaving[at]];
+  }
+}
+
+function leastOf(rows: readonly number[], length: number): number {
+  let least = Infinity;
+  for (let at = 0; at < length; at++) if (rows[at] < least) least = rows[at];
+  return least;
 }

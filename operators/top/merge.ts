@@ -1,49 +1,60 @@
-import { concat, take } from '../../protocol/columns.ts';
+import { concat, take, type Coded } from '../../protocol/columns.ts';
 import type { Row } from '../../protocol/records.ts';
-import { orderByKeys } from '../keys/key-order.ts';
+import { Program } from '../expressions/code.ts';
 import { sortedOrder } from '../front/sorting.ts';
+import { orderByKeys } from '../keys/key-order.ts';
 import type { Timeline } from '../time/timeline.ts';
 import type { TopAnswer, TopEntry } from './answer.ts';
 import type { TopChunk } from './listings.ts';
 import type { ShownRows } from './shown-rows.ts';
 
-export interface Presentation {
-  readonly timeline: Timeline | undefined;
-  /** Those of PARTITION BY. */
-  readonly names: readonly string[];
-  readonly shown: ShownRows;
-}
+/** Makes answers of the owners' chunks. Those that have the same row or partition share it, frozen. */
+export class Merger {
+  readonly #timeline: Timeline | undefined;
+  readonly #shown: ShownRows;
+  readonly #partitionAt: (keys: readonly Coded[], i: number) => Row;
 
-/** In order of time and then of partition. A partition's answers are all in one chunk, and keep their order. */
-export function merge(chunks: readonly TopChunk[], presentation: Presentation): TopAnswer[] {
-  const answers = ([] as TopAnswer[]).concat(...chunks.map((chunk) => answersIn(chunk, presentation)));
-  if (presentation.names.length === 0) return answers;
-  const keys = presentation.names.map((_, at) =>
-    concat(chunks.map((chunk) => take(chunk.keys[at], chunk.listings.partitions))),
-  );
-  const byKey = orderByKeys(keys, answers.length);
-  const times = take(concat(chunks.map(({ listings }) => listings.times)), byKey);
-  return Array.from(sortedOrder(times), (at) => answers[byKey[at]]);
-}
-
-function answersIn(
-  { listings, keys, shown: columns }: TopChunk,
-  { timeline, names, shown }: Presentation,
-): TopAnswer[] {
-  const { times, starts, probabilities } = listings;
-  const rows: Row[] = [];
-  const size = listings.rows.reduce((most, row) => Math.max(most, row + 1), 0);
-  for (let row = 0; row < size; row++) rows.push(Object.freeze(shown.rowAt(columns, row)));
-  const partitions = Array.from({ length: keys[0]?.codes.length ?? 1 }, (_, at) =>
-    Object.freeze(Object.fromEntries(keys.map(({ codes, values }, key) => [names[key], values[codes[at]]]))),
-  );
-  const answers: TopAnswer[] = [];
-  for (let at = 0; at < times.length; at++) {
-    const top: TopEntry[] = [];
-    for (let entry = starts[at]; entry < starts[at + 1]; entry++)
-      top.push({ probability: probabilities[entry], row: rows[listings.rows[entry]] });
-    const time = at > 0 && times[at] === times[at - 1] ? answers[at - 1].time : (timeline?.show(times[at]) ?? null);
-    answers.push({ time, partition: partitions[listings.partitions[at]], top });
+  /** `names` are those of PARTITION BY. */
+  constructor(timeline: Timeline | undefined, names: readonly string[], shown: ShownRows) {
+    this.#timeline = timeline;
+    this.#shown = shown;
+    const program = new Program();
+    const fields = names.map((name, at) => [name, `keys[${at}].values[keys[${at}].codes[i]]`] as const);
+    this.#partitionAt = program.build('keys, i', `return Object.freeze(${program.object(fields)});`);
   }
-  return answers;
+
+  /** In order of time and then of partition. A partition's answers are all in one chunk, and keep their order. */
+  merge(chunks: readonly TopChunk[]): TopAnswer[] {
+    const answers: TopAnswer[] = [];
+    for (const chunk of chunks) this.#addAnswers(chunk, answers);
+    if (chunks[0].keys.length === 0) return answers;
+    const times = concat(chunks.map(({ listings }) => listings.times));
+    if (times.every((time, at) => at === 0 || time > times[at - 1])) return answers;
+    const keys = chunks[0].keys.map((_, at) =>
+      concat(chunks.map((chunk) => take(chunk.keys[at], chunk.listings.partitions))),
+    );
+    const byKey = orderByKeys(keys, answers.length);
+    const byTime = sortedOrder(take(times, byKey));
+    return answers.map((_, at) => answers[byKey[byTime[at]]]);
+  }
+
+  #addAnswers({ listings, keys, shown }: TopChunk, answers: TopAnswer[]): void {
+    const { times, starts, probabilities } = listings;
+    const rows = madeOnce(listings.rows, (row) => Object.freeze(this.#shown.rowAt(shown, row)));
+    const partitions = madeOnce(listings.partitions, (partition) => this.#partitionAt(keys, partition));
+    for (let at = 0, time: TopAnswer['time'] = null; at < times.length; at++) {
+      const top: TopEntry[] = [];
+      for (let entry = starts[at]; entry < starts[at + 1]; entry++)
+        top.push({ probability: probabilities[entry], row: rows[listings.rows[entry]] });
+      if (this.#timeline && (at === 0 || times[at] !== times[at - 1])) time = this.#timeline.show(times[at]);
+      answers.push({ time, partition: partitions[listings.partitions[at]], top });
+    }
+  }
+}
+
+/** Every number up to the largest of `numbers` is among them. */
+function madeOnce(numbers: Int32Array, make: (number: number) => Row): Row[] {
+  const made: Row[] = [];
+  for (let at = 0; at < numbers.length; at++) while (made.length <= numbers[at]) made.push(make(made.length));
+  return made;
 }

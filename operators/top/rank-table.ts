@@ -31,6 +31,13 @@ export const LEAST_CHANCE = 1e-290;
 export class ChanceTable extends RankTable {
   /** The chance that fewer than k are true. */
   total = 1;
+  /** The table keeps only the band of counts with a chance of at least this. */
+  readonly #least: number;
+
+  constructor(k: number, least = 0) {
+    super(k);
+    this.#least = Math.max(least, LEAST_CHANCE);
+  }
 
   reset(): void {
     this.low = 0;
@@ -47,8 +54,8 @@ export class ChanceTable extends RankTable {
       total += values[count] = absent * same + present * fewer;
       fewer = same;
     }
-    if (high < values.length && present * fewer >= LEAST_CHANCE) total += values[high++] = present * fewer;
-    while (low < high && values[low] < LEAST_CHANCE) low++;
+    if (high < values.length && present * fewer >= this.#least) total += values[high++] = present * fewer;
+    while (low < high && values[low] < this.#least) low++;
     this.low = low;
     this.high = high;
     this.total = total;

@@ -1,5 +1,5 @@
 import { withRoom } from '../../protocol/columns.ts';
-import type { Listing, Method, Ranked } from './compact-set.ts';
+import type { Method, Ranked } from './compact-set.ts';
 
 /** Rows in the order of their arrival. A row is its index here. */
 export interface Rows {
@@ -8,7 +8,7 @@ export interface Rows {
   /** Rising numbers, which alternatives share. Absent if each row is an object. */
   readonly objects: Float64Array | undefined;
   /** The time or the count at which each row leaves the window. Absent if none does. */
-  readonly ends: Float64Array | undefined;
+  readonly ends?: Float64Array | undefined;
 }
 
 /** Of two equal scores, the later row ranks first. */
@@ -16,6 +16,14 @@ export function outranks(scores: Float64Array, a: number, b: number): boolean {
   return scores[a] > scores[b] || (scores[a] === scores[b] && a > b);
 }
 
+/** The first `length` of `rows`, in the old array if it has that length, so that many partitions make little garbage. */
+export function overwritten(old: number[], rows: readonly number[], length: number): number[] {
+  if (old.length !== length) return rows.slice(0, length);
+  for (let at = 0; at < length; at++) old[at] = rows[at];
+  return old;
+}
+
+const sorted: number[] = [];
 let probabilities: Float64Array = new Float64Array(0);
 let objects: Float64Array = new Float64Array(0);
 
@@ -55,26 +63,17 @@ export class Ranking {
     }
   }
 
-  /** The answer, straight after `settle`. */
-  listing(method: Method, ranked: Ranked): Listing {
-    const listing = method.listing(ranked);
-    const { rows } = listing;
-    for (let at = 0; at < rows.length; at++) rows[at] = this.best[rows[at]];
-    return listing;
-  }
-
   #sortBest(count: number, now: number): void {
     const { scores, ends } = this.#rows;
     const [heap, old] = [this.#heap, this.best];
-    const best: number[] = [];
-    let next = 0;
-    while (best.length < count && (next < old.length || heap.length > 0)) {
+    let [size, next] = [0, 0];
+    while (size < count && (next < old.length || heap.length > 0)) {
       const isOld = next < old.length && (heap.length === 0 || outranks(scores, old[next], heap[0]));
       const row = isOld ? old[next++] : this.#pop();
-      if (!ends || ends[row] > now) best.push(row);
+      if (!ends || ends[row] > now) sorted[size++] = row;
     }
     while (next < old.length) this.add(old[next++]);
-    this.best = best;
+    this.best = overwritten(old, sorted, size);
   }
 
   #pop(): number {

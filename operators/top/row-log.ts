@@ -1,5 +1,16 @@
-import { concat, take, withRoom, type Column } from '../../protocol/columns.ts';
+import { concat, take, takeCodes, withRoom, type Column } from '../../protocol/columns.ts';
 import type { Rows } from './ranking.ts';
+
+/** Rows in the order of their arrival. See `Rows`. */
+export type LoggedRows = {
+  readonly scores: Float64Array;
+  readonly probabilities: Float64Array;
+  readonly objects?: Float64Array | undefined;
+  readonly ends?: Float64Array | undefined;
+  readonly partitions: Int32Array;
+  /** What answers show of the rows. With no rows there may be no columns. */
+  readonly shown: readonly Column[];
+};
 
 /** An owner's rows, of all its partitions, in the order of their arrival. It only grows, until it is made anew. */
 export class RowLog implements Rows {
@@ -9,7 +20,6 @@ export class RowLog implements Rows {
   objects: Float64Array | undefined;
   ends: Float64Array | undefined;
   partitions: Int32Array = new Int32Array(0);
-  /** What answers show of the rows, in the pieces in which it came. */
   readonly #pieces: { readonly start: number; readonly shown: readonly Column[] }[] = [];
 
   constructor(hasAlternatives: boolean, hasWindow: boolean) {
@@ -17,31 +27,47 @@ export class RowLog implements Rows {
     this.ends = hasWindow ? new Float64Array(0) : undefined;
   }
 
-  /** The new rows' `objects`, `ends` and `partitions` are left to the caller. */
-  append(scores: Float64Array, probabilities: Float64Array, shown: readonly Column[]): void {
+  /** If the rows have no `objects` or `ends` yet, there is room for them. */
+  append({ scores, probabilities, objects, ends, partitions, shown }: LoggedRows): void {
     const start = this.length;
     if (scores.length === 0) return;
     const length = (this.length += scores.length);
     (this.scores = withRoom(this.scores, length)).set(scores, start);
     (this.probabilities = withRoom(this.probabilities, length)).set(probabilities, start);
-    this.objects &&= withRoom(this.objects, length);
-    this.ends &&= withRoom(this.ends, length);
-    this.partitions = withRoom(this.partitions, length);
+    (this.partitions = withRoom(this.partitions, length)).set(partitions, start);
+    (this.objects &&= withRoom(this.objects, length))?.set(objects ?? [], start);
+    (this.ends &&= withRoom(this.ends, length))?.set(ends ?? [], start);
     this.#pieces.push({ start, shown });
   }
 
-  /** `rows` are in rising order. With none, there are no columns either. */
+  take(rows: Int32Array): LoggedRows {
+    return {
+      scores: take(this.scores, rows),
+      probabilities: take(this.probabilities, rows),
+      objects: this.objects && take(this.objects, rows),
+      ends: this.ends && take(this.ends, rows),
+      partitions: takeCodes(this.partitions, rows),
+      shown: this.shownOf(rows),
+    };
+  }
+
   shownOf(rows: Int32Array): Column[] {
     const pieces = this.#pieces;
+    const join = (all: (readonly Column[])[]): Column[] =>
+      (all[0] ?? []).map((_, at) => concat(all.map((columns) => columns[at])));
+    if (rows.some((row, at) => at > 0 && row < rows[at - 1]))
+      return join(pieces.map(({ shown }) => shown)).map((column) => take(column, rows));
+    // Rows in rising order cost only the pieces that they are in.
     const taken: Column[][] = [];
     for (let from = 0, to = 0, piece = 0; from < rows.length; from = to) {
       while (piece + 1 < pieces.length && pieces[piece + 1].start <= rows[from]) piece++;
       const { start, shown } = pieces[piece];
       const end = pieces[piece + 1]?.start ?? this.length;
       while (to < rows.length && rows[to] < end) to++;
-      const own = rows.subarray(from, to).map((row) => row - start);
+      const own = rows.slice(from, to);
+      for (let at = 0; at < own.length; at++) own[at] -= start;
       taken.push(shown.map((column) => take(column, own)));
     }
-    return (taken[0] ?? []).map((_, at) => concat(taken.map((columns) => columns[at])));
+    return join(taken);
   }
 }

@@ -1,10 +1,11 @@
 import { sequence, take, takeCodes, type Coded, type Column } from '../../protocol/columns.ts';
-import { Records } from '../../protocol/records.ts';
 import { probabilitiesOf, takeRows, type Batch, type Slot } from '../front/batch.ts';
 import { bucket, group, keyFrom, type Groups } from '../keys/grouping.ts';
 import { ownersOf } from '../keys/key-groups.ts';
 import { Scratch } from '../scratch.ts';
 import type { Design } from './design.ts';
+import { deal, numbered } from './numbering.ts';
+import { compacted } from './shown-rows.ts';
 import { thin } from './thinning.ts';
 
 /** What is left of a batch for one owner. */
@@ -53,12 +54,17 @@ export function split(design: Design, slots: Slots, whole: Batch, owners: number
   const { length } = batch.times;
   const groups = slots.keys.length > 0 ? partitionsOf(batch, slots) : undefined;
   // With no time to put the partitions' answers in order, a row's place in the batch stands in for it.
-  const times = groups && isEarly && !hasTime ? Float64Array.from(sequence(length)) : batch.times;
+  const times = groups && isEarly && !hasTime ? new Float64Array(sequence(length)) : batch.times;
   const scores = slots.isAscending ? negated(slots.score.of(batch)) : slots.score.of(batch);
   const probabilities = probabilitiesOf(batch);
   const objects = batch.objects && objectOfEachRow(batch.objects, objectScratch.take(length));
   const cuts = { prefixes: isEarly, suffixes: window !== undefined, window };
-  const survivors = thin({ scores, probabilities, objects, ends: undefined, times }, method, cuts, groups);
+  const survivors = thin(
+    { scores, probabilities, objects, times: typeof window === 'function' ? times : undefined },
+    method,
+    cuts,
+    groups,
+  );
 
   const rowsOf = (rows: Int32Array, partitions: Int32Array, places?: Int32Array): TopPart['rows'] => {
     const own = objects ? rows.map((row) => objects[row]) : rows;
@@ -68,7 +74,7 @@ export function split(design: Design, slots: Slots, whole: Batch, owners: number
       times: take(times, rows),
       partitions,
       objects: places ? takeCodes(places, own) : own,
-      shown: slots.shown.map((slot) => takeShown(slot.of(batch), rows)),
+      shown: slots.shown.map((slot) => compacted(take(slot.of(batch), rows))),
     };
   };
   const isCounting = typeof window === 'number' || emit.kind === 'events';
@@ -82,46 +88,38 @@ export function split(design: Design, slots: Slots, whole: Batch, owners: number
   }
 
   const keys = slots.keys.map((key) => take(key.of(batch), groups.firstRows));
-  const owner = ownersOf(keys, groups.size, owners);
-  const ownPartitions = deal(owner.codes, owners, new Int32Array(groups.size));
-  const ownRows = deal(takeCodes(owner.codes, takeCodes(groups.codes, survivors)), owners);
   const ofObject = firstRows ? takeCodes(groups.codes, firstRows) : groups.codes;
-  const ownObjects = isCounting && deal(takeCodes(owner.codes, ofObject), owners, placeScratch.take(objectCount));
-  const partitionsAt = (codes: Int32Array, at: Int32Array): Int32Array =>
-    at.map((index) => ownPartitions.places[codes[index]]);
+  const ofSurvivor = takeCodes(groups.codes, survivors);
   const fences = fencesOf(times, Math.ceil(FENCED_ENTRIES / method.k), hasTime);
-  return ownPartitions.hands.map((partitions, at) => {
-    const rows = takeCodes(survivors, ownRows.hands[at]);
-    const counted = ownObjects ? ownObjects.hands[at] : undefined;
+  if (owners === 1) {
+    const counted = { length: objectCount, times: objectTimes, partitions: isCounting ? ofObject.slice() : undefined };
+    return [{ keys, partitionCount: groups.size, rows: rowsOf(survivors, ofSurvivor), objects: counted, fences }];
+  }
+
+  const ownerOf = ownersOf(keys, groups.size, owners).codes as Int32Array;
+  const ownRows = deal(ofSurvivor, ownerOf, owners);
+  const ownObjects = isCounting ? deal(ofObject, ownerOf, owners) : undefined;
+  const newIds = new Int32Array(groups.size);
+  const places = ownObjects && placeScratch.take(objectCount);
+  return deal(sequence(groups.size), ownerOf, owners).map((ids, owner) => {
+    numbered(ids, newIds);
+    const counted = places && numbered(ownObjects[owner], places);
     return {
-      keys: keys.map((key) => take(key, partitions)),
-      partitionCount: partitions.length,
-      rows: rowsOf(rows, partitionsAt(groups.codes, rows), ownObjects ? ownObjects.places : undefined),
+      keys: keys.map((key) => take(key, ids)),
+      partitionCount: ids.length,
+      rows: rowsOf(
+        takeCodes(survivors, ownRows[owner]),
+        takeCodes(newIds, takeCodes(ofSurvivor, ownRows[owner])),
+        places,
+      ),
       objects: {
         length: counted?.length ?? objectCount,
         times: counted && objectTimes && take(objectTimes, counted),
-        partitions: counted && partitionsAt(ofObject, counted),
+        partitions: counted && takeCodes(newIds, takeCodes(ofObject, counted)),
       },
       fences,
     };
   });
-}
-
-/** Shared memory and whole batches are let go. */
-export function takeShown(column: Column, rows: Int32Array): Column {
-  return column instanceof Records ? column.take(rows).compact() : take(column, rows);
-}
-
-/** Each owner's items in their order, and in `places`, where each item stands among its owner's. */
-export function deal(
-  owners: ArrayLike<number>,
-  size: number,
-  places: Int32Array = new Int32Array(0),
-): { hands: Int32Array[]; places: Int32Array } {
-  const { rows, starts } = bucket({ codes: owners as Int32Array, size });
-  const hands = Array.from({ length: size }, (_, owner) => rows.subarray(starts[owner], starts[owner + 1]));
-  if (places.length > 0) for (const hand of hands) for (let at = 0; at < hand.length; at++) places[hand[at]] = at;
-  return { hands, places };
 }
 
 function partitionsOf(batch: Batch, { keys }: Slots): Groups {

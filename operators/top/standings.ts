@@ -1,50 +1,41 @@
-import { concat, positionsOf, sequence, take, takeCodes, type Coded, type Column } from '../../protocol/columns.ts';
-import { Records } from '../../protocol/records.ts';
+import { positionsOf, sequence, take, takeCodes, withRoom, type Coded } from '../../protocol/columns.ts';
 import { sortedOrder } from '../front/sorting.ts';
+import { countUpTo } from '../front/span.ts';
 import { ownersOf } from '../keys/key-groups.ts';
 import { KeyTable } from '../keys/key-table.ts';
 import { Scratch } from '../scratch.ts';
 import type { Design } from './design.ts';
 import { Leaderboard } from './leaderboard.ts';
-import { pack, unpack, type Due, type Listings, type TopChunk } from './listings.ts';
-import { RowLog } from './row-log.ts';
-import { deal } from './split.ts';
+import { ListingLog, type Listings, type TopChunk } from './listings.ts';
+import { deal, numbered, renumber } from './numbering.ts';
+import { RowLog, type LoggedRows } from './row-log.ts';
+import { compacted } from './shown-rows.ts';
 import { thin } from './thinning.ts';
 
 /** Some partitions: the rows that a later window could need, and the answers that have yet to leave. */
 export type SavedStandings = {
   readonly keys: readonly Coded[];
-  /** How many objects each partition has had. */
   readonly counts: Float64Array;
-  /** In the order of their arrival. */
-  readonly rows: {
-    readonly scores: Float64Array;
-    readonly probabilities: Float64Array;
-    readonly objects: Float64Array | undefined;
-    readonly ends: Float64Array | undefined;
-    readonly partitions: Int32Array;
-    readonly shown: readonly Column[];
-  };
+  readonly rows: LoggedRows;
   readonly due: Listings;
 };
 
-export class Partition extends Leaderboard {
-  count = 0;
-  /** Whether it is among those that answer at the next boundary. */
-  isActive = false;
-}
-
-const newRowScratch = new Scratch(Int32Array);
-const newPartitionScratch = new Scratch(Int32Array);
+const rowScratch = new Scratch(Int32Array);
+const partitionScratch = new Scratch(Int32Array);
 
 /** An owner's partitions. Nothing is ever removed: to be rid of what is not needed, save it and make it anew. */
 export class Standings {
   readonly log: RowLog;
-  readonly partitions: Partition[] = [];
-  /** In time order. */
-  due: Due[] = [];
+  /** Answers that have yet to leave, in time order. */
+  readonly due = new ListingLog();
+  /** How many objects each partition has had. */
+  counts: Float64Array = new Float64Array(0);
   readonly #design: Design;
   readonly #keys: KeyTable;
+  readonly #boards: (Leaderboard | undefined)[] = [];
+  /** Rows wait for their leaderboard to be asked, in a chain for each partition. A link is a row + 1, or 0 at the end. */
+  #latest: Int32Array = new Int32Array(0);
+  #earlier: Int32Array = new Int32Array(0);
 
   constructor(design: Design, saved: readonly SavedStandings[]) {
     this.#design = design;
@@ -53,145 +44,129 @@ export class Standings {
     if (saved.length > 0) this.#restore(saved);
   }
 
+  /** The number of partitions. */
+  get size(): number {
+    return this.#boards.length;
+  }
+
   idsOf(keys: readonly Coded[], length: number): Int32Array {
     const ids = this.#keys.idsOf(keys, length);
-    while (this.partitions.length < this.#keys.size) this.partitions.push(new Partition(this.log, this.#design.method));
+    const { size } = this.#keys;
+    while (this.#boards.length < size) this.#boards.push(undefined);
+    this.counts = withRoom(this.counts, size);
+    this.#latest = withRoom(this.#latest, size);
     return ids;
   }
 
+  /** Puts a row of the log into its partition's window. */
+  enter(row: number): void {
+    const id = this.log.partitions[row];
+    if (row >= this.#earlier.length) this.#earlier = withRoom(this.#earlier, this.log.length);
+    this.#earlier[row] = this.#latest[id];
+    this.#latest[id] = row + 1;
+  }
+
+  boardOf(id: number): Leaderboard {
+    const board = (this.#boards[id] ??= new Leaderboard(this.log, this.#design.method));
+    const { probabilities, objects } = this.log;
+    for (let row = this.#latest[id] - 1, later = -1, sum = 0; row >= 0; later = row, row = this.#earlier[row] - 1) {
+      sum = probabilities[row] + (objects && later >= 0 && objects[later] === objects[row] ? sum : 0);
+      board.add(row, sum);
+    }
+    this.#latest[id] = 0;
+    return board;
+  }
+
   /** Where a partition's window stands at some time, in the terms of its rows' `ends`. */
-  nowOf(partition: Partition, time: number): number {
-    return typeof this.#design.window === 'number' ? partition.count : time;
+  nowOf(id: number, time: number): number {
+    return typeof this.#design.window === 'number' ? this.counts[id] : time;
   }
 
   /** Takes out the answers before `fence`. */
   chunkBefore(fence: number): TopChunk | undefined {
-    if (!(this.due[0]?.time < fence)) return undefined;
-    const answers = this.due.splice(0, this.due.findLastIndex(({ time }) => time < fence) + 1);
-    const newRows = newRowScratch.take(this.log.length);
-    const newPartitions = newPartitionScratch.take(this.partitions.length);
-    const rows = distinct(answers, (answer) => answer.rows, newRows);
-    const partitions = distinct(answers, (answer) => [answer.partition], newPartitions);
+    const count = this.due.length && countUpTo(this.due.all.times, fence, false);
+    if (count === 0) return undefined;
+    const listings = this.due.shift(count);
     return {
-      time: fence < Infinity ? fence : answers[answers.length - 1].time,
-      listings: pack(answers, newRows, newPartitions),
-      keys: this.#keys.keysOf(partitions),
-      shown: this.log.shownOf(rows),
+      time: fence < Infinity ? fence : listings.times[count - 1],
+      listings,
+      keys: this.#keys.keysOf(renumber(listings.partitions, partitionScratch.take(this.size))),
+      shown: this.log.shownOf(renumber(listings.rows, rowScratch.take(this.log.length))),
     };
   }
 
   /** What is still needed at `time`, by the owner that it would have among so many. */
   save(time: number, owners: number): (SavedStandings | undefined)[] {
-    const { log, partitions } = this;
+    const { log, counts, size } = this;
     const { emit } = this.#design;
+    const due = this.due.all;
     const rows = this.#neededRows(time);
-    const isNeeded = Uint8Array.from(partitions, ({ count }) => +(emit.kind === 'events' && count % emit.count > 0));
-    for (const row of rows) isNeeded[log.partitions[row]] = 1;
-    for (const { partition } of this.due) isNeeded[partition] = 1;
-    const ids = positionsOf(isNeeded, 1);
+    const rowPartitions = takeCodes(log.partitions, rows);
+    const isNeeded = new Uint8Array(size);
+    if (emit.kind === 'events') for (let id = 0; id < size; id++) isNeeded[id] = +(counts[id] % emit.count > 0);
+    for (const ids of [rowPartitions, due.partitions]) for (let at = 0; at < ids.length; at++) isNeeded[ids[at]] = 1;
+    const needed = positionsOf(isNeeded, 1);
 
-    const ownerOf = new Int32Array(partitions.length);
-    if (owners > 1)
-      ownersOf(this.#keys.keysOf(ids), ids.length, owners).codes.forEach((o, at) => (ownerOf[ids[at]] = o));
-    const ownRows = deal(takeCodes(ownerOf, takeCodes(log.partitions, rows)), owners).hands;
-    const ownDue = deal(
-      Int32Array.from(this.due, ({ partition }) => ownerOf[partition]),
-      owners,
-    ).hands;
-    const newRows = newRowScratch.take(log.length);
-    const newPartitions = newPartitionScratch.take(partitions.length);
-    return deal(takeCodes(ownerOf, ids), owners).hands.map((hand, owner) => {
+    const keys = owners > 1 ? this.#keys.keysOf(sequence(size)) : [];
+    const ownerOf = ownersOf(keys, size, owners).codes as Int32Array;
+    const [ownIds, ownRows, ownDue] = [needed, rowPartitions, due.partitions].map((ids) => deal(ids, ownerOf, owners));
+    const newRows = rowScratch.take(log.length);
+    const newIds = partitionScratch.take(size);
+    return ownIds.map((hand, owner) => {
       if (hand.length === 0) return undefined;
-      const own = numbered(takeCodes(ids, hand), newPartitions);
-      const kept = numbered(takeCodes(rows, ownRows[owner]), newRows);
+      const ids = numbered(takeCodes(needed, hand), newIds);
+      const kept = log.take(numbered(takeCodes(rows, ownRows[owner]), newRows));
+      const listings = new ListingLog();
+      for (const at of ownDue[owner]) listings.copy(due, at);
       return {
-        keys: this.#keys.keysOf(own),
-        counts: Float64Array.from(own, (id) => partitions[id].count),
-        rows: {
-          scores: take(log.scores, kept),
-          probabilities: take(log.probabilities, kept),
-          objects: log.objects && take(log.objects, kept),
-          ends: log.ends && take(log.ends, kept),
-          partitions: takeCodes(newPartitions, takeCodes(log.partitions, kept)),
-          shown: log.shownOf(kept).map((column) => (column instanceof Records ? column.compact() : column)),
-        },
-        due: pack(
-          Array.from(ownDue[owner], (at) => this.due[at]),
-          newRows,
-          newPartitions,
-        ),
+        keys: this.#keys.keysOf(ids),
+        counts: take(counts, ids),
+        rows: { ...kept, partitions: takeCodes(newIds, kept.partitions), shown: kept.shown.map(compacted) },
+        due: renamed(listings.all, newRows, newIds),
       };
     });
   }
 
   /** Every later window holds a suffix of the rows that are in the window now. */
   #neededRows(time: number): Int32Array {
-    const { log, partitions } = this;
-    const { length, objects, ends } = log;
+    const { length, scores, probabilities, objects, ends, partitions } = this.log;
     const flags = new Uint8Array(length);
-    for (let row = 0; row < length; row++)
-      flags[row] = +(!ends || ends[row] > this.nowOf(partitions[log.partitions[row]], time));
-    const scores = log.scores.subarray(0, length);
+    for (let row = 0; row < length; row++) flags[row] = +(!ends || ends[row] > this.nowOf(partitions[row], time));
     const survivors = thin(
-      { scores, probabilities: log.probabilities, objects, ends: undefined, times: scores },
+      { scores: scores.subarray(0, length), probabilities, objects, times: undefined },
       this.#design.method,
       { prefixes: false, suffixes: ends !== undefined },
-      { codes: log.partitions, size: partitions.length },
+      { codes: partitions, size: this.size },
       positionsOf(flags, 1),
     );
     flags.fill(0);
-    for (const row of survivors) flags[row] = 1;
-    for (const { rows } of this.due) for (const row of rows) flags[row] = 1;
+    for (const rows of [survivors, this.due.all.rows]) for (let at = 0; at < rows.length; at++) flags[rows[at]] = 1;
     return positionsOf(flags, 1);
   }
 
   #restore(saved: readonly SavedStandings[]): void {
-    const { log } = this;
     const ids = saved.map(({ keys, counts }) => this.idsOf(keys, counts.length));
-    const filled = saved.map(({ rows }) => rows).filter(({ scores }) => scores.length > 0);
-    const joined = <C extends Column>(columnOf: (rows: SavedStandings['rows']) => C | undefined): C =>
-      concat(filled.map(columnOf) as C[]);
-    // Rows leave a window of time in the order of the log, so those of different key groups are merged.
-    const length = filled.reduce((sum, { scores }) => sum + scores.length, 0);
-    const isMerged = filled.length > 1 && typeof this.#design.window === 'function';
-    const order = isMerged ? sortedOrder(joined(({ ends }) => ends)) : sequence(length);
-    const inOrder = <C extends Column>(column: C): C => (isMerged ? take(column, order) : column);
-    const newRows = new Int32Array(length);
-    numbered(order, newRows);
-    if (length > 0) {
-      const shown = filled[0].shown.map((_, at) => inOrder(joined((rows) => rows.shown[at])));
-      log.append(inOrder(joined(({ scores }) => scores)), inOrder(joined((rows) => rows.probabilities)), shown);
-      log.objects?.set(inOrder(joined(({ objects }) => objects)));
-      log.ends?.set(inOrder(joined(({ ends }) => ends)));
-    }
+    saved.forEach(({ counts }, at) => counts.forEach((count, id) => (this.counts[ids[at][id]] = count)));
+    // Rows leave a window of time in the order of the log, so those of different key groups have to be merged.
+    const isMerged = saved.length > 1 && typeof this.#design.window === 'function';
+    const joined = isMerged ? new RowLog(this.#design.hasAlternatives, true) : this.log;
+    saved.forEach(({ rows }, at) => joined.append({ ...rows, partitions: takeCodes(ids[at], rows.partitions) }));
+    const newRows = sequence(joined.length);
+    if (isMerged && joined.ends)
+      this.log.append(joined.take(numbered(sortedOrder(joined.ends.subarray(0, joined.length)), newRows)));
+    for (let row = 0; row < this.log.length; row++) this.enter(row);
+
+    const due = new ListingLog();
     let start = 0;
-    const due = saved.flatMap(({ counts, rows, due: listings }, at) => {
-      const own = newRows.subarray(start, (start += rows.scores.length));
-      counts.forEach((count, partition) => (this.partitions[ids[at][partition]].count = count));
-      own.forEach((row, place) => (log.partitions[row] = ids[at][rows.partitions[place]]));
-      return unpack(listings, own, ids[at]);
+    saved.forEach(({ rows, due: own }, at) => {
+      const listings = renamed(own, newRows.subarray(start, (start += rows.scores.length)), ids[at]);
+      listings.times.forEach((_, answer) => due.copy(listings, answer));
     });
-    this.due = due.toSorted((a, b) => a.time - b.time);
-
-    const { objects, partitions } = log;
-    for (let first = 0, end = 1; first < length; first = end++) {
-      while (objects && end < length && objects[end] === objects[first] && partitions[end] === partitions[first]) end++;
-      this.partitions[partitions[first]].add(first, end);
-    }
+    const { all } = due;
+    for (const at of sortedOrder(all.times)) this.due.copy(all, at);
   }
 }
 
-/** Writes each item's place among them to `places`, and gives them back. */
-function numbered(items: Int32Array, places: Int32Array): Int32Array {
-  for (let at = 0; at < items.length; at++) places[items[at]] = at;
-  return items;
-}
-
-/** The items that the answers name, in rising order and `numbered`. What `places` held before does not matter. */
-function distinct(answers: readonly Due[], itemsOf: (answer: Due) => number[], places: Int32Array): Int32Array {
-  const items: number[] = [];
-  for (const answer of answers) {
-    for (const item of itemsOf(answer)) if (items[places[item]] !== item) places[item] = items.push(item) - 1;
-  }
-  return numbered(Int32Array.from(items).toSorted(), places);
+function renamed(listings: Listings, newRows: Int32Array, newIds: Int32Array): Listings {
+  return { ...listings, rows: takeCodes(newRows, listings.rows), partitions: takeCodes(newIds, listings.partitions) };
 }

@@ -1,11 +1,11 @@
+import { takeCodes, withRoom } from '../../protocol/columns.ts';
 import { countUpTo, justAfter } from '../front/span.ts';
 import { KEY_GROUPS } from '../keys/key-groups.ts';
 import type { Progress, State } from '../operator.ts';
-import type { Listing } from './compact-set.ts';
 import type { Design } from './design.ts';
 import type { TopChunk } from './listings.ts';
 import type { TopPart } from './split.ts';
-import { Standings, type Partition, type SavedStandings } from './standings.ts';
+import { Standings, type SavedStandings } from './standings.ts';
 
 export type TopSnapshot = {
   /** All that happens by this time has happened. With partitions and no times, it counts the rows. */
@@ -31,8 +31,10 @@ export class TopState implements State<TopPart, TopChunk> {
   /** The log's rows before these have aged out, and have arrived. */
   #aged = 0;
   #arrived = 0;
-  #active: number[] = [];
-  #entries = 0;
+  /** The partitions that answer at the next boundary. */
+  #active = new Set<number>();
+  /** For each partition, a count of objects below which a thinned one calls for no answer. */
+  #wakes: Float64Array = new Float64Array(0);
   #renewAt = 0;
 
   constructor(design: Design, snapshots: readonly TopSnapshot[]) {
@@ -48,7 +50,6 @@ export class TopState implements State<TopPart, TopChunk> {
   *advance(progress: Progress): Generator<TopChunk> {
     for (const fence of this.#advance(progress)) {
       const chunk = this.#standings.chunkBefore(fence);
-      this.#entries = 0;
       if (chunk) yield chunk;
     }
   }
@@ -69,7 +70,7 @@ export class TopState implements State<TopPart, TopChunk> {
     if (span.first === Infinity) return;
     if (hasTime) yield* this.#catchUp(clock);
     if (hasEnded && emit.kind === 'time') yield* this.#catchUp(emit.grid.start(emit.grid.indexOf(span.last) + 1));
-    if (hasEnded && emit.kind === 'end') this.#standings.partitions.forEach((_, id) => this.#answer(id, span.last));
+    if (hasEnded && emit.kind === 'end') for (let id = 0; id < this.#standings.size; id++) this.#answer(id, span.last);
     // A later row at the clock's time could be of a partition that sorts earlier.
     yield keys === 0 ? Infinity : hasEnded ? justAfter(this.#now) : this.#now;
   }
@@ -77,32 +78,32 @@ export class TopState implements State<TopPart, TopChunk> {
   *#playParts(): Fences {
     for (let part; (part = this.#parts.shift());) {
       yield* this.#play(part);
-      const { log, partitions } = this.#standings;
-      if (log.length + partitions.length > this.#renewAt)
-        this.#standings = this.#resume(this.#standings.save(this.#now, 1));
+      const { log, size } = this.#standings;
+      if (log.length + size > this.#renewAt) this.#standings = this.#resume(this.#standings.save(this.#now, 1));
     }
   }
 
   *#play({ keys, partitionCount, rows, objects, fences = new Float64Array(0) }: TopPart): Fences {
     const { window, emit, hasTime } = this.#design;
-    const { log, partitions } = this.#standings;
     const ids = this.#standings.idsOf(keys, partitionCount);
     const isCounting = typeof window === 'number' || emit.kind === 'events';
     const origin = hasTime ? 0 : this.#now;
     const { length } = rows.scores;
-    log.append(rows.scores, rows.probabilities, rows.shown);
+    const { scores, probabilities, shown } = rows;
+    const partitions = takeCodes(ids, rows.partitions);
+    this.#standings.log.append({ scores, probabilities, partitions, shown });
+    this.#wakes = withRoom(this.#wakes, this.#standings.size);
 
     let fence = 0;
     for (let object = 0, row = 0; ; object++) {
       const survivor = row < length ? rows.objects[row] : objects.length;
-      if (!isCounting) object = survivor;
-      else if (!objects.partitions) object = this.#skip(partitions[0], object, survivor, objects.times);
+      if (object < survivor) object = isCounting ? this.#skip(objects, ids, object, survivor) : survivor;
       if (object >= objects.length) break;
       const time = origin + (object === survivor ? rows.times[row] : (objects.times?.[object] ?? -Infinity));
       for (; fence < fences.length && origin + fences[fence] <= time; fence++)
         yield* this.#fence(origin + fences[fence]);
       if (time >= this.#alarm) yield* this.#catchUp(time);
-      const id = ids[object === survivor ? rows.partitions[row] : (objects.partitions?.[object] ?? 0)];
+      const id = object === survivor ? partitions[row] : ids[objects.partitions?.[object] ?? 0];
       const first = row;
       while (row < length && rows.objects[row] === object) row++;
       this.#arrive(id, time, row - first);
@@ -112,38 +113,43 @@ export class TopState implements State<TopPart, TopChunk> {
   }
 
   /** Counts the thinned objects from `object` on at which nothing can happen, and gives the next. */
-  #skip(partition: Partition, object: number, survivor: number, times: Float64Array | undefined): number {
-    const { emit } = this.#design;
-    let count = survivor - object;
-    if (count === 0) return object;
-    if (emit.kind === 'change') count = Math.min(count, partition.expiry - partition.count - 1);
-    if (emit.kind === 'events') count = Math.min(count, emit.count - (partition.count % emit.count) - 1);
-    if (emit.kind === 'time' && times) count = Math.min(count, countUpTo(times, this.#alarm, false) - object);
-    count = Math.max(0, count);
-    partition.count += count;
-    return object + count;
+  #skip({ times, partitions }: TopPart['objects'], ids: Int32Array, from: number, survivor: number): number {
+    const { counts } = this.#standings;
+    const wakes = this.#wakes;
+    const hasBoundaries = times && this.#design.emit.kind === 'time';
+    const to = hasBoundaries ? Math.min(survivor, countUpTo(times, this.#alarm, false)) : survivor;
+    if (!partitions) {
+      const count = Math.max(0, Math.min(to - from, wakes[0] - counts[0] - 1));
+      counts[0] += count;
+      return from + count;
+    }
+    let object = from;
+    for (let id; object < to && counts[(id = ids[partitions[object]])] + 1 < wakes[id]; object++) counts[id]++;
+    return object;
   }
 
   /** An object comes, of which the log's next `size` rows have survived. */
   #arrive(id: number, time: number, size: number): void {
     const { window, emit } = this.#design;
-    const { log, partitions } = this.#standings;
-    const partition = partitions[id];
-    const count = ++partition.count;
+    const standings = this.#standings;
+    const count = ++standings.counts[id];
     if (time > this.#now) this.#now = time;
     if (size > 0) {
+      const { objects, ends } = standings.log;
       const end = typeof window === 'number' ? count + window : (window?.(time) ?? Infinity);
-      for (let row = this.#arrived; row < this.#arrived + size; row++) {
-        log.partitions[row] = id;
-        if (log.objects) log.objects[row] = count;
-        if (log.ends) log.ends[row] = end;
+      for (const stop = this.#arrived + size; this.#arrived < stop; standings.enter(this.#arrived++)) {
+        if (objects) objects[this.#arrived] = count;
+        if (ends) ends[this.#arrived] = end;
       }
-      partition.add(this.#arrived, (this.#arrived += size));
       if (emit.kind === 'change' && typeof window === 'function') this.#alarm = Math.min(this.#alarm, end);
-      if (emit.kind === 'time') this.#activate(partition, id);
+      if (emit.kind === 'time') this.#active.add(id);
     }
-    if (emit.kind === 'change') this.#answerIfChanged(id, time);
-    else if (emit.kind === 'events' && count % emit.count === 0) this.#answer(id, time);
+    if (emit.kind === 'change') this.#wakes[id] = this.#answerIfChanged(id, time);
+    else if (emit.kind !== 'events') this.#wakes[id] = Infinity;
+    else {
+      if (count % emit.count === 0) this.#answer(id, time);
+      this.#wakes[id] = count - (count % emit.count) + emit.count;
+    }
   }
 
   *#fence(time: number): Fences {
@@ -154,7 +160,7 @@ export class TopState implements State<TopPart, TopChunk> {
   /** All that happens up to `time`, and before that time's arrivals. */
   *#catchUp(time: number): Fences {
     const { window, emit, keys } = this.#design;
-    const { log, partitions } = this.#standings;
+    const { log } = this.#standings;
     if (time < this.#now || time === -Infinity) return;
     this.#alarm = Infinity;
     if (emit.kind === 'change' && typeof window === 'function' && log.ends) {
@@ -166,11 +172,11 @@ export class TopState implements State<TopPart, TopChunk> {
     } else if (emit.kind === 'time') {
       const { grid } = emit;
       const next = grid.indexOf(time) + 1;
-      for (let boundary = grid.indexOf(this.#now) + 1; this.#active.length > 0 && boundary < next; boundary++) {
+      for (let boundary = grid.indexOf(this.#now) + 1; this.#active.size > 0 && boundary < next; boundary++) {
         const end = grid.start(boundary);
         // This window leaves out its end, so it still holds a row that ages out just then.
         const justBefore = -justAfter(-end);
-        this.#active = this.#active.filter((id) => (partitions[id].isActive = this.#answer(id, end, justBefore)));
+        for (const id of this.#active) if (!this.#answer(id, end, justBefore)) this.#active.delete(id);
         if (keys > 0) yield justAfter(end);
         else if (this.#isChunkFull) yield Infinity;
       }
@@ -180,31 +186,26 @@ export class TopState implements State<TopPart, TopChunk> {
   }
 
   get #isChunkFull(): boolean {
-    return this.#entries > CHUNK_ENTRIES && this.#design.keys === 0;
+    const { due } = this.#standings;
+    return this.#design.keys === 0 && due.length + due.entries > CHUNK_ENTRIES;
   }
 
   /** False if the window is empty, which gives no answer. */
   #answer(id: number, time: number, asOf = time): boolean {
-    const partition = this.#standings.partitions[id];
-    const listing = partition.answerAt(this.#standings.nowOf(partition, asOf));
-    if (!partition.isEmpty) this.#give(id, time, listing);
-    return !partition.isEmpty;
+    const standings = this.#standings;
+    const board = standings.boardOf(id);
+    const listing = board.answerAt(standings.nowOf(id, asOf));
+    if (!board.isEmpty) standings.due.add(time, id, listing);
+    return !board.isEmpty;
   }
 
-  #answerIfChanged(id: number, time: number): void {
-    const partition = this.#standings.partitions[id];
-    const listing = partition.changeAt(this.#standings.nowOf(partition, time));
-    if (listing) this.#give(id, time, listing);
-  }
-
-  #give(partition: number, time: number, { rows, probabilities }: Listing): void {
-    this.#standings.due.push({ time, partition, rows, probabilities });
-    this.#entries += rows.length + 1;
-  }
-
-  #activate(partition: Partition, id: number): void {
-    if (!partition.isActive) this.#active.push(id);
-    partition.isActive = true;
+  /** Gives the time or the count at which to look again. */
+  #answerIfChanged(id: number, time: number): number {
+    const standings = this.#standings;
+    const board = standings.boardOf(id);
+    const listing = board.changeAt(standings.nowOf(id, time));
+    if (listing) standings.due.add(time, id, listing);
+    return board.expiry;
   }
 
   #resume(saved: readonly (SavedStandings | undefined)[]): Standings {
@@ -213,14 +214,15 @@ export class TopState implements State<TopPart, TopChunk> {
       this.#design,
       saved.filter((each) => each !== undefined),
     );
-    const { log, partitions } = standings;
-    [this.#aged, this.#arrived, this.#active, this.#alarm] = [0, log.length, [], -Infinity];
-    this.#renewAt = 2 * (log.length + partitions.length) + FEW_ROWS;
-    partitions.forEach((partition, id) => {
+    const { log, size } = standings;
+    [this.#aged, this.#arrived, this.#alarm] = [0, log.length, -Infinity];
+    [this.#active, this.#wakes] = [new Set(), new Float64Array(size)];
+    this.#renewAt = 2 * (log.length + size) + FEW_ROWS;
+    for (let id = 0; id < size; id++) {
       // What a partition last listed is what its window gives now, so it need not be saved.
-      if (emit.kind === 'change') partition.changeAt(standings.nowOf(partition, this.#now));
-      if (emit.kind === 'time') this.#activate(partition, id);
-    });
+      if (emit.kind === 'change') standings.boardOf(id).changeAt(standings.nowOf(id, this.#now));
+      if (emit.kind === 'time') this.#active.add(id);
+    }
     return standings;
   }
 }

@@ -19,7 +19,8 @@ export interface Cuts {
 }
 
 export interface Stream extends Rows {
-  readonly times: Float64Array;
+  /** Needed only for a window of time. */
+  readonly times: Float64Array | undefined;
 }
 
 const keptScratch = new Scratch(Uint8Array);
@@ -39,10 +40,10 @@ export function thin(stream: Stream, method: Method, cuts: Cuts, partitions?: Ke
     stream.scores,
     stream.probabilities,
     stream.objects,
-    typeof cuts.window === 'function' ? stream.times : undefined,
+    stream.times,
   ].map((column, at) => column && gather(column, rows, scratches[at].take(rows.length)));
   const moved = movedScratch.zeros(rows.length);
-  const sieve = new Sieve({ scores, probabilities, objects, ends: undefined, times } as Stream, method, cuts, moved);
+  const sieve = new Sieve({ scores, probabilities, objects, times } as Stream, method, cuts, moved);
   for (let partition = 0; partition < partitions.size; partition++)
     sieve.thin(starts[partition], starts[partition + 1]);
   for (let at = 0; at < rows.length; at++) kept[rows[at]] = moved[at];
@@ -96,7 +97,8 @@ class Sieve {
     const { prefixes, suffixes, window } = this.#cuts;
     const { times, objects } = this.#stream;
     if (!prefixes || !suffixes || window === undefined) return end;
-    if (typeof window === 'function') return from + countUpTo(times.subarray(from, end), window(times[from]), false);
+    if (typeof window === 'function')
+      return times ? from + countUpTo(times.subarray(from, end), window(times[from]), false) : end;
     if (!objects) return Math.min(end, from + window);
     let to = from;
     for (let count = 0; count < window && to < end; count++) to = this.#objectEnd(to + 1, end);
@@ -138,12 +140,28 @@ class Sieve {
 
 function skipForward(scores: Float64Array, from: number, to: number, floor: number): number {
   let row = from;
+  while (
+    row + 3 < to &&
+    scores[row] < floor &&
+    scores[row + 1] < floor &&
+    scores[row + 2] < floor &&
+    scores[row + 3] < floor
+  )
+    row += 4;
   while (row < to && scores[row] < floor) row++;
   return row;
 }
 
 function skipBack(scores: Float64Array, from: number, to: number, floor: number): number {
   let row = from;
+  while (
+    row - 3 > to &&
+    scores[row] <= floor &&
+    scores[row - 1] <= floor &&
+    scores[row - 2] <= floor &&
+    scores[row - 3] <= floor
+  )
+    row -= 4;
   while (row > to && scores[row] <= floor) row--;
   return row;
 }

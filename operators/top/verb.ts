@@ -10,7 +10,7 @@ import type { Operator, Verb } from '../operator.ts';
 import type { TopAnswer } from './answer.ts';
 import type { Design, Emit } from './design.ts';
 import type { TopChunk } from './listings.ts';
-import { merge } from './merge.ts';
+import { Merger } from './merge.ts';
 import { methodFor } from './methods/by-name.ts';
 import { shownRows } from './shown-rows.ts';
 import { split, type TopPart } from './split.ts';
@@ -31,6 +31,7 @@ function topOperator(syntax: TopSyntax, scope: Scope): Operator<TopPart, TopChun
   const shown = shownRows(syntax.returns, scope);
   const names = syntax.partition.map(({ name }) => name);
   const slots = { score, isAscending: syntax.isAscending, keys, shown: shown.slots };
+  const merger = new Merger(scope.timeline, names, shown);
   const design: Design = {
     method: methodFor(syntax.question),
     window: windowOf(syntax, scope),
@@ -46,7 +47,7 @@ function topOperator(syntax: TopSyntax, scope: Scope): Operator<TopPart, TopChun
     layout: { groups: { partition: names }, spread: 'top' },
     split: (batch, owners) => split(design, slots, batch, owners),
     createState: (snapshots) => new TopState(design, snapshots as TopSnapshot[]),
-    merge: (chunks) => merge(chunks, { timeline: scope.timeline, names, shown }),
+    merge: (chunks) => merger.merge(chunks),
   };
 }
 

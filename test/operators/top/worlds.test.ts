@@ -1,4 +1,5 @@
 import { test } from 'vitest';
+import { BasicSynopsis } from '../../../operators/index.ts';
 import { answersOf, expectClose, expectInEveryTrial } from '../../harness.ts';
 import { answersWithRestores } from '../../restoring.ts';
 import { dice } from '../../worlds.ts';
@@ -34,5 +35,26 @@ test('thinned streams give the answers of whole windows', async () => {
     expectClose(await answersOf(text, rows), expected, 1e-9, context);
     expectClose(await answersOf(text, rows, { workers: 3, batchRows: 190 }), expected, 1e-9, context);
     expectClose(await answersWithRestores(text, rows, 30 + die.below(200)), expected, 1e-9, context);
+  }
+});
+
+test('among unlikely rows, ON CHANGE misses no change', async () => {
+  for (let seed = 0; seed < 24 * CASES; seed++) {
+    const die = dice(seed);
+    const options = { k: 1 + die.below(4), method: die.pick(['PK_TOPK', 'PT_K']), threshold: 0.028, window: 400 };
+    const rare = die.pick([0, 0.003]);
+    const rows = Array.from({ length: 1500 }, (_, id) => ({
+      id,
+      score: die.random(),
+      prob: die.chance(rare) ? die.random() : 0.01 + 0.02 * die.random(),
+    }));
+    // A synopsis looks again at every row that touches its compact set.
+    const synopsis = new BasicSynopsis(options);
+    const expected = rows.flatMap((row) =>
+      synopsis.push(row.score, row.prob, row) ? [{ time: null, partition: {}, top: synopsis.top() }] : [],
+    );
+    const using = options.method === 'PT_K' ? `PT_K(${options.threshold})` : options.method;
+    const text = `TOP ${options.k} BY score USING ${using} WITHIN ${options.window} EVENTS EMIT ON CHANGE`;
+    expectClose(await answersOf(text, rows), expected, 1e-9, `${text}, seed ${seed}`);
   }
 });

@@ -2,7 +2,8 @@
 import { noiseVariance } from './noise.ts';
 import { SumBuilder, type Sum } from './sum.ts';
 
-const MOST_OUTLIERS = 64;
+/** Cases branch again where several outliers happen at once, so there may be many only if they are unlikely. */
+const [FEW_OUTLIERS, MOST_OUTLIERS] = [6, 64];
 /** An outlier is this many times the spread of all the other outcomes, and this many times the largest of them. */
 const [FAR, APART] = [24, 8];
 
@@ -50,7 +51,9 @@ function outliersOf({ starts, values, probabilities, variances, halfWidths, vari
       if (largest.length > MOST_OUTLIERS) dismiss(largest.pop() as number);
     }
   }
-  while (largest.length > 0 && !(rest[0] > 0 && isFar(squareOf(largest[largest.length - 1]))))
+  const areFew = (): boolean =>
+    largest.length <= FEW_OUTLIERS || largest.reduce((expected, at) => expected + probabilities[at], 0) <= 1;
+  while (largest.length > 0 && !(rest[0] > 0 && isFar(squareOf(largest[largest.length - 1])) && areFew()))
     dismiss(largest.pop() as number);
   return largest;
 }

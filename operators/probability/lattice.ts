@@ -80,8 +80,8 @@ function stretchOf({ starts, values, probabilities }: Sum, term: number, step: n
 
 function trim(first: number, masses: Float64Array, most: number): Stretch {
   let [start, end] = [0, masses.length];
-  for (let lost = 0; (lost += masses[start]) <= most;) start++;
-  for (let lost = 0; (lost += masses[end - 1]) <= most;) end--;
+  for (let lost = masses[start]; lost <= most; lost += masses[start]) start++;
+  for (let lost = masses[end - 1]; lost <= most; lost += masses[end - 1]) end--;
   return { first: first + start, masses: masses.subarray(start, end) };
 }
 

@@ -135,7 +135,7 @@ export class Execution implements Demand {
     const { options, outbox } = this;
     if (!this.plan || !this.#schema) {
       ({ plan: this.plan, schema: this.#schema } = planFor(this.#statement, sample, options));
-      this.#notify(describeSource(this.plan));
+      for (const notice of [describeSource(this.plan), ...(this.plan.operator.remarks ?? [])]) this.#notify(notice);
     }
     const { plan } = this;
     const { timeline } = plan.scope;

@@ -25,6 +25,8 @@ export interface Operator<Part extends Table = Table, Chunk extends Answers = An
   readonly takesAnyOrder: boolean;
   /** What the query does, in a few plain sentences. */
   readonly explanation: readonly string[];
+  /** What the user should hear when it starts, such as a default that leaves answers out. */
+  readonly remarks?: readonly string[];
   /** How its answers go into a table or a CSV file. */
   readonly layout: Layout;
 

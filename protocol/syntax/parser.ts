@@ -56,6 +56,11 @@ export class Parser extends Cursor {
     return left;
   }
 
+  /** An expression up to the next AND or OR. */
+  conjunct(): Expression {
+    return this.expression(NOT);
+  }
+
   /** `expression [AS name]` */
   named(): Named {
     const expression = this.expression();

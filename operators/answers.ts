@@ -1,8 +1,10 @@
 /** The types of answers, as far as a query's text shows them. */
+import type { ExistsAnswer, MatchAnswer, PatternFactor } from './pattern/answer.ts';
 import type { TopAnswer, TopEntry } from './top/answer.ts';
 import type { TrendAnswer } from './trend/answer.ts';
 
 export type { Time } from './time/timeline.ts';
+export type { ExistsAnswer, MatchAnswer, PatternFactor };
 export type { TopAnswer, TopEntry };
 export type { TrendAnswer };
 
@@ -10,6 +12,7 @@ export type { TrendAnswer };
 export interface AnswersByVerb {
   TREND: TrendAnswer;
   TOP: TopAnswer;
+  PATTERN: MatchAnswer;
 }
 
 type Gap = ' ' | '\n' | '\t' | ')';
@@ -26,4 +29,6 @@ export type AnswerOf<Text extends string> =
     ? Record<string, unknown>
     : [ByVerb<Text>] extends [never]
       ? Record<string, unknown>
-      : ByVerb<Text>;
+      : HasWord<Text, 'PATTERN EXISTS'> extends true
+        ? ExistsAnswer
+        : ByVerb<Text>;

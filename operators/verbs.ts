@@ -4,4 +4,5 @@ import type { Verb } from './operator.ts';
 export const VERBS: Readonly<Record<string, () => Promise<Verb>>> = {
   TREND: async () => (await import('./trend/verb.ts')).TREND,
   TOP: async () => (await import('./top/verb.ts')).TOP,
+  PATTERN: async () => (await import('./pattern/verb.ts')).PATTERN,
 };

@@ -1,0 +1,112 @@
+import { didYouMean, errorAt } from '../../protocol/errors.ts';
+import type { Kind } from '../../protocol/input/rows.ts';
+import { textOf, type Call, type Expression, type Reference } from '../../protocol/syntax/tree.ts';
+import type { Code, Names, Program } from '../expressions/code.ts';
+import { Compiler } from '../expressions/compiler.ts';
+import type { Carried } from './carried.ts';
+import { isOfElement, looksBack, mentionOf, mentionsIn, type Mention } from './mentions.ts';
+import { TOTALS, TOTALS_WIDTH, holdsThroughout } from './run.ts';
+import type { Component } from './syntax.ts';
+
+/** Where compiled code stands. It sees `log`, a `run` whose latest row has rank `bound`, and maybe a `row` on offer. */
+export interface Vantage {
+  readonly bound: number;
+  readonly offeredTo?: Component | undefined;
+}
+
+/** Code for the run as it was at a component's last row. */
+export const runAt = ({ rank }: Component, bound: number): string => `run${'.earlier'.repeat(bound - rank)}`;
+
+/** Names such as `a.x` and `AVG(b[].x)`, as code over a run. */
+export class EventNames implements Names {
+  readonly compiler: Compiler;
+  protected readonly carried: Carried;
+  protected readonly components: readonly Component[];
+  readonly #vantage: Vantage;
+  /** The lists whose rows the condition at hand is going through. */
+  #looped: readonly Component[] = [];
+
+  constructor(carried: Carried, components: readonly Component[], vantage: Vantage, program: Program) {
+    this.carried = carried;
+    this.components = components;
+    this.#vantage = vantage;
+    this.compiler = new Compiler(this, carried.scope.reading, program);
+  }
+
+  /** Code that is true where the condition holds. One on `b[i]` of a finished list has to hold for all of its rows. */
+  test(condition: Expression): string {
+    const { bound, offeredTo } = this.#vantage;
+    const { program } = this.compiler;
+    const mentions = mentionsIn(condition, this.components).filter(
+      (mention) => isOfElement(mention) && mention.component !== offeredTo,
+    );
+    this.#looped = [...new Set(mentions.map(({ component }) => component))];
+    const test = this.#looped.reduce((inner, list) => {
+      const skipped = +mentions.some((mention) => mention.component === list && looksBack(mention));
+      return program.call(holdsThroughout, runAt(list, bound), `${skipped}`, `(element${list.rank}) => ${inner}`);
+    }, this.compiler.test(condition));
+    this.#looped = [];
+    return test;
+  }
+
+  looseKind(reference: Reference): Kind | undefined {
+    const column = mentionOf(reference, this.components)?.column;
+    return column && this.carried.scope.compiler().looseKind(column);
+  }
+
+  resolve(reference: Reference, wanted: Kind | undefined): Code {
+    const mention = this.mention(reference);
+    const { part, column } = mention;
+    const text = textOf(reference);
+    if (part === 'length') return { type: 'number', js: `${this.runOf(mention, reference)}.count` };
+    if (!column) throw errorAt(reference.place, `${text} is not a value`, 'Name one of its columns, after a dot.');
+    if (part === 'all' || part === 'soFar')
+      throw errorAt(reference.place, `${text} is many values`, `Write AVG(${text}), or SUM, MIN, MAX or COUNT.`);
+    return this.carried.read(column, wanted)(this.rowOf(mention, reference));
+  }
+
+  call(call: Call): Code | undefined {
+    const [operand] = call.operands;
+    if (call.operands.length !== 1 || !(call.name === 'AVG' || Object.hasOwn(TOTALS, call.name))) return undefined;
+    const mention = operand.kind === 'reference' ? this.mention(operand) : undefined;
+    if (!mention?.column || (mention.part !== 'all' && mention.part !== 'soFar'))
+      throw errorAt(call.place, `${call.name} takes a column of a list`, `Write it as in ${call.name}(b[].x).`);
+    const isDate = call.name !== 'SUM' && this.looseKind(operand as Reference) === 'date';
+    const column = this.carried.read(mention.column, isDate ? 'date' : 'number');
+    const at = this.carried.total(mention.component, column) * TOTALS_WIDTH;
+    const total = (name: string): string =>
+      `${this.runOf(mention, operand)}.totals[${at + TOTALS[name as keyof typeof TOTALS]}]`;
+    return {
+      type: call.name === 'COUNT' || call.name === 'SUM' ? 'number' : column('row').type,
+      js: call.name === 'AVG' ? `(${total('SUM')} / ${total('COUNT')})` : total(call.name),
+    };
+  }
+
+  mention(reference: Reference): Mention {
+    const mention = mentionOf(reference, this.components);
+    if (mention) return mention;
+    const names = this.components.map(({ name }) => name);
+    const [{ name }, ...rest] = reference.path;
+    const fix = `${didYouMean(name, names)}The events are ${names.join(', ')}.`;
+    if (rest.length > 0) throw errorAt(reference.place, `The pattern has no event called ${name}`, fix);
+    const { name: example, isList } = this.components[0];
+    const advice = `Write it as in ${example}${isList ? '[1]' : ''}.${textOf(reference)}. Text goes in 'single quotes'.`;
+    throw errorAt(reference.place, `This does not say which event's ${name} is meant`, advice);
+  }
+
+  rowOf(mention: Mention, expression: Expression): string {
+    const { component, part } = mention;
+    const isOnOffer = part === 'only' || part === 'each' || (part === 'first' && this.#vantage.bound < component.rank);
+    if (component === this.#vantage.offeredTo && isOnOffer) return 'row';
+    return `${this.runOf(mention, expression)}.${part === 'first' ? 'head' : 'row'}`;
+  }
+
+  /** Code for the run whose latest row, or whose totals, the mention means. */
+  protected runOf(mention: Mention, expression: Expression): string {
+    const { component } = mention;
+    const { bound, offeredTo } = this.#vantage;
+    if (!isOfElement(mention) || component === offeredTo) return runAt(component, bound);
+    if (this.#looped.includes(component)) return `element${component.rank}${looksBack(mention) ? '.previous' : ''}`;
+    throw errorAt(expression.place, 'There is no i here', `${component.name}[].x is the whole list.`);
+  }
+}

@@ -1,0 +1,40 @@
+import { conjuncts, walk, type Expression } from '../../protocol/syntax/tree.ts';
+import { TIE } from '../ties.ts';
+import { OF_MATCH, type MatchNames } from './match-names.ts';
+import type { RowLog } from './row-log.ts';
+import type { Run } from './run.ts';
+
+export const DEFAULT_THRESHOLD = 0.01;
+
+export interface Having {
+  /** No match with this confidence or less can pass, so a run that falls to it is dropped. */
+  readonly floor: number;
+  /** Whether the query says nothing of confidence, and so gets `DEFAULT_THRESHOLD`. */
+  readonly isDefault: boolean;
+  readonly holds: (log: RowLog, run: Run, time: number, confidence: number, low: number, high: number) => boolean;
+}
+
+export function compileHaving(having: Expression | undefined, names: MatchNames): Having {
+  const conditions = having ? conjuncts(having) : [];
+  const isOnConfidence = (each: Expression): boolean =>
+    names.isConfidence(each) || ['low', 'high'].includes(names.wordOf(each) ?? '');
+  const isDefault = !having || ![...walk(having)].some(isOnConfidence);
+  const tests = conditions.map((condition) => names.test(condition));
+  if (isDefault) tests.push(`confidence > ${DEFAULT_THRESHOLD * (1 + TIE)}`);
+  const threshold = Math.max(isDefault ? DEFAULT_THRESHOLD : 0, ...conditions.map((each) => thresholdIn(each, names)));
+  return {
+    floor: threshold * (1 - 2 * TIE),
+    isDefault,
+    holds: names.compiler.program.build(OF_MATCH, `return ${tests.join(' && ')};`),
+  };
+}
+
+/** The least confidence that the condition can let through, as far as its form shows. */
+function thresholdIn(condition: Expression, names: MatchNames): number {
+  if (condition.kind !== 'call') return 0;
+  const { name, operands } = condition;
+  const isAbove = ['>', '>=', '=', 'BETWEEN'].includes(name);
+  if (!isAbove && name !== '<' && name !== '<=') return 0;
+  const [more, less] = isAbove ? operands : operands.toReversed();
+  return names.isConfidence(more) && less.kind === 'literal' && typeof less.value === 'number' ? less.value : 0;
+}

@@ -1,0 +1,85 @@
+import { errorAt } from '../../protocol/errors.ts';
+import { fold, type Kind } from '../../protocol/input/rows.ts';
+import { nameOf, textOf, type Call, type Expression, type Reference } from '../../protocol/syntax/tree.ts';
+import { Program, type Code } from '../expressions/code.ts';
+import type { Carried } from './carried.ts';
+import { EventNames, runAt } from './event-names.ts';
+import { mentionOf, type Mention } from './mentions.ts';
+import type { PatternSyntax } from './syntax.ts';
+
+/** The parameters of code compiled here. */
+export const OF_MATCH = 'log, run, time, confidence, low, high';
+
+const NUMBERS = ['confidence', 'low', 'high'];
+
+/** The names that HAVING and RETURN can use: the match's events, an answer's own fields, and the columns they share. */
+export class MatchNames extends EventNames {
+  readonly forgivesRounding = true;
+  readonly #syntax: PatternSyntax;
+
+  constructor(syntax: PatternSyntax, carried: Carried) {
+    super(carried, syntax.components, { bound: syntax.positives.length - 1 }, new Program());
+    this.#syntax = syntax;
+  }
+
+  /** The name in lower case, if the expression is a lone name that is not an event's. */
+  wordOf(expression: Expression): string | undefined {
+    const isWord = expression.kind === 'reference' && expression.path.length === 1;
+    return isWord && !mentionOf(expression, this.components) ? fold(nameOf(expression)) : undefined;
+  }
+
+  isConfidence(expression: Expression): boolean {
+    if (expression.kind !== 'call') return this.wordOf(expression) === 'confidence';
+    return expression.name === 'CONF' && expression.operands.length === 1 && expression.operands[0].kind === 'star';
+  }
+
+  /** For a name with no event before it, what to read in the match's last row. */
+  sharedColumn(reference: Reference): Expression | undefined {
+    const { partition, agreed, isExists } = this.#syntax;
+    const name = fold(nameOf(reference));
+    if (mentionOf(reference, this.components) || name === 'time' || NUMBERS.includes(name)) return undefined;
+    const named = partition.find((each) => [fold(each.name), `partition.${fold(each.name)}`].includes(name));
+    const isAgreed = agreed.some((column) => column.kind === 'reference' && fold(nameOf(column)) === name);
+    return named?.expression ?? (isAgreed || isExists ? reference : undefined);
+  }
+
+  /** Code for the runs of a list, in order. */
+  elementsOf({ component }: Mention): string {
+    const list = runAt(component, this.#syntax.positives.length - 1);
+    return `${list}.path(${list}.count)`;
+  }
+
+  override looseKind(reference: Reference): Kind | undefined {
+    const shared = this.sharedColumn(reference);
+    return shared ? this.carried.scope.compiler().looseKind(shared) : super.looseKind(reference);
+  }
+
+  override resolve(reference: Reference, wanted: Kind | undefined): Code {
+    const word = this.wordOf(reference) ?? '';
+    if (word === 'time') return { type: this.carried.scope.timeKind ?? 'number', js: 'time' };
+    if (NUMBERS.includes(word)) return { type: 'number', js: word };
+    const shared = this.sharedColumn(reference);
+    return shared ? this.carried.read(shared, wanted)('run.row') : super.resolve(reference, wanted);
+  }
+
+  override call(call: Call): Code | undefined {
+    return this.isConfidence(call) ? { type: 'number', js: 'confidence' } : super.call(call);
+  }
+
+  override mention(reference: Reference): Mention {
+    const mention = super.mention(reference);
+    const { component, part } = mention;
+    const { isExists, positives } = this.#syntax;
+    if (component.isNegated)
+      throw errorAt(
+        reference.place,
+        `${component.name} is negated, so a match has no row for it`,
+        'Move this to WHERE.',
+      );
+    if (isExists && (component !== positives.at(-1) || (part !== 'only' && part !== 'last'))) {
+      const problem = `An answer of EXISTS stands for many matches, which differ in ${textOf(reference)}`;
+      throw errorAt(reference.place, problem, 'They share only their last row. Name its columns alone.');
+    }
+    return mention;
+  }
+}

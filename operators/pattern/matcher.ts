@@ -1,0 +1,185 @@
+/**
+ * Finds every match whose confidence is above a floor. Where the paper's matching tree doubles at each event, a run
+ * here carries one product: its rows' probabilities, times the chance that no row in its way is true.
+ */
+import { BLOCKS, FITS, follow, type Follower, type Stage } from './automaton.ts';
+import { factorsOf } from './factors.ts';
+import type { Finder, Findings } from './finder.ts';
+import { MAX_BURST, MAX_RUNS, MAX_RUNS_A_KEY, explosion } from './limits.ts';
+import { MUTE } from './marks.ts';
+import { chanceOfNone, type RowLog } from './row-log.ts';
+import { compareRuns, type Run } from './run.ts';
+import type { Window } from './window.ts';
+
+const FEW_RUNS = 2 ** 17;
+
+const byLastRow = (a: Run, b: Run): number => a.row - b.row || compareRuns(a, b);
+
+export class Matcher implements Finder, Follower {
+  readonly #stages: readonly Stage[];
+  readonly #window: Window;
+  readonly #floor: number;
+  readonly #log: RowLog;
+  readonly #findings: Findings;
+  /** Whether a run's chance is only an upper bound, because a negation cannot be judged until the match is whole. */
+  readonly #recounts: boolean;
+  /** For each key and stage, the first of the runs that wait there. */
+  readonly #queues: (Run | undefined)[] = [];
+  /** By their first rows, the matches that wait for the end of their window. */
+  readonly #waiting = new Map<number, Run[]>();
+  /** The first queue of the key at hand, and the matches that end at the object at hand. */
+  #place = 0;
+  #found: Run[] = [];
+  #census = 0;
+  #endAtCensus = 0;
+  #runsUntilCensus = FEW_RUNS;
+
+  constructor(stages: readonly Stage[], window: Window, floor: number, log: RowLog, findings: Findings) {
+    this.#stages = stages;
+    this.#window = window;
+    this.#floor = floor;
+    this.#log = log;
+    this.#findings = findings;
+    this.#recounts = stages.some(({ barriers }) => barriers.some(({ needsMatch }) => needsMatch));
+  }
+
+  step(from: number, to: number): void {
+    const log = this.#log;
+    const stages = this.#stages;
+    const queues = this.#queues;
+    const place = (this.#place = log.keyOf(from) * stages.length);
+    while (queues.length <= place + stages.length) queues.push(undefined);
+    let marks = 0;
+    for (let row = from; row < to; row++) marks |= log.marksOf(row);
+
+    // Later stages go first, so that no run takes two rows of one object.
+    for (let index = stages.length - 1; index > 0; index--) {
+      if ((marks & stages[index].interest) !== 0 && queues[place + index]) this.#offer(stages[index], from, to);
+    }
+    for (let row = from; row < to && (marks & stages[0].interest) !== 0; row++) {
+      const chance = log.probabilityOf(row);
+      if (chance > this.#floor && stages[0].judge(log, undefined, row, log.marksOf(row)) === FITS)
+        follow(stages[0], undefined, row, chance, log, this);
+    }
+    if (this.#found.length > 0) this.#report(log.timeOf(from));
+    if (this.#runsUntilCensus < 0) this.#takeCensus();
+  }
+
+  wait(stage: Stage, run: Run): void {
+    if (--this.#runsUntilCensus < -MAX_RUNS / 2) throw explosion(MAX_RUNS_A_KEY, 'partial matches for one key');
+    run.next = this.#queues[this.#place + stage.index];
+    this.#queues[this.#place + stage.index] = run;
+    if (stage.component) return;
+    if (!this.#waiting.get(run.start)?.push(run)) this.#waiting.set(run.start, [run]);
+  }
+
+  complete(run: Run): void {
+    if ((this.#log.marksOf(run.row) & MUTE) !== 0) return;
+    if (this.#found.push(run) > MAX_BURST) throw explosion(MAX_BURST, 'matches at once');
+  }
+
+  expire(row: number): void {
+    const matches = this.#waiting.size > 0 ? this.#waiting.get(row) : undefined;
+    if (!matches) return;
+    this.#waiting.delete(row);
+    const time = this.#window.endOf(this.#log.timeOf(row));
+    for (const match of this.#likely(matches).sort(compareRuns)) this.#answer(match, time);
+  }
+
+  tidy(): void {
+    if (this.#log.oldest >= this.#endAtCensus) this.#takeCensus();
+  }
+
+  countWaiting(): number {
+    return [...this.#waiting.values()].reduce((count, matches) => count + this.#likely(matches).length, 0);
+  }
+
+  /** Shows an object to every run in a queue. A run stays for the worlds in which the object does not block it. */
+  #offer(stage: Stage, from: number, to: number): void {
+    const log = this.#log;
+    const { oldest, base, marks, probabilities } = log;
+    const floor = this.#floor;
+    const queue = this.#place + stage.index;
+    let run = this.#queues[queue];
+    let first: Run | undefined;
+    let last: Run | undefined;
+    this.#queues[queue] = undefined;
+    while (run) {
+      const { next } = run;
+      let blocked = 0;
+      for (let row = from; row < to && run.start >= oldest; row++) {
+        const verdict = stage.judge(log, run, row, marks[row - base]);
+        const probability = probabilities[row - base];
+        const chance = run.chance * probability;
+        if ((verdict & FITS) !== 0 && chance > floor) follow(stage, run, row, chance, log, this);
+        if ((verdict & BLOCKS) !== 0) blocked += probability;
+      }
+      if (blocked > 0) run.chance *= chanceOfNone(blocked, to - from);
+      if (run.start < oldest || run.chance <= floor) run.next = undefined;
+      else if (last) last = last.next = run;
+      else first = last = run;
+      run = next;
+    }
+    if (!last) return;
+    last.next = this.#queues[queue];
+    this.#queues[queue] = first;
+  }
+
+  #report(time: number): void {
+    const found = this.#found;
+    if (found.length > 8) found.sort(byLastRow);
+    else sortFew(found);
+    for (const match of found) this.#answer(match, time);
+    this.#found = [];
+  }
+
+  #answer(match: Run, time: number): void {
+    const confidence = this.#recounts
+      ? factorsOf(match, this.#stages, this.#log, this.#window).reduce((product, { chance }) => product * chance, 1)
+      : match.chance;
+    if (confidence > this.#floor) this.#findings.add(match, time, confidence, confidence);
+  }
+
+  #likely(runs: readonly Run[]): Run[] {
+    return runs.filter(({ chance }) => chance > this.#floor);
+  }
+
+  /** Drops the runs whose window is over, and counts all that the others keep alive. */
+  #takeCensus(): void {
+    const { oldest, end } = this.#log;
+    const queues = this.#queues;
+    const census = ++this.#census;
+    let total = 0;
+    for (let place = 0; place < queues.length; place += this.#stages.length) {
+      let count = 0;
+      for (let queue = place + 1; queue < Math.min(queues.length, place + this.#stages.length); queue++) {
+        let run = queues[queue];
+        queues[queue] = undefined;
+        for (let next; run; run = next) {
+          next = run.next;
+          run.next = run.start < oldest ? undefined : queues[queue];
+          if (run.start < oldest) continue;
+          queues[queue] = run;
+          for (let held: Run | undefined = run; held && held.census !== census; held = held.previous, count++)
+            held.census = census;
+        }
+      }
+      if (count > MAX_RUNS_A_KEY + end - oldest) throw explosion(MAX_RUNS_A_KEY, 'partial matches for one key');
+      total += count;
+    }
+    if (total > MAX_RUNS) throw explosion(MAX_RUNS, 'partial matches on one worker');
+    for (const [row, matches] of this.#waiting) this.#waiting.set(row, this.#likely(matches));
+    this.#endAtCensus = end;
+    this.#runsUntilCensus = FEW_RUNS + ((total + queues.length) >> 1);
+  }
+}
+
+/** An insertion sort: most objects end one match or a few, and for those the built-in sort costs more than matching. */
+function sortFew(runs: Run[]): void {
+  for (let sorted = 1; sorted < runs.length; sorted++) {
+    const run = runs[sorted];
+    let at = sorted;
+    for (; at > 0 && byLastRow(runs[at - 1], run) > 0; at--) runs[at] = runs[at - 1];
+    runs[at] = run;
+  }
+}

@@ -1,0 +1,38 @@
+/** Which rows can bear on one another, and so must meet at one owner. */
+import type { Coded } from '../../protocol/columns.ts';
+import type { Slot } from '../front/batch.ts';
+import type { Scope } from '../front/scope.ts';
+import { sortConditions, type Conditions } from './conditions.ts';
+import type { PatternSyntax } from './syntax.ts';
+
+export interface Routing extends Conditions {
+  /** Rows that differ in any of these never bear on one another. The partition's come first. */
+  readonly keys: readonly Slot<Coded>[];
+  /** With no such columns, stretches of time take their place as the one key. */
+  readonly isByTime: boolean;
+  /** How many columns a key has, and how many of them choose the owner. */
+  readonly keyWidth: number;
+  readonly routeWidth: number;
+  /** Whether the rows of one key may still differ in the `[col]` columns. */
+  readonly checksAgreement: boolean;
+}
+
+export function routingOf(syntax: PatternSyntax, scope: Scope): Routing {
+  const { strategy, partition, agreed, waits } = syntax;
+  // Under contiguity, a row with another value can be in the way, so it cannot be sent elsewhere.
+  const checksAgreement = agreed.length > 0 && strategy === 'STRICT_CONTIGUITY';
+  const conditions = sortConditions(syntax, !strategy.endsWith('CONTIGUITY'));
+  const keys = [
+    ...[...partition.map(({ expression }) => expression), ...(checksAgreement ? [] : agreed)].map((column) =>
+      scope.key(column),
+    ),
+    ...conditions.equated.map((column) => {
+      const compiler = scope.compiler();
+      return scope.request(compiler.coded(compiler.any(column, 'text'), column));
+    }),
+  ];
+  const isByTime = keys.length === 0 && !waits;
+  const keyWidth = keys.length + +isByTime;
+  // A partition stays with one owner, which alone knows the order of its rows from one batch to the next.
+  return { ...conditions, keys, isByTime, keyWidth, routeWidth: partition.length || keyWidth, checksAgreement };
+}

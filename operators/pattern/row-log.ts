@@ -1,0 +1,179 @@
+import { codedFrom, takeCodes, withRoom, type Value } from '../../protocol/columns.ts';
+import { KeyTable } from '../keys/key-table.ts';
+import { Scratch } from '../scratch.ts';
+import { TIE } from '../ties.ts';
+import { ALTERNATIVE } from './marks.ts';
+import type { PatternRows } from './part.ts';
+import { RecordLog } from './record-log.ts';
+
+const entryScratch = new Scratch(Int32Array);
+
+/** Stands for a row that has not come yet. */
+export const NO_ROW = Infinity;
+
+/** The chance that none of an object's rows is true, where `count` of them have probabilities that add up to `sum`. */
+export function chanceOfNone(sum: number, count: number): number {
+  return count > 1 && sum > 1 - TIE ? 0 : 1 - sum;
+}
+
+/**
+ * An owner's rows, numbered in order of arrival. Row r lies at index r − `base` of each column.
+ * Everything else that an owner holds can be worked out again from the rows since `oldest`.
+ */
+export class RowLog {
+  base = 0;
+  /** Rows before this one are out of every window. */
+  oldest = 0;
+  end = 0;
+  times = new Float64Array(0);
+  probabilities = new Float64Array(0);
+  marks = new Int32Array(0);
+  positions = new Float64Array(0);
+  keys = new Int32Array(0);
+  numbers: Float64Array[] = [];
+  readonly values: Value[][] = [];
+  readonly records = new RecordLog();
+  readonly keyTable: KeyTable;
+  /** If asked for, the rows of each key are chained: how far on the next one lies, or 0. */
+  #gaps: Int32Array | undefined;
+  /** For each key, its first row since `oldest` and its latest, both plus 1; or 0. */
+  #firsts = new Float64Array(0);
+  #latests = new Float64Array(0);
+
+  constructor(keyWidth: number, chainsKeys: boolean) {
+    this.keyTable = new KeyTable(keyWidth);
+    this.#gaps = chainsKeys ? new Int32Array(0) : undefined;
+  }
+
+  append(rows: PatternRows, firstPosition: number): void {
+    const at = this.end - this.base;
+    const { length } = rows.times;
+    const put = <A extends Float64Array | Int32Array>(column: A, added: ArrayLike<number>): A => {
+      const roomy = withRoom(column, at + length);
+      roomy.set(added, at);
+      return roomy;
+    };
+    this.times = put(this.times, rows.times);
+    this.probabilities = put(this.probabilities, rows.probabilities);
+    this.marks = put(this.marks, rows.marks);
+    this.keys = put(this.keys, this.keyTable.idsOf(rows.keys, length));
+    this.numbers = rows.numbers.map((added, column) => put(this.numbers[column] ?? new Float64Array(0), added));
+    const positions = (this.positions = put(this.positions, rows.positions));
+    for (let i = at; i < at + length; i++) positions[i] += firstPosition;
+    rows.values.forEach(({ codes, values }, index) => {
+      const column = (this.values[index] ??= []);
+      for (let i = 0; i < length; i++) column[at + i] = values[codes[i]];
+    });
+    if (rows.records) this.records.append(this.end, rows.records);
+    if (this.#gaps) this.#chain((this.#gaps = withRoom(this.#gaps, at + length)), at, at + length);
+    this.end += length;
+  }
+
+  timeOf(row: number): number {
+    return this.times[row - this.base];
+  }
+
+  keyOf(row: number): number {
+    return this.keys[row - this.base];
+  }
+
+  marksOf(row: number): number {
+    return this.marks[row - this.base];
+  }
+
+  probabilityOf(row: number): number {
+    return this.probabilities[row - this.base];
+  }
+
+  /** The row after the last of this row's object. */
+  objectEnd(row: number): number {
+    let end = row + 1;
+    while (end < this.end && (this.marks[end - this.base] & ALTERNATIVE) !== 0) end++;
+    return end;
+  }
+
+  /** The chance that none of the rows of an object is true. */
+  chanceOfAbsence(from: number, to: number): number {
+    let sum = 0;
+    for (let row = from; row < to; row++) sum += this.probabilityOf(row);
+    return chanceOfNone(sum, to - from);
+  }
+
+  /** The first row of the next object with the same key. */
+  nextObject(row: number): number {
+    const last = this.objectEnd(row) - 1;
+    const gap = (this.#gaps as Int32Array)[last - this.base];
+    return gap === 0 ? NO_ROW : last + gap;
+  }
+
+  firstOf(key: number): number {
+    return this.#firsts[key] === 0 ? NO_ROW : this.#firsts[key] - 1;
+  }
+
+  dropOldest(): void {
+    const at = this.oldest++ - this.base;
+    if (this.#gaps) this.#firsts[this.keys[at]] = this.#gaps[at] === 0 ? 0 : this.oldest + this.#gaps[at];
+  }
+
+  /** Frees what the dropped rows held, once they are the greater part. */
+  trim(): void {
+    this.records.trim(this.oldest);
+    const [dead, length] = [this.oldest - this.base, this.end - this.base];
+    if (dead === 0 || 2 * dead < length) return;
+    const { times, probabilities, marks, positions, keys, numbers } = this;
+    for (const column of [times, probabilities, marks, positions, keys, this.#gaps, ...numbers])
+      column?.copyWithin(0, dead, length);
+    for (const column of this.values) column.splice(0, dead);
+    this.base = this.oldest;
+  }
+
+  /** The rows in rising order, each once; and where each of those given stands among them. */
+  distinctRows(rows: Float64Array): { distinct: Float64Array; places: Int32Array } {
+    const { base } = this;
+    // An entry counts only if `firstUse` leads back to its row, so the scratch need not be cleared.
+    const entries = entryScratch.take(this.end - base);
+    const firstUse = new Int32Array(rows.length);
+    let count = 0;
+    for (let i = 0; i < rows.length; i++) {
+      const at = rows[i] - base;
+      if (entries[at] >= count || firstUse[entries[at]] !== at) firstUse[(entries[at] = count++)] = at;
+    }
+    const sorted = firstUse.subarray(0, count).sort();
+    const distinct = new Float64Array(count);
+    for (let place = 0; place < count; place++) {
+      entries[sorted[place]] = place;
+      distinct[place] = base + sorted[place];
+    }
+    const places = new Int32Array(rows.length);
+    for (let i = 0; i < rows.length; i++) places[i] = entries[rows[i] - base];
+    return { distinct, places };
+  }
+
+  /** A copy of the rows at these indices, which rise. */
+  copy(indices: Int32Array): PatternRows {
+    const numbers = (column: Float64Array): Float64Array => Float64Array.from(indices, (at) => column[at]);
+    return {
+      times: numbers(this.times),
+      probabilities: numbers(this.probabilities),
+      marks: takeCodes(this.marks, indices),
+      positions: new Int32Array(indices.length),
+      keys: this.keyTable.keysOf(takeCodes(this.keys, indices)),
+      numbers: this.numbers.map(numbers),
+      values: this.values.map((column) => codedFrom(indices.length, (i) => column[indices[i]])),
+      records: this.records.copy(Float64Array.from(indices, (at) => this.base + at)),
+    };
+  }
+
+  #chain(gaps: Int32Array, from: number, to: number): void {
+    const firsts = (this.#firsts = withRoom(this.#firsts, this.keyTable.size));
+    const latests = (this.#latests = withRoom(this.#latests, this.keyTable.size));
+    for (let at = from; at < to; at++) {
+      const key = this.keys[at];
+      const latest = latests[key] - 1 - this.base;
+      if (firsts[key] === 0) firsts[key] = this.base + at + 1;
+      else gaps[latest] = at - latest;
+      gaps[at] = 0;
+      latests[key] = this.base + at + 1;
+    }
+  }
+}

@@ -1,0 +1,120 @@
+import { take, takeCodes } from '../../protocol/columns.ts';
+import { probabilitiesOf, type Batch } from '../front/batch.ts';
+import { bucket, group, keyFrom } from '../keys/grouping.ts';
+import { rowsByOwner } from '../keys/key-groups.ts';
+import { Scratch } from '../scratch.ts';
+import type { Carried } from './carried.ts';
+import type { Marker } from './marker.ts';
+import { ALTERNATIVE } from './marks.ts';
+import type { PatternPart, PatternRows } from './part.ts';
+import type { Routing } from './routing.ts';
+import type { PatternSyntax } from './syntax.ts';
+import { shardByTime, type Selection } from './time-shards.ts';
+
+/** A chunk of answers covers between this many rows and that many, the fewer the more matches each could end. */
+const [FEWEST_ROWS, MOST_ROWS] = [64, 2 ** 14];
+const MATCHES_A_CHUNK = 2 ** 18;
+
+const markScratch = new Scratch(Int32Array);
+const rowScratch = new Scratch(Int32Array);
+
+/** Shrinks a batch to the rows that could be in a match or in its way, and the columns that are still to be read. */
+export class Splitter {
+  readonly #syntax: PatternSyntax;
+  readonly #routing: Routing;
+  readonly #marker: Marker;
+  readonly #carried: Carried;
+  readonly #window: number;
+
+  constructor(syntax: PatternSyntax, routing: Routing, marker: Marker, carried: Carried, window: number) {
+    this.#syntax = syntax;
+    this.#routing = routing;
+    this.#marker = marker;
+    this.#carried = carried;
+    this.#window = window;
+  }
+
+  split(batch: Batch, owners: number): PatternPart[] {
+    const { keys, isByTime, routeWidth } = this.#routing;
+    const batchLength = batch.times.length;
+    const marks = this.#marker.mark(batch, markScratch.take(batchLength));
+    const rows = markedRows(marks);
+    let all: Selection = { rows, marks: takeCodes(marks, rows), keys: keys.map((key) => take(key.of(batch), rows)) };
+    if (isByTime) all = shardByTime(all, batch.times, this.#window);
+    if (batch.objects) all = markAlternatives(all, batch.objects);
+
+    const cuts = this.#cutsOf(batch, rows.length);
+    const shares =
+      owners === 1
+        ? [all]
+        : rowsByOwner(all.keys.slice(0, routeWidth), all.rows.length, owners).map((own) => narrow(all, own));
+    return shares.map((share) => ({
+      batchLength,
+      cuts,
+      rows: share.rows.length > 0 ? this.#rowsOf(batch, share) : undefined,
+    }));
+  }
+
+  #rowsOf(batch: Batch, { rows, marks, keys }: Selection): PatternRows {
+    const { numbers, values, records } = this.#carried;
+    return {
+      times: take(batch.times, rows),
+      probabilities: take(probabilitiesOf(batch), rows),
+      marks,
+      positions: rows,
+      keys,
+      numbers: numbers.map((column) => take(column.of(batch), rows)),
+      values: values.map((column) => take(column.of(batch), rows)),
+      records: records?.of(batch).take(rows),
+    };
+  }
+
+  /** The times at which the owners are to cut their answers into chunks. They affect only memory and speed. */
+  #cutsOf(batch: Batch, marked: number): Float64Array {
+    const { times } = batch;
+    const { isExists, strategy, positives } = this.#syntax;
+    const keys = Math.max(1, ...this.#routing.keys.map((key) => key.of(batch).values.length));
+    const inWindow = (marked / keys) * Math.min(1, this.#window / (times[times.length - 1] - times[0]));
+    const freeRows =
+      strategy === 'SKIP_TILL_ANY_MATCH'
+        ? positives.reduce((rows, { most }) => rows + most, -1)
+        : positives.filter(({ least, most }) => most > least).length;
+    const matchesARow = isExists ? 1 : (1 + inWindow / positives.length) ** Math.min(freeRows, 64);
+    const step = Math.max(FEWEST_ROWS, Math.min(MOST_ROWS, Math.floor(MATCHES_A_CHUNK / matchesARow)));
+    return Float64Array.from(
+      { length: Math.ceil(times.length / step) },
+      (_, at) => times[times.length - 1 - at * step],
+    );
+  }
+}
+
+function markedRows(marks: Int32Array): Int32Array {
+  const rows = rowScratch.take(marks.length);
+  let count = 0;
+  for (let row = 0; row < marks.length; row++) {
+    rows[count] = row;
+    count += +(marks[row] !== 0);
+  }
+  return rows.slice(0, count);
+}
+
+function narrow({ rows, marks, keys }: Selection, kept: Int32Array): Selection {
+  return { rows: takeCodes(rows, kept), marks: takeCodes(marks, kept), keys: keys.map((key) => take(key, kept)) };
+}
+
+/** Puts together the rows that an object has under one key. Under different keys they never meet. */
+function markAlternatives(selection: Selection, objects: Int32Array): Selection {
+  const { rows, keys } = selection;
+  const codes = new Int32Array(rows.length);
+  for (let i = 0, object = 0; i < rows.length; i++) {
+    while (objects[object + 1] <= rows[i]) object++;
+    codes[i] = object;
+  }
+  const groups = group([{ codes, size: objects.length }, ...keys.map(keyFrom)], new Int32Array(rows.length));
+  const { rows: order } = bucket(groups);
+  const together = narrow(selection, order);
+  for (let i = 1; i < order.length; i++) {
+    if (groups.codes[order[i]] === groups.codes[order[i - 1]]) together.marks[i] |= ALTERNATIVE;
+  }
+  return together;
+}

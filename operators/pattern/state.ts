@@ -1,0 +1,140 @@
+import { takeCodes } from '../../protocol/columns.ts';
+import { concatRows } from '../front/batch.ts';
+import { sortByTime } from '../front/sorting.ts';
+import { justAfter } from '../front/span.ts';
+import { KEY_GROUPS, rowsByOwner } from '../keys/key-groups.ts';
+import type { Progress, State } from '../operator.ts';
+import type { Fields } from './fields.ts';
+import type { Finder, Findings } from './finder.ts';
+import type { Having } from './having.ts';
+import { MUTE } from './marks.ts';
+import { batchFromRows, rowsFromBatch, type PatternPart, type PatternRows } from './part.ts';
+import type { Routing } from './routing.ts';
+import { RowLog } from './row-log.ts';
+import type { Run } from './run.ts';
+import type { PatternSyntax } from './syntax.ts';
+import { TapeWriter, type PatternChunk } from './tape.ts';
+import type { Window } from './window.ts';
+
+export interface Design {
+  readonly syntax: PatternSyntax;
+  readonly routing: Routing;
+  readonly window: Window;
+  readonly having: Having;
+  readonly fields: Fields;
+  /** Whether anything walks along the rows of a key. */
+  readonly chainsKeys: boolean;
+  finder(log: RowLog, findings: Findings): Finder;
+}
+
+const FEW_KEYS = 4096;
+
+/** An owner's rows of the last window. A snapshot is just those rows: runs are made again by going through them. */
+export class PatternState implements State<PatternPart, PatternChunk>, Findings {
+  readonly tallies = { waiting: 0 };
+  readonly #design: Design;
+  readonly #tape = new TapeWriter();
+  #log!: RowLog;
+  #finder!: Finder;
+  /** The first row that the finder has not seen. */
+  #next = 0;
+  /** Of the parts since the last `advance`: how many rows their batches had, and where they cut. */
+  #position = 0;
+  #cuts: number[] = [];
+
+  constructor(design: Design, snapshots: readonly PatternRows[]) {
+    this.#design = design;
+    this.#restore(snapshots);
+  }
+
+  apply({ rows, cuts, batchLength }: PatternPart): void {
+    if (rows) this.#log.append(rows, this.#position);
+    this.#position += batchLength;
+    for (const cut of cuts) this.#cuts.push(cut);
+  }
+
+  *advance({ clock, hasEnded }: Progress): Generator<PatternChunk> {
+    const { syntax, routing } = this.#design;
+    const isPartitioned = syntax.partition.length > 0;
+    const sortWidth = isPartitioned || syntax.waits ? routing.routeWidth : 0;
+    const cuts = Float64Array.from(new Set([...this.#cuts, clock])).sort();
+    [this.#cuts, this.#position] = [[], 0];
+    for (const cut of cuts) {
+      // A row that is yet to come at the clock's time could belong to a partition that sorts first.
+      this.#stepUntil(isPartitioned && cut === clock && !hasEnded ? cut : justAfter(cut));
+      this.#expire(cut);
+      if (!this.#tape.isEmpty) yield this.#tape.cut(cut, this.#log, sortWidth);
+    }
+    if (hasEnded) this.tallies.waiting = this.#finder.countWaiting?.() ?? 0;
+    else this.#forget();
+  }
+
+  snapshot(): (PatternRows | undefined)[] {
+    return this.#save(KEY_GROUPS);
+  }
+
+  add(match: Run, time: number, low: number, high: number): void {
+    const { having, fields, syntax } = this.#design;
+    const log = this.#log;
+    const holdsAtLow = having.holds(log, match, time, low, low, high);
+    const isUndecided = low < high && holdsAtLow !== having.holds(log, match, time, high, low, high);
+    const confidence = (low + high) / 2;
+    if (!holdsAtLow && !isUndecided) return;
+    const position = syntax.waits ? 0 : log.positions[match.row - log.base];
+    this.#tape.startAnswer(time, position, log.keyOf(match.row), isUndecided);
+    fields.write(log, match, time, confidence, low, high, this.#tape);
+  }
+
+  #stepUntil(time: number): void {
+    const log = this.#log;
+    let from = this.#next;
+    while (from < log.end && log.timeOf(from) < time) {
+      const to = log.objectEnd(from);
+      this.#expire(log.timeOf(from));
+      this.#finder.step(from, to);
+      from = to;
+    }
+    this.#next = from;
+  }
+
+  #expire(now: number): void {
+    const log = this.#log;
+    const { window, syntax } = this.#design;
+    while (log.oldest < log.end && window.hasEnded(log.timeOf(log.oldest), now)) {
+      if (syntax.waits) this.#finder.expire?.(log.oldest);
+      log.dropOldest();
+    }
+  }
+
+  /** Keys that have left the window keep their ids, until most ids are of that kind. */
+  #forget(): void {
+    const log = this.#log;
+    log.trim();
+    if (log.keyTable.size > FEW_KEYS + 4 * (log.end - log.oldest)) this.#restore(this.#save(1));
+    else this.#finder.tidy();
+  }
+
+  #save(groups: number): (PatternRows | undefined)[] {
+    const log = this.#log;
+    const first = log.oldest - log.base;
+    const ids = log.keys.slice(first, log.end - log.base);
+    const keys = log.keyTable.keysOf(ids).slice(0, this.#design.routing.routeWidth);
+    const indices = ids.map((_, at) => first + at);
+    return rowsByOwner(keys, ids.length, groups).map((own) => {
+      if (own.length === 0) return undefined;
+      const rows = log.copy(takeCodes(indices, own));
+      own.forEach((at, i) => (rows.marks[i] |= log.oldest + at < this.#next ? MUTE : 0));
+      return rows;
+    });
+  }
+
+  #restore(snapshots: readonly (PatternRows | undefined)[]): void {
+    const { routing, chainsKeys } = this.#design;
+    const saved = snapshots.filter((rows) => rows !== undefined);
+    this.#log = new RowLog(routing.keyWidth, chainsKeys);
+    this.#finder = this.#design.finder(this.#log, this);
+    this.#next = 0;
+    if (saved.length > 0)
+      this.#log.append(rowsFromBatch(sortByTime(concatRows(saved.map(batchFromRows))), saved[0]), 0);
+  }
+}

@@ -69,8 +69,13 @@ export function quoted(value: unknown): string {
   return JSON.stringify(text.length > 80 ? `${text.slice(0, 80)}…` : text);
 }
 
+/** With commas between the thousands. `toLocaleString` would take longer to start than a small query takes. */
+export function grouped(count: number): string {
+  return String(count).replaceAll(/\B(?=(\d{3})+$)/g, ',');
+}
+
 export function plural(count: number, noun: string): string {
-  return `${count.toLocaleString('en-US')} ${noun}${count === 1 ? '' : 's'}`;
+  return `${grouped(count)}  ${noun}${count === 1 ? '' : 's'}`;
 }
 
 export function errorFrom(thrown: unknown): Error {

@@ -6,7 +6,7 @@ import { Parcel } from '../../workers/parcel.ts';
 import type { ByteReader } from './byte-readers.ts';
 import type { Delivery, Demand, Origin, Sample } from './delivery.ts';
 
-const BATCH_BYTES = 2 << 20;
+const BATCH_BYTES = 4 << 20;
 const SAMPLE_BYTES = 64 << 10;
 export const MAX_ROW_BYTES = 16 << 20;
 const BYTE_ORDER_MARK = Buffer.from('\ufeff');
@@ -109,9 +109,12 @@ export async function* deliverText(reader: ByteReader, name: string, demand: Dem
       input: head.input(new Uint8Array(unsent.bytes.subarray(0, sampled))),
       hasAllColumns: false,
     };
-    for (;;) {
+    for (let batches = 0; ;) {
       if (unsent.isAll) unsent.endWith(head.newline);
-      const whole = batchRows ? cutLines(unsent.bytes, head, batchRows) : head.cut(unsent.bytes);
+      // The first batches are small, so that V8 has seen each loop end before it compiles it, and need not do so twice.
+      const ramp = unsent.bytes.subarray(0, (SAMPLE_BYTES / 8) << Math.min(batches++, 16));
+      const whole = batchRows ? cutLines(unsent.bytes, head, batchRows) : head.cut(ramp) || head.cut(unsent.bytes);
+      const hasMore = batchRows !== undefined || ramp.length < unsent.bytes.length;
       // What is left at the end has a quote that is never closed, and the worker will say where.
       const count =
         whole || (unsent.isAll || unsent.bytes.length > MAX_ROW_BYTES ? unsent.bytes.lastIndexOf(head.newline) + 1 : 0);
@@ -119,7 +122,7 @@ export async function* deliverText(reader: ByteReader, name: string, demand: Dem
         const bytes = unsent.take(count);
         yield { parcel: Parcel.inPlace(head.input(bytes), [bytes.buffer]), origin, bytes: count, sample };
         sample = undefined;
-        if (batchRows || unsent.isAll) continue;
+        if (hasMore || unsent.isAll) continue;
       }
       if (unsent.isAll) return;
       if (unsent.bytes.length > MAX_ROW_BYTES)

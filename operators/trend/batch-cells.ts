@@ -16,6 +16,11 @@ interface Layer {
   readonly touched: Int32Array;
 }
 
+function raise(numbers: Int32Array, by: number): Int32Array {
+  for (let i = 0; i < numbers.length; i++) numbers[i] += by;
+  return numbers;
+}
+
 /** Numbers the cells of one batch, across all the cuboids. Some may have no row. */
 export class BatchCells {
   readonly size: number;
@@ -36,9 +41,8 @@ export class BatchCells {
       const parents = new Int32Array(below ? below.first + below.all.length : 0);
       const groups = groupLoosely(members, below ? parents.subarray(below.first) : this.cellOfRow);
       const first = size;
-      const all = sequence(groups.size);
-      for (let cell = below?.first ?? 0; cell < parents.length; cell++) parents[cell] += first;
-      for (let cell = 0; cell < all.length; cell++) all[cell] += first;
+      const all = raise(sequence(groups.size), first);
+      raise(parents.subarray(below?.first), first);
       const codes = new Map(dimensions.map((at, place) => [at, groups.keys[place]]));
       this.#layers[cuboid] = { first, all, codes, parents, touched: new Int32Array(all.length + 1) };
       size += all.length;

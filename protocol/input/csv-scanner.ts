@@ -1,7 +1,7 @@
 /** Finds the rows and fields of delimited text. It reads no value. */
 import { withRoom } from '../columns.ts';
 import { plural } from '../errors.ts';
-import { countBytes, type Fault } from './rows.ts';
+import type { Fault } from './rows.ts';
 
 export const TAB = 9;
 export const LINE_FEED = 10;
@@ -16,8 +16,9 @@ export type Delimiters = { readonly separator: number; readonly newline: number 
 export interface Fields {
   readonly rows: number;
   readonly lines: number;
-  /** For each row, where each of its fields starts, and then where the next row could. */
+  /** From `row * stride` on: where each of that row's fields starts, and then where one more would. */
   readonly starts: Int32Array;
+  readonly stride: number;
   readonly faults: Fault[];
 }
 
@@ -109,21 +110,18 @@ export class RowScanner {
 }
 
 /** True if the stretch holds only separators, quotes and white space. */
-function isBlank(bytes: Buffer, start: number, end: number, separator: number): boolean {
+export function isBlank(bytes: Buffer, start: number, end: number, separator: number): boolean {
   for (let at = start; at < end; at++) {
     if (bytes[at] > SPACE && bytes[at] !== separator && bytes[at] !== QUOTE) return false;
   }
   return true;
 }
 
-const SAMPLE_BYTES = 16_384;
-
 /** Empty rows are passed over. A row of the wrong width stays as a row of empty fields, with a fault. */
-export function scanFields(bytes: Buffer, delimiters: Delimiters, width: number): Fields {
-  const { separator, newline } = delimiters;
+export function scanFields(bytes: Buffer, delimiters: Delimiters, width: number, room: Int32Array): Fields {
+  const { separator } = delimiters;
   const scanner = new RowScanner(bytes, delimiters);
-  const likelyRows = countBytes(bytes, newline, SAMPLE_BYTES) * Math.max(1, (1.1 * bytes.length) / SAMPLE_BYTES);
-  let starts: Int32Array = new Int32Array(Math.min(Math.ceil(likelyRows) * (width + 1), 2 * bytes.length));
+  let starts = room;
   const faults: Fault[] = [];
   let rows = 0;
   for (let base = 0; scanner.at < bytes.length;) {
@@ -145,7 +143,7 @@ export function scanFields(bytes: Buffer, delimiters: Delimiters, width: number)
     rows++;
     base += width + 1;
   }
-  return { rows, lines: scanner.lines, starts, faults };
+  return { rows, lines: scanner.lines, starts, stride: width + 1, faults };
 }
 
 /** A field's text: without the spaces around it, or exactly what stands between its quotes. */

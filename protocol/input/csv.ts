@@ -3,7 +3,10 @@ import { mapCoded, type Coded, type Value } from '../columns.ts';
 import type { Row } from '../records.ts';
 import { IsoReader, numberFromBytes } from './bytes.ts';
 import { findHeader, type Dialect } from './csv-head.ts';
+import { readNumbers } from './csv-numbers.ts';
+import { scanPlainFields } from './csv-plain.ts';
 import { QUOTE, SPACE, fieldText, scanFields, wholeRows } from './csv-scanner.ts';
+
 import {
   bufferFrom,
   countBytes,
@@ -19,6 +22,8 @@ import { SpanTable } from './span-table.ts';
 import { NOT_UTF8, dateFromValue, numberFromValue, settle, typed, type Read } from './values.ts';
 
 type CsvInput = { readonly format: 'csv'; readonly dialect: Dialect; readonly bytes: Uint8Array };
+
+const SAMPLE_BYTES = 16_384;
 
 export const CSV: Format = {
   hasHeader: true,
@@ -51,8 +56,13 @@ class CsvRows implements Rows {
     this.#bytes = bufferFrom(bytes);
     this.#dialect = dialect;
     this.columns = dialect.columns;
-    this.#stride = dialect.columns.length + 1;
-    const fields = scanFields(this.#bytes, dialect, dialect.columns.length);
+
+    const width = dialect.columns.length;
+    const rows =
+      countBytes(this.#bytes, dialect.newline, SAMPLE_BYTES) * Math.max(1, (1.1 * bytes.length) / SAMPLE_BYTES);
+    const room = new Int32Array(Math.min(Math.ceil(rows) * (width + 1), 2 * bytes.length));
+    const fields = scanPlainFields(this.#bytes, dialect, width, room) ?? scanFields(this.#bytes, dialect, width, room);
+    this.#stride = fields.stride;
     this.length = fields.rows;
     this.lines = fields.lines;
     this.faults = fields.faults;
@@ -86,7 +96,8 @@ class CsvRows implements Rows {
     const field = this.#fieldOf(column);
     if (field < 0) return { codes, values: [null] };
     const bytes = this.#bytes;
-    const spans = readSpans(bytes, this.#starts, field, this.#stride, codes);
+    const spans = new SpanTable(bytes);
+    spans.codeAll(this.#starts, field, this.#stride, codes);
     // Spans that lose quotes or spaces may turn out to be the same value.
     let mayRepeat = false;
     const values: Value[] = [];
@@ -117,7 +128,7 @@ class CsvRows implements Rows {
   subset(indices: Int32Array): CsvInput {
     const start = (row: number): number => this.#starts[row * this.#stride];
     const end = (row: number): number => {
-      let at = this.#starts[(row + 1) * this.#stride - 1];
+      let at = this.#starts[row * this.#stride + this.columns.length];
       while (this.#bytes[at - 1] !== this.#dialect.newline) at++;
       return at;
     };
@@ -154,31 +165,4 @@ class CsvRows implements Rows {
       into[row] = typeof read === 'number' ? read : settle(read, row, column, fieldText(bytes, start, end), reading);
     }
   }
-}
-
-/** Reads the plainly written numbers of one column, and counts the others, which it leaves NaN. */
-function readNumbers(
-  bytes: Buffer,
-  starts: Int32Array,
-  field: number,
-  stride: number,
-  point: number,
-  into: Float64Array,
-): number {
-  let unread = 0;
-  for (let row = 0, at = field; row < into.length; row++, at += stride) {
-    const end = starts[at + 1] - 1;
-    const number = numberFromBytes(bytes, starts[at], end > 0 && bytes[end - 1] <= SPACE ? end - 1 : end, point);
-    into[row] = number;
-    unread += +Number.isNaN(number);
-  }
-  return unread;
-}
-
-function readSpans(bytes: Buffer, starts: Int32Array, field: number, stride: number, into: Int32Array): SpanTable {
-  const spans = new SpanTable(bytes);
-  for (let row = 0, at = field; row < into.length; row++, at += stride) {
-    into[row] = spans.codeOf(starts[at], starts[at + 1] - 1);
-  }
-  return spans;
 }

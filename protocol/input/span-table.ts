@@ -1,16 +1,20 @@
 import { withRoom } from '../columns.ts';
+import { viewOf } from './lanes.ts';
+
+/** Texts of up to four bytes fit a word. For those last seen: the word, the length, the code, and a gap. */
+const RECENT = new Int32Array(4 * 1024);
 
 /** Gives each distinct stretch of a buffer a code, without making a string of it. */
 export class SpanTable {
   size = 0;
-  readonly #bytes: Uint8Array;
+  readonly #view: DataView;
   /** Code + 1, or 0 where empty. */
   #slots = new Int32Array(256);
   /** For each code: its hash, and where it was first seen. */
   #spans: Int32Array = new Int32Array(3 * 64);
 
   constructor(bytes: Uint8Array) {
-    this.#bytes = bytes;
+    this.#view = viewOf(bytes);
   }
 
   startOf(code: number): number {
@@ -21,21 +25,41 @@ export class SpanTable {
     return this.#spans[3 * code + 2];
   }
 
+  /** Codes one field of every row. */
+  codeAll(starts: Int32Array, field: number, stride: number, into: Int32Array): void {
+    const view = this.#view;
+    RECENT.fill(0);
+    for (let row = 0, at = field; row < into.length; row++, at += stride) {
+      const start = starts[at];
+      const end = starts[at + 1] - 1;
+      const length = end - start;
+      if (length < 1 || length > 4 || end < 4) {
+        into[row] = this.codeOf(start, end);
+        continue;
+      }
+      const text = view.getInt32(end - 4, true) >> (32 - (length << 3));
+      const slot = (Math.imul(text, 0x9e3779b1) >>> 22) << 2;
+      if (RECENT[slot] !== text || RECENT[slot | 1] !== length) {
+        RECENT[slot] = text;
+        RECENT[slot | 1] = length;
+        RECENT[slot | 2] = this.codeOf(start, end);
+      }
+      into[row] = RECENT[slot | 2];
+    }
+  }
+
   codeOf(start: number, end: number): number {
-    const bytes = this.#bytes;
+    const view = this.#view;
     const slots = this.#slots;
     const spans = this.#spans;
-    let hash = 0;
-    for (let at = start; at < end; at++) hash = (Math.imul(hash, 257) + bytes[at]) | 0;
+    const hash = hashOf(view, start, end);
     let slot = slotOf(hash, slots.length);
     for (; slots[slot] !== 0; slot = (slot + 1) & (slots.length - 1)) {
       const code = slots[slot] - 1;
-      let seen = spans[3 * code + 1];
-      if (spans[3 * code] !== hash || spans[3 * code + 2] - seen !== end - start) continue;
-      // Up to three bytes, the hash is the text.
-      let at = end - start <= 3 ? end : start;
-      while (at < end && bytes[at] === bytes[seen++]) at++;
-      if (at >= end) return code;
+      if (spans[3 * code] !== hash) continue;
+      const seen = spans[3 * code + 1];
+      if (spans[3 * code + 2] - seen === end - start && (end - start < 4 || areSame(view, start, seen, end - start)))
+        return code;
     }
     return this.#add(slot, hash, start, end);
   }
@@ -59,6 +83,28 @@ export class SpanTable {
       slots[slot] = code + 1;
     }
   }
+}
+
+/** Of fewer than four bytes, the hash is the text. The last word of a longer one may overlap the one before. */
+function hashOf(view: DataView, start: number, end: number): number {
+  let hash = 0;
+  if (end - start < 4) {
+    for (let at = start; at < end; at++) hash = (hash << 8) | view.getUint8(at);
+    return hash;
+  }
+  for (let at = start; at < end - 4; at += 4) {
+    hash = Math.imul(hash ^ view.getInt32(at, true), 0x85ebca6b);
+    hash ^= hash >>> 15;
+  }
+  hash = Math.imul(hash ^ view.getInt32(end - 4, true), 0xc2b2ae35);
+  return hash ^ (hash >>> 15);
+}
+
+/** `length` is 4 or more. */
+function areSame(view: DataView, a: number, b: number, length: number): boolean {
+  for (let at = 0; at < length - 4; at += 4)
+    if (view.getInt32(a + at, true) !== view.getInt32(b + at, true)) return false;
+  return view.getInt32(a + length - 4, true) === view.getInt32(b + length - 4, true);
 }
 
 /** `capacity` is a power of two. */

@@ -24,6 +24,10 @@ export class Clock {
     this.#timeline = timeline;
   }
 
+  copy(): Clock {
+    return Object.assign(new Clock(this.pace, this.#lateness, this.#timeline), { span: this.span, now: this.now });
+  }
+
   get reading(): ClockReading {
     return { latest: this.span.last, lateness: this.#lateness, clock: this.now };
   }

@@ -111,9 +111,19 @@ export class Execution implements Demand {
     this.#run.moveClock(at);
   }
 
+  async current(): Promise<object[]> {
+    this.over.throwIfAborted();
+    const peeked = await this.#run
+      ?.peek()
+      .catch((error: unknown) => (error instanceof OutOfOrder ? [] : Promise.reject(revived(errorFrom(error)))));
+    return (peeked ?? []).flatMap((chunks) => this.plan?.operator.merge(chunks) ?? []);
+  }
+
   async finish(): Promise<void> {
     this.over.throwIfAborted();
     clearInterval(this.#wallClock);
+    await this.#run?.settle();
+    this.#ledger?.checkColumns();
     await this.#run?.finish();
     if (this.stats.rows === 0) this.#notify('The input has no rows.');
     const error = this.#ledger?.close(this.#run?.tallies ?? {});
@@ -149,6 +159,7 @@ export class Execution implements Demand {
     this.#ledger = new Ledger(plan, options, (notice) => this.#notify(notice));
     const run = (this.#run = new Run({
       actors,
+      lost: this.#crew.lost,
       plan,
       spec: {
         text: this.#text,

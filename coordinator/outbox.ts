@@ -20,6 +20,7 @@ export class Outbox {
   #next = 0;
   #inMemory = 0;
   #hasReader = false;
+  #unblockers = 0;
   #end: { readonly error?: Error | undefined } | undefined;
 
   put(chunks: Answers[]): void {
@@ -32,8 +33,21 @@ export class Outbox {
   }
 
   async room(): Promise<void> {
+    const mayWait = (): boolean =>
+      this.pushesBack && this.#hasReader && !this.isHeld && !this.#end && this.#unblockers === 0;
     const isBehind = (): boolean => this.#inMemory > READ_AHEAD_BYTES || this.#entries.at(-1)?.size === 0;
-    await this.#gate.until(() => !(this.pushesBack && this.#hasReader && !this.isHeld && !this.#end && isBehind()));
+    await this.#gate.until(() => !(mayWait() && isBehind()));
+  }
+
+  /** Lets the input run ahead for as long as `work` takes, in case the reader is the one who waits for that. */
+  async unblocking<T>(work: () => Promise<T>): Promise<T> {
+    this.#unblockers++;
+    this.#gate.check();
+    try {
+      return await work();
+    } finally {
+      this.#unblockers--;
+    }
   }
 
   release(): void {

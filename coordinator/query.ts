@@ -63,6 +63,12 @@ export class Query<Answer = Record<string, unknown>> implements AsyncIterable<An
     await this.#inTurn(async () => this.#execution.moveClock(time));
   }
 
+  /** The answer about the rows so far, whatever EMIT says. The query goes on, and its own answers are not affected. */
+  async current(): Promise<Answer[]> {
+    await this.#caughtUp();
+    return (await this.#execution.current()) as Answer[];
+  }
+
   /** Declares the end of the input, and waits until the last answers are ready to be read. */
   end(): Promise<void> {
     if (!this.#ending) this.#flush();
@@ -107,6 +113,13 @@ export class Query<Answer = Record<string, unknown>> implements AsyncIterable<An
     const batches: Answer[][] = [];
     for await (const batch of this.batches()) batches.push(batch);
     return batches.flat();
+  }
+
+  /** Waits until what has been pushed is on its way. An input that is being consumed is taken as far as it has got. */
+  async #caughtUp(): Promise<void> {
+    if (this.#ending) throw new UsageError('The query has ended.');
+    this.#flush();
+    if (!this.#isConsuming) await this.#calls;
   }
 
   #checkOpen(): void {

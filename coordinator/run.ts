@@ -1,11 +1,11 @@
-import type { Progress } from '../operators/operator.ts';
+import type { Answers, Progress } from '../operators/operator.ts';
 import type { Plan } from '../operators/plan.ts';
 import { errorFrom } from '../protocol/errors.ts';
 import type { Actor, Loaded, QuerySpec, Timed } from '../workers/actor.ts';
 import type { Clock } from './clock.ts';
 import { Gate } from './gate.ts';
 import type { Ledger } from './ledger.ts';
-import type { Outbox } from './outbox.ts';
+import { Outbox } from './outbox.ts';
 import { Rounds } from './rounds.ts';
 import { Segmenter, type PlannedSegment } from './segments.ts';
 import type { Delivery } from './sources/delivery.ts';
@@ -19,6 +19,8 @@ export class OutOfOrder extends Error {}
 
 export interface RunSetup {
   readonly actors: readonly Actor[];
+  /** Aborts when the actors are gone. */
+  readonly lost: AbortSignal;
   readonly plan: Plan;
   readonly spec: QuerySpec;
   readonly clock: Clock;
@@ -47,16 +49,25 @@ export class Run {
   /** What has been loaded is dealt with in the order of the input, one thing at a time. */
   #admissions: Promise<void>;
 
-  constructor(setup: RunSetup) {
-    const { actors, plan, spec, outbox, onFailure } = setup;
+  constructor(setup: RunSetup, original?: Run) {
+    const { actors, lost, plan, spec, outbox, onFailure } = setup;
     this.#setup = setup;
-    this.#segmenter = new Segmenter(plan.scope.hasAlternatives);
+    this.#segmenter = original ? original.#segmenter.copy() : new Segmenter(plan.scope.hasAlternatives);
     this.#rounds = new Rounds(this.#id, actors, outbox, this.#gate);
     this.#loads = actors.map(() => 0);
-    this.#opened = Promise.all(actors.map((actor) => actor.open(this.#id, spec)));
+    this.#opened = Promise.all(
+      actors.map((actor) => (original ? actor.fork(this.#id, spec, original.#id) : actor.open(this.#id, spec))),
+    );
     this.#admissions = Promise.resolve();
     this.#inTurn(() => this.#opened);
-    this.#gate.until(() => false).catch(onFailure);
+    const lose = (): void => this.#gate.fail(errorFrom(lost.reason));
+    lost.addEventListener('abort', lose);
+    this.#gate
+      .until(() => false)
+      .catch((error: Error) => {
+        lost.removeEventListener('abort', lose);
+        onFailure(error);
+      });
   }
 
   get tallies(): Readonly<Record<string, number>> {
@@ -103,10 +114,34 @@ export class Run {
     await this.#gate.until(() => this.#rounds.backlog === 0);
   }
 
-  async finish(): Promise<void> {
-    const { clock, ledger, outbox } = this.#setup;
+  /** The chunks of the answer as things stand, from a copy of this run that is ended while this one goes on. */
+  async peek(changes: Partial<Pick<RunSetup, 'plan' | 'spec'>> = {}): Promise<Answers[][]> {
+    const outbox = new Outbox();
+    let copy: Run | undefined;
     this.#inTurn(async () => {
-      ledger.checkColumns();
+      await this.#gate.until(() => this.#rounds.backlog === 0);
+      copy = new Run(
+        { ...this.#setup, ...changes, clock: this.#setup.clock.copy(), outbox, onFailure: () => {} },
+        this,
+      );
+      await Promise.allSettled([copy.#opened]);
+    });
+    const turn = this.#admissions;
+    try {
+      await this.#setup.outbox.unblocking(() => this.#gate.during(turn));
+      await copy?.finish();
+    } finally {
+      copy?.close(new Error('The copy has been read.'));
+    }
+    outbox.end();
+    const all: Answers[][] = [];
+    for (let chunks; (chunks = await outbox.take());) all.push(chunks);
+    return all;
+  }
+
+  async finish(): Promise<void> {
+    const { clock, outbox } = this.#setup;
+    this.#inTurn(async () => {
       outbox.release();
       await this.#release(Infinity);
       this.#step(clock.final);

@@ -43,6 +43,12 @@ export class Segmenter {
     this.#keepsTimesWhole = keepsTimesWhole;
   }
 
+  copy(): Segmenter {
+    const copy = new Segmenter(this.#keepsTimesWhole);
+    for (const run of [...this.#active, ...this.#waiting]) copy.add({ ...run, first: run.next });
+    return copy;
+  }
+
   add(run: HeldRun): void {
     this.#waiting.push({ ...run, next: run.first });
     this.#isWaitingSorted = false;

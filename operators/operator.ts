@@ -56,6 +56,12 @@ export interface State<Part extends Table = Table, Chunk extends Answers = Answe
    */
   advance(progress: Progress): Iterable<Chunk>;
 
+  /**
+   * The answer as things stand, for `query.current()`. It is called once, on a copy that has every row so far, in place
+   * of the last `advance`. Without it, the current answers are those that ending the input would add.
+   */
+  peek?(progress: Progress): Iterable<Chunk>;
+
   /** All of the state, indexed by key group. It shares no memory that the state will change. */
   snapshot(): (Table | undefined)[];
 

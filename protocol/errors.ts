@@ -75,7 +75,7 @@ export function grouped(count: number): string {
 }
 
 export function plural(count: number, noun: string): string {
-  return `${grouped(count)}  ${noun}${count === 1 ? '' : 's'}`;
+  return `${grouped(count)} ${noun}${count === 1 ? '' : 's'}`;
 }
 
 export function errorFrom(thrown: unknown): Error {

@@ -11,6 +11,8 @@ import type { Parcel } from './parcel.ts';
 /** Calls from one caller run in the order in which they were made. `query` is the id given to `open`. */
 export interface Actor {
   open(query: number, spec: QuerySpec): Promise<void>;
+  /** Opens a query on a copy of another's state and held rows, to peek at its answer. The other must be at rest meanwhile. */
+  fork(query: number, spec: QuerySpec, original: number): Promise<void>;
   /**
    * Parses, evaluates and sorts a batch, and holds its rows as a run until they are released.
    * The first `admitted` batches are past being screened.

@@ -17,10 +17,11 @@ export class Front {
   readonly #unscreened = new Map<number, Evaluated>();
   readonly #gathering = new Map<number, Piece[][]>();
 
-  constructor(plan: Plan, { mayBeLate, sortMemory }: QuerySpec) {
+  /** With an `original`, it starts with the rows which that one holds. */
+  constructor(plan: Plan, { mayBeLate, sortMemory }: QuerySpec, original?: Front) {
     this.#plan = plan;
     this.#mayBeLate = mayBeLate;
-    this.#runs = new Runs(sortMemory);
+    this.#runs = new Runs(sortMemory, original && original.#runs);
   }
 
   load(batch: number, input: Input): Loaded {

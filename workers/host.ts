@@ -1,5 +1,5 @@
 import type { Operator, Progress } from '../operators/operator.ts';
-import { parseQuery } from '../operators/plan.ts';
+import { parseQuery, type Plan } from '../operators/plan.ts';
 import type { Input } from '../protocol/input/rows.ts';
 import type {
   Actor,
@@ -23,6 +23,10 @@ interface Hosted {
   readonly owner: Owner;
 }
 
+async function planFrom({ text, schema, settings }: QuerySpec): Promise<Plan> {
+  return (await parseQuery(text)).plan(schema, settings);
+}
+
 /** The actor itself: it hosts its share of every query, in a worker thread or in the caller's own. */
 export class Host implements Actor {
   readonly #peers: readonly Actor[];
@@ -35,9 +39,19 @@ export class Host implements Actor {
   }
 
   async open(query: number, spec: QuerySpec): Promise<void> {
-    const plan = (await parseQuery(spec.text)).plan(spec.schema, spec.settings);
+    const plan = await planFrom(spec);
     const { operator } = plan;
     this.#queries.set(query, { operator, front: new Front(plan, spec), owner: new Owner(operator.createState([])) });
+  }
+
+  async fork(query: number, spec: QuerySpec, original: number): Promise<void> {
+    const plan = await planFrom(spec);
+    const { operator } = plan;
+    const copy = this.#work(original, ({ front, owner }) => ({
+      front: new Front(plan, spec, front),
+      owner: new Owner(operator.createState(owner.snapshot().filter((table) => table !== undefined)), true),
+    }));
+    this.#queries.set(query, { operator, ...copy });
   }
 
   async load(query: number, batch: number, input: Parcel<Input>, admitted: number): Promise<Loaded> {

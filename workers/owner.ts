@@ -12,11 +12,17 @@ const YIELD_BYTES = 1 << 20;
  */
 export class Owner {
   readonly #state: State;
+  readonly #peek: State['peek'];
   readonly #waiting = new Map<number, Table>();
   #answers: Iterator<Answers> = [][Symbol.iterator]();
 
-  constructor(state: State) {
+  constructor(state: State, isCopy = false) {
     this.#state = state;
+    this.#peek = isCopy ? state.peek?.bind(state) : undefined;
+  }
+
+  snapshot(): (Table | undefined)[] {
+    return this.#state.snapshot();
   }
 
   accept(segment: number, part: Table): void {
@@ -29,7 +35,10 @@ export class Owner {
       this.#waiting.delete(segment);
       this.#state.apply(part);
     }
-    this.#answers = this.#state.advance(progress)[Symbol.iterator]();
+    const answers = this.#peek && progress.hasEnded ? this.#peek(progress) : this.#state.advance(progress);
+    this.#answers = answers[Symbol.iterator]();
+    // A copy that will be peeked at gives no other answers.
+    if (this.#peek && !progress.hasEnded) while (!this.#answers.next().done);
     return this.more();
   }
 

@@ -19,11 +19,16 @@ interface Run {
 /** The batches that a worker holds until their place in time is known: in memory up to a budget, then on disk. */
 export class Runs {
   readonly #runs = new Map<number, Run>();
-  readonly #spool = new Spool<Batch>();
+  readonly #spool: Spool<Batch>;
   #room: number;
 
-  constructor(budget: number) {
+  constructor(budget: number, original?: Runs) {
     this.#room = budget;
+    this.#spool = original ? original.#spool : new Spool();
+    for (const [batch, run] of original ? original.#runs : []) {
+      this.#runs.set(batch, { ...run, blocks: [...run.blocks] });
+      this.#spool.retain(run.blocks.length);
+    }
   }
 
   /** Replaces whatever was held of that batch. */
@@ -64,7 +69,8 @@ export class Runs {
   }
 
   close(): void {
-    this.#spool.close();
+    for (const { blocks } of this.#runs.values()) this.#spool.release(blocks.length);
+    this.#runs.clear();
   }
 
   #spill(rows: Batch): Run {

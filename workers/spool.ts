@@ -34,17 +34,22 @@ export class Spool<T extends Table> {
     return { offset, length: bytes.length };
   }
 
-  read({ offset, length }: Ticket): T {
-    const bytes = new Uint8Array(length);
-    readSync(this.#file as number, bytes, 0, length, offset);
+  /** Gives the table, and uses up the ticket. */
+  take(ticket: Ticket): T {
+    const bytes = new Uint8Array(ticket.length);
+    readSync(this.#file as number, bytes, 0, ticket.length, ticket.offset);
+    this.release(1);
     return tableFromBytes(bytes) as T;
   }
 
-  /** Reads a table for the last time. */
-  take(ticket: Ticket): T {
-    const table = this.read(ticket);
-    if (--this.#tickets === 0) this.close();
-    return table;
+  /** Says that this many tickets have been copied, and will each be used once more. */
+  retain(tickets: number): void {
+    this.#tickets += tickets;
+  }
+
+  /** Gives up this many tickets. The file goes once none is left. */
+  release(tickets: number): void {
+    if ((this.#tickets -= tickets) === 0) this.close();
   }
 
   close(): void {

@@ -25,8 +25,7 @@ export class ReadingWindows implements Windows {
       windowAt: (boundary, { clock, span, hasEnded }) => {
         const end = grid.start(boundary);
         if (end > clock && !(hasEnded && grid.start(boundary - 1) <= span.last)) return undefined;
-        const start = this.#startOf(end);
-        return this.#window(start, end, Math.max(start, span.first), end);
+        return this.#windowTo(end, span.first);
       },
     };
   }
@@ -53,6 +52,16 @@ export class ReadingWindows implements Windows {
 
   atEnd({ span: { first, last } }: Progress): Window {
     return this.#window(this.oldestPane(last), Infinity, Math.max(this.#startOf(last), first), last);
+  }
+
+  current(progress: Progress): Window {
+    if (!this.#every) return this.atEnd(progress);
+    return this.#windowTo(this.#every.start(this.#every.indexOf(progress.clock) + 1), progress.span.first);
+  }
+
+  #windowTo(end: number, first: number): Window {
+    const start = this.#startOf(end);
+    return this.#window(start, end, Math.max(start, first), end);
   }
 
   #startOf(end: number): number {

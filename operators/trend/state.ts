@@ -68,6 +68,13 @@ export class TrendState implements State<TrendPart, TrendChunk> {
     else this.#forget(oldest);
   }
 
+  *peek(progress: Progress): Generator<TrendChunk> {
+    const { windows } = this.#design;
+    if (progress.span.first === Infinity) return;
+    this.#cube.log.sortFrom(-Infinity, true);
+    yield* this.#answer(windows.current(progress));
+  }
+
   snapshot(): (TrendSnapshot | undefined)[] {
     return this.#cube.save(KEY_GROUPS).map((cells) => cells && { cells, boundary: this.#boundary });
   }

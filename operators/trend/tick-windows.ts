@@ -58,6 +58,10 @@ export class TickWindows implements Windows {
     return this.#window(Infinity, this.#firstCovered(progress) as number, this.#endOfCovered(progress));
   }
 
+  current(progress: Progress): Window {
+    return this.atEnd(progress);
+  }
+
   #windowAt(previous: number, end: number, progress: Progress): Window | undefined {
     const start = end <= progress.clock || progress.hasEnded ? this.#firstCovered(progress) : undefined;
     if (start === undefined) return undefined;

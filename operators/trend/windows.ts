@@ -29,6 +29,8 @@ export interface Windows {
   /** For the answer at the end: no pane before this can be in it, if the input reaches `last`. */
   oldestPane(last: number): number;
   atEnd(progress: Progress): Window;
+  /** The window as it stands, which is made of whole panes. */
+  current(progress: Progress): Window;
 }
 
 /** The boundaries of EMIT EVERY, by their number. */

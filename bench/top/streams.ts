@@ -1,5 +1,12 @@
 /** The streams that TOP is timed on, and a query over them. */
 import type { Cluster } from 'manyworlds';
+import {
+  BasicSynopsis,
+  BufferedCompactSetQueue,
+  CompactSetQueue,
+  CompressedCompactSetQueue,
+  SegmentalCompactSetQueue,
+} from 'manyworlds/operators';
 import { seededRandom } from '../../dist/operators/probability/random.js';
 
 /** The confidence of an iceberg sighting, by how it was made. */
@@ -43,4 +50,19 @@ export function countChanges(
   let count = 0;
   for (let row = 0; row < score.length; row++) count += +synopsis.push(score[row], prob[row], row);
   return count;
+}
+
+export const SYNOPSES = {
+  BS: BasicSynopsis,
+  CSQ: CompactSetQueue,
+  CCSQ: CompressedCompactSetQueue,
+  SCSQ: SegmentalCompactSetQueue,
+  'SCSQ-buffer': BufferedCompactSetQueue,
+};
+
+export const slidingQuery = (k = 20, window = 100_000): string =>
+  `TOP ${k} BY score WITHIN ${window} EVENTS EMIT ON CHANGE`;
+
+export function sliceOf(stream: Stream, start: number, end?: number): Stream {
+  return Object.fromEntries(Object.entries(stream).map(([name, column]) => [name, column.subarray(start, end)]));
 }

@@ -1,0 +1,42 @@
+/** Streams that defeat thinning, at two lengths. `BENCH_CASE=k` runs those whose name holds a "k". */
+import { Cluster } from 'manyworlds';
+import { figure, printTable, race, scaled, verdict } from '../measure.ts';
+import { RANDOM_ORDER, countAnswers, sliceOf, slidingQuery, streamOf, type Shape } from './streams.ts';
+
+const UNLIKELY: Shape = { prob: (_, random) => 0.0005 + random() / 1000 };
+const KEYED: Shape = { key: (_, random) => Math.floor(random() * 100_000) };
+
+/** The shorter stream fills its window, but for the partitions, so that both lengths do the same work a row. */
+const CASES: Record<string, [rows: number, shape: Shape, text: string]> = {
+  'Ascending scores': [1e5, { score: (row) => row }, slidingQuery()],
+  'Descending scores': [1e5, { score: (row) => -row }, slidingQuery(20, 10_000)],
+  'Equal scores': [1e5, { score: () => 1 }, slidingQuery()],
+  'Probabilities near 0.001': [1e5, UNLIKELY, slidingQuery()],
+  'The same, U_TOPK': [1e5, UNLIKELY, `${slidingQuery()} USING U_TOPK`],
+  'The same, U_KRANKS, W = 1,000': [5e3, UNLIKELY, `${slidingQuery(20, 1000)} USING U_KRANKS`],
+  'k = 1,000': [1e4, {}, slidingQuery(1000)],
+  '100,000 partitions, k = 3, W = 10': [2e5, KEYED, `${slidingQuery(3, 10)} PARTITION BY key`],
+  '100,000 partitions, k = 3, one answer each': [5e5, KEYED, 'TOP 3 BY score PARTITION BY key'],
+};
+
+const cluster = await Cluster.start({ workers: 1 });
+const table = [];
+for (const [name, [size, shape, text]] of Object.entries(CASES)) {
+  if (!name.includes(process.env.BENCH_CASE ?? '')) continue;
+  const rows = scaled(size);
+  const stream = streamOf(10 * rows, { ...RANDOM_ORDER, ...shape });
+  let answers = 0;
+  const { short, long } = await race({
+    short: () => countAnswers(cluster, text, sliceOf(stream, 0, rows)),
+    long: async () => (answers = await countAnswers(cluster, text, stream)),
+  });
+  table.push([
+    name,
+    figure(10 * rows),
+    figure(answers),
+    `${figure((100 * long) / rows)} µs`,
+    ...verdict(long / short, '≤', 13),
+  ]);
+}
+await cluster.close();
+printTable('One worker', ['Stream', 'Rows', 'Answers', 'Time a row', 'To a tenth of the rows', 'Target', ''], table);

@@ -6,11 +6,11 @@ import { RANDOM_ORDER, countAnswers, sliceOf, slidingQuery, streamOf, type Shape
 const UNLIKELY: Shape = { prob: (_, random) => 0.0005 + random() / 1000 };
 const KEYED: Shape = { key: (_, random) => Math.floor(random() * 100_000) };
 
-/** The shorter stream fills its window, but for the partitions, so that both lengths do the same work a row. */
+/** Descending scores give no answers until the window is full, so theirs is one that the shorter stream fills too. */
 const CASES: Record<string, [rows: number, shape: Shape, text: string]> = {
-  'Ascending scores': [1e5, { score: (row) => row }, slidingQuery()],
-  'Descending scores': [1e5, { score: (row) => -row }, slidingQuery(20, 10_000)],
-  'Equal scores': [1e5, { score: () => 1 }, slidingQuery()],
+  'Ascending scores': [3e4, { score: (row) => row }, slidingQuery()],
+  'Descending scores, W = 5,000': [3e4, { score: (row) => -row }, slidingQuery(20, 5000)],
+  'Equal scores': [3e4, { score: () => 1 }, slidingQuery()],
   'Probabilities near 0.001': [1e5, UNLIKELY, slidingQuery()],
   'The same, U_TOPK': [1e5, UNLIKELY, `${slidingQuery()} USING U_TOPK`],
   'The same, U_KRANKS, W = 1,000': [5e3, UNLIKELY, `${slidingQuery(20, 1000)} USING U_KRANKS`],

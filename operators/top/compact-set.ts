@@ -131,7 +131,8 @@ export function beats(chance: number, other: number): boolean {
 /** Whether two answers list the same rows, as EMIT ON CHANGE means it. */
 export function listTheSame(a: readonly number[], b: readonly number[], { isOrdered }: Method): boolean {
   if (a.length !== b.length) return false;
-  let [moved, difference] = [0, 0];
+  let moved = 0;
+  let difference = 0;
   for (let at = 0; at < a.length; at++) {
     moved += +(a[at] !== b[at]);
     difference += a[at] - b[at];

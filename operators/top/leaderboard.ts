@@ -66,7 +66,8 @@ export class Leaderboard {
   }
 
   #refresh(now: number, isForRowsOnly: boolean): Listing {
-    const [ranking, method] = [this.#ranking, this.#method];
+    const ranking = this.#ranking;
+    const method = this.#method;
     const ranked = ranking.settle(method, Math.min(1, this.#ceiling), now);
     const { best, depth, isSettled } = ranking;
     const { ends, objects } = this.#rows;

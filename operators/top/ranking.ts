@@ -63,10 +63,18 @@ export class Ranking {
     }
   }
 
+  /** Forgets the rows below a compact set, which is safe if no row will leave. */
+  prune(): void {
+    this.#heap.length = 0;
+    this.best.length = this.depth;
+  }
+
   #sortBest(count: number, now: number): void {
     const { scores, ends } = this.#rows;
-    const [heap, old] = [this.#heap, this.best];
-    let [size, next] = [0, 0];
+    const heap = this.#heap;
+    const old = this.best;
+    let size = 0;
+    let next = 0;
     while (size < count && (next < old.length || heap.length > 0)) {
       const isOld = next < old.length && (heap.length === 0 || outranks(scores, old[next], heap[0]));
       const row = isOld ? old[next++] : this.#pop();

@@ -126,7 +126,10 @@ class Sieve {
       if (count++ >= due && (!objects || objects[row] !== objects[previous])) {
         ranking.settle(this.#method, 1, -Infinity);
         const { best, depth, isSettled } = ranking;
-        if (isSettled) floor = scores[best[depth - 1]];
+        if (isSettled) {
+          floor = scores[best[depth - 1]];
+          ranking.prune();
+        }
         due = count + (isSettled ? Math.max(depth >> 1, count >> 4) : count);
       }
       ranking.add((previous = row));

@@ -4,6 +4,7 @@ export { BasicSynopsis } from './top/synopses/basic.ts';
 export { CompactSetQueue, CompressedCompactSetQueue } from './top/synopses/queue.ts';
 export { BufferedCompactSetQueue, SegmentalCompactSetQueue } from './top/synopses/segments.ts';
 export { Synopsis, type SynopsisOptions } from './top/synopses/synopsis.ts';
-export { LineDistribution, type Line } from './trend/confidence/line-distribution.ts';
+export type { Line } from './trend/confidence/beliefs.ts';
+export { LineDistribution } from './trend/confidence/line-distribution.ts';
 export { LineSketch, type FiveNumbers } from './trend/confidence/line-sketch.ts';
 export type { Measure } from './trend/confidence/regression.ts';

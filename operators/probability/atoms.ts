@@ -2,11 +2,11 @@
 import { sequence, takeNumbers } from '../../protocol/columns.ts';
 
 /** Sorted by x, then by y. */
-export interface Atoms {
+export type Atoms = {
   readonly xs: Float64Array;
   readonly ys: Float64Array;
   readonly probabilities: Float64Array;
-}
+};
 
 /** Points that are no further apart than this, in x and in y, are one. */
 export type Slack = readonly [x: number, y: number];

@@ -1,5 +1,5 @@
+/** The roughest first. */
 export const METHODS = [
-  'exact',
   'estimated',
   'grid',
   'student',
@@ -8,6 +8,7 @@ export const METHODS = [
   'bernstein',
   'fourier',
   'conditioned',
+  'exact',
 ] as const;
 
 export type Method = (typeof METHODS)[number];

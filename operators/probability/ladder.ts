@@ -30,6 +30,8 @@ export interface Goal {
   readonly precision?: number | undefined;
   /** Whether a bracket says enough. By default, one of that precision does. */
   readonly isMet?: (bracket: Bracket) => boolean;
+  /** Whether a bracket shows that the number will not be used at all. */
+  readonly isRuledOut?: (bracket: Bracket) => boolean;
 }
 
 /** One question, and what may still be spent on it. */

@@ -1,4 +1,5 @@
 import type { Value } from '../../protocol/columns.ts';
+import type { Method } from '../probability/bracket.ts';
 import type { Time } from '../time/timeline.ts';
 
 /** One cell's line in one window. The line's fields are null where there are fewer than two ticks or times. */
@@ -18,6 +19,14 @@ export interface TrendAnswer {
   readonly covariance: number | null;
   /** The classical standard error of the slope, from how the points scatter about the line. */
   readonly scatter_sd: number | null;
-  /** Only for a line through readings that may not be there. */
-  readonly method?: 'exact' | 'estimated';
+  /** With CONF. The true probability lies in [`low`, `high`], which are null if the method is `estimated`. */
+  readonly confidence?: number | null;
+  readonly low?: number | null;
+  readonly high?: number | null;
+  /** With CONF, and for a line through readings that may not be there. */
+  readonly method?: Method;
+  /** With CONF: true if the bounds could not be made to settle HAVING. */
+  readonly undecided?: boolean;
+  /** Beside CONF(slope …): the same question of the slope behind the scatter. */
+  readonly underlying_confidence?: number | null;
 }

@@ -1,7 +1,8 @@
-import { sequence, type Coded } from '../../protocol/columns.ts';
+import { concatArrays, positionsOf, sequence, takeCodes, type Coded } from '../../protocol/columns.ts';
 import { groupLoosely, keyFrom } from '../keys/grouping.ts';
 import { Scratch } from '../scratch.ts';
 import type { Cuboid } from './cuboids.ts';
+import type { Kept } from './kept.ts';
 
 const cellScratch = new Scratch(Int32Array);
 
@@ -87,6 +88,23 @@ export class BatchCells {
       stamps[cell] = stamp;
     }
     return touched.subarray(0, count);
+  }
+
+  /** Links each cell of the finest cuboid that has rows to itself, and to the cell that it is in in every other. */
+  links(cuboids: readonly Cuboid[]): Pick<Kept, 'groupCount' | 'linkGroups' | 'linkCells'> {
+    const groupCount = this.#layers[cuboids.length - 1].all.length;
+    const hasRows = new Uint8Array(groupCount);
+    const { cellOfRow } = this;
+    for (let row = 0; row < cellOfRow.length; row++) hasRows[cellOfRow[row]] = 1;
+    const groups = positionsOf(hasRows, 1);
+    const cells: Int32Array[] = [];
+    for (const [cuboid, { finer }] of [...cuboids.entries()].toReversed())
+      cells[cuboid] = finer === undefined ? groups : takeCodes(this.parentsIn(cuboid), cells[finer]);
+    const linkGroups = concatArrays(
+      Int32Array,
+      cells.map(() => groups),
+    );
+    return { groupCount, linkGroups, linkCells: concatArrays(Int32Array, cells) };
   }
 
   /** How many entries panes with these starts can make. */

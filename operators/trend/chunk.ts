@@ -1,7 +1,9 @@
 /** One owner's answers for one window, as columns. */
 import { take, type Coded } from '../../protocol/columns.ts';
+import { takeBeliefs, type Beliefs } from './confidence/beliefs.ts';
 import type { Cube } from './cube.ts';
 import { takeSums } from './part.ts';
+import type { Sketch } from './sketch.ts';
 import type { Window } from './windows.ts';
 
 /** A cell's numbers, in the order in which `values` holds them. */
@@ -23,10 +25,18 @@ export type TrendChunk = {
   /** As in a part. */
   readonly keys: readonly Coded[];
   readonly values: Float64Array;
+  readonly beliefs?: Beliefs | undefined;
 };
 
-export function chunkFrom(cube: Cube, window: Window): TrendChunk {
+/** `visit` hears of each cell once its numbers are there. */
+export function chunkFrom(
+  cube: Cube,
+  window: Window,
+  beliefs?: Beliefs,
+  visit?: (chunk: TrendChunk, cell: number, sketch: Sketch) => void,
+): TrendChunk {
   const values = new Float64Array(cube.window.cells.length * NUMBERS.length);
+  const chunk = { time: window.to, from: window.from, lastX: window.lastX, keys: cube.keys, values, beliefs };
   cube.describe(window, (sketch, cell) => {
     const at = cell * NUMBERS.length;
     values[at] = sketch.count;
@@ -37,8 +47,9 @@ export function chunkFrom(cube: Cube, window: Window): TrendChunk {
     values[at + 5] = sketch.covariance;
     values[at + 6] = Math.sqrt(sketch.scatterVariance);
     values[at + 7] = +sketch.isEstimate;
+    visit?.(chunk, cell, sketch);
   });
-  return { time: window.to, from: window.from, lastX: window.lastX, keys: cube.keys, values };
+  return chunk;
 }
 
 export function lengthOf({ values }: TrendChunk): number {
@@ -50,5 +61,6 @@ export function takeCells(chunk: TrendChunk, cells: Int32Array): TrendChunk {
     ...chunk,
     keys: chunk.keys.map((key) => take(key, cells)),
     values: takeSums(chunk.values, NUMBERS.length, cells),
+    beliefs: chunk.beliefs && takeBeliefs(chunk.beliefs, cells),
   };
 }

@@ -1,6 +1,7 @@
 import { concatArrays, sequence, takeCodes, type Coded } from '../../protocol/columns.ts';
 import { KeyTable } from '../keys/key-table.ts';
 import { KeptReadings } from './kept-readings.ts';
+import { renumbered, type Rows } from './kept.ts';
 import type { Model } from './model.ts';
 import { PaneLog } from './pane-log.ts';
 import { PartBuilder } from './part-builder.ts';
@@ -19,7 +20,8 @@ export class Cube {
   readonly #model: Model;
   readonly #slides: boolean;
   readonly #keys: KeyTable;
-  readonly #kept = new KeptReadings();
+  readonly #doubtful = new KeptReadings();
+  readonly #rows = new KeptReadings();
   readonly #summary: Float64Array;
   #listed: { readonly cells: Int32Array; readonly keys: Coded[] } | undefined;
 
@@ -62,33 +64,40 @@ export class Cube {
     const ids = this.#keys.idsOf(part.keys, part.keys[0].codes.length);
     this.log.append(part, ids, this.size);
     this.window.makeRoom(this.size);
-    if (part.kept) this.#kept.add({ ...part.kept, cells: takeCodes(ids, part.kept.cells) });
+    if (part.doubtful) this.#doubtful.add(renumbered(part.doubtful, ids));
+    if (part.rows) this.#rows.add(renumbered(part.rows, ids));
     return ids;
   }
 
-  /** Lets go of kept readings that are before `oldest`, or whose cells have outgrown the need. */
+  /** Lets go of kept readings that are before the time `oldest`, or whose cells have outgrown the need. */
   tidy(oldest: number, hasOnePane: boolean): void {
     const model = this.#model;
     const { log, window } = this;
-    this.#kept.tidy((cell, time) => {
-      if (this.#slides) return time >= oldest;
+    const isNeeded = (cell: number): boolean => {
       const [sums, at] = hasOnePane ? [log.sums, log.latestOf(cell)] : [window.back, cell * model.summaryWidth];
       return model.needsReadings?.(sums, at) ?? true;
-    });
+    };
+    this.#doubtful.tidy(oldest, this.#slides ? undefined : isNeeded);
+    this.#rows.tidy(oldest);
   }
 
   /** Visits the sketch of each cell in the window, which has been moved there. The sketch is used again for the next. */
   describe(window: Window, visit: (sketch: Sketch, at: number) => void): void {
     const { cells } = this.window;
     const sketch = new Sketch();
-    const readingsOf = this.#kept.byCell(window.low, window.high, this.size);
+    const readingsOf = this.#doubtful.reader(cells, this.size, window.low, window.high);
     let at = 0;
-    const doubtful = () => readingsOf(cells[at]);
+    const doubtful = () => readingsOf(at);
     for (; at < cells.length; at++) {
       this.window.summarize(cells[at], this.#summary);
       this.#model.describe(this.#summary, window, sketch, doubtful);
       visit(sketch, at);
     }
+  }
+
+  /** The rows of `cells[at]` at the times [low, high), on the terms of `KeptReadings.reader`. */
+  rowsOf(cells: Int32Array, low: number, high: number): (at: number) => Rows {
+    return this.#rows.reader(cells, this.size, low, high);
   }
 
   countCellsInUse(): number {
@@ -105,10 +114,7 @@ export class Cube {
     const summarized = Array.from({ length: owners }, (): number[] => []);
     if (!this.#slides) for (const cell of this.window.cells) summarized[parts.ownerOf(cell)].push(cell);
     const places = summarized.map((own) => Int32Array.from(own, (cell) => parts.placeOf(cell)));
-    const inUse = this.#cellsInUse();
-    const kept = this.#kept.of((cell) => inUse[cell] === 1);
-    if (kept) parts.keep({ readings: kept, cells: kept.cells, start: 0, end: kept.cells.length });
-    return parts.build().map((part, owner) => {
+    return parts.build(this.#rows.all, this.#doubtful.all).map((part, owner) => {
       const summaries = takeSums(this.window.back, model.summaryWidth, Int32Array.from(summarized[owner]));
       return part && { ...part, summarized: places[owner], summaries };
     });

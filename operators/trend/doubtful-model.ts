@@ -96,6 +96,7 @@ export class DoubtfulModel implements Model {
     const hasLine = sketch.fit(all, 0, from, this.#per);
     if (hasLine && isOverWorlds) sketchOverWorlds(sums, doubtful(), from, this.#per, sketch);
     sketch.count = all[N];
+    sketch.doubters = doubters;
     sketch.isEstimate = hasLine && doubters > MOST_LISTED;
   }
 }

@@ -6,7 +6,11 @@ import { nameOf, type Call, type Reference } from '../../protocol/syntax/tree.ts
 import { Program, type Code, type Names } from '../expressions/code.ts';
 import { Compiler } from '../expressions/compiler.ts';
 import type { Scope } from '../front/scope.ts';
+import type { Atoms } from '../probability/atoms.ts';
+import { METHODS } from '../probability/bracket.ts';
 import { NUMBERS, type TrendChunk } from './chunk.ts';
+import { BELIEFS, CONFIDENCE, linesFromAtoms, type Line } from './confidence/beliefs.ts';
+import type { Inquiry } from './confidence/inquiry.ts';
 import type { TrendSyntax } from './syntax.ts';
 
 /** A chunk, with what only the coordinator makes of it. */
@@ -17,20 +21,31 @@ export type Shown = TrendChunk & {
 /** Compiled code takes a chunk, and the place `i` of a cell in it. */
 export type OfCell<T> = (chunk: Shown, i: number) => T;
 
-export const FIELDS = ['from', 'to', 'cell', ...NUMBERS.filter((name) => name !== 'is_estimate'), 'method'];
+const SKETCH_FIELDS = ['from', 'to', 'cell', ...NUMBERS.filter((name) => name !== 'is_estimate')];
 
 const textFrom = (value: Value): string | null => value?.toString() ?? null;
 const numberAt = (name: (typeof NUMBERS)[number]): string =>
   `chunk.values[i * ${NUMBERS.length} + ${NUMBERS.indexOf(name)}]`;
+const beliefAt = (at: number): string => `chunk.beliefs.numbers[i * chunk.beliefs.width + ${at}]`;
+const linesOrNull = (atoms: Atoms | null | undefined): Line[] | null => (atoms ? linesFromAtoms(atoms) : null);
 
 /** The names that HAVING, ORDER BY and RETURN can use: an answer's fields, and its cell's dimensions. */
 export class Fields implements Names {
   readonly forgivesRounding = true;
   readonly compiler: Compiler;
+  /** The fields that an answer can show without RETURN. */
+  readonly names: readonly string[];
+  readonly #inquiry: Inquiry | undefined;
   readonly #syntax: TrendSyntax;
   readonly #scope: Scope;
 
-  constructor(syntax: TrendSyntax, scope: Scope) {
+  constructor(syntax: TrendSyntax, scope: Scope, inquiry: Inquiry | undefined) {
+    const subject = inquiry?.question?.subject;
+    const beliefs = BELIEFS.filter(
+      (name) => name === 'method' || (name === 'underlying_confidence' ? subject === 'slope' : subject),
+    );
+    this.names = [...SKETCH_FIELDS, ...beliefs];
+    this.#inquiry = inquiry;
     this.#syntax = syntax;
     this.#scope = scope;
     this.compiler = new Compiler(this, scope.reading, new Program());
@@ -57,7 +72,13 @@ export class Fields implements Names {
     if (field) return field;
     const at = this.#dimensionOf(reference) + 1;
     if (at === 0) {
-      const names = [...FIELDS, ...this.#syntax.grouping.dimensions.map(({ name }) => spellName(name))];
+      if (fold(nameOf(reference)) === 'underlying_slope')
+        throw errorAt(
+          reference.place,
+          'The slope behind the scatter is never known',
+          'Ask for a probability: CONF(underlying_slope > 0).',
+        );
+      const names = [...this.names, ...this.#syntax.grouping.dimensions.map(({ name }) => spellName(name))];
       const fix = `${didYouMean(nameOf(reference), names)}The fields are ${names.join(', ')}. WHERE chooses among the input's rows.`;
       throw errorAt(reference.place, `An answer has no field ${spellName(nameOf(reference))}`, fix);
     }
@@ -67,9 +88,16 @@ export class Fields implements Names {
   }
 
   call(call: Call): Code | undefined {
-    if (call.name === 'CONF')
-      throw errorAt(call.place, 'CONF does not apply to the fields of an answer', 'Compare slope with slope_sd.');
+    if (call.name === 'CONF') return { type: 'number', js: beliefAt(CONFIDENCE) };
+    const quantile = this.#inquiry?.quantiles.findIndex((each) => each.call === call) ?? -1;
+    if (quantile >= 0) return { type: 'number', js: beliefAt(BELIEFS.length + quantile) };
     if (call.name !== 'FORECAST') return undefined;
+    const x = `(chunk.lastX + ${this.stepsAhead(call)})`;
+    return { type: 'number', js: `(${numberAt('intercept')} + ${numberAt('slope')} * ${x})` };
+  }
+
+  /** How far a FORECAST looks, in steps of x. */
+  stepsAhead(call: Call): number {
     this.compiler.expectOperands(call, 1);
     const [ahead] = call.operands;
     const amount =
@@ -79,23 +107,34 @@ export class Fields implements Names {
     const duration = ahead.kind === 'duration' ? ahead : amount;
     if (!duration) throw errorAt(ahead.place, 'FORECAST takes a duration', 'Write it out, as in FORECAST(1 hour).');
     const timeline = this.#scope.requireTimeline();
-    const steps = timeline.lengthOf(duration) / timeline.lengthOf(this.#syntax.per);
-    return { type: 'number', js: `(${numberAt('intercept')} + ${numberAt('slope')} * (chunk.lastX + ${steps}))` };
+    return timeline.lengthOf(duration) / timeline.lengthOf(this.#syntax.per);
   }
 
   #field(name: string): Code | undefined {
     if (name === 'from' || name === 'to')
       return { type: this.#scope.timeKind ?? 'number', js: name === 'to' ? 'chunk.time' : 'chunk.from' };
     if (name === 'cell') return { type: 'object', js: '(chunk.shown?.cells[i] ?? chunk)' };
+    const belief = this.#inquiry && this.#belief(name, this.#inquiry);
+    if (belief) return belief;
     if (name === 'method') return { type: 'text', js: `(${numberAt('is_estimate')} ? 'estimated' : 'exact')` };
-    const number = NUMBERS.find((each) => each === name && FIELDS.includes(name));
+    const number = NUMBERS.find((each) => each === name && SKETCH_FIELDS.includes(name));
     return number && { type: 'number', js: numberAt(number) };
+  }
+
+  #belief(name: string, { wantsLines }: Inquiry): Code | undefined {
+    const { program } = this.compiler;
+    if (name === 'lines' && wantsLines)
+      return { type: 'object', js: program.call(linesOrNull, 'chunk.beliefs.lines?.[i]') };
+    const at = this.names.includes(name) ? BELIEFS.findIndex((each) => each === name) : -1;
+    if (at < 0) return undefined;
+    if (name === 'method') return { type: 'text', js: `${program.constant(METHODS)}[${beliefAt(at)}]` };
+    return { type: name === 'undecided' ? 'boolean' : 'number', js: beliefAt(at) };
   }
 
   /** -1 if it is none. A dimension with a field's name is reached as `cell.name`. */
   #dimensionOf(reference: Reference): number {
     const spelled = nameOf(reference);
-    if (FIELDS.includes(fold(spelled))) return -1;
+    if (this.names.includes(fold(spelled))) return -1;
     const name = spelled.replace(/^cell\./i, '');
     const names = this.#syntax.grouping.dimensions.map((dimension) => dimension.name);
     return names.includes(name) ? names.indexOf(name) : names.map(fold).indexOf(fold(name));

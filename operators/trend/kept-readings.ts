@@ -1,53 +1,84 @@
-import { positionsOf, takeCodes } from '../../protocol/columns.ts';
-import { bucket } from '../keys/grouping.ts';
-import type { Readings } from './model.ts';
-import { joinKept, takeReadings, type Kept } from './part.ts';
+import { Gatherer } from './gatherer.ts';
+import { divideKept, joinKept, type Kept, type Rows } from './kept.ts';
 
+/** Smaller blocks are joined, so that a trickle of rows costs no more than a flood. */
 const SMALL = 4096;
 
-type Test = (cell: number, time: number) => boolean;
-
-function where(kept: Kept, test: Test): Kept {
-  const flags = new Uint8Array(kept.cells.length);
-  for (let row = 0; row < flags.length; row++) flags[row] = +test(kept.cells[row], kept.times[row]);
-  const rows = positionsOf(flags, 1);
-  return rows.length === flags.length ? kept : { ...takeReadings(kept, rows), cells: takeCodes(kept.cells, rows) };
+interface Block {
+  readonly kept: Kept;
+  readonly earliest: number;
+  readonly latest: number;
 }
 
-/** The readings that an owner keeps beside their sums. */
+function blockOf(kept: Kept): Block {
+  const { times } = kept.rows;
+  let earliest = Infinity;
+  let latest = -Infinity;
+  for (let row = 0; row < times.length; row++) {
+    if (times[row] < earliest) earliest = times[row];
+    if (times[row] > latest) latest = times[row];
+  }
+  return { kept, earliest, latest };
+}
+
+const lengthOf = ({ kept }: Block): number => kept.groups.length;
+
+/** The readings that an owner keeps, in the blocks in which they came. */
 export class KeptReadings {
-  #parts: Kept[] = [];
+  #blocks: Block[] = [];
   #count = 0;
   #tidyAt = SMALL;
 
-  /** Those that pass the test, or undefined if none was ever added. */
-  of(test: Test): Kept | undefined {
-    const all = joinKept(this.#parts);
-    this.#parts = all ? [all] : [];
-    return all && where(all, test);
+  /** Undefined if there are none. */
+  get all(): Kept | undefined {
+    return joinKept(this.#blocks.map(({ kept }) => kept));
   }
 
   add(kept: Kept): void {
-    if (kept.cells.length > 0) this.#parts.push(kept);
-    this.#count += kept.cells.length;
+    if (kept.groups.length === 0) return;
+    const blocks = this.#blocks;
+    this.#count += kept.groups.length;
+    let joined = kept;
+    for (
+      let last;
+      (last = blocks.at(-1)) && lengthOf(last) <= 2 * joined.groups.length && joined.groups.length < SMALL;
+    ) {
+      joined = joinKept([last.kept, joined]) as Kept;
+      blocks.pop();
+    }
+    blocks.push(blockOf(joined));
   }
 
-  /** Drops the readings that fail the test, but only once there are twice as many as it last left. */
-  tidy(test: Test): void {
+  /** Drops the readings before `oldest`, and those of cells that no longer need them. It copies only once they have doubled. */
+  tidy(oldest: number, isNeeded?: (cell: number) => boolean): void {
+    while (this.#blocks[0]?.latest < oldest) this.#count -= lengthOf(this.#blocks.shift() as Block);
     if (this.#count <= this.#tidyAt) return;
-    this.#parts = [this.of(test) as Kept];
-    this.#count = this.#parts[0].cells.length;
+    const blocks = this.#blocks;
+    [this.#blocks, this.#count] = [[], 0];
+    for (const { kept, earliest } of blocks) {
+      if (earliest >= oldest && !isNeeded) this.add(kept);
+      else
+        this.add(
+          divideKept(
+            kept,
+            kept.linkCells.map((cell) => +(isNeeded?.(cell) === false)),
+            1,
+            oldest,
+          )[0],
+        );
+    }
     this.#tidyAt = 2 * this.#count + SMALL;
   }
 
-  /** Each cell's readings at the times [low, high). They are sorted out at the first call. */
-  byCell(low: number, high: number, cellCount: number): (cell: number) => Readings {
-    let find: ((cell: number) => Readings) | undefined;
-    const index = (): ((cell: number) => Readings) => {
-      const inside = this.of((_, time) => time >= low && time < high) as Kept;
-      const { rows, starts } = bucket({ codes: inside.cells, size: cellCount });
-      return (cell) => takeReadings(inside, rows.subarray(starts[cell], starts[cell + 1]));
-    };
-    return (cell) => (find ??= index())(cell);
+  /**
+   * The readings of `cells[at]` at the times [low, high), in the order in which they came. `at` may not fall from call
+   * to call, and what one call gives lasts until the next, of any reader. No work is done before the first.
+   */
+  reader(cells: Int32Array, cellCount: number, low: number, high: number): (at: number) => Rows {
+    const blocks = this.#blocks
+      .filter(({ earliest, latest }) => latest >= low && earliest < high)
+      .map(({ kept }) => kept);
+    let gatherer: Gatherer | undefined;
+    return (at) => (gatherer ??= new Gatherer(blocks, cells, cellCount, [low, high])).rowsOf(at);
   }
 }

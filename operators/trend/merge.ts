@@ -6,8 +6,9 @@ import { compareValues, orderByKeys } from '../keys/key-order.ts';
 import { areTied } from '../ties.ts';
 import type { Timeline } from '../time/timeline.ts';
 import type { TrendChunk } from './chunk.ts';
+import { joinBeliefs } from './confidence/beliefs.ts';
 import type { Cuboid } from './cuboids.ts';
-import { FIELDS, type Fields, type OfCell, type Shown } from './fields.ts';
+import type { Fields, OfCell, Shown } from './fields.ts';
 import type { Ordering, TrendSyntax } from './syntax.ts';
 
 /** The cells of a window, put together and in order. The next window mostly has the same. */
@@ -50,9 +51,9 @@ export class Merger {
     this.#timeline = timeline;
     this.#limit = limit ?? Infinity;
 
-    const own = FIELDS.filter((name) => showsMethod || name !== 'method').map(
-      (name) => [name, fields.shown(name) as string] as const,
-    );
+    const own = fields.names
+      .filter((name) => showsMethod || name !== 'method')
+      .map((name) => [name, fields.shown(name) as string] as const);
     const named = returns?.map(({ name, expression }) => {
       const field = expression.kind === 'reference' ? fields.shown(fold(nameOf(expression))) : undefined;
       return [name, field ?? compiler.present(compiler.any(expression))] as const;
@@ -89,7 +90,8 @@ export class Merger {
             chunks.map((chunk) => chunk.values),
           );
     const shown = { from: this.#timeline.show(from), to: this.#timeline.show(time), cells };
-    const whole: Shown = { time, from, lastX, keys, values, shown };
+    const beliefs = chunks[0].beliefs && joinBeliefs(chunks.flatMap((chunk) => chunk.beliefs ?? []));
+    const whole: Shown = { time, from, lastX, keys, values, beliefs, shown };
     const chosen = this.#ordered(whole, order).subarray(0, this.#limit);
     const answers: object[] = [];
     for (const i of chosen) {

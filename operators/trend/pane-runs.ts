@@ -1,6 +1,6 @@
 import { take } from '../../protocol/columns.ts';
 import { sortedOrder } from '../front/sorting.ts';
-import { takeReadings } from './part.ts';
+import { takeRows } from './kept.ts';
 import type { TrendBatch } from './split.ts';
 import type { Windows } from './windows.ts';
 
@@ -30,7 +30,7 @@ export function byPane(batch: TrendBatch, windows: Windows): PaneRuns {
 function sorted({ readings, keys }: TrendBatch): TrendBatch {
   const order = sortedOrder(readings.times);
   return {
-    readings: takeReadings(readings, order),
+    readings: takeRows(readings, order),
     keys: keys.map((key) => take(key, order)),
     objects: undefined,
     isSorted: true,

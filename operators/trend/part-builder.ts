@@ -1,7 +1,8 @@
-import { take, withRoom, type Coded } from '../../protocol/columns.ts';
+import { sequence, take, takeCodes, withRoom, type Coded } from '../../protocol/columns.ts';
 import { ownersOf } from '../keys/key-groups.ts';
+import { divideKept, mapRows, type Kept, type Rows } from './kept.ts';
 import type { Model, Readings, Stretch } from './model.ts';
-import type { Kept, TrendPart } from './part.ts';
+import type { TrendPart } from './part.ts';
 
 const READING_COLUMNS = ['times', 'probabilities', 'means', 'variances', 'spreads'] as const;
 
@@ -13,8 +14,6 @@ class Share {
   cells: Int32Array;
   panes: Float64Array;
   sums: Float64Array;
-  readonly keptCells: number[] = [];
-  readonly kept: Partial<Record<keyof Readings, number[]>> = {};
 
   constructor(room: number, width: number) {
     this.cells = new Int32Array(room);
@@ -37,6 +36,8 @@ export class PartBuilder {
   /** Each cell's place in its owner's part, plus 1. */
   readonly #places: Int32Array;
   readonly #shares: Share[];
+  readonly #doubtfulCells: number[] = [];
+  readonly #doubtful: Partial<Record<keyof Readings, number[]>> = {};
 
   constructor(model: Model, keys: readonly Coded[], owners: number, likelyEntries: number) {
     this.#model = model;
@@ -80,35 +81,61 @@ export class PartBuilder {
     }
   }
 
-  /** Keeps the doubtful readings of the cells that need them, going by their `sums`; without those, all the readings. */
-  keep({ readings, cells, start, end }: Stretch, sums?: Float64Array): void {
+  /** Keeps the doubtful readings of the cells that need them, going by their `sums`. */
+  keep({ readings, cells, start, end }: Stretch, sums: Float64Array): void {
     const model = this.#model;
     for (let row = start; row < end; row++) {
-      const cell = cells[row];
-      if (sums && !(readings.probabilities[row] < 1 && model.needsReadings?.(sums, cell * model.entryWidth))) continue;
-      const { kept, keptCells } = this.#shares[this.#owners[cell]];
-      keptCells.push(this.placeOf(cell));
+      if (!(readings.probabilities[row] < 1 && model.needsReadings?.(sums, cells[row] * model.entryWidth))) continue;
+      this.#doubtfulCells.push(cells[row]);
       for (const name of READING_COLUMNS) {
         const column = readings[name];
-        if (column) (kept[name] ??= []).push(column[row]);
+        if (column) (this.#doubtful[name] ??= []).push(column[row]);
       }
     }
   }
 
-  build(): (TrendPart | undefined)[] {
-    return this.#shares.map(({ members, length, cells, panes, sums, kept, keptCells }) => {
+  /** Kept readings are copied, and go with those of their cells that are in a part by now. */
+  build(rows: Kept | undefined, doubtful = this.#keptSoFar()): (TrendPart | undefined)[] {
+    const [rowShares, doubtfulShares] = [rows, doubtful].map((kept) => kept && this.#deal(kept));
+    return this.#shares.map(({ members, length, cells, panes, sums }, owner) => {
       if (members.length === 0) return undefined;
       const own = Int32Array.from(members);
-      const columns = Object.fromEntries(
-        Object.entries(kept).map(([name, numbers]) => [name, Float64Array.from(numbers)]),
-      );
       return {
         keys: this.#keys.map((key) => take(key, own)),
         cells: cells.subarray(0, length),
         panes: panes.subarray(0, length),
         sums: sums.subarray(0, length * this.#model.entryWidth),
-        kept: keptCells.length > 0 ? ({ ...columns, cells: Int32Array.from(keptCells) } as Kept) : undefined,
+        doubtful: doubtfulShares?.[owner],
+        rows: rowShares?.[owner],
       };
     });
+  }
+
+  /** Each cell is a group. */
+  #keptSoFar(): Kept | undefined {
+    if (this.#doubtfulCells.length === 0) return undefined;
+    const columns = Object.entries(this.#doubtful).map(([name, numbers]) => [name, Float64Array.from(numbers)]);
+    const all = sequence(this.#places.length);
+    return {
+      rows: Object.fromEntries(columns) as Rows,
+      groups: Int32Array.from(this.#doubtfulCells),
+      groupCount: all.length,
+      linkGroups: all,
+      linkCells: all,
+    };
+  }
+
+  #deal(kept: Kept): Kept[] {
+    const owners = this.#shares.length;
+    const linkCells = takeCodes(this.#places, kept.linkCells);
+    const ownerOfLink = takeCodes(this.#owners, kept.linkCells);
+    let isWhole = owners === 1;
+    for (let link = 0; link < linkCells.length; link++) {
+      if (--linkCells[link] >= 0) continue;
+      ownerOfLink[link] = owners;
+      isWhole = false;
+    }
+    if (!isWhole) return divideKept({ ...kept, linkCells }, ownerOfLink, owners);
+    return [{ ...kept, linkCells, rows: mapRows(kept.rows, (column) => column.slice()), groups: kept.groups.slice() }];
   }
 }

@@ -46,6 +46,14 @@ export class ReadingWindows implements Windows {
     return { pane: start, start, end };
   }
 
+  timeOf(pane: number): number {
+    return pane;
+  }
+
+  xOf(time: number, { from }: Window): number {
+    return (time - from) / this.#per + 1;
+  }
+
   oldestPane(last: number): number {
     return justAfter(this.#startOf(last));
   }

@@ -23,6 +23,20 @@ export class Sketch {
   /** The expected number of true rows. */
   count = NaN;
   isEstimate = false;
+  /** How many objects may or may not be a point of the line. While there is none, it is linear in their values. */
+  doubters = 0;
+  /** Of the points: their number, their mean x, and the sum of the squares of x about that. */
+  points = NaN;
+  centre = NaN;
+  spread = NaN;
+
+  copy(): Sketch {
+    return Object.assign(new Sketch(), this);
+  }
+
+  varianceOf(quantity: 'slope' | 'intercept'): number {
+    return quantity === 'slope' ? this.slopeVariance : this.interceptVariance;
+  }
 
   /** Fits the points of these moments, with x = (their own x − `origin`) / `unit` + 1. False if there is no line. */
   fit(sums: Float64Array, at: number, origin: number, unit: number): boolean {
@@ -50,6 +64,9 @@ export class Sketch {
     this.slopeVariance = slopeVariance;
     this.interceptVariance = beyondRounding(apart - 2 * centre * withLevel, apart);
     this.covariance = withLevel - centre * slopeVariance;
+    this.points = n;
+    this.centre = centre;
+    this.spread = sxx / (unit * unit);
     const residual = beyondRounding(syy - (sxy * sxy) / sxx, sums[at + YY]);
     this.scatterVariance = n > 2 + TIE ? (residual * unit * lever) / (n - 2) : NaN;
     return true;

@@ -3,9 +3,9 @@ import type { Coded } from '../../protocol/columns.ts';
 import { countUpTo } from '../front/span.ts';
 import { Scratch } from '../scratch.ts';
 import { BatchCells } from './batch-cells.ts';
-
 import type { Cuboid } from './cuboids.ts';
-import type { Model, Readings } from './model.ts';
+import { numberObjects, type Rows } from './kept.ts';
+import type { Model } from './model.ts';
 import { byPane } from './pane-runs.ts';
 import { PartBuilder } from './part-builder.ts';
 import type { TrendPart } from './part.ts';
@@ -16,7 +16,7 @@ const sumScratch = new Scratch(Float64Array);
 
 /** A batch as TREND reads it. */
 export interface TrendBatch {
-  readonly readings: Readings;
+  readonly readings: Rows;
   readonly objects: Int32Array | undefined;
   readonly keys: readonly Coded[];
   readonly isSorted: boolean;
@@ -42,7 +42,7 @@ export class Splitter {
     this.#coarser = cuboids.map((_, finer) => [...cuboids.keys()].filter((at) => cuboids[at].finer === finer));
   }
 
-  split(unsorted: TrendBatch, owners: number): (TrendPart | undefined)[] {
+  split(unsorted: TrendBatch, owners: number, keepsRows: boolean): (TrendPart | undefined)[] {
     const { batch, panes, starts } = byPane(unsorted, this.#windows);
     const { readings, objects } = batch;
     const cube = new BatchCells(batch.keys, readings.times.length, this.#cuboids);
@@ -72,6 +72,8 @@ export class Splitter {
       const rows = { readings, cells: cube.cellOfRow, start, end, objects: own };
       rollUpAndMove(finest, panes[run], touched, this.#summer.finest(rows, stepOf(finest, touched)));
     }
-    return parts.build();
+    if (!keepsRows) return parts.build(undefined);
+    const rows = { ...readings, objects: objects && numberObjects(objects) };
+    return parts.build({ rows, groups: cube.cellOfRow, ...cube.links(this.#cuboids) });
   }
 }

@@ -105,7 +105,8 @@ export class TrendState implements State<TrendPart, TrendChunk> {
   #forget(oldest: number): void {
     const cube = this.#cube;
     const { windows } = this.#design;
-    if (oldest > -Infinity || !windows.slides) cube.tidy(oldest, !windows.boundaries);
+    if (oldest > -Infinity || !windows.slides)
+      cube.tidy(windows.slides ? windows.timeOf(oldest) : -Infinity, !windows.boundaries);
     if (!windows.slides || cube.size < this.#renewAt) return;
     if (2 * cube.countCellsInUse() < cube.size) this.#cube = this.#cubeFrom(cube.save(1));
     this.#renewAt = 2 * this.#cube.size + FEW_CELLS;

@@ -24,6 +24,7 @@ export interface TrendSyntax {
   readonly where: Expression | undefined;
   readonly within: Placed<Duration> | undefined;
   readonly every: Placed<Duration> | undefined;
+  readonly usesConvolution: boolean;
   readonly having: Expression | undefined;
   readonly order: readonly Ordering[];
   readonly limit: number | undefined;
@@ -43,7 +44,7 @@ export function parseTrend(parser: Parser): TrendSyntax {
     BY: () => parseGrouping(parser),
     WHERE: () => parser.expression(),
     WITHIN: () => parseDuration(parser),
-    USING: () => parser.oneOf(['SKETCH']),
+    USING: () => parser.oneOf(['SKETCH', 'CONVOLUTION']),
     HAVING: () => parser.expression(),
     EMIT() {
       parser.expect('EVERY', 'TREND answers at boundaries of time, as in EMIT EVERY 1 minute.');
@@ -66,6 +67,7 @@ export function parseTrend(parser: Parser): TrendSyntax {
     where: clauses.WHERE,
     within: clauses.WITHIN,
     every: clauses.EMIT,
+    usesConvolution: clauses.USING === 'CONVOLUTION',
     having: clauses.HAVING,
     order: clauses['ORDER BY'] ?? [],
     limit: clauses.LIMIT,

@@ -50,6 +50,14 @@ export class TickWindows implements Windows {
     return { pane, start: this.#ticks.start(pane), end: this.#ticks.start(pane + 1) };
   }
 
+  timeOf(pane: number): number {
+    return this.#ticks.start(pane);
+  }
+
+  xOf(time: number, { low }: Window): number {
+    return this.#ticks.indexOf(time) - low + 1;
+  }
+
   oldestPane(last: number): number {
     return Number.isFinite(last) ? this.#reachBack(this.#ticks.indexOf(last)) : -Infinity;
   }

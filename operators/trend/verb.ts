@@ -10,11 +10,13 @@ import type { Measure, Scope } from '../front/scope.ts';
 import type { Operator, Verb } from '../operator.ts';
 import { noiseVariance } from '../probability/noise.ts';
 import { chunkFrom, lengthOf, takeCells, type TrendChunk } from './chunk.ts';
+import { inquiryOf } from './confidence/inquiry.ts';
+import { judgeOf } from './confidence/trial.ts';
 import { cuboidsOf } from './cuboids.ts';
 import { DoubtfulModel } from './doubtful-model.ts';
 import { Fields } from './fields.ts';
+import type { Rows } from './kept.ts';
 import { Merger } from './merge.ts';
-import type { Readings } from './model.ts';
 import type { TrendPart } from './part.ts';
 import { ReadingWindows } from './reading-windows.ts';
 import { ReadingsModel } from './readings-model.ts';
@@ -44,11 +46,13 @@ function trendOperator(syntax: TrendSyntax, scope: Scope): Operator<TrendPart, T
   const model = isTotal ? TOTALS : isDoubtful ? new DoubtfulModel(per) : new ReadingsModel(per);
   const windows = isTotal ? new TickWindows(syntax, timeline) : new ReadingWindows(syntax, timeline);
   const cuboids = cuboidsOf(grouping);
-  const fields = new Fields(syntax, scope);
+  const inquiry = inquiryOf(syntax);
+  const fields = new Fields(syntax, scope, inquiry);
+  const judge = inquiry && judgeOf(inquiry, syntax, scope, measure, fields, windows);
   const having = syntax.having && fields.build<boolean>(fields.compiler.test(syntax.having));
   const summer = isTotal && scope.hasAlternatives ? new ObjectSummer() : new ReadingSummer(model);
   const splitter = new Splitter(model, summer, windows, cuboids);
-  const merger = new Merger(syntax, fields, cuboids, timeline, isDoubtful);
+  const merger = new Merger(syntax, fields, cuboids, timeline, isDoubtful || inquiry !== undefined);
 
   const design: Design = {
     model,
@@ -56,6 +60,7 @@ function trendOperator(syntax: TrendSyntax, scope: Scope): Operator<TrendPart, T
     dimensions: keys.length,
     finest: cuboids.length - 1,
     answer(cube, window) {
+      if (judge) return judge.answer(cube, window);
       const chunk = chunkFrom(cube, window);
       if (!having) return chunk;
       const passed = positionsOf(
@@ -68,7 +73,7 @@ function trendOperator(syntax: TrendSyntax, scope: Scope): Operator<TrendPart, T
   return {
     answersEarly: every !== undefined,
     takesAnyOrder: every === undefined,
-    explanation: explain(syntax, cuboids.length, isDoubtful),
+    explanation: explain(syntax, cuboids.length, isDoubtful).concat(judge?.explanation ?? []),
     layout: { groups: { cell: grouping.dimensions.map(({ name }) => name) } },
     split: (batch, owners) =>
       splitter.split(
@@ -79,6 +84,7 @@ function trendOperator(syntax: TrendSyntax, scope: Scope): Operator<TrendPart, T
           isSorted: batch.isUnsorted !== true,
         },
         owners,
+        judge?.needsRows ?? false,
       ),
     createState: (snapshots) => new TrendState(design, snapshots as TrendSnapshot[]),
     merge: (chunks) => merger.merge(chunks),
@@ -87,10 +93,11 @@ function trendOperator(syntax: TrendSyntax, scope: Scope): Operator<TrendPart, T
   };
 }
 
-function readingsOf(batch: Batch, { mean, variance, halfWidth }: Measure): Readings {
+function readingsOf(batch: Batch, { mean, variance, halfWidth }: Measure): Rows {
   const normal = variance?.of(batch);
-  const variances = halfWidth?.of(batch).map((width, row) => noiseVariance(normal?.[row] ?? 0, width)) ?? normal;
-  return { times: batch.times, probabilities: probabilitiesOf(batch), means: mean.of(batch), variances };
+  const halfWidths = halfWidth?.of(batch);
+  const variances = halfWidths?.map((width, row) => noiseVariance(normal?.[row] ?? 0, width)) ?? normal;
+  return { times: batch.times, probabilities: probabilitiesOf(batch), means: mean.of(batch), variances, halfWidths };
 }
 
 function explain(

@@ -26,6 +26,10 @@ export interface Windows {
   /** Absent if the one answer comes at the end. */
   readonly boundaries: Boundaries | undefined;
   paneOf(time: number): Pane;
+  /** Where a pane starts. */
+  timeOf(pane: number): number;
+  /** The x of a row's point in a window. */
+  xOf(time: number, window: Window): number;
   /** For the answer at the end: no pane before this can be in it, if the input reaches `last`. */
   oldestPane(last: number): number;
   atEnd(progress: Progress): Window;

@@ -1,12 +1,17 @@
-/** A line's sketch by its definition: over the worlds of a cell's doubtful readings, listed or sampled. */
+/** A line by its definition: over the worlds of a cell's doubtful readings, listed or sampled. */
+import { countUpTo } from '../front/span.ts';
 import { seededRandom } from '../probability/random.ts';
-import { varianceOf, type Readings } from './model.ts';
+import { TIE } from '../ties.ts';
+import { endOfObject, type Rows } from './kept.ts';
+import { varianceOf } from './model.ts';
 import { MOMENTS, anchorAndAdd } from './moments.ts';
 import { Sketch } from './sketch.ts';
 
 /** This many doubtful readings make 4,096 worlds. */
 export const MOST_LISTED = 12;
 const SAMPLES = 2048;
+/** Objects less likely than this are not asked one by one whether they are in a sample. */
+const RARE = 1 / 16;
 
 /** The mean and spread of weighted lines, each with a spread of its own. */
 class Mixture {
@@ -41,52 +46,112 @@ class Mixture {
 }
 
 /** Hears of a world: its moments, and its weight. */
-type Visitor = (moments: Float64Array, at: number, weight: number) => void;
+export type Visitor = (moments: Float64Array, at: number, weight: number) => void;
 
-const stack = new Float64Array((MOST_LISTED + 1) * MOMENTS);
-
-function listWorlds(certain: Float64Array, readings: Readings, visit: Visitor): void {
-  const { times, probabilities, means } = readings;
-  const branch = (row: number, at: number, weight: number): void => {
-    if (row === times.length) return visit(stack, at, weight);
-    branch(row + 1, at, weight * (1 - probabilities[row]));
-    for (let i = at; i < at + MOMENTS; i++) stack[i + MOMENTS] = stack[i];
-    anchorAndAdd(stack, at + MOMENTS, times[row], means[row], 1, varianceOf(readings, row));
-    return branch(row + 1, at + MOMENTS, weight * probabilities[row]);
-  };
-  stack.set(certain.subarray(0, MOMENTS));
-  branch(0, 0, 1);
+/** The rows [start, end), of which one is there with `probability`. */
+interface Choice {
+  readonly start: number;
+  readonly end: number;
+  readonly probability: number;
 }
 
-/** The readings are put in an order of their own, so that the samples do not depend on how the input was cut. */
-function sampleWorlds(certain: Float64Array, readings: Readings, visit: Visitor): void {
-  const { times, probabilities, means } = readings;
-  const order = [...times.keys()].toSorted(
-    (a, b) => times[a] - times[b] || means[a] - means[b] || probabilities[a] - probabilities[b],
-  );
-  const random = seededRandom(times.length);
-  for (let sample = 0; sample < SAMPLES; sample++) {
-    for (let i = 0; i < MOMENTS; i++) stack[i] = certain[i];
-    for (const row of order) {
-      if (random() < probabilities[row]) anchorAndAdd(stack, 0, times[row], means[row], 1, varianceOf(readings, row));
+export class Worlds {
+  /** It may be Infinity. */
+  readonly count: number = 1;
+  readonly #rows: Rows;
+  readonly #choices: Choice[] = [];
+  /** The moments of the readings that are in every world. */
+  readonly #certain = new Float64Array(MOMENTS);
+
+  /** `others` starts with the moments of some more readings, which are certain. */
+  constructor(rows: Rows, others?: Float64Array) {
+    this.#rows = rows;
+    if (others) this.#certain.set(others.subarray(0, MOMENTS));
+    for (let start = 0, end = 0; start < rows.times.length; start = end) {
+      end = endOfObject(rows, start);
+      let probability = 0;
+      for (let row = start; row < end; row++) probability += rows.probabilities[row];
+      if (probability > 1 - TIE) probability = 1;
+      const ways = end - start + +(probability < 1);
+      this.count *= ways;
+      if (ways === 1) this.#add(this.#certain, 0, start);
+      else this.#choices.push({ start, end, probability });
     }
-    visit(stack, 0, 1);
+  }
+
+  list(visit: Visitor): void {
+    const choices = this.#choices;
+    const { probabilities } = this.#rows;
+    const stack = new Float64Array((choices.length + 1) * MOMENTS);
+    const branch = (depth: number, at: number, weight: number): void => {
+      if (depth === choices.length) return visit(stack, at, weight);
+      const { start, end, probability } = choices[depth];
+      if (probability < 1) branch(depth + 1, at, weight * (1 - probability));
+      for (let row = start; row < end; row++) {
+        for (let i = at; i < at + MOMENTS; i++) stack[i + MOMENTS] = stack[i];
+        this.#add(stack, at + MOMENTS, row);
+        branch(depth + 1, at + MOMENTS, weight * probabilities[row]);
+      }
+    };
+    stack.set(this.#certain);
+    branch(0, 0, 1);
+  }
+
+  /** The objects are put in an order of their own, so that the samples do not depend on how the input was cut. */
+  sample(samples: number, visit: Visitor): void {
+    const { times, probabilities, means } = this.#rows;
+    const choices = this.#choices.toSorted(
+      ({ start: a }, { start: b }) => times[a] - times[b] || means[a] - means[b] || probabilities[a] - probabilities[b],
+    );
+    const common = choices.filter(({ probability }) => probability >= RARE);
+    const rare = choices.filter(({ probability }) => probability < RARE);
+    // The wait for the next rare object that is there is exponential, in the sum of these hazards.
+    let total = 0;
+    const hazards = Float64Array.from(rare, ({ probability }) => (total -= Math.log1p(-probability)));
+    const random = seededRandom(choices.length);
+    const moments = new Float64Array(MOMENTS);
+    const choose = ({ start, end }: Choice, share: number): void => {
+      let row = start;
+      while (row < end - 1 && (share -= probabilities[row]) >= 0) row++;
+      this.#add(moments, 0, row);
+    };
+    for (let sample = 0; sample < samples; sample++) {
+      for (let i = 0; i < MOMENTS; i++) moments[i] = this.#certain[i];
+      for (let at = 0; at < common.length; at++) {
+        const share = random();
+        if (share < common[at].probability) choose(common[at], share);
+      }
+      for (let passed = 0; passed < total;) {
+        const at = countUpTo(hazards, passed - Math.log(1 - random()), true);
+        if (at === rare.length) break;
+        choose(rare[at], random() * rare[at].probability);
+        passed = hazards[at];
+      }
+      visit(moments, 0, 1 / samples);
+    }
+  }
+
+  #add(moments: Float64Array, at: number, row: number): void {
+    const rows = this.#rows;
+    anchorAndAdd(moments, at, rows.times[row], rows.means[row], 1, varianceOf(rows, row));
   }
 }
 
 /** Sets the five numbers of the sketch, over the worlds that have a line. `certain` starts with the other readings' moments. */
 export function sketchOverWorlds(
   certain: Float64Array,
-  doubtful: Readings,
+  doubtful: Rows,
   origin: number,
   unit: number,
   sketch: Sketch,
 ): void {
   const mixture = new Mixture();
   const line = new Sketch();
-  const explore = doubtful.times.length <= MOST_LISTED ? listWorlds : sampleWorlds;
-  explore(certain, doubtful, (moments, at, weight) => {
+  const visit: Visitor = (moments, at, weight) => {
     if (line.fit(moments, at, origin, unit)) mixture.add(line, weight);
-  });
+  };
+  const worlds = new Worlds(doubtful, certain);
+  if (doubtful.times.length <= MOST_LISTED) worlds.list(visit);
+  else worlds.sample(SAMPLES, visit);
   mixture.writeTo(sketch);
 }

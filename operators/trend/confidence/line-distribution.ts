@@ -1,16 +1,11 @@
 import { atomAt, atomsOfLength, convolve, sortAtoms, type Atoms, type Slack } from '../../probability/atoms.ts';
 import { edgeOf } from '../../probability/ladder.ts';
+import { linesFromAtoms, type Line } from './beliefs.ts';
 import { convolveOnGrid, fiveNumbersOf } from './line-grid.ts';
 import { LineSketch, plusTerm } from './line-sketch.ts';
 import { Regression, type Carried, type Measure, type Weights } from './regression.ts';
 
 export const MOST_LINES = 65_536;
-
-export interface Line {
-  readonly slope: number;
-  readonly intercept: number;
-  readonly probability: number;
-}
 
 /** Lines whose numbers differ by no more than this share of the largest are one. */
 const ROUNDING = 1e-12;
@@ -84,10 +79,6 @@ export class LineDistribution extends Regression<LineDistribution> {
 /** Sorted, and each line once. */
 export function mergedLines(atoms: Atoms): Atoms {
   return sortAtoms(atoms, slackOf(atoms));
-}
-
-export function linesFromAtoms({ xs, ys, probabilities }: Atoms): Line[] {
-  return Array.from(xs, (slope, at) => ({ slope, intercept: ys[at], probability: probabilities[at] }));
 }
 
 export function atomsFromLines(lines: readonly Line[]): Atoms {

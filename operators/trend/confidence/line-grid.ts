@@ -33,7 +33,7 @@ export function fiveNumbersOf({ xs, ys, probabilities }: Atoms): FiveNumbers {
 }
 
 /** With u and v of variance 1 and uncorrelated, the slope is `width` × u, and the intercept `lean` × u + `height` × v. */
-function axesOf({
+export function axesOf({
   slopeVariance,
   interceptVariance,
   covariance,

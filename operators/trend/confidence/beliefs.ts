@@ -1,0 +1,46 @@
+/** What a chunk holds beside the sketch, for a query that asks for more. */
+import { concatArrays } from '../../../protocol/columns.ts';
+import type { Atoms } from '../../probability/atoms.ts';
+import { takeSums } from '../part.ts';
+import type { Inquiry } from './inquiry.ts';
+
+/** A cell's numbers, in the order in which `numbers` holds them. Its quantiles follow. `method` is a place in METHODS. */
+export const BELIEFS = ['confidence', 'low', 'high', 'method', 'undecided', 'underlying_confidence'] as const;
+export const [CONFIDENCE, LOW, HIGH, METHOD, UNDECIDED, UNDERLYING] = BELIEFS.keys();
+
+export type Beliefs = {
+  readonly width: number;
+  readonly numbers: Float64Array;
+  /** For each cell, if they are asked for. Null where there is no line. */
+  readonly lines?: readonly (Atoms | null)[] | undefined;
+};
+
+export function widthOfBeliefs({ quantiles }: Inquiry): number {
+  return BELIEFS.length + quantiles.length;
+}
+
+export function takeBeliefs({ width, numbers, lines }: Beliefs, cells: Int32Array): Beliefs {
+  return { width, numbers: takeSums(numbers, width, cells), lines: lines && Array.from(cells, (cell) => lines[cell]) };
+}
+
+export function joinBeliefs(all: readonly Beliefs[]): Beliefs {
+  return {
+    width: all[0].width,
+    numbers: concatArrays(
+      Float64Array,
+      all.map(({ numbers }) => numbers),
+    ),
+    lines: all[0].lines && all.flatMap(({ lines }) => lines ?? []),
+  };
+}
+
+export interface Line {
+  readonly slope: number;
+  readonly intercept: number;
+  readonly probability: number;
+}
+
+/** An atom's x is a slope, and its y an intercept. */
+export function linesFromAtoms({ xs, ys, probabilities }: Atoms): Line[] {
+  return Array.from(xs, (slope, at) => ({ slope, intercept: ys[at], probability: probabilities[at] }));
+}

@@ -1,0 +1,160 @@
+/** A cell whose line is linear in its rows, so that its slope and its intercept are sums of independent terms. */
+import type { Atoms } from '../../probability/atoms.ts';
+import { exactly, type Bracket, type Method } from '../../probability/bracket.ts';
+import { chanceAbove, edgeOf, type Goal } from '../../probability/ladder.ts';
+import { noiseVariance } from '../../probability/noise.ts';
+import { quantileOf } from '../../probability/quantile.ts';
+import { SumBuilder, type Sum } from '../../probability/sum.ts';
+import { TIE } from '../../ties.ts';
+import { endOfObject, type Rows } from '../kept.ts';
+import type { Quantity } from './inquiry.ts';
+import { LineDistribution } from './line-distribution.ts';
+import type { Measure, Weights } from './regression.ts';
+
+/** Whether `sign` × the quantity is above `sign` × the threshold. */
+export interface Comparison {
+  readonly quantity: Quantity;
+  readonly sign: number;
+  readonly threshold: number;
+  readonly orEqual: boolean;
+}
+
+export interface Found<T> {
+  readonly value: T;
+  readonly method: Method;
+}
+
+/** What the rows of a cell can say of its line. */
+export interface Cell {
+  chance(comparison: Comparison, goal: Goal): Bracket;
+  quantile(quantity: Quantity, share: number, precision: number): Found<number>;
+  lines(): Found<Atoms>;
+}
+
+/** The x of a cell's points: their number, their mean, and the sum of their squares about it. */
+export interface Abscissas {
+  readonly points: number;
+  readonly centre: number;
+  readonly spread: number;
+  xOf(time: number): number;
+}
+
+export interface BaseLine {
+  readonly slope: number;
+  readonly intercept: number;
+}
+
+const ZERO: BaseLine = { slope: 0, intercept: 0 };
+const builder = new SumBuilder();
+
+export class LinearCell implements Cell {
+  readonly #rows: Rows;
+  readonly #abscissas: Abscissas;
+  readonly #base: BaseLine;
+
+  /** A row that is there moves the line by its distance from `base`. */
+  constructor(rows: Rows, abscissas: Abscissas, base = ZERO) {
+    [this.#rows, this.#abscissas, this.#base] = [rows, abscissas, base];
+  }
+
+  chance({ quantity, sign, threshold, orEqual }: Comparison, goal: Goal): Bracket {
+    return chanceAbove(this.#sum(quantity, sign), sign * threshold, orEqual, goal);
+  }
+
+  quantile(quantity: Quantity, share: number, precision: number): Found<number> {
+    const { value, isExact } = quantileOf(this.#sum(quantity, 1), share, precision);
+    return { value, method: isExact ? 'exact' : 'fourier' };
+  }
+
+  lines(): Found<Atoms> {
+    const all = this.#convolve(true);
+    return { value: all.atoms, method: all.isExact && !hasNoise(this.#rows) ? 'exact' : 'grid' };
+  }
+
+  /** From the distribution of all the lines, as the paper has it. Undefined if that would not be exact. */
+  chanceByLines({ quantity, sign, threshold, orEqual }: Comparison): Bracket | undefined {
+    const all = hasNoise(this.#rows) ? undefined : this.#convolve(false);
+    if (!all?.isExact) return undefined;
+    const { xs, ys, probabilities } = all.atoms;
+    const edge = edgeOf(sign * threshold, orEqual, this.#sum(quantity, sign).size);
+    const values = quantity === 'slope' ? xs : ys;
+    return exactly(values.reduce((total, value, at) => (sign * value > edge ? total + probabilities[at] : total), 0));
+  }
+
+  /** The paper's ⊗, object by object. Unless it `mayUseGrid`, it stops as soon as it is on one. */
+  #convolve(mayUseGrid: boolean): LineDistribution {
+    const rows = this.#rows;
+    const base = this.#base;
+    const certain = { ...base, probability: 1 };
+    const objects: [Measure, Weights][] = [];
+    for (let start = 0, end = 0; start < rows.times.length; start = end) {
+      end = endOfObject(rows, start);
+      const x = this.#abscissas.xOf(rows.times[start]);
+      const weights: Weights = [this.#weight('slope', x), this.#weight('intercept', x)];
+      const measure = measureOf(rows, start, end, base.intercept + base.slope * x);
+      if (measure.some(({ value }) => value !== measure[0].value)) objects.push([measure, weights]);
+      else {
+        certain.slope += weights[0] * measure[0].value;
+        certain.intercept += weights[1] * measure[0].value;
+      }
+    }
+    return objects.reduce(
+      (line, object) => (line.isExact || mayUseGrid ? line.plus(...object) : line),
+      new LineDistribution(0, [certain]),
+    );
+  }
+
+  #weight(quantity: Quantity, x: number): number {
+    const { points, centre, spread } = this.#abscissas;
+    const onSlope = (x - centre) / spread;
+    return quantity === 'slope' ? onSlope : 1 / points - centre * onSlope;
+  }
+
+  /** It lasts until the next is made. */
+  #sum(quantity: Quantity, sign: number): Sum {
+    const rows = this.#rows;
+    const { times, probabilities, means, variances, halfWidths } = rows;
+    const { slope, intercept } = this.#base;
+    builder.start(sign * this.#base[quantity]);
+    for (let row = 0; row < times.length; builder.endTerm()) {
+      const x = this.#abscissas.xOf(times[row]);
+      const weight = sign * this.#weight(quantity, x);
+      const level = intercept + slope * x;
+      for (const end = endOfObject(rows, row); row < end; row++) {
+        const halfWidth = halfWidths ? halfWidths[row] : 0;
+        const normal = variances ? variances[row] - noiseVariance(0, halfWidth) : 0;
+        builder.add(
+          weight * (means[row] - level),
+          probabilities[row],
+          weight * weight * normal,
+          Math.abs(weight) * halfWidth,
+        );
+      }
+    }
+    return builder.sum;
+  }
+}
+
+export function hasNoise({ variances }: Rows): boolean {
+  return variances?.some((variance) => variance > 0) ?? false;
+}
+
+/** Noise becomes three points that have its first five moments. */
+function measureOf(
+  { probabilities, means, variances, halfWidths }: Rows,
+  start: number,
+  end: number,
+  level: number,
+): Measure {
+  const measure = [];
+  let left = 1;
+  for (let row = start; row < end; row++) {
+    const [value, probability, variance] = [means[row] - level, probabilities[row], variances?.[row] ?? 0];
+    left -= probability;
+    const kurtosis = variance > 0 ? 3 - 1.2 * (noiseVariance(0, halfWidths?.[row] ?? 0) / variance) ** 2 : Infinity;
+    measure.push({ value, probability: probability * (1 - 1 / kurtosis) });
+    for (const side of variance > 0 ? [-1, 1] : [])
+      measure.push({ value: value + side * Math.sqrt(kurtosis * variance), probability: probability / (2 * kurtosis) });
+  }
+  return left > TIE ? [...measure, { value: 0, probability: left }] : measure;
+}

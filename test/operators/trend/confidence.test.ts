@@ -113,7 +113,9 @@ test('bounds hold in large cells, and are as narrow as the precision', async () 
     const precision = seed % 2 ? 1e-5 : undefined;
     const text = 'TREND COUNT(*) PER 1 BY ROLLUP(site) HAVING CONF(slope >= 2) > 0.3';
     const check = (answers) => {
-      expect(answers.map(({ cell }) => cell.site)).toEqual([undefined, ...'abc'].filter((site) => tail(site, 2) > 0.3));
+      expect(answers.map(({ cell }) => cell.site)).toEqual(
+        [undefined, 'a', 'b', 'c'].filter((site) => tail(site, 2) > 0.3),
+      );
       for (const { cell, low, confidence, high, undecided } of answers) {
         const truth = tail(cell.site, 2);
         expect([0.3 < low, low - 1e-9 <= truth, truth <= high + 1e-9, undecided]).toEqual([true, true, true, false]);

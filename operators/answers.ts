@@ -1,11 +1,11 @@
 /** The types of answers, as far as a query's text shows them. */
 import type { ExistsAnswer, MatchAnswer, PatternFactor } from './pattern/answer.ts';
-import type { TopAnswer, TopEntry } from './top/answer.ts';
+import type { TopAnswer, TopEntry, TopGroupEntry } from './top/answer.ts';
 import type { TrendAnswer } from './trend/answer.ts';
 
 export type { Time } from './time/timeline.ts';
 export type { ExistsAnswer, MatchAnswer, PatternFactor };
-export type { TopAnswer, TopEntry };
+export type { TopAnswer, TopEntry, TopGroupEntry };
 export type { TrendAnswer };
 
 /** Each verb's answer when there is no RETURN. */
@@ -26,9 +26,13 @@ type ByVerb<Text extends string> = {
 
 export type AnswerOf<Text extends string> =
   HasWord<Text, 'RETURN'> extends true
-    ? Record<string, unknown>
+    ? HasWord<Text, 'TOP'> extends true
+      ? TopAnswer
+      : Record<string, unknown>
     : [ByVerb<Text>] extends [never]
       ? Record<string, unknown>
       : HasWord<Text, 'PATTERN EXISTS'> extends true
         ? ExistsAnswer
-        : ByVerb<Text>;
+        : [HasWord<Text, 'TOP'>, HasWord<Text, 'DISTINCT'>] extends [true, true]
+          ? TopAnswer<TopGroupEntry>
+          : ByVerb<Text>;

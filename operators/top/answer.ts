@@ -8,11 +8,18 @@ export interface TopEntry<Row = Readonly<Record<string, Value>>> {
   readonly row: Row;
 }
 
+/** An entry under DISTINCT. */
+export interface TopGroupEntry {
+  /** That the group's best true row is among those of the top k groups. */
+  readonly probability: number;
+  readonly group: Value;
+}
+
 /** The top of one partition's window. */
-export interface TopAnswer {
+export interface TopAnswer<Entry = TopEntry> {
   /** Null if the input has no time. */
   readonly time: Time | null;
   /** What PARTITION BY names, with its values; `{}` without it. */
   readonly partition: Readonly<Record<string, Value>>;
-  readonly top: readonly TopEntry[];
+  readonly top: readonly Entry[];
 }

@@ -11,18 +11,37 @@ export interface Ranked {
   readonly probabilities: Float64Array;
   /** Rows with the same number are alternatives. Absent if each row is an object. */
   readonly objects: Float64Array | undefined;
+  /** Whatever else the method has to know of each row. */
+  readonly traits: readonly Float64Array[];
 }
 
 /** An answer's rows, in the order of the answer. */
 export interface Listing {
   readonly rows: number[];
   readonly probabilities: number[];
+  /** With DISTINCT, the groups that the rows stand for. */
+  readonly groups?: number[];
+  /** With DISTINCT, the places that the answer rests on, and those below which a group's own rows do not matter. */
+  readonly reach?: { readonly used: number[]; readonly cuts: number[] };
 }
 
-/** A meaning of "top k". It is shown one row after another, until no lower row could change its answer. */
-export abstract class Method<Table extends RankTable = RankTable> {
+/** A meaning of "top k". */
+export interface Method {
   readonly k: number;
   /** Whether the same rows in another order are another answer. */
+  readonly isOrdered: boolean;
+  /**
+   * The size of the compact set, or 0 if these rows have none. No object below them may be likelier than `ceiling`;
+   * only a ceiling of 1 gives a set that holds whatever is added.
+   */
+  settle(ranked: Ranked, ceiling: number): number;
+  /** The answer for the rows last given to `settle`, which had a compact set or were the whole window. Rows are places. */
+  listing(ranked: Ranked): Listing;
+}
+
+/** A method that is shown one row after another, until no lower row could change its answer. */
+export abstract class Scan<Table extends RankTable = RankTable> implements Method {
+  readonly k: number;
   readonly isOrdered: boolean = false;
   readonly #tables: Table[] = [];
 
@@ -30,15 +49,11 @@ export abstract class Method<Table extends RankTable = RankTable> {
     this.k = k;
   }
 
-  /**
-   * The size of the compact set, or 0 if these rows have none. No object below them may be likelier than `ceiling`;
-   * only a ceiling of 1 gives a set that holds whatever is added.
-   */
   settle(ranked: Ranked, ceiling: number): number {
     this.start();
     const table = this.#table(0);
     table.reset();
-    if (ranked.objects) return this.#descend(factorsOf(ranked, ranked.objects), ceiling, 0, ranked.length, 1, []);
+    if (ranked.objects) return this.#descend(factorsOf(ranked, ranked.length), ceiling, 0, ranked.length, 1, []);
     const { length, probabilities } = ranked;
     for (let place = 0; place < length; place++) {
       const probability = probabilities[place];
@@ -49,7 +64,6 @@ export abstract class Method<Table extends RankTable = RankTable> {
     return 0;
   }
 
-  /** The answer for the rows last given to `settle`, which had a compact set or were the whole window. Rows are places. */
   abstract listing(ranked: Ranked): Listing;
 
   protected abstract newTable(): Table;
@@ -104,7 +118,7 @@ export interface Factors {
   readonly until: number[];
 }
 
-export function factorsOf({ length, probabilities }: Ranked, objects: Float64Array | undefined): Factors {
+export function factorsOf({ probabilities, objects }: Ranked, length: number): Factors {
   const factors: Factors = { probabilities, absent: [], present: [], best: [], bestPlace: [], until: [] };
   const { absent, present, best, bestPlace, until } = factors;
   const latest = new Map<number, number>();

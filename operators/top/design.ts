@@ -1,3 +1,4 @@
+import type { Column } from '../../protocol/columns.ts';
 import type { Grid } from '../time/grid.ts';
 import type { Method } from './compact-set.ts';
 
@@ -9,6 +10,8 @@ export type Emit =
 /** What the stages of one TOP query have to agree on. */
 export interface Design {
   readonly method: Method;
+  /** Makes a function that reads the method's traits from the columns that rows carry, alike for all that it is given. */
+  readonly traitReader: () => (carried: readonly Column[]) => Float64Array[];
   /** Its length in objects, or the time at which a row of some time leaves it. Absent if it reaches back to the start. */
   readonly window: number | ((time: number) => number) | undefined;
   readonly emit: Emit;

@@ -10,7 +10,7 @@ const LONG = 16;
 
 /**
  * The answer of one sliding window. It is worked out again only if a row has entered or left its compact set.
- * It is asked either always for its answer, or always for its changes.
+ * It is asked either for its answers or for its changes; to go from one to the other, set `expiry` to -Infinity.
  */
 export class Leaderboard {
   /** The time or the count at which the answer may next change, if no row comes. -Infinity if it is out of date. */
@@ -24,6 +24,8 @@ export class Leaderboard {
   #ceiling = 0;
   /** Rows below this one do not matter. -1 if all do. */
   #cut = -1;
+  /** With DISTINCT, the same for the rows of some groups. */
+  #groupCuts: Map<number, number> | undefined;
   /** What is left of a leeway for new rows. */
   #leeway: { readonly bar: number; gain: number } | undefined;
 
@@ -45,7 +47,7 @@ export class Leaderboard {
     if (sum > this.#ceiling) {
       this.#ceiling = sum;
       this.expiry = -Infinity;
-    } else if (this.#cut < 0 || outranks(this.#rows.scores, row, this.#cut)) {
+    } else if (this.#isAbove(row, this.#cut) && this.#isAbove(row, this.#groupCuts?.get(this.#groupOf(row)) ?? -1)) {
       if (!leeway || sum > leeway.bar || (leeway.gain -= sum) < 0) this.expiry = -Infinity;
     }
   }
@@ -60,9 +62,18 @@ export class Leaderboard {
   changeAt(now: number): Listing | undefined {
     if (now < this.expiry) return undefined;
     const listing = this.#refresh(now, true);
-    if (listTheSame(this.#listed, listing.rows, this.#method)) return undefined;
-    this.#listed = overwritten(this.#listed, listing.rows, listing.rows.length);
+    const listed = listing.groups ?? listing.rows;
+    if (listTheSame(this.#listed, listed, this.#method)) return undefined;
+    this.#listed = overwritten(this.#listed, listed, listed.length);
     return listing;
+  }
+
+  #isAbove(row: number, cut: number): boolean {
+    return cut < 0 || outranks(this.#rows.scores, row, cut);
+  }
+
+  #groupOf(row: number): number {
+    return this.#rows.traits?.[0][row] ?? 0;
   }
 
   #refresh(now: number, isForRowsOnly: boolean): Listing {
@@ -72,10 +83,12 @@ export class Leaderboard {
     const { best, depth, isSettled } = ranking;
     const { ends, objects } = this.#rows;
     const listing = method.listing(ranked);
-    const { rows } = listing;
+    const { rows, reach } = listing;
     this.#leeway = undefined;
     this.#cut = isSettled ? best[depth - 1] : -1;
-    this.expiry = ends && depth > 0 ? ends[leastOf(best, depth)] : Infinity;
+    this.#groupCuts = reach && new Map(reach.cuts.map((place) => [this.#groupOf(best[place]), best[place]]));
+    const used = reach?.used.filter((place) => place < depth).map((place) => best[place]);
+    this.expiry = ends && depth > 0 ? ends[leastOf(used ?? best, used?.length ?? depth)] : Infinity;
     const isLong = isForRowsOnly && depth > LONG * method.k && !objects;
     if (isLong && method instanceof LikeliestRows) this.#takeLeeway(method, ranked, rows);
     for (let at = 0; at < rows.length; at++) rows[at] = best[rows[at]];

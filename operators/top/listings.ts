@@ -59,6 +59,10 @@ export class ListingLog {
     this.#probabilities.set(probabilities.subarray(starts[at], starts[at + 1]), start);
   }
 
+  clear(): void {
+    this.length = 0;
+  }
+
   /** Takes out the first so many. */
   shift(count: number): Listings {
     const { times, partitions, starts, rows, probabilities } = this.all;

@@ -4,9 +4,11 @@ import { Program } from '../expressions/code.ts';
 import { sortedOrder } from '../front/sorting.ts';
 import { orderByKeys } from '../keys/key-order.ts';
 import type { Timeline } from '../time/timeline.ts';
-import type { TopAnswer, TopEntry } from './answer.ts';
+import type { TopAnswer } from './answer.ts';
 import type { TopChunk } from './listings.ts';
 import type { ShownRows } from './shown-rows.ts';
+
+type Answer = TopAnswer<object>;
 
 /** Makes answers of the owners' chunks. Those that have the same row or partition share it, frozen. */
 export class Merger {
@@ -24,8 +26,8 @@ export class Merger {
   }
 
   /** In order of time and then of partition. A partition's answers are all in one chunk, and keep their order. */
-  merge(chunks: readonly TopChunk[]): TopAnswer[] {
-    const answers: TopAnswer[] = [];
+  merge(chunks: readonly TopChunk[]): Answer[] {
+    const answers: Answer[] = [];
     for (const chunk of chunks) this.#addAnswers(chunk, answers);
     if (chunks[0].keys.length === 0) return answers;
     const times = concat(chunks.map(({ listings }) => listings.times));
@@ -38,14 +40,14 @@ export class Merger {
     return answers.map((_, at) => answers[byKey[byTime[at]]]);
   }
 
-  #addAnswers({ listings, keys, shown }: TopChunk, answers: TopAnswer[]): void {
+  #addAnswers({ listings, keys, shown }: TopChunk, answers: Answer[]): void {
     const { times, starts, probabilities } = listings;
-    const rows = madeOnce(listings.rows, (row) => Object.freeze(this.#shown.rowAt(shown, row)));
+    const rows = madeOnce(listings.rows, (row) => this.#shown.subjectAt(shown, row));
     const partitions = madeOnce(listings.partitions, (partition) => this.#partitionAt(keys, partition));
-    for (let at = 0, time: TopAnswer['time'] = null; at < times.length; at++) {
-      const top: TopEntry[] = [];
+    for (let at = 0, time: Answer['time'] = null; at < times.length; at++) {
+      const top: object[] = [];
       for (let entry = starts[at]; entry < starts[at + 1]; entry++)
-        top.push({ probability: probabilities[entry], row: rows[listings.rows[entry]] });
+        top.push(this.#shown.entryOf(probabilities[entry], rows[listings.rows[entry]]));
       if (this.#timeline && (at === 0 || times[at] !== times[at - 1])) time = this.#timeline.show(times[at]);
       answers.push({ time, partition: partitions[listings.partitions[at]], top });
     }
@@ -53,8 +55,8 @@ export class Merger {
 }
 
 /** Every number up to the largest of `numbers` is among them. */
-function madeOnce(numbers: Int32Array, make: (number: number) => Row): Row[] {
-  const made: Row[] = [];
+function madeOnce<T>(numbers: Int32Array, make: (number: number) => T): T[] {
+  const made: T[] = [];
   for (let at = 0; at < numbers.length; at++) while (made.length <= numbers[at]) made.push(make(made.length));
   return made;
 }

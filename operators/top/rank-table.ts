@@ -58,7 +58,8 @@ export class ChanceTable extends RankTable {
     while (low < high && values[low] < this.#least) low++;
     this.low = low;
     this.high = high;
-    this.total = total;
+    // While the top count is impossible the total is 1, which adding it up would blur.
+    this.total = high < values.length || total > 1 ? 1 : total;
   }
 
   override copy(table: this): void {

@@ -7,6 +7,8 @@ export interface Rows {
   readonly probabilities: Float64Array;
   /** Rising numbers, which alternatives share. Absent if each row is an object. */
   readonly objects: Float64Array | undefined;
+  /** See `Ranked`. */
+  readonly traits?: readonly Float64Array[];
   /** The time or the count at which each row leaves the window. Absent if none does. */
   readonly ends?: Float64Array | undefined;
 }
@@ -26,6 +28,7 @@ export function overwritten(old: number[], rows: readonly number[], length: numb
 const sorted: number[] = [];
 let probabilities: Float64Array = new Float64Array(0);
 let objects: Float64Array = new Float64Array(0);
+const NO_TRAITS: readonly Float64Array[] = [];
 
 /**
  * Rows in order of rank, sorted only as far down as their compact set needs. The others wait in a heap, and those that
@@ -104,11 +107,15 @@ export class Ranking {
     const rows = this.#rows;
     probabilities = gather(rows.probabilities, best, probabilities);
     if (rows.objects) objects = gather(rows.objects, best, objects);
-    return { length: best.length, probabilities, objects: rows.objects && objects };
+    const traits = rows.traits?.length
+      ? rows.traits.map((trait) => gather(trait, best, new Float64Array(0)))
+      : NO_TRAITS;
+    return { length: best.length, probabilities, objects: rows.objects && objects, traits };
   }
 }
 
-function gather(column: Float64Array, rows: readonly number[], room: Float64Array): Float64Array {
+/** The column's values at `rows`, at the start of `room` if they fit. */
+export function gather(column: Float64Array, rows: ArrayLike<number>, room: Float64Array): Float64Array {
   const into = withRoom(room, rows.length);
   for (let at = 0; at < rows.length; at++) into[at] = column[rows[at]];
   return into;

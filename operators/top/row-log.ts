@@ -1,4 +1,5 @@
 import { concat, take, takeCodes, withRoom, type Column } from '../../protocol/columns.ts';
+import type { Design } from './design.ts';
 import type { Rows } from './ranking.ts';
 
 /** Rows in the order of their arrival. See `Rows`. */
@@ -8,7 +9,7 @@ export type LoggedRows = {
   readonly objects?: Float64Array | undefined;
   readonly ends?: Float64Array | undefined;
   readonly partitions: Int32Array;
-  /** What answers show of the rows. With no rows there may be no columns. */
+  /** What the rows' traits are read from, and what answers show of them. With no rows there may be no columns. */
   readonly shown: readonly Column[];
 };
 
@@ -19,12 +20,15 @@ export class RowLog implements Rows {
   probabilities: Float64Array = new Float64Array(0);
   objects: Float64Array | undefined;
   ends: Float64Array | undefined;
+  readonly traits: Float64Array[] = [];
   partitions: Int32Array = new Int32Array(0);
   readonly #pieces: { readonly start: number; readonly shown: readonly Column[] }[] = [];
+  readonly #traitsOf: ReturnType<Design['traitReader']>;
 
-  constructor(hasAlternatives: boolean, hasWindow: boolean) {
+  constructor({ hasAlternatives, window, traitReader }: Design) {
+    this.#traitsOf = traitReader();
     this.objects = hasAlternatives ? new Float64Array(0) : undefined;
-    this.ends = hasWindow ? new Float64Array(0) : undefined;
+    this.ends = window !== undefined ? new Float64Array(0) : undefined;
   }
 
   /** If the rows have no `objects` or `ends` yet, there is room for them. */
@@ -37,6 +41,9 @@ export class RowLog implements Rows {
     (this.partitions = withRoom(this.partitions, length)).set(partitions, start);
     (this.objects &&= withRoom(this.objects, length))?.set(objects ?? [], start);
     (this.ends &&= withRoom(this.ends, length))?.set(ends ?? [], start);
+    this.#traitsOf(shown).forEach((trait, at) =>
+      (this.traits[at] = withRoom(this.traits[at] ?? new Float64Array(0), length)).set(trait, start),
+    );
     this.#pieces.push({ start, shown });
   }
 

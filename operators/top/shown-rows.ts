@@ -6,15 +6,35 @@ import type { Slot } from '../front/batch.ts';
 import { isTime } from '../front/column-compiler.ts';
 import type { Scope } from '../front/scope.ts';
 
-/** The columns that travel with a row for the sake of answers, and how an entry's `row` is made of them. */
+/** The columns that travel with a row for the sake of answers, and how an entry is made of them. */
 export interface ShownRows {
   readonly slots: readonly Slot<Column>[];
-  rowAt(columns: readonly Column[], index: number): Row;
+  /** An entry's `row`, frozen, or its `group`. */
+  subjectAt(columns: readonly Column[], index: number): Row | Value;
+  entryOf(probability: number, subject: Row | Value): object;
+}
+
+function valueAt(column: Column, index: number): Value {
+  const { codes, values } = column as Coded;
+  return values[codes[index]];
+}
+
+/** The first slot is the group's. */
+export function shownGroups(slots: readonly Slot<Column>[]): ShownRows {
+  return {
+    slots,
+    subjectAt: ([groups], index) => valueAt(groups, index),
+    entryOf: (probability, group) => ({ probability, group }),
+  };
 }
 
 /** The input's own columns stay unparsed until they are listed. Only what RETURN computes is worked out for every row. */
-export function shownRows(returns: readonly Named[] | undefined, scope: Scope): ShownRows {
-  const slots: Slot<Column>[] = [];
+export function shownRows(
+  returns: readonly Named[] | undefined,
+  scope: Scope,
+  leading: readonly Slot<Column>[],
+): ShownRows {
+  const slots = [...leading];
   let records = returns ? -1 : slots.push(scope.records()) - 1;
   const fields = returns?.map(({ name, expression }) => {
     type Read = (columns: readonly Column[], index: number, row: Row) => Value;
@@ -33,13 +53,16 @@ export function shownRows(returns: readonly Named[] | undefined, scope: Scope): 
       return field((columns, index) => present((columns[at] as Float64Array)[index]));
     }
     slots.push(scope.request(compiler.coded(code, expression)));
-    return field((columns, index) => (columns[at] as Coded).values[(columns[at] as Coded).codes[index]]);
+    return field((columns, index) => valueAt(columns[at], index));
   });
   return {
     slots,
-    rowAt(columns, index) {
+    entryOf: (probability, row) => ({ probability, row }),
+    subjectAt(columns, index) {
       const row = records < 0 ? {} : (columns[records] as Records).row(index, scope.typing);
-      return fields ? Object.fromEntries(fields.map(([name, read]) => [name, read(columns, index, row)])) : row;
+      return Object.freeze(
+        fields ? Object.fromEntries(fields.map(([name, read]) => [name, read(columns, index, row)])) : row,
+      );
     },
   };
 }

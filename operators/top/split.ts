@@ -33,8 +33,7 @@ export type TopPart = {
 };
 
 export interface Slots {
-  readonly score: Slot<Float64Array>;
-  readonly isAscending: boolean;
+  readonly scoresOf: (batch: Batch) => Float64Array;
   readonly keys: readonly Slot<Coded>[];
   readonly shown: readonly Slot<Column>[];
 }
@@ -42,7 +41,6 @@ export interface Slots {
 /** About the most entries that the answers between two fences can have. */
 const FENCED_ENTRIES = 2 ** 19;
 
-const scoreScratch = new Scratch(Float64Array);
 const objectScratch = new Scratch(Float64Array);
 const partitionScratch = new Scratch(Int32Array);
 const placeScratch = new Scratch(Int32Array);
@@ -55,12 +53,14 @@ export function split(design: Design, slots: Slots, whole: Batch, owners: number
   const groups = slots.keys.length > 0 ? partitionsOf(batch, slots) : undefined;
   // With no time to put the partitions' answers in order, a row's place in the batch stands in for it.
   const times = groups && isEarly && !hasTime ? new Float64Array(sequence(length)) : batch.times;
-  const scores = slots.isAscending ? negated(slots.score.of(batch)) : slots.score.of(batch);
+  const scores = slots.scoresOf(batch);
+  const shown = slots.shown.map((slot) => slot.of(batch));
+  const traits = design.traitReader()(shown);
   const probabilities = probabilitiesOf(batch);
   const objects = batch.objects && objectOfEachRow(batch.objects, objectScratch.take(length));
   const cuts = { prefixes: isEarly, suffixes: window !== undefined, window };
   const survivors = thin(
-    { scores, probabilities, objects, times: typeof window === 'function' ? times : undefined },
+    { scores, probabilities, objects, traits, times: typeof window === 'function' ? times : undefined },
     method,
     cuts,
     groups,
@@ -74,7 +74,7 @@ export function split(design: Design, slots: Slots, whole: Batch, owners: number
       times: take(times, rows),
       partitions,
       objects: places ? takeCodes(places, own) : own,
-      shown: slots.shown.map((slot) => compacted(take(slot.of(batch), rows))),
+      shown: shown.map((column) => compacted(take(column, rows))),
     };
   };
   const isCounting = typeof window === 'number' || emit.kind === 'events';
@@ -142,12 +142,6 @@ function partObjects(batch: Batch, slots: Slots): Batch {
 
 function objectOfEachRow<A extends Int32Array | Float64Array>(starts: Int32Array, into: A): A {
   for (let row = 0, object = 0; row < into.length; row++) into[row] = row === starts[object + 1] ? ++object : object;
-  return into;
-}
-
-function negated(scores: Float64Array): Float64Array {
-  const into = scoreScratch.take(scores.length);
-  for (let row = 0; row < scores.length; row++) into[row] = -scores[row];
   return into;
 }
 

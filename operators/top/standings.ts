@@ -40,7 +40,7 @@ export class Standings {
   constructor(design: Design, saved: readonly SavedStandings[]) {
     this.#design = design;
     this.#keys = new KeyTable(design.keys);
-    this.log = new RowLog(design.hasAlternatives, design.window !== undefined);
+    this.log = new RowLog(design);
     if (saved.length > 0) this.#restore(saved);
   }
 
@@ -129,11 +129,11 @@ export class Standings {
 
   /** Every later window holds a suffix of the rows that are in the window now. */
   #neededRows(time: number): Int32Array {
-    const { length, scores, probabilities, objects, ends, partitions } = this.log;
+    const { length, scores, probabilities, objects, traits, ends, partitions } = this.log;
     const flags = new Uint8Array(length);
     for (let row = 0; row < length; row++) flags[row] = +(!ends || ends[row] > this.nowOf(partitions[row], time));
     const survivors = thin(
-      { scores: scores.subarray(0, length), probabilities, objects, times: undefined },
+      { scores: scores.subarray(0, length), probabilities, objects, traits, times: undefined },
       this.#design.method,
       { prefixes: false, suffixes: ends !== undefined },
       { codes: partitions, size: this.size },
@@ -149,7 +149,7 @@ export class Standings {
     saved.forEach(({ counts }, at) => counts.forEach((count, id) => (this.counts[ids[at][id]] = count)));
     // Rows leave a window of time in the order of the log, so those of different key groups have to be merged.
     const isMerged = saved.length > 1 && typeof this.#design.window === 'function';
-    const joined = isMerged ? new RowLog(this.#design.hasAlternatives, true) : this.log;
+    const joined = isMerged ? new RowLog(this.#design) : this.log;
     saved.forEach(({ rows }, at) => joined.append({ ...rows, partitions: takeCodes(ids[at], rows.partitions) }));
     const newRows = sequence(joined.length);
     if (isMerged && joined.ends)

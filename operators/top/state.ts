@@ -54,6 +54,18 @@ export class TopState implements State<TopPart, TopChunk> {
     }
   }
 
+  *peek({ clock, span }: Progress): Generator<TopChunk> {
+    if (span.first === Infinity) return;
+    const fences = this.#advance({ clock, span, hasEnded: false });
+    while (!fences.next().done) this.#standings.due.clear();
+    for (let id = 0; id < this.#standings.size; id++) {
+      this.#standings.boardOf(id).expiry = -Infinity;
+      this.#answer(id, clock);
+    }
+    const chunk = this.#standings.chunkBefore(justAfter(clock));
+    if (chunk) yield chunk;
+  }
+
   snapshot(): (TopSnapshot | undefined)[] {
     // The answers of parts that were still waiting stay due, and are saved.
     for (const fences = this.#playParts(); !fences.next().done;);

@@ -8,6 +8,7 @@ export interface TopSyntax {
   readonly question: Question;
   readonly score: Expression;
   readonly isAscending: boolean;
+  readonly distinct: Expression | undefined;
   readonly where: Expression | undefined;
   readonly partition: readonly Named[];
   readonly within: Extent | undefined;
@@ -22,12 +23,11 @@ export function parseTop(parser: Parser): TopSyntax {
   parser.expect('BY', `Say what to rank by, as in TOP ${k} BY speed.`);
   const score = parser.expression();
   const isAscending = !parser.accept('DESC') && parser.accept('ASC');
-  if (parser.sees('DISTINCT'))
-    throw errorAt(parser.peek().place, 'TOP has no DISTINCT', 'PARTITION BY ranks each group by itself.');
   if (parser.sees(','))
     throw errorAt(parser.peek().place, 'TOP ranks by one score', 'Of two equal scores, the later row ranks first.');
 
   const clauses = parseClauses(parser, 'TOP', {
+    DISTINCT: () => parser.expression(),
     USING: () => parseMethod(parser, k),
     WHERE: () => parser.expression(),
     'PARTITION BY': () => parseNamedList(parser),
@@ -35,7 +35,14 @@ export function parseTop(parser: Parser): TopSyntax {
     EMIT: () => (parser.oneOf(['EVERY', 'ON CHANGE']) === 'EVERY' ? parseExtent(parser) : ('change' as const)),
     RETURN: () => parseNamedList(parser),
   });
+  if (clauses.DISTINCT && clauses.RETURN)
+    throw errorAt(
+      clauses.RETURN[0].expression.place,
+      'With DISTINCT the entries are groups, not rows',
+      'Remove RETURN.',
+    );
   return {
+    distinct: clauses.DISTINCT,
     question: clauses.USING ?? { k },
     score,
     isAscending,

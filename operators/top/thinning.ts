@@ -6,7 +6,7 @@ import { Scratch } from '../scratch.ts';
 import { countUpTo } from '../front/span.ts';
 import { bucket, type Key } from '../keys/grouping.ts';
 import type { Method } from './compact-set.ts';
-import { Ranking, type Rows } from './ranking.ts';
+import { Ranking, gather, type Rows } from './ranking.ts';
 
 /** How the windows that are yet to be answered can cut a stretch of rows. */
 export interface Cuts {
@@ -25,7 +25,7 @@ export interface Stream extends Rows {
 
 const keptScratch = new Scratch(Uint8Array);
 const movedScratch = new Scratch(Uint8Array);
-const scratches = Array.from({ length: 4 }, () => new Scratch(Float64Array));
+const scratches: Scratch<Float64Array>[] = [];
 
 /** The rows that could matter, in their order. `among` limits it to some of the rows; it needs `partitions`. */
 export function thin(stream: Stream, method: Method, cuts: Cuts, partitions?: Key, among?: Int32Array): Int32Array {
@@ -36,24 +36,22 @@ export function thin(stream: Stream, method: Method, cuts: Cuts, partitions?: Ke
     return flaggedRows(kept);
   }
   const { rows, starts } = bucket(partitions, among);
-  const [scores, probabilities, objects, times] = [
-    stream.scores,
-    stream.probabilities,
-    stream.objects,
-    stream.times,
-  ].map((column, at) => column && gather(column, rows, scratches[at].take(rows.length)));
+  let columns = 0;
+  const inOrder = (column: Float64Array): Float64Array =>
+    gather(column, rows, (scratches[columns++] ??= new Scratch(Float64Array)).take(rows.length));
+  const grouped = {
+    scores: inOrder(stream.scores),
+    probabilities: inOrder(stream.probabilities),
+    objects: stream.objects && inOrder(stream.objects),
+    traits: stream.traits?.map(inOrder),
+    times: stream.times && inOrder(stream.times),
+  };
   const moved = movedScratch.zeros(rows.length);
-  const sieve = new Sieve({ scores, probabilities, objects, times } as Stream, method, cuts, moved);
+  const sieve = new Sieve(grouped, method, cuts, moved);
   for (let partition = 0; partition < partitions.size; partition++)
     sieve.thin(starts[partition], starts[partition + 1]);
   for (let at = 0; at < rows.length; at++) kept[rows[at]] = moved[at];
   return flaggedRows(kept);
-}
-
-/** Copies the column's values at `rows` to the start of `into`. */
-function gather(column: Float64Array, rows: Int32Array, into: Float64Array): Float64Array {
-  for (let at = 0; at < rows.length; at++) into[at] = column[rows[at]];
-  return into;
 }
 
 class Sieve {

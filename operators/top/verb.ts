@@ -2,17 +2,15 @@
  * TOP: the best rows of a sliding window, over the possible worlds.
  * After Jin, Yi, Chen, Yu and Lin, "Sliding-window Top-k Queries on Uncertain Streams" (VLDB 2008).
  */
-import { errorAt, plural } from '../../protocol/errors.ts';
-import { textOf, type Expression } from '../../protocol/syntax/tree.ts';
-import type { Slot } from '../front/batch.ts';
+import { plural } from '../../protocol/errors.ts';
+import { textOf } from '../../protocol/syntax/tree.ts';
 import type { Scope } from '../front/scope.ts';
 import type { Operator, Verb } from '../operator.ts';
-import type { TopAnswer } from './answer.ts';
 import type { Design, Emit } from './design.ts';
 import type { TopChunk } from './listings.ts';
 import { Merger } from './merge.ts';
-import { methodFor } from './methods/by-name.ts';
-import { shownRows } from './shown-rows.ts';
+import { scoringOf } from './scoring.ts';
+import { shownGroups, shownRows } from './shown-rows.ts';
 import { split, type TopPart } from './split.ts';
 import { TopState, type TopSnapshot } from './state.ts';
 import { parseTop, type TopSyntax } from './syntax.ts';
@@ -24,16 +22,17 @@ export const TOP: Verb = {
   },
 };
 
-function topOperator(syntax: TopSyntax, scope: Scope): Operator<TopPart, TopChunk, TopAnswer> {
-  const score = scoreSlot(syntax.score, scope);
+function topOperator(syntax: TopSyntax, scope: Scope): Operator<TopPart, TopChunk> {
+  const scoring = scoringOf(syntax, scope);
   const keys = syntax.partition.map(({ expression }) => scope.key(expression));
   scope.where(syntax.where);
-  const shown = shownRows(syntax.returns, scope);
+  const shown = syntax.distinct ? shownGroups(scoring.slots) : shownRows(syntax.returns, scope, scoring.slots);
   const names = syntax.partition.map(({ name }) => name);
-  const slots = { score, isAscending: syntax.isAscending, keys, shown: shown.slots };
+  const slots = { scoresOf: scoring.scoresOf, keys, shown: shown.slots };
   const merger = new Merger(scope.timeline, names, shown);
   const design: Design = {
-    method: methodFor(syntax.question),
+    method: scoring.method,
+    traitReader: scoring.traitReader,
     window: windowOf(syntax, scope),
     emit: emitOf(syntax, scope),
     keys: keys.length,
@@ -43,24 +42,12 @@ function topOperator(syntax: TopSyntax, scope: Scope): Operator<TopPart, TopChun
   return {
     answersEarly: syntax.emit !== undefined,
     takesAnyOrder: false,
-    explanation: explain(syntax),
+    explanation: explain(syntax, scoring.isNoisy),
     layout: { groups: { partition: names }, spread: 'top' },
     split: (batch, owners) => split(design, slots, batch, owners),
     createState: (snapshots) => new TopState(design, snapshots as TopSnapshot[]),
     merge: (chunks) => merger.merge(chunks),
   };
-}
-
-/** Dates and durations rank as well as numbers. */
-function scoreSlot(score: Expression, scope: Scope): Slot<Float64Array> {
-  const compiler = scope.compiler();
-  const code = compiler.uncertain(score, compiler.looseKind(score) === 'date' ? 'date' : 'number');
-  if (code.noise) {
-    const fix = 'Rank by the value alone, and put the doubt in the row: FROM input (PROBABILITY CONF(x ± s > limit)).';
-    throw errorAt(score.place, 'TOP cannot rank by an uncertain score', fix);
-  }
-  const { js } = code.type === 'date' || code.type === 'duration' ? code : compiler.convert(code, 'number', score);
-  return scope.request(compiler.numbers(js, score), score);
 }
 
 function windowOf({ within }: TopSyntax, scope: Scope): Design['window'] {
@@ -75,17 +62,21 @@ function emitOf({ emit }: TopSyntax, scope: Scope): Emit {
   return emit.kind === 'events' ? emit : { kind: 'time', grid: scope.requireTimeline(emit.place).gridOf(emit) };
 }
 
-function explain({ question, score, isAscending, where, partition, within, emit }: TopSyntax): string[] {
+function explain(
+  { question, score, isAscending, distinct, where, partition, within, emit }: TopSyntax,
+  isNoisy: boolean,
+): string[] {
   const { k } = question;
   const top = `the top ${k} by ${isAscending ? 'lowest' : 'highest'} ${textOf(score)}`;
+  const entry = distinct ? 'group' : 'row';
   const lists =
     question.method === 'PT_K'
-      ? `every row likelier than ${question.threshold} to be in ${top}`
+      ? `every ${entry} likelier than ${question.threshold} to be in ${top}`
       : question.method === 'U_TOPK'
         ? `the likeliest list of ${top}`
         : question.method === 'U_KRANKS'
           ? `the likeliest row for each rank of ${top}`
-          : `the ${plural(k, 'row')} likeliest to be in ${top}`;
+          : `the ${plural(k, entry)} likeliest to be in ${top}`;
   const when =
     emit === 'change'
       ? 'when the listed rows change'
@@ -94,6 +85,8 @@ function explain({ question, score, isAscending, where, partition, within, emit 
         : 'once, at the end of the input';
   return [
     `Lists ${lists}${where ? `, among the rows where ${textOf(where)}` : ''}.`,
+    ...(distinct ? [`Each ${textOf(distinct)} is a group, ranked by its best true row.`] : []),
+    ...(isNoisy ? ['The scores are uncertain, so each probability is approximate, to within 0.001.'] : []),
     ...(partition.length > 0 ? [`Partitions: by ${partition.map(({ name }) => name).join(', ')}.`] : []),
     `Answers: ${when}, about ${within ? `the last ${textOf(within)}` : 'all the rows so far'}.`,
   ];

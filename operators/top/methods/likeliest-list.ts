@@ -1,18 +1,18 @@
 import { TIE } from '../../ties.ts';
-import { Method, beats, factorsOf, type Listing, type Ranked } from '../compact-set.ts';
+import { Scan, beats, factorsOf, type Listing, type Ranked } from '../compact-set.ts';
 import { LogTable } from '../rank-table.ts';
 
 /** U_TOPK: the likeliest top-k list. The scan finds its last row, from which the others follow. */
-export class LikeliestList extends Method<LogTable> {
+export class LikeliestList extends Scan<LogTable> {
   /** -1 until there is a list of k rows. */
   #last = -1;
   #logChance = -Infinity;
 
   listing(ranked: Ranked): Listing {
-    const { probabilities, objects } = ranked;
+    const { probabilities } = ranked;
     const last = this.#last;
     const length = last < 0 ? ranked.length : last + 1;
-    const { absent, best, bestPlace, until } = factorsOf({ length, probabilities, objects }, objects);
+    const { absent, best, bestPlace, until } = factorsOf(ranked, length);
     // Each other object gives its likeliest row or its absence. Those that gain most by being there are in the list.
     const others = [...until.keys()].filter((place) => until[place] === length && place !== last);
     const gainsMore = (a: number, b: number): number => +beats(best[a] * absent[b], best[b] * absent[a]);

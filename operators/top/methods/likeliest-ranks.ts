@@ -1,9 +1,9 @@
 import { TIE } from '../../ties.ts';
-import { Method, beats, type Listing, type Ranked } from '../compact-set.ts';
+import { Scan, beats, type Listing, type Ranked } from '../compact-set.ts';
 import { ChanceTable, LEAST_CHANCE, LogTable, type RankTable } from '../rank-table.ts';
 
 /** U_KRANKS: for each rank, the row likeliest to hold it. */
-export class LikeliestRanks extends Method {
+export class LikeliestRanks extends Scan {
   override readonly isOrdered = true;
   /** Logarithms are slow, so they serve only for windows with a rank so unlikely that its chances underflow. */
   readonly #isInLogs: boolean;

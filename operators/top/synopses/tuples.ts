@@ -41,7 +41,7 @@ let probabilities: Float64Array = new Float64Array(0);
 export function rankedFrom<Row>(tuples: Tuples<Row>): Ranked {
   probabilities = withRoom(probabilities, tuples.length);
   for (let place = 0; place < tuples.length; place++) probabilities[place] = tuples[place].probability;
-  return { length: tuples.length, probabilities, objects: undefined };
+  return { length: tuples.length, probabilities, objects: undefined, traits: [] };
 }
 
 /** The paper's C(D), if there is one. */

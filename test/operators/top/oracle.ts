@@ -3,10 +3,10 @@ import { keepRows, objectsOf, randomRows, worldsOf } from '../../worlds.ts';
 
 export const METHODS = ['PK_TOPK', 'PT_K', 'U_TOPK', 'U_KRANKS'];
 
-const beats = (a, b) => a > b * (1 + 1e-9);
-const likelierFirst = (a, b) => +beats(b.probability, a.probability) - +beats(a.probability, b.probability);
+export const beats = (a, b) => a > b * (1 + 1e-9);
+export const likelierFirst = (a, b) => +beats(b.probability, a.probability) - +beats(a.probability, b.probability);
 
-function ranked(objects, sign) {
+export function ranked(objects, sign) {
   return objects
     .flat()
     .toReversed()
@@ -123,8 +123,8 @@ export function answersBy(topOf, shape) {
     );
     let listed = '';
     return momentsOf(objects, shape, Math.min(...times), Math.max(...times)).flatMap(({ time, order, window }) => {
-      const top = topOf(window, question).map(({ probability, row }) => ({ probability, row: { id: row.id } }));
-      const ids = top.map(({ row }) => row.id);
+      const top = topOf(window, question).map((entry) => (entry.row ? { ...entry, row: { id: entry.row.id } } : entry));
+      const ids = top.map(({ row, group }) => row?.id ?? +group.slice(1));
       const before = listed;
       listed = (question.method === 'U_KRANKS' ? ids : ids.toSorted((a, b) => a - b)).join();
       if (emit?.kind === 'change' ? listed === before : window.length === 0) return [];
@@ -135,7 +135,7 @@ export function answersBy(topOf, shape) {
   return answers.toSorted((a, b) => a.at - b.at).map(({ answer }) => answer);
 }
 
-export function randomCase(die, { objects, windows, ks, scoreAt }) {
+export function randomCase(die, { objects, windows, ks, scoreAt, methods = METHODS }) {
   const hasAlternatives = die.chance(0.4);
   const hasTime = die.chance(0.8);
   let count = 0;
@@ -150,7 +150,7 @@ export function randomCase(die, { objects, windows, ks, scoreAt }) {
     : ordered.map(({ id, obj, prob, zone, score }) => ({ id, obj, prob, zone, score }));
   const question = {
     k: die.pick(ks),
-    method: die.pick(METHODS),
+    method: die.pick(methods),
     threshold: die.pick([0.125, 0.3, 0.5]),
     sign: die.pick([1, 1, -1]),
   };

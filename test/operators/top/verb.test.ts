@@ -68,8 +68,12 @@ test.each([
   ['TOP 2 BY speed HAVING speed > 1', 'does not apply to TOP'],
   ['TOP 2 BY speed WITHIN 5', 'time'],
   ['TOP 2 BY speed RETURN sped', 'Did you mean speed'],
-  ['TOP 2 BY speed DISTINCT prob', 'no DISTINCT'],
-  ['TOP 2 BY speed ± 1', 'uncertain score'],
+  ['TOP 2 BY speed DISTINCT prob USING U_TOPK', 'Use PK_TOPK or PT_K'],
+  ['TOP 2 BY speed DISTINCT prob RETURN speed', 'Remove RETURN'],
+  ['TOP 2 BY speed ± 1 DISTINCT prob', 'exact score'],
+  ['TOP 2 BY speed ± 1 USING U_KRANKS', 'Use PK_TOPK or PT_K'],
+  ['TOP 1001 BY speed ± 1', 'at most 1000'],
+  ['FROM cars (PROBABILITY 0.25, ALTERNATIVES BY speed > 0) TOP 2 BY speed DISTINCT speed', 'the same speed'],
 ])('%s is refused', async (text, message) => {
   await expect(answersOf(text, CARS)).rejects.toThrow(message);
 });
@@ -114,6 +118,19 @@ test.each([
   const found = new Set(settled.values());
   expect(expected.filter((line) => !found.has(line))).toEqual([]);
 });
+
+test.each(['', 'EMIT ON CHANGE', 'EMIT EVERY 7', 'EMIT EVERY 50 EVENTS'])(
+  'current() gives the windows as they stand, with %s',
+  async (emit) => {
+    const die = dice(3);
+    const rows = Array.from({ length: 300 }, (_, time) => ({ time, g: time % 2, x: die.random(), prob: die.random() }));
+    const text = 'TOP 2 BY x PARTITION BY g WITHIN 100';
+    const query = await (await clusterOf(2)).query(`${text} ${emit}`);
+    await query.push(rows);
+    expectClose(await query.current(), await answersOf(text, rows));
+    await query.end();
+  },
+);
 
 async function operatorOn(text, columns) {
   const [names, values] = [Object.keys(columns), Object.values(columns)];

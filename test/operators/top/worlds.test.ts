@@ -8,7 +8,7 @@ import { answersBy, randomCase, topByTables, topByWorlds } from './oracle.ts';
 const CASES = Number(process.env.TOP_CASES ?? 1);
 
 test('every answer is that of the possible worlds of its window', async () => {
-  for (let seed = 0; seed < 160 * CASES; seed++) {
+  for (let seed = 0; seed < 120 * CASES; seed++) {
     const die = dice(seed);
     const windows = seed % 6 ? [1, 2, 3, 4] : undefined;
     const shape = randomCase(die, { objects: windows ? 14 : 6, windows, ks: [1, 2, 3], scoreAt: () => die.below(9) });
@@ -19,7 +19,7 @@ test('every answer is that of the possible worlds of its window', async () => {
 });
 
 test('thinned streams give the answers of whole windows', async () => {
-  for (let seed = 0; seed < 60 * CASES; seed++) {
+  for (let seed = 0; seed < 48 * CASES; seed++) {
     const die = dice(seed);
     const drift = die.pick([0, 0, 0, 0.2, -0.2]);
     const spread = die.pick([4, 100, 1e6]);

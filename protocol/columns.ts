@@ -75,13 +75,13 @@ export function codedFromNumbers(numbers: NumberArray): Coded {
   return { codes: least === 0 ? codes : lowered(codes, least), values };
 }
 
-function rangeOf(codes: Int32Array): [least: number, most: number] {
-  let least = codes[0];
+export function rangeOf(numbers: Int32Array | Float64Array): [least: number, most: number] {
+  let least = numbers[0];
   let most = least;
-  for (let row = 0; row < codes.length; row++) {
-    const code = codes[row];
-    if (code < least) least = code;
-    if (code > most) most = code;
+  for (let row = 0; row < numbers.length; row++) {
+    const number = numbers[row];
+    if (number < least) least = number;
+    if (number > most) most = number;
   }
   return [least, most];
 }

@@ -22,8 +22,14 @@ export interface Shape {
 
 export function shapeOf(sum: Sum): Shape {
   const { starts, values, probabilities, variances, halfWidths, hasNoise } = sum;
-  let [mean, least, most] = [0, 0, 0];
-  let [spread, noise, widestNoise, third, largest] = [0, sum.variance, sum.variance, 0, 0];
+  let mean = 0;
+  let least = 0;
+  let most = 0;
+  let spread = 0;
+  let third = 0;
+  let largest = 0;
+  let noise = sum.variance;
+  let widestNoise = sum.variance;
   for (let term = 0; term < starts.length - 1; term++) {
     const end = starts[term + 1];
     let centre = 0;

@@ -18,9 +18,9 @@ const EXACT_STEPS = 2 ** 25;
 const MOST_DEGREE = 2 ** 16;
 /** With a precision, the degree may rise to this over it. */
 const DEGREE_BY_PRECISION = 8;
-/** Exact convolution is tried at these degrees: first only if it is cheap. */
-const [CHEAP_AT, COSTLY_AT] = [128, 8192];
-const [CHEAP_STEPS, CHEAP_TERMS] = [2 ** 18, 32];
+/** Exact convolution is tried early if it is cheap, and otherwise once the spectrum gets no further. */
+const [CHEAP_AT, STALLS_FROM] = [128, 1024];
+const [CHEAP_STEPS, CHEAP_TERMS] = [2 ** 18, 28];
 
 /** What is left of a sum by rounding, as a share of what was added up. */
 const ROUNDING = 1e-12;
@@ -104,26 +104,44 @@ function* rungs(sum: Sum, climb: Climb): Generator<Bracket, void> {
   if (cases) return yield* mixture(cases, climb);
 
   const spectrum = new Spectrum(sum, shape, edge);
-  for (let degree = BLOCK; degree <= climb.degree; degree *= 2) {
-    const bracket = spectrum.bracket(degree, climb.spectrum);
-    if (bracket) yield bracket;
-    const isLastChance = degree === COSTLY_AT || (!bracket && degree < COSTLY_AT);
-    const exact = isLastChance || degree === CHEAP_AT ? convolved(sum, shape, isLastChance, climb) : undefined;
+  let [width, hasStalled] = [1, false];
+  for (
+    let degree = BLOCK, bracket;
+    degree <= climb.degree && (bracket = spectrum.bracket(degree, climb.spectrum));
+    degree *= 2
+  ) {
+    yield bracket;
+    // Twice the degree halves the width, but for atoms near the edge. Those are what convolution is good at.
+    const stalls: boolean = !hasStalled && degree >= STALLS_FROM && widthOf(bracket) > 0.75 * width;
+    [width, hasStalled] = [widthOf(bracket), hasStalled || stalls];
+    if (!stalls && degree !== CHEAP_AT) continue;
+    const exact = convolved(
+      sum,
+      shape,
+      climb,
+      stalls ? climb.exact : { steps: CHEAP_STEPS },
+      stalls ? Infinity : CHEAP_TERMS,
+    );
     if (exact !== undefined) return yield exactly(exact);
-    if (!bracket) return;
   }
+  const exact = hasStalled ? undefined : convolved(sum, shape, climb, climb.exact, 2 * CHEAP_TERMS);
+  if (exact !== undefined) yield exactly(exact);
 }
 
-function convolved(sum: Sum, shape: Shape, mayCost: boolean, climb: Climb): number | undefined {
-  const { edge } = climb;
-  const effort = mayCost ? climb.exact : { steps: CHEAP_STEPS };
+/** Equal values merge, so many worlds may still make a short list. Only trying tells, and `mostTerms` says when to. */
+function convolved(
+  sum: Sum,
+  shape: Shape,
+  { edge, threshold }: Climb,
+  effort: Effort,
+  mostTerms: number,
+): number | undefined {
   const lattice = latticeOf(sum, shape, effort);
   if (lattice) return massAbove(lattice, edge);
-  // Equal values merge, so many worlds may still make a short list. Only trying tells.
-  if (!mayCost && sum.starts.length > CHEAP_TERMS) return undefined;
+  if (sum.starts.length > mostTerms) return undefined;
   if (isDiscrete(sum)) return meetInTheMiddle(sum, edge, effort);
   const atoms = listSum(sum, effort);
-  return atoms && massAbove(atoms, edge, climb.threshold);
+  return atoms && massAbove(atoms, edge, threshold);
 }
 
 /** Climbs a ladder for each case, always the one that leaves most open. */

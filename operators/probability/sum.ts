@@ -105,8 +105,22 @@ export class SumBuilder {
       swap(halfWidths, start, first);
       this.#hasNoise = true;
     }
-    this.#starts = withRoom(this.#starts, ++this.#terms + 1);
-    this.#starts[this.#terms] = end;
+    this.#close(end);
+  }
+
+  /** The same as `add` and `endTerm` for a value with no noise and no alternative, but with no branch to mispredict. */
+  addPlainTerm(value: number, probability: number): void {
+    this.#size += probability * Math.abs(value);
+    if (probability >= 1 - TIE || value === 0) return void (this.#constant += value);
+    const at = this.#outcomes;
+    if (at + 2 > this.#values.length) this.#grow();
+    const isLikely = (2 * probability) | 0;
+    this.#constant += isLikely * value;
+    this.#values[at] = 0;
+    this.#values[at + 1] = value - 2 * isLikely * value;
+    this.#probabilities[at + 1 - isLikely] = probability;
+    this.#probabilities[at + isLikely] = 1 - probability;
+    this.#close(at + 2);
   }
 
   /** It lasts until the next `start`. */
@@ -124,6 +138,11 @@ export class SumBuilder {
       hasNoise: this.#hasNoise,
       hasUniform: this.#hasUniform,
     };
+  }
+
+  #close(end: number): void {
+    if (++this.#terms === this.#starts.length) this.#starts = withRoom(this.#starts, 4 * this.#terms);
+    this.#starts[this.#terms] = this.#outcomes = end;
   }
 
   #grow(): void {

@@ -100,6 +100,11 @@ export class Cube {
     return this.#rows.reader(cells, this.size, low, high);
   }
 
+  /** No two kept rows' means are further apart than this, and none is further from 0. */
+  get rangeOfRows(): number {
+    return this.#rows.range;
+  }
+
   countCellsInUse(): number {
     return this.#cellsInUse().reduce((count, flag) => count + flag, 0);
   }

@@ -1,3 +1,4 @@
+import { rangeOf } from '../../protocol/columns.ts';
 import { Gatherer } from './gatherer.ts';
 import { divideKept, joinKept, type Kept, type Rows } from './kept.ts';
 
@@ -8,17 +9,13 @@ interface Block {
   readonly kept: Kept;
   readonly earliest: number;
   readonly latest: number;
+  readonly means: readonly [least: number, most: number];
 }
 
 function blockOf(kept: Kept): Block {
-  const { times } = kept.rows;
-  let earliest = Infinity;
-  let latest = -Infinity;
-  for (let row = 0; row < times.length; row++) {
-    if (times[row] < earliest) earliest = times[row];
-    if (times[row] > latest) latest = times[row];
-  }
-  return { kept, earliest, latest };
+  const { times, means } = kept.rows;
+  const [earliest, latest] = rangeOf(times);
+  return { kept, earliest, latest, means: rangeOf(means) };
 }
 
 const lengthOf = ({ kept }: Block): number => kept.groups.length;
@@ -32,6 +29,13 @@ export class KeptReadings {
   /** Undefined if there are none. */
   get all(): Kept | undefined {
     return joinKept(this.#blocks.map(({ kept }) => kept));
+  }
+
+  /** No two means are further apart than this, and none is further from 0. */
+  get range(): number {
+    let [least, most] = [0, 0];
+    for (const { means } of this.#blocks) [least, most] = [Math.min(least, means[0]), Math.max(most, means[1])];
+    return most - least;
   }
 
   add(kept: Kept): void {
@@ -79,6 +83,6 @@ export class KeptReadings {
       .filter(({ earliest, latest }) => latest >= low && earliest < high)
       .map(({ kept }) => kept);
     let gatherer: Gatherer | undefined;
-    return (at) => (gatherer ??= new Gatherer(blocks, cells, cellCount, [low, high])).rowsOf(at);
+    return (at) => (gatherer ??= new Gatherer(blocks, cells, cellCount, low, high)).rowsOf(at);
   }
 }

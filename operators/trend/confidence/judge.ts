@@ -2,7 +2,8 @@
 import { takeCodes } from '../../../protocol/columns.ts';
 import { atomAt, type Atoms } from '../../probability/atoms.ts';
 import { METHODS, UNKNOWN, exactly, widthOf, type Bracket, type Method } from '../../probability/bracket.ts';
-import { FEW_WORLDS, bracketFromSketch } from '../../probability/ladder.ts';
+import { bracketFromShape } from '../../probability/inequalities.ts';
+import { FEW_WORLDS, bracketFromSketch, edgeOf } from '../../probability/ladder.ts';
 import { normalTail } from '../../probability/normal.ts';
 import { quantileOfAtoms } from '../../probability/quantile.ts';
 import { studentTail } from '../../probability/student.ts';
@@ -16,7 +17,7 @@ import { BELIEFS, CONFIDENCE, HIGH, LOW, METHOD, UNDECIDED, UNDERLYING, widthOfB
 import type { Believed, Condition } from './condition.ts';
 import { DoubtfulCell, sizeOf } from './doubtful-cell.ts';
 import type { Inquiry, Question } from './inquiry.ts';
-import { LinearCell, type Cell, type Comparison } from './linear-cell.ts';
+import { LinearCell, weightOf, type Cell, type Comparison } from './linear-cell.ts';
 
 export interface Trial {
   readonly inquiry: Inquiry;
@@ -30,6 +31,7 @@ export interface Trial {
   readonly ahead: number;
   /** Whether every row is there, with normal noise or none. The sketch then says all that there is to say. */
   readonly isNormal: boolean;
+  readonly hasNoise: boolean;
   readonly usesConvolution: boolean;
   readonly precision: number | undefined;
 }
@@ -76,10 +78,12 @@ export class Judge {
     const width = widthOfBeliefs(inquiry);
     const { cells } = cube.window;
     const suspects: Suspect[] = [];
+    const range = cube.rangeOfRows;
     const beliefs = { width, numbers: new Float64Array(cells.length * width) };
     const chunk = chunkFrom(cube, window, beliefs, (whole, at, sketch) => {
       const suspect = this.#trySketch(whole as Believed, at, sketch);
-      if (suspect) suspects.push(suspect);
+      if (suspect && !(suspect.needsRefining && this.#isDismissed(whole as Believed, suspect, range)))
+        suspects.push(suspect);
     }) as Believed;
 
     const hasRows = ({ sketch, needsRefining }: Suspect): boolean =>
@@ -121,6 +125,29 @@ export class Judge {
       bracket: { ...bracket, estimate: Math.min(bracket.high, Math.max(bracket.low, estimate)) },
       needsRefining: isOpen && !isEnough,
     };
+  }
+
+  /**
+   * The second rung without the cell's rows, from the range of all the owner's. That differs with the number of
+   * owners, so it may dismiss a cell, which the rows would do too, but not give the bounds of one that is shown.
+   */
+  #isDismissed(chunk: Believed, { at, sketch }: Suspect, range: number): boolean {
+    const { condition, hasNoise, usesConvolution } = this.#trial;
+    if (hasNoise || usesConvolution || sketch.doubters > 0) return false;
+    const { quantity, sign, threshold, orEqual } = this.#comparison(chunk, at);
+    const largest = range * Math.max(...[1, chunk.lastX].map((x) => Math.abs(weightOf(quantity, x, sketch))));
+    const variance = sketch.varianceOf(quantity);
+    const shape = {
+      mean: sign * sketch[quantity],
+      variance,
+      third: largest * variance,
+      largest,
+      widestVariance: variance,
+      least: -Infinity,
+      most: Infinity,
+    };
+    const edge = edgeOf(sign * threshold, orEqual, sizeOf(quantity, sketch));
+    return variance > 0 && condition.verdict(chunk, at, bracketFromShape(shape, edge)) === false;
   }
 
   #fromSketch({ subject, sign, orEqual }: Question, chunk: Believed, at: number, sketch: Sketch): Bracket {

@@ -90,7 +90,7 @@ export class LinearCell implements Cell {
     for (let start = 0, end = 0; start < rows.times.length; start = end) {
       end = endOfObject(rows, start);
       const x = this.#abscissas.xOf(rows.times[start]);
-      const weights: Weights = [this.#weight('slope', x), this.#weight('intercept', x)];
+      const weights: Weights = [weightOf('slope', x, this.#abscissas), weightOf('intercept', x, this.#abscissas)];
       const measure = measureOf(rows, start, end, base.intercept + base.slope * x);
       if (measure.some(({ value }) => value !== measure[0].value)) objects.push([measure, weights]);
       else {
@@ -104,23 +104,22 @@ export class LinearCell implements Cell {
     );
   }
 
-  #weight(quantity: Quantity, x: number): number {
-    const { points, centre, spread } = this.#abscissas;
-    const onSlope = (x - centre) / spread;
-    return quantity === 'slope' ? onSlope : 1 / points - centre * onSlope;
-  }
-
   /** It lasts until the next is made. */
   #sum(quantity: Quantity, sign: number): Sum {
     const rows = this.#rows;
     const { times, probabilities, means, variances, halfWidths } = rows;
     const { slope, intercept } = this.#base;
     builder.start(sign * this.#base[quantity]);
-    for (let row = 0; row < times.length; builder.endTerm()) {
+    for (let row = 0; row < times.length;) {
       const x = this.#abscissas.xOf(times[row]);
-      const weight = sign * this.#weight(quantity, x);
+      const weight = sign * weightOf(quantity, x, this.#abscissas);
       const level = intercept + slope * x;
-      for (const end = endOfObject(rows, row); row < end; row++) {
+      const end = endOfObject(rows, row);
+      if (end === row + 1 && !variances) {
+        builder.addPlainTerm(weight * (means[row] - level), probabilities[row++]);
+        continue;
+      }
+      for (; row < end; row++) {
         const halfWidth = halfWidths ? halfWidths[row] : 0;
         const normal = variances ? variances[row] - noiseVariance(0, halfWidth) : 0;
         builder.add(
@@ -130,9 +129,16 @@ export class LinearCell implements Cell {
           Math.abs(weight) * halfWidth,
         );
       }
+      builder.endTerm();
     }
     return builder.sum;
   }
+}
+
+/** How much a value at x counts towards the quantity. */
+export function weightOf(quantity: Quantity, x: number, { points, centre, spread }: Omit<Abscissas, 'xOf'>): number {
+  const onSlope = (x - centre) / spread;
+  return quantity === 'slope' ? onSlope : 1 / points - centre * onSlope;
 }
 
 export function hasNoise({ variances }: Rows): boolean {

@@ -37,6 +37,7 @@ export function judgeOf(
     threshold: question ? numberOf(question.threshold) : () => NaN,
     ahead: question && isCall(question.expression, 'FORECAST') ? fields.stepsAhead(question.expression) : 0,
     isNormal,
+    hasNoise: (measure.variance ?? measure.halfWidth) !== undefined,
     usesConvolution: syntax.usesConvolution,
     precision: scope.settings.precision,
   });

@@ -31,6 +31,7 @@ export interface Place {
 }
 
 const EXCERPT_REACH = 70;
+const LONGEST_SLIP = 200;
 
 /** An error that shows the query's line, a caret under `place`, and the likely fix. */
 export function errorAt({ source, start, end }: Place, problem: string, fix?: string): QueryError {
@@ -49,9 +50,15 @@ export function errorAt({ source, start, end }: Place, problem: string, fix?: st
 
 /** The candidate that `word` is likely a slip for. */
 export function nearest(word: string, candidates: readonly string[]): string | undefined {
-  if (candidates.length === 0) return undefined;
+  if (candidates.length === 0 || word.length > LONGEST_SLIP) return undefined;
   const typed = word.toLowerCase();
   const folded = candidates.map((candidate) => candidate.toLowerCase());
+  const swaps = Array.from(
+    typed.slice(1),
+    (_, at) => typed.slice(0, at) + typed[at + 1] + typed[at] + typed.slice(at + 2),
+  );
+  const swapped = folded.findIndex((candidate) => swaps.includes(candidate));
+  if (swapped >= 0) return candidates[swapped];
   const best = closest(typed, folded);
   const allowed = typed.length <= 3 ? 1 : Math.max(2, typed.length / 3);
   return distance(typed, best) <= Math.min(allowed, typed.length - 1) ? candidates[folded.indexOf(best)] : undefined;

@@ -1,6 +1,6 @@
 /**
- * The same answers in DuckDB's SQL. Of the forms tried, these were the fastest: dimensions as ENUMs, perfect hashing
- * allowed up to 2²⁴ groups, and each cuboid rolled up from the one below rather than by ROLLUP.
+ * The same answers in DuckDB's SQL. Dimensions are ENUMs, and each cuboid is rolled up from the one below.
+ * Allowing a larger perfect hash table, so that one holds every cell and tick, made it slower.
  */
 import { DIMENSIONS, TICK, TICKS } from './workload.ts';
 
@@ -63,7 +63,7 @@ const sums = (each: (name: string, term: string) => string): string =>
 /** From `cells`, which has the SUMS of the `ticks` ticks before tick `stop`. */
 const LINES = `
   SELECT stop * ${TICK} AS "to", ${DIMENSIONS.join(', ')}, n AS count, slope, y / ticks - slope * centre AS intercept, sqrt(slope_v) AS slope_sd,
-    sqrt(greatest(0, v / ticks / ticks - 2 * centre * level_v + centre * centre * slope_v)) AS intercept_sd, level_v - centre * slope_v AS covariance,
+    sqrt(abs(v / ticks / ticks - 2 * centre * level_v + centre * centre * slope_v)) AS intercept_sd, level_v - centre * slope_v AS covariance,
     CASE WHEN ticks > 2 THEN sqrt(greatest(0, yy - y * y / ticks - slope * slope * sxx) / (ticks - 2) / sxx) END AS scatter_sd
   FROM (SELECT *, stop - centre AS mid, nullif(ticks * (ticks * ticks - 1) / 12, 0) AS sxx, (ty - mid * y) / sxx AS slope,
           abs(ttv - 2 * mid * tv + mid * mid * v) / sxx / sxx AS slope_v, (tv - mid * v) / sxx / ticks AS level_v

@@ -1,7 +1,7 @@
 import { once } from 'node:events';
 import { createWriteStream, statSync, type Stats } from 'node:fs';
 import type { Writable } from 'node:stream';
-import { ManyworldsError, UsageError, errorFrom, plural } from '../../protocol/errors.ts';
+import { ManyworldsError, UsageError, errorFrom, grouped, plural } from '../../protocol/errors.ts';
 import { WRITERS, type Writer } from '../../protocol/output/formats.ts';
 import { Cluster } from '../cluster.ts';
 import type { Query } from '../query.ts';
@@ -65,7 +65,7 @@ function watch(query: Query, size: number): NodeJS.Timeout {
     const { rows, bytes } = query.stats();
     const share = size < Infinity ? `${Math.floor((100 * bytes) / size)}%  ` : '';
     showProgress(
-      `${share}${plural(rows, 'row')}, ${Math.round((1000 * rows) / (performance.now() - start)).toLocaleString('en-US')} a second`,
+      `${share}${plural(rows, 'row')}, ${grouped(Math.round((1000 * rows) / (performance.now() - start)))} a second`,
     );
   }, PROGRESS_MS);
 }

@@ -70,7 +70,7 @@ function areRowsWhole(
 ): boolean {
   for (let at = width, start = 0; at <= rows * width; at += width) {
     const end = starts[at];
-    if (bytes[end - 1] !== newline || (end - start <= width + 1 && isBlank(bytes, start, end, separator))) return false;
+    if (bytes[end - 1] !== newline || isBlank(bytes, start, end, separator)) return false;
     start = end;
   }
   return true;

@@ -1,0 +1,113 @@
+import { expect, test } from 'vitest';
+import { parseQuery } from '../../operators/plan.ts';
+import { QueryError } from '../../protocol/errors.ts';
+import { answersOf, expectClose, fileWith } from '../harness.ts';
+import { dice } from '../worlds.ts';
+
+const INPUT = fileWith(
+  'time,n,m,none,word,Two Words,until,code,value\n2024-03-31T01:30:15Z,9,10,,Hello,-2.5,2024-04-01,007,1\n',
+);
+
+async function valueOf(expression, options) {
+  const [{ cell }] = await answersOf(`TREND value PER 1 day BY (${expression}) AS x`, INPUT, options);
+  return cell.x;
+}
+
+test.each([
+  ['1 + 2 * 3 - 4 / 8', 6.5],
+  ['-2 ^ 2 + n % 4', -3],
+  ['n / 0', null],
+  ['N + "two words"', 6.5],
+  ['n < m', true],
+  ["code = '7'", false],
+  ['code = 7', true],
+  ['none > 1 OR n > 1', true],
+  ['none > 1 AND n > 1', null],
+  ['NOT (none > 1 AND n < 1)', true],
+  ['n NOT BETWEEN 1 AND 8', true],
+  ["word IN ('a', 'Hello')", true],
+  ['n NOT IN (1, NULL)', null],
+  ['none IS NULL AND word IS NOT NULL', true],
+  ["word LIKE 'H_l%o' AND word NOT LIKE 'h%' AND word ILIKE 'h%'", true],
+  ["CASE word WHEN 'x' THEN 1 WHEN 'Hello' THEN 2 END", 2],
+  ['CASE WHEN n > 10 THEN 1 END', null],
+  ['COALESCE(none, n) + 1', 10],
+  ['GREATEST(none, n, m)', 10],
+  ['NULLIF(n, 9)', null],
+  ['ROUND("Two Words") + ROUND(1.005, 2)', -1.99],
+  ["UPPER(SUBSTR(word, 2, 3)) || LPAD(n, 3, '0')", 'ELL009'],
+  ['word || none', null],
+  ["CONCAT(word, none, '\"); throw 1; //')", 'Hello"); throw 1; //'],
+  ['ROUND(DISTANCE_KM(0, 0, 0, 90))', 10008],
+  ['(until - time) / 1 second', 80985],
+  ['until - time > 22 hours', true],
+  ['time + 1 day', '2024-04-01T01:30:15Z'],
+  ["time >= '2024-03-31'", true],
+  ["DATE_TRUNC('week', time)", '2024-03-25T00:00:00Z'],
+  ["TIMESTAMP('10/01/20 0133', 'MM/dd/yy HHmm')", '2020-10-01T01:33:00Z'],
+  ['MAKE_TIMESTAMP(2024, 2, 29, n)', '2024-02-29T09:00:00Z'],
+  ['EPOCH_SECONDS(86400 * n)', '1970-01-10T00:00:00Z'],
+  ['CONF(n ± 1 > 10)', 0.15865525393145707],
+  ['CONF(2 * (n +/- 1.5) < NORMAL(13, 4))', 0.15865525393145707],
+  ['CONF(n ± 0 >= 9)', 1],
+  ['CONF(UNIFORM(0, m) BETWEEN 2 AND 5)', 0.3],
+  ['CONF(UNIFORM(-1, 1) ± 1 > 1)', 0.19522578889230158],
+  ['CONF(0 ± 1 > 10) * 1e24', 7.619853024160525],
+])('%s is %j', async (expression, expected) => expectClose(await valueOf(expression), expected, 1e-12));
+
+test('the time zone places hours, days and times without an offset', async () => {
+  const options = { timezone: 'Europe/Paris' };
+  expect(await valueOf('HOUR(time)', options)).toBe(3);
+  expect(await valueOf('DATE(time)', options)).toBe('2024-03-30T23:00:00Z');
+  expect(await valueOf('until + 0 seconds', options)).toBe('2024-03-31T22:00:00Z');
+});
+
+test.each([
+  ['TRNED value PER 1 day', /line 1, column 1\)\n {2}TRNED value PER 1 day\n {2}\^{5}\nDid you mean TREND\?/],
+  ['TREND valeu PER 1 day', /Unknown column valeu.*Did you mean value\? The columns are time, n, m/s],
+  ['TREND value\nPER 1 dya', /line 2, column 7.*Did you mean day\?/s],
+  ['TREND value PER 1', /needs a unit/],
+  ['TREND value PER 1 day WITHN 2 days', /Did you mean WITHIN\?/],
+  ['TREND value PER 1 day PARTITION BY n', /PARTITION BY does not apply to TREND/],
+  ['TREND SUM(value) PER 2 days WITHIN 3 days', /not a whole number of ticks.*Write 4 day/s],
+  ['TREND value PER 1 day WHERE n ± 1 > 2', /CONF\(n ± 1 > 2\)/],
+  ['TREND value ± NULL PER 1 day', /COALESCE/],
+  ['TREND SQR(value) PER 1 day', /Did you mean SQRT\?/],
+  ['TREND value PER 1 day WHERE word = "Hello"', /'single quotes'/],
+  ["TREND value PER 1 day WHERE time > 'soon'", /"soon" is not a date/],
+  ['TREND value PER 1 day HAVING slop > 1', /Did you mean slope\?/],
+  ['FROM s (TIME n) TREND value PER 1 day', /EPOCH_SECONDS\(n\)/],
+  [`TREND ${'('.repeat(5000)}`, /more than 200 deep/],
+  [`TREND 1${' + 1'.repeat(5000)} PER 1`, /more than 200 deep/],
+])('query %# is refused with its fix', async (text, message) => {
+  const failure = answersOf(text, INPUT);
+  await expect(failure).rejects.toThrow(message);
+  await expect(failure).rejects.toBeInstanceOf(QueryError);
+});
+
+test('a mangled query is planned or refused, and never crashes', async () => {
+  const die = dice(4);
+  const words =
+    "FROM s ( TIME time , PROBABILITY CONF ( n ± 1 > 2 ) ) TREND SUM ( CASE WHEN word LIKE 'a%' THEN COALESCE ( n , 0 ) ELSE - m END ± 2 ) PER 1 day BY ROLLUP ( word , HOUR ( time ) AS h ) WHERE n IN ( 1 , NULL ) AND time - until BETWEEN 1 hour AND 2 days WITHIN 1 week HAVING slope > 0 OR word IS NULL ORDER BY h DESC LIMIT 3 RETURN cell , FORECAST ( 1 day ) * 2".split(
+      ' ',
+    );
+  const schema = {
+    isOpen: false,
+    columns: Object.entries({ time: 'date', until: 'date', n: 'number', m: 'number', word: 'text' }).map(
+      ([name, looksLike]) => ({ name, looksLike }),
+    ),
+  };
+  let planned = 0;
+  for (let trial = 0; trial < 5000; trial++) {
+    const mangled = [...words];
+    for (let edits = die.below(3); edits >= 0; edits--)
+      mangled.splice(die.below(mangled.length), die.below(3), ...(die.chance(0.7) ? [die.pick(words)] : []));
+    const text = mangled.join(' ');
+    const outcome = await parseQuery(text)
+      .then((statement) => statement.plan(schema, {}))
+      .catch((error) => error);
+    if (outcome instanceof Error) expect(outcome, text).toBeInstanceOf(QueryError);
+    else planned++;
+  }
+  expect(planned).toBeGreaterThan(50);
+});

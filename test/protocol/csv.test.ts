@@ -1,0 +1,190 @@
+import { parse } from 'csv-parse/sync';
+import fc from 'fast-check';
+import { describe, expect, test } from 'vitest';
+import { wholeRows } from '../../protocol/input/csv-scanner.ts';
+import { openInput } from '../../protocol/input/formats.ts';
+import { readingFrom } from '../../protocol/input/values.ts';
+import { answersOf, expectClose, fileWith } from '../harness.ts';
+
+const RUNS = { seed: 1, numRuns: 1500 };
+const reading = readingFrom({});
+const dialectOf = (columns, separator = ',') => ({ separator: separator.charCodeAt(0), newline: 10, columns });
+const open = (text, dialect) => openInput({ format: 'csv', dialect, bytes: new Uint8Array(Buffer.from(text)) });
+
+describe('the scanner', () => {
+  const tables = (characters) =>
+    fc.integer({ min: 1, max: 5 }).chain((width) => {
+      const field = fc.string({ unit: fc.constantFrom(...characters), maxLength: 11 });
+      return fc.array(fc.array(field, { minLength: width, maxLength: width }), { minLength: 1, maxLength: 30 });
+    });
+  const spelled = (table, separator, newline) =>
+    table
+      .map(
+        (row) =>
+          row
+            .map((field) => (/[",;\t\r\n ]/.test(field) ? `"${field.replaceAll('"', '""')}"` : field))
+            .join(separator) + newline,
+      )
+      .join('');
+
+  test.each([
+    ['plain', ['a', 'b', '1', 'é', '€', '\u0001x']],
+    ['quoted', ['a', 'b', ' a', '"a', ',', ';', '\n', '\r\n', '\t', 'é']],
+  ])('reads %s fields as csv-parse does', (_, characters) => {
+    const property = fc.property(
+      tables(characters),
+      fc.constantFrom(',', ';', '\t'),
+      fc.constantFrom('\n', '\r\n'),
+      (table, separator, newline) => {
+        const text = spelled(
+          table.filter((row) => row.some((field) => /[a-zé€\d]/.test(field))),
+          separator,
+          newline,
+        );
+        const expected = parse(text, { delimiter: separator, record_delimiter: newline }).map((row) =>
+          row.map((field) => field || null),
+        );
+        const columns = table[0].map((__, at) => `c${at}`);
+        const rows = open(text, dialectOf(columns, separator));
+        const coded = columns.map((column) => rows.values(column, reading));
+        expect(rows.faults).toEqual([]);
+        expect(expected.map((__, row) => Object.values(rows.row(row)))).toEqual(expected);
+        expect(
+          Array.from({ length: rows.length }, (__, row) => coded.map(({ codes, values }) => values[codes[row]])),
+        ).toEqual(expected);
+        for (const { values } of coded) expect(new Set(values).size).toBe(values.length);
+      },
+    );
+    fc.assert(property, RUNS);
+  });
+
+  test('cuts any text only where it would end a row anyway', () => {
+    const texts = fc.string({ unit: fc.constantFrom('a', '"', '"', ',', '\n', ' '), maxLength: 60 });
+    const property = fc.property(texts, fc.nat(60), (body, length) => {
+      const [text, dialect] = [`${body}\n`, dialectOf(['a', 'b'])];
+      const cut = wholeRows(Buffer.from(text.slice(0, length)), dialect);
+      const outline = (part) => {
+        const rows = open(part, dialect);
+        return Array.from({ length: rows.length }, (_, row) => [
+          rows.row(row),
+          rows.faults.find((fault) => fault.row === row)?.problem,
+        ]);
+      };
+      expect([...outline(text.slice(0, cut)), ...outline(text.slice(cut))]).toEqual(outline(text));
+    });
+    fc.assert(property, RUNS);
+  });
+
+  test('reads numbers as Number does, and refuses the rest', () => {
+    const digits = fc.string({ unit: fc.constantFrom(...'00123456789..-e+x'), minLength: 1, maxLength: 10 });
+    const doubles = fc
+      .double({ noNaN: true, min: -1e21, max: 1e21 })
+      .chain((number) => fc.constantFrom(String(number), (number % 1000).toFixed(16), (number % 1e6).toFixed(2)));
+    const property = fc.property(
+      fc.array(fc.oneof(digits, doubles), { maxLength: 30 }),
+      fc.constantFrom('\n', '\r\n'),
+      (texts, newline) => {
+        const refused = new Set();
+        const rows = open(texts.map((text) => `12.5.78,${text}${newline}`).join(''), dialectOf(['a', 'b']));
+        const numbers = rows.numbers('b', { ...reading, report: ({ row }) => refused.add(row) });
+        texts.forEach((text, row) => {
+          if (/^[+-]?[1-9]\d{0,2}(\.\d{3}){2}$/.test(text)) return;
+          const isNumber = Number.isFinite(Number(text)) && !text.includes('x');
+          expect([text, numbers[row], refused.has(row)]).toEqual([text, isNumber ? Number(text) : NaN, !isNumber]);
+        });
+      },
+    );
+    fc.assert(property, RUNS);
+  });
+
+  test('reads ISO dates as Date does', () => {
+    const dates = fc.date({ noInvalidDate: true, min: new Date('0001-01-02'), max: new Date('9999-12-30') });
+    const property = fc.property(
+      dates,
+      fc.constantFrom(10, 16, 19, 23),
+      fc.constantFrom('', 'Z', '+05:30', '-08:00'),
+      (date, length, offset) => {
+        const text = date.toISOString().slice(0, length) + (length > 10 ? offset : '');
+        expect(open(`${text}\n`, dialectOf(['t'])).dates('t', reading)[0]).toBe(
+          Date.parse(length > 10 && !offset ? `${text}Z` : text),
+        );
+      },
+    );
+    fc.assert(property, RUNS);
+  });
+});
+
+describe('files as people save them', () => {
+  const QUERY = 'TREND value PER 1 day BY site RETURN site, from, count, slope';
+  const rowsIn = (separator, dates, numbers) => dates.map((date, at) => [date, 'x', numbers[at]].join(separator));
+  const ISO = ['2024-03-01', '2024-03-02', '2024-03-03'];
+  const PLAIN = ['1000.5', '1002', '1003.5'];
+  const file = (header, rows, newline = '\n') => [header, ...rows].join(newline);
+  test.each(
+    Object.entries({
+      'no last newline': file('time,site,value', rowsIn(',', ISO, PLAIN)),
+      'a BOM and CRLF': file('\ufefftime,site,value', [...rowsIn(',', ISO, PLAIN), ''], '\r\n'),
+      'returns alone': file('time,site,value', [...rowsIn(',', ISO, PLAIN), ''], '\r'),
+      'tabs and capitals': file('TIME\tSite\tValue', rowsIn('\t', ISO, PLAIN)),
+      'spaces after commas': file('time, site, value', rowsIn(', ', ISO, PLAIN)),
+      'aligned text': file('#time  site  value\n#day   name  m', rowsIn('   ', ISO, PLAIN)),
+      'decimal commas': file('time;site;value', rowsIn(';', ISO, ['1000,5', '1.002', '1.003,5'])),
+      'thousands marks': file('time,site,value', rowsIn(',', ISO, ['"1,000.5"', '"1,002"', '"1,003.5"'])),
+      'a title, a comment and empty rows': file('Value by site, over time\n# exported today\n\ntime,site,value', [
+        ',,',
+        ...rowsIn(',', ISO, PLAIN),
+        '',
+        ',,',
+      ]),
+      'a separator at the end of each line': file(
+        'time,site,value,',
+        rowsIn(',', ISO, PLAIN).map((row) => `${row},`),
+      ),
+      'everything quoted': file(
+        '"time","site","value"',
+        rowsIn('","', ISO, PLAIN).map((row) => `"${row}"`),
+      ),
+      'other dates': file('time;site;value', rowsIn(';', ['2024/3/1', '2 Mar 2024', 'March 3, 2024 12:00 AM'], PLAIN)),
+      'missing values': file('time,site,value', [
+        ...rowsIn(',', ISO, PLAIN),
+        '2024-03-02,x,NA',
+        'null,x,1',
+        '2024-03-02,x,',
+      ]),
+    }),
+  )('%s', async (_, text) => {
+    for (const batchRows of [undefined, 1]) {
+      expectClose(await answersOf(QUERY, fileWith(text), { batchRows }), [
+        { site: 'x', from: '2024-03-01T00:00:00Z', count: 3, slope: 1.5 },
+      ]);
+    }
+  });
+
+  test.each([
+    [
+      'time,site,value\n2024-03-01,"a\nb",1\n\n2024-03-02,x,abc\n',
+      /\.csv, line 5, column value: "abc" is not a number/,
+    ],
+    [
+      'time,site,value\n2024-03-01,x,1\n2024-03-02,x\n2024-03-03,x,1,2\n',
+      /line 3: "2024-03-02,x" has 2 fields, but the header names 3 columns/,
+    ],
+    [
+      'time,site,value\n2024-03-01,x,1\n2024-03-02,"x,1\n2024-03-03,x,1\n',
+      /line 3: .* has a quote that is never closed/,
+    ],
+    ['time,site,value\n2024-02-30,x,1\n', /line 2, column time: "2024-02-30" is not a date/],
+    ['time,site,value\n03/04/2024,x,1\n', /TIMESTAMP\(time, 'dd\/MM\/yyyy'\) or TIMESTAMP\(time, 'MM\/dd\/yyyy'\)/],
+    ['time;site;value\n2024-03-01;x;1,234\n', /decimal comma or a thousands mark/],
+    ['time,site,value,prob\n2024-03-01,x,1,80\n', /column prob: "80" is not a probability.*prob \/ 100/],
+    [Buffer.from('time,site,value\n2024-03-01,Orléans,1\n', 'latin1'), /column site: .* --encoding/],
+    ['{"time":"2024-03-01","site":"x","value":1}\n{"time":', /line 2: .* is not a JSON object/],
+  ])('%j is refused', (text, message) => expect(answersOf(QUERY, fileWith(text))).rejects.toThrow(message));
+
+  test('text stays text unless the query uses it as a number', async () => {
+    const path = fileWith('time,id,value\n1,007,1\n1,7,1\n1,10,1\n1,NA,1\n1,,1\n');
+    const ids = async (where) => (await answersOf(`TREND value PER 1 BY id ${where}`, path)).map(({ cell }) => cell.id);
+    expect(await ids('')).toEqual(['007', '7', '10', 'NA', null]);
+    expect(await ids('WHERE id > 0')).toEqual([7, 10]);
+  });
+});

@@ -76,7 +76,7 @@ describe('the scanner', () => {
   });
 
   test('reads numbers as Number does, and refuses the rest', () => {
-    const digits = fc.string({ unit: fc.constantFrom(...'00123456789..-e+x'), minLength: 1, maxLength: 10 });
+    const digits = fc.string({ unit: fc.constantFrom(...'00123456789..-e+x'.split('')), minLength: 1, maxLength: 10 });
     const doubles = fc
       .double({ noNaN: true, min: -1e21, max: 1e21 })
       .chain((number) => fc.constantFrom(String(number), (number % 1000).toFixed(16), (number % 1e6).toFixed(2)));

@@ -50,12 +50,12 @@ export class Cluster {
   async query<const Text extends string>(text: Text, options: QueryOptions = {}): Promise<Query<AnswerOf<Text>>> {
     checkOptions(options);
     // These load while the threads start.
-    const [{ parseQuery }, { Execution }, { Query }] = await Promise.all([
-      import('../operators/plan.ts'),
+    const [{ prepareQuery }, { Execution }, { Query }] = await Promise.all([
+      import('./resources.ts'),
       import('./execution.ts'),
       import('./query.ts'),
     ]);
-    const statement = await parseQuery(text);
+    const statement = await prepareQuery(text, options);
     const execution = new Execution(text, statement, await this.#liveCrew(), options);
     this.#queries++;
     execution.over.addEventListener('abort', () => this.#queries--);

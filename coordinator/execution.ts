@@ -60,6 +60,10 @@ export class Execution implements Demand {
     }
   }
 
+  get sparql(): Statement['sparql'] {
+    return this.#statement.sparql;
+  }
+
   get over(): AbortSignal {
     return this.#life.signal;
   }
@@ -145,7 +149,8 @@ export class Execution implements Demand {
     const { options, outbox } = this;
     if (!this.plan || !this.#schema) {
       ({ plan: this.plan, schema: this.#schema } = planFor(this.#statement, sample, options));
-      for (const notice of [describeSource(this.plan), ...(this.plan.operator.remarks ?? [])]) this.#notify(notice);
+      for (const notice of [...(this.sparql ? [] : [describeSource(this.plan)]), ...(this.plan.operator.remarks ?? [])])
+        this.#notify(notice);
     }
     const { plan } = this;
     const { timeline } = plan.scope;

@@ -1,4 +1,6 @@
 export type * from '../operators/answers.ts';
+export type { DistributionType } from '../operators/rdf/distributions.ts';
+export type { Extension } from '../operators/rdf/extensions.ts';
 export type { Value } from '../protocol/columns.ts';
 export { DataError, ManyworldsError, QueryError, UsageError } from '../protocol/errors.ts';
 export type { Row } from '../protocol/records.ts';

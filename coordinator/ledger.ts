@@ -108,6 +108,6 @@ export class Ledger {
   }
 
   #where(line: number): string {
-    return `${this.#origin?.name}, ${this.#origin?.unit} ${this.#line + line}`;
+    return this.#origin?.locate?.(line) ?? `${this.#origin?.name}, ${this.#origin?.unit} ${this.#line + line}`;
   }
 }

@@ -1,11 +1,13 @@
 import type { Settings } from '../operators/front/scope.ts';
+import type { Resources } from '../operators/resources.ts';
 import type { Timeline } from '../operators/time/timeline.ts';
 import { UsageError, didYouMean, quoted } from '../protocol/errors.ts';
 import type { Row } from '../protocol/records.ts';
 import { durationFromText, lengthOf } from '../protocol/time/durations.ts';
 import { Zone } from '../protocol/time/zone.ts';
+import type { ResourceOptions } from './resources.ts';
 
-export interface QueryOptions extends Settings {
+export interface QueryOptions extends Omit<Settings, keyof Resources>, ResourceOptions {
   /** How far a live stream's clock stays behind its latest time: `'30 seconds'`, or a number for plain times. */
   readonly lateness?: string | number | undefined;
   /** Keeps late rows, so that they are no error: a file to add them to as NDJSON, or a function to call with each. */
@@ -43,6 +45,21 @@ function choice(choices: string[], help: string): Rule {
 function count(value: string, help: string): Rule {
   const accepts = (given: unknown): boolean => Number.isInteger(given) && (given as number) >= 1;
   return { accepts, expected: 'a whole number from 1 up', flag: { value, type: 'number', help } };
+}
+
+const isPath = (value: unknown): boolean => isText(value) || value instanceof URL;
+const isContent = (value: unknown): boolean => isPath(value) || isText((value as { text?: unknown } | null)?.text);
+
+/** `NAME=FILE` strings, or an object by name. */
+function named(accepts: (value: unknown) => boolean, value: string, help: string): Rule {
+  return {
+    accepts: (given) =>
+      Array.isArray(given)
+        ? given.every(isText)
+        : typeof given === 'object' && Object.values(given ?? [0]).every(accepts),
+    expected: 'an object of paths by name',
+    flag: { value, type: 'list', help },
+  };
 }
 
 function isEncoding(label: unknown): boolean {
@@ -95,6 +112,23 @@ export const OPTIONS: Readonly<Record<keyof QueryOptions, Rule>> = {
     expected: 'a number from 0.000001 to 1',
     flag: { value: 'W', type: 'number', help: "narrows a confidence's low and high to this width" },
   },
+  stream: named(
+    (paths) => [paths].flat().every(isPath),
+    'IRI=FILE',
+    'an RDF stream, in TriG or N-Quads; may be repeated',
+  ),
+  data: {
+    accepts: (value) => Array.isArray(value) && value.every((item) => isContent(item) || 'quads' in Object(item)),
+    expected: 'a list of paths, { text } or { quads }',
+    flag: { value: '[IRI=]FILE', type: 'list', help: 'static RDF, or with IRI a named graph; may be repeated' },
+  },
+  network: named(isContent, 'NAME=FILE', 'a Bayesian network, in BIF or XDSL; may be repeated'),
+  extension: {
+    accepts: (value) => Array.isArray(value) && value.every(isPath),
+    expected: 'a list of paths',
+    flag: { value: 'FILE', type: 'list', help: 'a module that adds functions and distributions to RSP-QL*' },
+  },
+  results: { ...choice(['values', 'sparql-json'], ''), flag: undefined },
   batchRows: count('N', 'the most rows in a batch'),
   sortMemory: count('MB', 'for sorting, before temporary files are used (default 512)'),
   onNotice: { accepts: (value) => typeof value === 'function', expected: 'a function' },

@@ -50,7 +50,7 @@ export class Query<Answer = Record<string, unknown>> implements AsyncIterable<An
    * Reads a whole input, and then ends the query. Files, arrays and columns may be in any time order; streams and other
    * iterables are live. An error is thrown here if this is awaited, and by the iterator in any case.
    */
-  consume(source: Source): Promise<void> {
+  consume(source: Source = []): Promise<void> {
     const consumed = this.#consume(source);
     consumed.catch(() => {});
     return consumed;
@@ -154,6 +154,12 @@ export class Query<Answer = Record<string, unknown>> implements AsyncIterable<An
   /** Gives a promise only if there is something to wait for. */
   #add(data: Data): Promise<void> | undefined {
     this.#execution.over.throwIfAborted();
+    const execution = this.#execution;
+    const { sparql } = execution;
+    if (sparql)
+      return this.#inTurn(async () =>
+        execution.feed((await import('./sources/rdf.ts')).deliverPushed(data, sparql, execution)),
+      );
     if (!this.#memory.gather(data)) {
       this.#flush();
       return this.#inTurn(() => this.#execution.feed(this.#memory.deliver(data)));

@@ -1,10 +1,12 @@
 /** The types of answers, as far as a query's text shows them. */
 import type { ExistsAnswer, MatchAnswer, PatternFactor } from './pattern/answer.ts';
+import type { AskAnswer, Binding, ConstructAnswer, SelectAnswer } from './rdf/answer.ts';
 import type { TopAnswer, TopEntry, TopGroupEntry } from './top/answer.ts';
 import type { TrendAnswer } from './trend/answer.ts';
 
 export type { Time } from './time/timeline.ts';
 export type { ExistsAnswer, MatchAnswer, PatternFactor };
+export type { AskAnswer, Binding, ConstructAnswer, SelectAnswer };
 export type { TopAnswer, TopEntry, TopGroupEntry };
 export type { TrendAnswer };
 
@@ -13,6 +15,9 @@ export interface AnswersByVerb {
   TREND: TrendAnswer;
   TOP: TopAnswer;
   PATTERN: MatchAnswer;
+  SELECT: SelectAnswer;
+  ASK: AskAnswer;
+  CONSTRUCT: ConstructAnswer;
 }
 
 type Gap = ' ' | '\n' | '\t' | ')';

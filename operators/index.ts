@@ -1,4 +1,7 @@
 /** The papers' structures, for use without a cluster. */
+export { Inference, type Evidence } from './bayes/inference.ts';
+export type { Network } from './bayes/network.ts';
+export { readNetwork } from './bayes/networks.ts';
 export { normalTail } from './probability/normal.ts';
 export { BasicSynopsis } from './top/synopses/basic.ts';
 export { CompactSetQueue, CompressedCompactSetQueue } from './top/synopses/queue.ts';

@@ -1,19 +1,25 @@
 /** From a query's text to something that runs. The coordinator and every worker take these same steps. */
 import { fold } from '../protocol/input/rows.ts';
 import type { Schema } from '../protocol/input/schema.ts';
+import type { Query } from '../protocol/rdf/algebra.ts';
+import { isSparql } from '../protocol/rdf/recognition.ts';
 import { parseFrom } from '../protocol/syntax/clauses.ts';
 import { Parser } from '../protocol/syntax/parser.ts';
 import { tokenize } from '../protocol/syntax/tokens.ts';
+import { addForm } from './expressions/compiler.ts';
 import { Projection } from './front/projection.ts';
 import { DEFAULT_COLUMNS } from './front/defaults.ts';
 import { Scope, type Settings } from './front/scope.ts';
 import type { Operator } from './operator.ts';
+import type { Resources } from './resources.ts';
 import { VERBS } from './verbs.ts';
 
 export interface Statement {
   readonly verb: string;
   /** Whatever in the query could be a column's name, in lower case. */
   readonly words: ReadonlySet<string>;
+  /** Set for RSP-QL*, whose input is RDF. */
+  readonly sparql?: Query;
   plan(schema: Schema, settings: Settings): Plan;
 }
 
@@ -25,7 +31,10 @@ export interface Plan {
   readonly needsOrder: boolean;
 }
 
-export async function parseQuery(text: string): Promise<Statement> {
+/** A plan's settings hold the resources, so a worker passes those. */
+export async function parseQuery(text: string, resources: Resources = {}): Promise<Statement> {
+  if (isSparql(text)) return (await import('./rdf/statement.ts')).sparqlStatement(text, resources);
+  if (/\bbelief\b/i.test(text)) addForm('BELIEF', (await import('./bayes/belief.ts')).BELIEF);
   const parser = new Parser(text);
   const from = parseFrom(parser);
   const { place } = parser.peek();
@@ -36,7 +45,7 @@ export async function parseQuery(text: string): Promise<Statement> {
     verb,
     words: new Set([...names.map((token) => fold(token.text)), ...Object.values(DEFAULT_COLUMNS).flat()]),
     plan(schema, settings) {
-      const scope = new Scope(from, place, schema, settings);
+      const scope = new Scope(from, place, schema, { ...settings, networks: resources.networks });
       const operator = bind(scope);
       const needsOrder = !operator.takesAnyOrder || scope.hasAlternatives;
       return { scope, projection: new Projection(scope), operator, needsOrder };

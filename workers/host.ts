@@ -24,7 +24,7 @@ interface Hosted {
 }
 
 async function planFrom({ text, schema, settings }: QuerySpec): Promise<Plan> {
-  return (await parseQuery(text)).plan(schema, settings);
+  return (await parseQuery(text, settings)).plan(schema, settings);
 }
 
 /** The actor itself: it hosts its share of every query, in a worker thread or in the caller's own. */

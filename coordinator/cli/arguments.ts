@@ -4,7 +4,7 @@ import { UsageError, didYouMean, errorFrom, quoted } from '../../protocol/errors
 import { OPTIONS, checkOptions, type QueryOptions } from '../options.ts';
 import { unreadable } from '../sources/byte-readers.ts';
 
-export const FORMATS = ['table', 'ndjson', 'csv'] as const;
+export const FORMATS = ['table', 'ndjson', 'csv', 'sparql-json'] as const;
 
 export interface QueryCommand {
   readonly name: 'run' | 'check';
@@ -105,6 +105,6 @@ export function commandFrom(args: string[]): Command {
     format,
     output: values.output as string | undefined,
     isQuiet: values.quiet === true,
-    options: { ...options, separator },
+    options: { ...options, separator, results: format === 'sparql-json' ? format : undefined },
   };
 }

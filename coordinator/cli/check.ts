@@ -1,14 +1,18 @@
-import { parseQuery } from '../../operators/plan.ts';
 import { DataError } from '../../protocol/errors.ts';
 import { planFor } from '../execution.ts';
 import { explain } from '../explanation.ts';
+import { prepareQuery } from '../resources.ts';
 import type { Demand } from '../sources/delivery.ts';
 import { openSource } from '../sources/source.ts';
 import type { QueryCommand } from './arguments.ts';
 
 /** Explains a query from the first rows of its input, without running it. */
 export async function check({ text, inputs, options }: QueryCommand): Promise<void> {
-  const statement = await parseQuery(text);
+  const statement = await prepareQuery(text, options);
+  if (statement.sparql) {
+    console.log((await import('../../operators/rdf/operator.ts')).explanationOf(statement.sparql).join('\n'));
+    return;
+  }
   if (inputs.length === 0) {
     console.log(
       `The syntax of this ${statement.verb} query is right. Name an input to see which columns it would take.`,

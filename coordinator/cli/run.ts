@@ -4,6 +4,7 @@ import type { Writable } from 'node:stream';
 import { ManyworldsError, UsageError, errorFrom, grouped, plural } from '../../protocol/errors.ts';
 import { WRITERS, type Writer } from '../../protocol/output/formats.ts';
 import { Cluster } from '../cluster.ts';
+import { namedInputs } from '../named-files.ts';
 import type { Query } from '../query.ts';
 import type { QueryCommand } from './arguments.ts';
 import { clearProgress, say, showProgress } from './stderr.ts';
@@ -25,11 +26,14 @@ function statusOf(path: string): Stats | undefined {
 
 export async function run(command: QueryCommand): Promise<void> {
   const { text, inputs, options, isQuiet } = command;
-  const isPiped = inputs.length === 0 || inputs[0] === '-';
-  if (inputs.length === 0 && process.stdin.isTTY) throw new UsageError('Name an input file, or pipe one in.');
-  const files = isPiped ? [] : inputs.map(statusOf);
+  const named = namedInputs(text, options);
+  const isPiped = (inputs.length === 0 && !named) || inputs[0] === '-';
+  if (inputs.length === 0 && isPiped && process.stdin.isTTY)
+    throw new UsageError('Name an input file, or pipe one in.');
+  const paths = [...inputs, ...(named ?? [])];
+  const files = isPiped ? [] : paths.map(statusOf);
   const isSized =
-    !isPiped && files.every((file) => file?.isFile() ?? true) && !inputs.some((path) => /\.gz$/i.test(path));
+    !isPiped && files.every((file) => file?.isFile() ?? true) && !paths.some((path) => /^-$|\.gz$/i.test(path));
   const size = isSized ? files.reduce((sum, file) => sum + (file?.size ?? 0), 0) : Infinity;
   for (const path of [command.output, options.late].filter((each) => typeof each === 'string')) {
     const target = statusOf(path);
@@ -101,7 +105,7 @@ async function writeAnswers(query: Query, { format, output }: QueryCommand, stop
   };
   try {
     for await (const answers of query.batches()) {
-      writer ??= WRITERS[format ?? byDefault](query.layout);
+      writer ??= WRITERS[format ?? (query.layout.text ? 'text' : byDefault)](query.layout);
       for (let at = 0; at < answers.length; at += ANSWERS_A_WRITE) {
         if (!write(writer.write(answers.slice(at, at + ANSWERS_A_WRITE))))
           await once(open(), 'drain', { signal: stop.signal });

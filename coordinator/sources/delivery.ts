@@ -1,4 +1,5 @@
 import type { Input } from '../../protocol/input/rows.ts';
+import type { Query } from '../../protocol/rdf/algebra.ts';
 import type { Parcel } from '../../workers/parcel.ts';
 import type { QueryOptions } from '../options.ts';
 
@@ -8,6 +9,8 @@ export interface Origin {
   readonly unit: 'line' | 'row';
   /** The number of its first batch's first line or row. */
   readonly firstLine: number;
+  /** For batches that mix several sources: the source and the line that a number stands for. */
+  readonly locate?: (line: number) => string;
 }
 
 /** A batch of input, ready for a worker. */
@@ -30,6 +33,8 @@ export interface Sample {
 export interface Demand {
   readonly options: QueryOptions;
   readonly words: ReadonlySet<string>;
+  /** Set for RSP-QL*, whose input is RDF. */
+  readonly sparql?: Query | undefined;
   /** Before the query is planned, it wants every column. */
   wants(column: string): boolean;
   /** Aborts when the query is over, so that a source need not wait for input that no one will use. */

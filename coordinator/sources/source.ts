@@ -23,6 +23,7 @@ export type Opened =
 const isPath = (source: unknown): source is Path => typeof source === 'string' || source instanceof URL;
 
 export async function openSource(source: Source, demand: Demand): Promise<Opened> {
+  if (demand.sparql) return (await import('./rdf.ts')).openStreams(source, demand.sparql, demand);
   const list: unknown[] = Array.isArray(source) ? source : [source];
   if (list.length > 0 && list.every(isPath))
     return openFiles(

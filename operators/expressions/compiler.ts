@@ -15,6 +15,11 @@ export type Form = (call: Call, compiler: Compiler, wanted: Type | undefined) =>
 
 const FORMS = new Map(Object.entries({ ...ARITHMETIC, ...CONDITIONS, ...CHOICES, ...UNCERTAIN, ...FUNCTIONS }));
 
+/** For a function that is loaded only when a query names it. */
+export function addForm(name: string, form: Form): void {
+  FORMS.set(name, form);
+}
+
 const MAX_CODE_LENGTH = 2_000_000;
 
 const TYPE_NAMES: Record<Type, string> = {

@@ -8,6 +8,7 @@ import type { From } from '../../protocol/syntax/clauses.ts';
 import { textOf, type Expression } from '../../protocol/syntax/tree.ts';
 import type { Code, Type } from '../expressions/code.ts';
 import { uncertainNumber } from '../expressions/uncertain.ts';
+import type { Resources } from '../resources.ts';
 import { Timeline } from '../time/timeline.ts';
 import { Slot } from './batch.ts';
 import { ColumnCompiler, isTime, type Evaluator } from './column-compiler.ts';
@@ -15,7 +16,7 @@ import { missingPart, withDefaults } from './defaults.ts';
 import { InputColumns } from './input-columns.ts';
 
 /** The options that bear on what a query computes. They go to every worker. */
-export interface Settings extends ReadingOptions {
+export interface Settings extends ReadingOptions, Resources {
   readonly onError?: 'stop' | 'skip' | undefined;
   /** How far apart the `low` and `high` of a confidence may be. */
   readonly precision?: number | undefined;
@@ -62,7 +63,7 @@ export class Scope {
   constructor(from: From, verb: Place, schema: Schema, settings: Settings) {
     this.#verb = verb;
     this.settings = settings;
-    this.reading = readingFrom(settings);
+    this.reading = { ...readingFrom(settings), networks: settings.networks };
     this.columns = new InputColumns(schema);
     this.from = withDefaults(from, this.columns, verb);
 

@@ -1,5 +1,6 @@
 /** What every input format provides. */
 import type { Coded, Table } from '../columns.ts';
+import type { Document } from '../documents.ts';
 import type { Row } from '../records.ts';
 import type { Zone } from '../time/zone.ts';
 
@@ -22,6 +23,8 @@ export interface Reading {
   readonly zone: Zone;
   /** In lower case. */
   readonly missing: ReadonlySet<string>;
+  /** The Bayesian networks that expressions may name. */
+  readonly networks?: Readonly<Record<string, Document>> | undefined;
   report(fault: Fault): void;
 }
 

@@ -1,5 +1,6 @@
 /** Answers as text. */
 import { csvWriter } from './csv.ts';
+import type { Layout } from './layout.ts';
 import { tableWriter } from './table.ts';
 
 export interface Writer {
@@ -9,11 +10,16 @@ export interface Writer {
   flush(): string;
 }
 
+function writerOf(spell: (answer: object) => string): Writer {
+  return { write: (answers) => answers.map(spell).join(''), flush: () => '' };
+}
+
+const jsonWriter = (): Writer => writerOf((answer) => `${JSON.stringify(answer)}\n`);
+
 export const WRITERS = {
   table: tableWriter,
-  ndjson: (): Writer => ({
-    write: (answers) => answers.map((answer) => `${JSON.stringify(answer)}\n`).join(''),
-    flush: () => '',
-  }),
+  ndjson: jsonWriter,
+  'sparql-json': jsonWriter,
+  text: ({ text = '' }: Layout): Writer => writerOf((answer) => (answer as Record<string, string>)[text]),
   csv: csvWriter,
 } as const;

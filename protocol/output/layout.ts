@@ -4,6 +4,10 @@ import type { Value } from '../columns.ts';
 export interface Layout {
   /** Groups of fields, such as `cell`, with every name that they can have. An answer may lack some. */
   readonly groups?: Readonly<Record<string, readonly string[]>>;
+  /** Whether a name that its group lacks is an empty cell. */
+  readonly absentIsNull?: boolean;
+  /** A field that holds the whole answer as text, which is written as it is unless a format is asked for. */
+  readonly text?: string;
   /** A field that holds a list, each of whose entries gets a row. The rows are numbered in a column `rank`. */
   readonly spread?: string;
 }
@@ -24,7 +28,11 @@ function addFields(row: FlatRow, fields: object, prefix: string, layout: Layout)
     else {
       // A group's names stand alone, unless a field has the same.
       const values = new Map(Object.entries(field) as [string, Value][]);
-      for (const inner of group) row.set(Object.hasOwn(fields, inner) ? `${name}.${inner}` : inner, values.get(inner));
+      for (const inner of group)
+        row.set(
+          Object.hasOwn(fields, inner) ? `${name}.${inner}` : inner,
+          layout.absentIsNull ? (values.get(inner) ?? null) : values.get(inner),
+        );
     }
   }
   return row;

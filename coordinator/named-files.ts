@@ -1,0 +1,28 @@
+/** Options that give files names, as `--stream IRI=FILE` does. */
+import { existsSync } from 'node:fs';
+import { isSparql } from '../protocol/rdf/recognition.ts';
+import { UsageError, quoted } from '../protocol/errors.ts';
+import type { ResourceOptions } from './resources.ts';
+
+/** By name, or as the command line has them: `NAME=FILE`. */
+export type Named<Value> = Readonly<Record<string, Value>> | readonly string[];
+
+/** An IRI may have an = of its own, and so may a path. */
+export function split(pair: string, option: string): [string, string] {
+  const signs = Array.from(pair.matchAll(/=/g), ({ index }) => index);
+  const at = signs.find((index) => existsSync(pair.slice(index + 1))) ?? signs.at(-1) ?? 0;
+  if (at === 0) throw new UsageError(`--${option} takes NAME=FILE, not ${quoted(pair)}.`);
+  return [pair.slice(0, at), pair.slice(at + 1)];
+}
+
+export function entriesOf<Value>(named: Named<Value> | undefined, option: string): [string, Value | string][] {
+  return Array.isArray(named)
+    ? named.map((pair: string) => split(pair, option))
+    : Object.entries((named ?? {}) as Record<string, Value>);
+}
+
+/** The files that an RSP-QL* query reads in place of standard input, if it has a stream's file or no window. */
+export function namedInputs(text: string, { stream }: ResourceOptions): string[] | undefined {
+  if (stream) return entriesOf(stream, 'stream').map(([, path]) => String(path));
+  return isSparql(text) && !/\bfrom\s+named\s+window\b/i.test(text.replaceAll(/(^|\s)#.*/g, '')) ? [] : undefined;
+}

@@ -1,0 +1,82 @@
+/** The options that name a query's networks, static data, streams and extensions, and the reading of those files. */
+import type { Quad } from '@rdfjs/types';
+import { existsSync } from 'node:fs';
+import { readFile } from 'node:fs/promises';
+import { fileURLToPath, pathToFileURL } from 'node:url';
+import { parseQuery, type Statement } from '../operators/plan.ts';
+import type { DataDocument } from '../operators/rdf/static-data.ts';
+import type { Document } from '../protocol/documents.ts';
+import { DataError, UsageError } from '../protocol/errors.ts';
+import { isSparql } from '../protocol/rdf/recognition.ts';
+import { entriesOf, split, type Named } from './named-files.ts';
+import { unreadable } from './sources/byte-readers.ts';
+
+type Path = string | URL;
+
+/** A file, or what it would hold. */
+export type Content = Path | { readonly text: string };
+
+export interface ResourceOptions {
+  /** The files of an RSP-QL* query's streams. `consume` takes other sources too. */
+  readonly stream?: Named<Path | readonly Path[]> | undefined;
+  /** Static RDF. With `IRI=FILE`, or with `graph`, its triples are the named graph of that IRI. */
+  readonly data?:
+    | readonly (
+        Path | (({ readonly text: string } | { readonly quads: Iterable<Quad> }) & { readonly graph?: string })
+      )[]
+    | undefined;
+  /** Bayesian networks, in BIF or XDSL. */
+  readonly network?: Named<Content> | undefined;
+  /** Modules whose default export is an `Extension`. They are code, and every worker runs them. */
+  readonly extension?: readonly Path[] | undefined;
+  /** `'sparql-json'` makes each evaluation one answer in the W3C's format, with its terms in full. */
+  readonly results?: 'values' | 'sparql-json' | undefined;
+}
+
+async function documentOf(content: Content, fallbackName: string): Promise<Document> {
+  if (typeof content === 'object' && 'text' in content) return { name: fallbackName, text: content.text };
+  const name = content instanceof URL ? fileURLToPath(content) : content;
+  const read = async (): Promise<Buffer> =>
+    /\.gz$/i.test(name) ? (await import('node:zlib')).gunzipSync(await readFile(name)) : readFile(name);
+  const bytes = await read().catch((error: unknown) => Promise.reject(unreadable(name, error)));
+  try {
+    const declared = /^<\?xml[^>]*encoding=["']([\w-]+)/.exec(bytes.toString('latin1', 0, 100))?.[1];
+    return { name, text: new TextDecoder(declared, { fatal: true }).decode(bytes) };
+  } catch {
+    throw new DataError(`${name} is not UTF-8 text of less than 512 MB.`);
+  }
+}
+
+async function dataOf(item: NonNullable<ResourceOptions['data']>[number], at: number): Promise<DataDocument> {
+  const name = `data[${at}]`;
+  if (typeof item === 'string' && item.includes('=') && !existsSync(item)) {
+    const [graph, path] = split(item, 'data');
+    return { ...(await documentOf(path, name)), graph };
+  }
+  if (typeof item === 'string' || item instanceof URL) return documentOf(item, name);
+  const text = 'text' in item ? item.text : (await import('../protocol/rdf/coding.ts')).spellQuads(item.quads);
+  return { name, text, graph: item.graph };
+}
+
+/** Reads what the options name, and parses the query. */
+export async function prepareQuery(text: string, options: ResourceOptions): Promise<Statement> {
+  const { stream, data, network, extension, results } = options;
+  const [misplaced] =
+    Object.entries({ stream, data, extension, 'format sparql-json': results }).find(([, value]) => value) ?? [];
+  if (misplaced && !isSparql(text))
+    throw new UsageError(`--${misplaced} is for RSP-QL* and SPARQL queries, and this is not one.`);
+
+  const networks: [string, Document][] = [];
+  for (const [name, content] of entriesOf(network, 'network')) {
+    if (networks.some(([other]) => other === name)) throw new UsageError(`Two networks are called ${name}.`);
+    const document = await documentOf(content, `the network ${name}`);
+    (await import('../operators/bayes/networks.ts')).networkNamed(name, { [name]: document });
+    networks.push([name, document]);
+  }
+  return parseQuery(text, {
+    networks: network && Object.fromEntries(networks),
+    data: data && (await Promise.all(data.map(dataOf))),
+    extensions: extension?.map((path) => (path instanceof URL ? path : pathToFileURL(path)).href),
+    keepsTerms: results && results === 'sparql-json',
+  });
+}

@@ -1,0 +1,172 @@
+/**
+ * Variable elimination, run once on symbols. What is left is a flat list of multiply-adds over one array of registers,
+ * in which the likelihoods of the observed nodes are the only inputs. Constants are folded and zeros are dropped.
+ */
+import { concatArrays, withRoom } from '../../protocol/columns.ts';
+import { ValueError, grouped } from '../../protocol/errors.ts';
+import { planElimination, withAncestors } from './elimination.ts';
+import type { Network } from './network.ts';
+
+/** The most cells in the tables that elimination forms. */
+export const MOST_CELLS = 2 ** 22;
+/** A table that falls below this is scaled up, which no posterior can tell, so that much evidence cannot underflow. */
+const TINY = 2 ** -200;
+
+/** A table over some nodes, the last changing fastest. */
+interface Factor {
+  readonly nodes: readonly number[];
+  /** A constant factor's values. For one that varies, 0 in the cells that are always 0. */
+  readonly values: Float64Array;
+  /** The first register of a factor that varies. */
+  readonly start?: number;
+}
+
+export class Circuit {
+  /** For each observed node, the likelihood of each of its states. The caller writes them all before each `run`. */
+  readonly likelihoods: readonly Float64Array[];
+  /** The target's distribution, after `run`. */
+  readonly posterior: Float64Array;
+  readonly #registers: Float64Array;
+  /** Three registers a term: the first gains the product of the other two. */
+  readonly #terms: Int32Array;
+  /** For each table that is worked out: where its registers start and end, and where its terms end. */
+  readonly #steps: Int32Array;
+  readonly #result: Float64Array;
+
+  constructor(network: Network, target: number, observed: readonly number[]) {
+    const { order, size, width } = planElimination(network, target, observed, MOST_CELLS);
+    if (size > MOST_CELLS) {
+      const [needed, limit] = [size, MOST_CELLS].map(grouped);
+      const cause = `it joins ${width} nodes in one table, and needs ${needed} cells or more, where the limit is ${limit}`;
+      throw new ValueError(`The network is too wide for exact inference on ${network.nodes[target].name}: ${cause}`);
+    }
+    const tape = new Tape(network.nodes.map(({ states }) => states.length));
+    const inputs = observed.map((node) => tape.input(node));
+    let factors: Factor[] = withAncestors(network, [target, ...observed]).map((node) => {
+      const { parents, table } = network.nodes[node];
+      return { nodes: [...parents, node], values: table };
+    });
+    factors = factors.concat(inputs);
+    for (const node of order) {
+      const sum = tape.productOf(
+        factors.filter(({ nodes }) => nodes.includes(node)),
+        node,
+      );
+      factors = [...factors.filter(({ nodes }) => !nodes.includes(node)), sum];
+    }
+    const result = tape.stored(tape.productOf(factors));
+
+    const registers = (this.#registers = tape.registers);
+    const cellsOf = ({ start = 0, values }: Factor): Float64Array => registers.subarray(start, start + values.length);
+    this.likelihoods = inputs.map(cellsOf);
+    this.#result = cellsOf(result);
+    this.posterior = this.#result.slice();
+    this.#terms = concatArrays(Int32Array, tape.terms);
+    this.#steps = Int32Array.from(tape.steps);
+  }
+
+  /** The multiply-adds of one run. */
+  get size(): number {
+    return this.#terms.length / 3;
+  }
+
+  run(): void {
+    const [registers, terms, steps] = [this.#registers, this.#terms, this.#steps];
+    for (let step = 0, at = 0; step < steps.length; step += 3) {
+      const start = steps[step];
+      const end = steps[step + 1];
+      for (let cell = start; cell < end; cell++) registers[cell] = 0;
+      for (const last = steps[step + 2]; at < last; at += 3) {
+        registers[terms[at]] += registers[terms[at + 1]] * registers[terms[at + 2]];
+      }
+      if (registers[start] < TINY) rescale(registers, start, end);
+    }
+    const result = this.#result;
+    let total = 0;
+    for (let state = 0; state < result.length; state++) total += result[state];
+    if (!(total > 0)) throw new ValueError('The evidence is impossible');
+    for (let state = 0; state < result.length; state++) this.posterior[state] = result[state] / total;
+  }
+}
+
+function rescale(values: Float64Array, start: number, end: number): void {
+  let most = 0;
+  for (let cell = start; cell < end; cell++) if (values[cell] > most) most = values[cell];
+  if (most > 0 && most < TINY) for (let cell = start; cell < end; cell++) values[cell] /= most;
+}
+
+/** A circuit in the making. */
+class Tape {
+  registers: Float64Array = new Float64Array(64);
+  readonly terms: Int32Array[] = [];
+  readonly steps: number[] = [];
+  readonly #sizes: readonly number[];
+  #used = 0;
+
+  constructor(sizes: readonly number[]) {
+    this.#sizes = sizes;
+  }
+
+  input(node: number): Factor {
+    return this.stored({ nodes: [node], values: new Float64Array(this.#sizes[node]).fill(1) });
+  }
+
+  /** The factor, with registers. */
+  stored(factor: Factor): Required<Factor> {
+    if (factor.start !== undefined) return factor as Required<Factor>;
+    const start = this.#used;
+    this.registers = withRoom(this.registers, (this.#used += factor.values.length));
+    this.registers.set(factor.values, start);
+    return { ...factor, start };
+  }
+
+  /** Constants meet each other first, and small tables before large ones. */
+  productOf(factors: readonly Factor[], summedOut?: number): Factor {
+    const bySize = factors.toSorted((a, b) => a.values.length - b.values.length);
+    const one: Factor = { nodes: [], values: Float64Array.of(1) };
+    const constants = bySize.filter(({ start }) => start === undefined);
+    const constant = constants.reduce((a, b) => this.#multiply(a, b), one);
+    const rest = [constant, ...bySize.filter(({ start }) => start !== undefined)].toSorted(
+      (a, b) => a.values.length - b.values.length,
+    );
+    if (rest.length === 1) rest.push(one);
+    return rest.reduce((a, b, at) => this.#multiply(a, b, at === rest.length - 1 ? summedOut : undefined));
+  }
+
+  #multiply(a: Factor, b: Factor, summedOut?: number): Factor {
+    const all = [...new Set([...a.nodes, ...b.nodes])];
+    const nodes = all.filter((node) => node !== summedOut);
+    const values = new Float64Array(nodes.reduce((size, node) => size * this.#sizes[node], 1));
+    const [into, fromA, fromB] = [nodes, a.nodes, b.nodes].map((some) => this.#cellsOf(some, all));
+    if (a.start === undefined && b.start === undefined) {
+      into.forEach((cell, at) => (values[cell] += a.values[fromA[at]] * b.values[fromB[at]]));
+      rescale(values, 0, values.length);
+      return { nodes, values };
+    }
+    const [aStart, bStart, start] = [a, b, { nodes, values }].map((factor) => this.stored(factor).start);
+    const terms = new Int32Array(3 * into.length);
+    let count = 0;
+    into.forEach((cell, at) => {
+      if (a.values[fromA[at]] === 0 || b.values[fromB[at]] === 0) return;
+      values[cell] = 1;
+      terms[count++] = start + cell;
+      terms[count++] = aStart + fromA[at];
+      terms[count++] = bStart + fromB[at];
+    });
+    this.terms.push(terms.subarray(0, count));
+    this.steps.push(start, start + values.length, (this.steps.at(-1) ?? 0) + count);
+    return { nodes, values, start };
+  }
+
+  /** For each cell of a table over `all`, the cell that it falls in of a table over `some` of them. */
+  #cellsOf(some: readonly number[], all: readonly number[]): Int32Array {
+    return all.reduce((cells, node) => {
+      const size = this.#sizes[node];
+      const at = some.indexOf(node);
+      const stride = at < 0 ? 0 : some.slice(at + 1).reduce((product, later) => product * this.#sizes[later], 1);
+      return new Int32Array(cells.length * size).map(
+        (_, cell) => cells[Math.floor(cell / size)] + stride * (cell % size),
+      );
+    }, Int32Array.of(0));
+  }
+}

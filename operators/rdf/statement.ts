@@ -1,0 +1,50 @@
+/** From the text of an RSP-QL* query to a statement that the runtime can plan. */
+import { errorAt } from '../../protocol/errors.ts';
+import { placeOf, type Query } from '../../protocol/rdf/algebra.ts';
+import { TIME_COLUMN } from '../../protocol/rdf/elements.ts';
+import { iriMeantBy } from '../../protocol/rdf/iris.ts';
+import { addRdfFormats } from '../../protocol/rdf/trig.ts';
+import type { Reference } from '../../protocol/syntax/tree.ts';
+import { Projection } from '../front/projection.ts';
+import { Scope } from '../front/scope.ts';
+import type { Statement } from '../plan.ts';
+import type { Resources } from '../resources.ts';
+import { Analysis } from './analysis.ts';
+import { Engine } from './engine.ts';
+import { loadExtensions } from './extensions.ts';
+import { operatorOf } from './operator.ts';
+import { Results } from './results.ts';
+
+const place = { source: TIME_COLUMN, start: 0, end: TIME_COLUMN.length };
+const time: Reference = { kind: 'reference', path: [{ name: TIME_COLUMN }], place };
+const schema = { columns: [{ name: TIME_COLUMN, looksLike: 'date' as const }], isOpen: false };
+
+export async function sparqlStatement(source: string, resources: Resources): Promise<Statement> {
+  const { networks = {}, data = [], keepsTerms = false } = resources;
+  // Building the parser takes longer than most queries, so the workers are given its result.
+  const query: Query = resources.algebra ?? (await import('../../protocol/rdf/sparql.ts')).parseSparql(source);
+  if (keepsTerms && query.form === 'CONSTRUCT')
+    throw errorAt(placeOf(query, source, 'construct'), 'CONSTRUCT gives triples, which sparql-json cannot hold');
+  const setup = {
+    source,
+    analysis: new Analysis(query),
+    extensions: await loadExtensions(resources.extensions),
+    data: data.map((document) => ({ ...document, graph: document.graph && iriMeantBy(document.graph, query) })),
+    networks: Object.fromEntries(
+      Object.entries(networks).map(([name, document]) => [iriMeantBy(name, query), document]),
+    ),
+  };
+  // A call that could never work is to fail before any data is read.
+  if (!resources.algebra) void new Engine(setup);
+  addRdfFormats();
+  return {
+    verb: query.form,
+    words: new Set(),
+    sparql: query,
+    plan(_, settings) {
+      const scope = new Scope({ time }, place, schema, { ...settings, ...resources, algebra: query });
+      const operator = operatorOf(setup, new Results(query, keepsTerms), scope);
+      return { scope, projection: new Projection(scope), operator, needsOrder: true };
+    },
+  };
+}

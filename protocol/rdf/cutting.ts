@@ -1,0 +1,160 @@
+/** Cuts a stream, in text or in quads, into units of whole elements, which can then be read anywhere. */
+import type { BaseQuad } from '@rdfjs/types';
+import { IsoReader } from '../input/bytes.ts';
+import { countBytes } from '../input/rows.ts';
+import { dateFromText } from '../time/dates.ts';
+import type { Zone } from '../time/zone.ts';
+import { keyOf } from './coding.ts';
+import { Prologue } from './iris.ts';
+import { Pairing } from './pairing.ts';
+import { StatementScanner } from './statements.ts';
+import { GENERATED_AT } from './vocabulary.ts';
+
+/** Mostly one element. Several, where graphs and their dates do not stand side by side. */
+export interface Unit<Content> {
+  readonly content: Content;
+  /** Its first line, or the number of its first quad. */
+  readonly line: number;
+  /** The latest date in the stream so far. It is only for merging streams: the workers read the dates again. */
+  readonly time: number;
+  /** Of text: the prefixes and the base at its start, and the bytes before it. */
+  readonly prologue?: string;
+  readonly offset?: number;
+}
+
+export interface Cutter<Content> {
+  /** How many bytes or quads wait for the rest of their unit. */
+  readonly held: number;
+  readonly line: number;
+  /** The units that `more` completes. Without it, the stream has ended. */
+  cut(more?: Content): Unit<Content>[];
+}
+
+/** How far apart a graph and its date may be in a file or an array. A live stream cannot wait for that. */
+export const PATIENCE = { bytes: 4 << 20, quads: 1 << 16 };
+
+const DIRECTIVE = /^@?(?:prefix\s*([^\s:]*):|base)\s*<([^>]*)>/i;
+
+export class TextCutter implements Cutter<Buffer> {
+  line = 1;
+  readonly #isLive: boolean;
+  readonly #pairing: Pairing;
+  readonly #dates: IsoReader;
+  readonly #scanner = new StatementScanner();
+  readonly #prologue = new Prologue();
+  #unitPrologue = '';
+  /** From the start of the current unit on. */
+  #bytes: Buffer = Buffer.alloc(0);
+  #offset = 0;
+  #scanned = 0;
+  #time = -Infinity;
+
+  constructor(isLive: boolean, zone: Zone) {
+    this.#isLive = isLive;
+    this.#pairing = new Pairing(isLive ? 0 : PATIENCE.bytes);
+    this.#dates = new IsoReader(zone);
+  }
+
+  get held(): number {
+    return this.#bytes.length;
+  }
+
+  cut(more?: Buffer): Unit<Buffer>[] {
+    const bytes = Buffer.concat([this.#bytes, more ?? Buffer.from('\n')]);
+    const scanner = this.#scanner;
+    const units: Unit<Buffer>[] = [];
+    let [start, at] = [0, this.#scanned];
+    const cutHere = (time: number): void => {
+      const content = bytes.subarray(start, at);
+      units.push({ content, line: this.line, time, prologue: this.#unitPrologue, offset: this.#offset + start });
+      this.line += countBytes(content, 10);
+      this.#unitPrologue = this.#prologue.text;
+      start = at;
+    };
+    let isInQuads = true;
+    for (let end; (end = scanner.next(bytes, at)) >= 0; at = end) {
+      const before = this.#time;
+      isInQuads = scanner.kind === 'quad';
+      if (this.#see(bytes, this.#offset + at) && before > -Infinity && at > start) cutHere(before);
+    }
+    // More quads of the same graph may follow, but a live stream's block is taken for all of its graph.
+    const isWhole = this.#isLive && this.#pairing.isSettled && !(isInQuads && this.#pairing.current !== undefined);
+    if (!more) at = bytes.length;
+    if (at > start && (!more || isWhole)) cutHere(this.#time);
+    this.#bytes = bytes.subarray(start);
+    this.#offset += start;
+    this.#scanned = at - start;
+    return units;
+  }
+
+  /** Takes in the statement that the scanner has found. True if the stream can be cut before it. */
+  #see(bytes: Buffer, position: number): boolean {
+    const scanner = this.#scanner;
+    const { kind, nameStart, nameEnd, dateStart, dateEnd } = scanner;
+    if (kind === 'triples' && dateEnd === 0) return false;
+    if (kind === 'default') {
+      const inside = Buffer.concat([bytes.subarray(nameStart, nameEnd), Buffer.from('\n.\n')]);
+      const wasSettled = this.#pairing.isSettled;
+      for (let at = 0; (at = scanner.next(inside, at)) >= 0;) this.#see(inside, position);
+      return wasSettled;
+    }
+    const text = bytes.toString('utf8', nameStart, nameEnd);
+    if (kind === 'directive') {
+      const match = DIRECTIVE.exec(text);
+      if (match) this.#prologue.declare(match[1], match[2]);
+      return false;
+    }
+    const time = kind === 'triples' ? this.#dates.date(bytes, dateStart, dateEnd) : NaN;
+    // Once there has been an element the time is a number, even if no date could be read.
+    this.#time = Math.max(this.#time, time || -Number.MAX_VALUE);
+    return this.#pairing.see(this.#nameFrom(text), kind === 'triples', position);
+  }
+
+  /** Names need only match their own, so the usual kind of relative IRI is resolved in the quickest way. */
+  #nameFrom(text: string): string {
+    const { base } = this.#prologue;
+    if (!base || !/^<\w[\w/-]*>$/.test(text)) return this.#prologue.expand(text);
+    return base.slice(0, base.lastIndexOf('/') + 1) + text.slice(1, -1);
+  }
+}
+
+export class QuadCutter implements Cutter<readonly BaseQuad[]> {
+  line = 1;
+  readonly #pairing: Pairing;
+  readonly #zone: Zone;
+  #quads: BaseQuad[] = [];
+  #time = -Infinity;
+  #date = '';
+
+  constructor(isLive: boolean, zone: Zone) {
+    this.#pairing = new Pairing(isLive ? 0 : PATIENCE.quads);
+    this.#zone = zone;
+  }
+
+  get held(): number {
+    return this.#quads.length;
+  }
+
+  cut(more?: readonly BaseQuad[]): Unit<readonly BaseQuad[]>[] {
+    const pairing = this.#pairing;
+    const units: Unit<BaseQuad[]>[] = [];
+    const cutHere = (): void => {
+      if (this.held > 0) units.push({ content: this.#quads, line: this.line, time: this.#time });
+      this.line += this.held;
+      this.#quads = [];
+    };
+    for (const quad of more ?? []) {
+      const graph = keyOf(quad.graph);
+      const isDate = graph === '' && quad.predicate.value === GENERATED_AT && quad.subject.termType !== 'Quad';
+      if ((isDate || graph !== '') && pairing.see(isDate ? keyOf(quad.subject) : graph, isDate, this.line + this.held))
+        cutHere();
+      if (isDate && quad.object.value !== this.#date) {
+        this.#date = quad.object.value;
+        this.#time = Math.max(this.#time, dateFromText(this.#date, this.#zone) || -Number.MAX_VALUE);
+      }
+      this.#quads.push(quad);
+    }
+    if (!more || (pairing.isSettled && pairing.current === undefined)) cutHere();
+    return units;
+  }
+}

@@ -191,11 +191,6 @@ const READERS = new Map<string, Reader>(
   }).map(([name, reader]) => [XSD + name, reader]),
 );
 
-/** The kind of a datatype's literals, if they are well formed. */
-export function kindOf(datatype: string): number {
-  return READERS.get(datatype)?.[0] ?? Kind.OTHER;
-}
-
 export function literalOf(text: string, datatype: string): Term {
   const [kind, read] = READERS.get(datatype) ?? [Kind.OTHER];
   const value = read?.(text.trim());

@@ -1,13 +1,13 @@
 /** Truth, equality and order. */
-import { Kind, booleanOf, kindOf, type Term } from '../term.ts';
+import { HOUR } from '../../../protocol/time/zone.ts';
+import { Kind, booleanOf, type Term } from '../term.ts';
 import { binary, unary, type Definition, type Library } from './definition.ts';
 
 /** The effective boolean value. */
 export function truthOf(term: Term | undefined): boolean | undefined {
   if (!term) return undefined;
   if (term.kind === Kind.BOOLEAN || term.isNumber) return Boolean(term.value);
-  if (term.kind === Kind.STRING) return term.text !== '';
-  return term.kind === Kind.OTHER && kindOf(term.datatype) <= Kind.BOOLEAN ? false : undefined;
+  return term.kind === Kind.STRING ? term.text !== '' : undefined;
 }
 
 export function areSame(a: Term, b: Term): boolean {
@@ -32,6 +32,18 @@ function compareNumbers(a: Term, b: Term): number {
   return isSettled ? 0 : Number(a.exact.minus(b.exact).digits);
 }
 
+const hasZone = ({ text }: Term): boolean => /(Z|[+-]\d\d:\d\d)\s*$/.test(text);
+
+/** A day without a zone could be in any, so it has no order with a day that has one, unless they are far enough apart. */
+function areTooClose(a: Term, b: Term): boolean {
+  return (
+    a.kind === Kind.DATE &&
+    b.kind === Kind.DATE &&
+    Math.abs(a.value - b.value) <= 14 * HOUR &&
+    hasZone(a) !== hasZone(b)
+  );
+}
+
 /** NaN where a number is not one, and undefined where the two have no order. */
 function compareValues(a: Term, b: Term): number | undefined {
   if (a.isNumber && b.isNumber) return compareNumbers(a, b);
@@ -42,6 +54,7 @@ function compareValues(a: Term, b: Term): number | undefined {
 
 /** Undefined for two literals whose values are not known to be the same or different. */
 export function areEqual(a: Term, b: Term): boolean | undefined {
+  if (areTooClose(a, b)) return undefined;
   const order = compareValues(a, b);
   if (order !== undefined) return order === 0;
   if (a.kind === Kind.TRIPLE && b.kind === Kind.TRIPLE) {
@@ -69,7 +82,7 @@ const maybe = (truth: boolean | undefined, wanted = true): Term | undefined =>
 function ordering(holds: (order: number) => boolean): Definition {
   return binary((a, b) => {
     const order = compareValues(a, b);
-    return order === undefined ? undefined : booleanOf(holds(order));
+    return order === undefined || areTooClose(a, b) ? undefined : booleanOf(holds(order));
   });
 }
 

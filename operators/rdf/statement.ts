@@ -35,7 +35,7 @@ export async function sparqlStatement(source: string, resources: Resources): Pro
     ),
   };
   // A call that could never work is to fail before any data is read.
-  if (!resources.algebra) void new Engine(setup);
+  if (!resources.algebra) new Engine(setup);
   addRdfFormats();
   return {
     verb: query.form,

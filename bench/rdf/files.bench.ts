@@ -1,0 +1,27 @@
+/** From TriG files: what a second worker adds. */
+import assert from 'node:assert/strict';
+import { Cluster } from 'manyworlds';
+import { drive } from '../../examples/copd/driver.ts';
+import { queryFor } from '../../examples/copd/queries.ts';
+import { figure, printTable, race, scaled, verdict } from '../measure.ts';
+import { answersOf, filesOf } from './copd.ts';
+
+const RATE = scaled(1000);
+const SECONDS = 30;
+const text = queryFor('option5');
+
+const files = filesOf(drive({ rate: RATE, seconds: SECONDS, noise: 0.05 }), 'files');
+const [one, two] = await Promise.all([1, 2].map((workers) => Cluster.start({ workers })));
+assert.deepEqual(await answersOf(two, text, files), await answersOf(one, text, files));
+const times = await race({ one: () => answersOf(one, text, files), two: () => answersOf(two, text, files) });
+await Promise.all([one.close(), two.close()]);
+
+const quads = 21 * RATE * SECONDS;
+printTable(
+  `Option 5 on three TriG files, ${figure(quads)} quads`,
+  ['Workers', 'ms', 'Quads a second', 'Speed-up', 'Target', ''],
+  [
+    ['1', figure(times.one), figure((1000 * quads) / times.one)],
+    ['2', figure(times.two), figure((1000 * quads) / times.two), ...verdict(times.one / times.two, '≥', 1.6)],
+  ],
+);

@@ -19,4 +19,6 @@ export interface Design {
   readonly keys: number;
   readonly hasAlternatives: boolean;
   readonly hasTime: boolean;
+  /** One answer about all the rows needs their times only to break ties. Rows then come as they are, with times as `ends`. */
+  readonly takesAnyOrder: boolean;
 }

@@ -25,10 +25,10 @@ export class RowLog implements Rows {
   readonly #pieces: { readonly start: number; readonly shown: readonly Column[] }[] = [];
   readonly #traitsOf: ReturnType<Design['traitReader']>;
 
-  constructor({ hasAlternatives, window, traitReader }: Design) {
+  constructor({ hasAlternatives, window, takesAnyOrder, traitReader }: Design) {
     this.#traitsOf = traitReader();
     this.objects = hasAlternatives ? new Float64Array(0) : undefined;
-    this.ends = window !== undefined ? new Float64Array(0) : undefined;
+    this.ends = window !== undefined || takesAnyOrder ? new Float64Array(0) : undefined;
   }
 
   /** If the rows have no `objects` or `ends` yet, there is room for them. */

@@ -79,7 +79,8 @@ export class Standings {
 
   /** Where a partition's window stands at some time, in the terms of its rows' `ends`. */
   nowOf(id: number, time: number): number {
-    return typeof this.#design.window === 'number' ? this.counts[id] : time;
+    const { window } = this.#design;
+    return window === undefined ? -Infinity : typeof window === 'number' ? this.counts[id] : time;
   }
 
   /** Takes out the answers before `fence`. */
@@ -132,12 +133,13 @@ export class Standings {
     const { length, scores, probabilities, objects, traits, ends, partitions } = this.log;
     const flags = new Uint8Array(length);
     for (let row = 0; row < length; row++) flags[row] = +(!ends || ends[row] > this.nowOf(partitions[row], time));
+    const isUnsorted = ends && this.#design.takesAnyOrder;
     const survivors = thin(
       { scores: scores.subarray(0, length), probabilities, objects, traits, times: undefined },
       this.#design.method,
-      { prefixes: false, suffixes: ends !== undefined },
+      { prefixes: false, suffixes: this.#design.window !== undefined },
       { codes: partitions, size: this.size },
-      positionsOf(flags, 1),
+      isUnsorted ? sortedOrder(ends.subarray(0, length)) : positionsOf(flags, 1),
     );
     flags.fill(0);
     for (const rows of [survivors, this.due.all.rows]) for (let at = 0; at < rows.length; at++) flags[rows[at]] = 1;
@@ -148,7 +150,7 @@ export class Standings {
     const ids = saved.map(({ keys, counts }) => this.idsOf(keys, counts.length));
     saved.forEach(({ counts }, at) => counts.forEach((count, id) => (this.counts[ids[at][id]] = count)));
     // Rows leave a window of time in the order of the log, so those of different key groups have to be merged.
-    const isMerged = saved.length > 1 && typeof this.#design.window === 'function';
+    const isMerged = this.#design.takesAnyOrder || (saved.length > 1 && typeof this.#design.window === 'function');
     const joined = isMerged ? new RowLog(this.#design) : this.log;
     saved.forEach(({ rows }, at) => joined.append({ ...rows, partitions: takeCodes(ids[at], rows.partitions) }));
     const newRows = sequence(joined.length);

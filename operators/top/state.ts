@@ -58,10 +58,7 @@ export class TopState implements State<TopPart, TopChunk> {
     if (span.first === Infinity) return;
     const fences = this.#advance({ clock, span, hasEnded: false });
     while (!fences.next().done) this.#standings.due.clear();
-    for (let id = 0; id < this.#standings.size; id++) {
-      this.#standings.boardOf(id).expiry = -Infinity;
-      this.#answer(id, clock);
-    }
+    this.#answerAll(clock);
     const chunk = this.#standings.chunkBefore(justAfter(clock));
     if (chunk) yield chunk;
   }
@@ -82,7 +79,7 @@ export class TopState implements State<TopPart, TopChunk> {
     if (span.first === Infinity) return;
     if (hasTime) yield* this.#catchUp(clock);
     if (hasEnded && emit.kind === 'time') yield* this.#catchUp(emit.grid.start(emit.grid.indexOf(span.last) + 1));
-    if (hasEnded && emit.kind === 'end') for (let id = 0; id < this.#standings.size; id++) this.#answer(id, span.last);
+    if (hasEnded && emit.kind === 'end') this.#answerAll(span.last);
     // A later row at the clock's time could be of a partition that sorts earlier.
     yield keys === 0 ? Infinity : hasEnded ? justAfter(this.#now) : this.#now;
   }
@@ -91,7 +88,7 @@ export class TopState implements State<TopPart, TopChunk> {
     for (let part; (part = this.#parts.shift());) {
       yield* this.#play(part);
       const { log, size } = this.#standings;
-      if (log.length + size > this.#renewAt) this.#standings = this.#resume(this.#standings.save(this.#now, 1));
+      if (log.length + size > this.#renewAt) this.#renew();
     }
   }
 
@@ -148,7 +145,7 @@ export class TopState implements State<TopPart, TopChunk> {
     if (time > this.#now) this.#now = time;
     if (size > 0) {
       const { objects, ends } = standings.log;
-      const end = typeof window === 'number' ? count + window : (window?.(time) ?? Infinity);
+      const end = typeof window === 'number' ? count + window : (window?.(time) ?? time);
       for (const stop = this.#arrived + size; this.#arrived < stop; standings.enter(this.#arrived++)) {
         if (objects) objects[this.#arrived] = count;
         if (ends) ends[this.#arrived] = end;
@@ -202,6 +199,15 @@ export class TopState implements State<TopPart, TopChunk> {
     return this.#design.keys === 0 && due.length + due.entries > CHUNK_ENTRIES;
   }
 
+  #answerAll(time: number): void {
+    // New standings have their rows in time order.
+    if (this.#design.takesAnyOrder) this.#renew();
+    for (let id = 0; id < this.#standings.size; id++) {
+      this.#standings.boardOf(id).expiry = -Infinity;
+      this.#answer(id, time);
+    }
+  }
+
   /** False if the window is empty, which gives no answer. */
   #answer(id: number, time: number, asOf = time): boolean {
     const standings = this.#standings;
@@ -218,6 +224,10 @@ export class TopState implements State<TopPart, TopChunk> {
     const listing = board.changeAt(standings.nowOf(id, time));
     if (listing) standings.due.add(time, id, listing);
     return board.expiry;
+  }
+
+  #renew(): void {
+    this.#standings = this.#resume(this.#standings.save(this.#now, 1));
   }
 
   #resume(saved: readonly (SavedStandings | undefined)[]): Standings {

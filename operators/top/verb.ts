@@ -5,6 +5,7 @@
 import { plural } from '../../protocol/errors.ts';
 import { textOf } from '../../protocol/syntax/tree.ts';
 import type { Scope } from '../front/scope.ts';
+import { sortByTime } from '../front/sorting.ts';
 import type { Operator, Verb } from '../operator.ts';
 import type { Design, Emit } from './design.ts';
 import type { TopChunk } from './listings.ts';
@@ -38,13 +39,14 @@ function topOperator(syntax: TopSyntax, scope: Scope): Operator<TopPart, TopChun
     keys: keys.length,
     hasAlternatives: scope.hasAlternatives,
     hasTime: scope.timeline !== undefined,
+    takesAnyOrder: !syntax.within && !syntax.emit && !scope.hasAlternatives && scope.timeline !== undefined,
   };
   return {
     answersEarly: syntax.emit !== undefined,
-    takesAnyOrder: false,
+    takesAnyOrder: design.takesAnyOrder,
     explanation: explain(syntax, scoring.isNoisy),
     layout: { groups: { partition: names }, spread: 'top' },
-    split: (batch, owners) => split(design, slots, batch, owners),
+    split: (batch, owners) => split(design, slots, batch.isUnsorted ? sortByTime(batch) : batch, owners),
     createState: (snapshots) => new TopState(design, snapshots as TopSnapshot[]),
     merge: (chunks) => merger.merge(chunks),
   };

@@ -3,7 +3,7 @@ import { BasicSynopsis } from '../../../operators/index.ts';
 import { answersOf, expectClose, expectInEveryTrial } from '../../harness.ts';
 import { answersWithRestores } from '../../restoring.ts';
 import { dice } from '../../worlds.ts';
-import { answersBy, randomCase, topByTables, topByWorlds } from './oracle.ts';
+import { METHODS, answersBy, randomCase, topByTables, topByWorlds } from './oracle.ts';
 
 const CASES = Number(process.env.TOP_CASES ?? 1);
 
@@ -56,5 +56,25 @@ test('among unlikely rows, ON CHANGE misses no change', async () => {
     const using = options.method === 'PT_K' ? `PT_K(${options.threshold})` : options.method;
     const text = `TOP ${options.k} BY score USING ${using} WITHIN ${options.window} EVENTS EMIT ON CHANGE`;
     expectClose(await answersOf(text, rows), expected, 1e-9, `${text}, seed ${seed}`);
+  }
+});
+
+test('rows in any order tie as the sorted ones do', async () => {
+  for (let seed = 0; seed < 12 * CASES; seed++) {
+    const die = dice(seed);
+    const rows = Array.from({ length: 600 }, (_, id) => ({
+      id,
+      time: die.below(200),
+      zone: die.pick(['n', 's']),
+      score: die.below(4),
+      prob: (1 + die.below(64)) / 64,
+    }));
+    const question = { k: 1 + die.below(3), method: METHODS[seed % 4], threshold: 0.3, sign: 1 };
+    const zones = die.chance(0.5) ? ['n', 's'] : undefined;
+    const using = question.method.replace('PT_K', 'PT_K(0.3)');
+    const text = `TOP ${question.k} BY score USING ${using} ${zones ? 'PARTITION BY zone' : ''} RETURN id`;
+    const expected = answersBy(topByTables, { rows, hasTime: true, zones, floor: -1, question });
+    for (const batchRows of [3, 100, 600])
+      expectClose(await answersOf(text, rows, { workers: 2, batchRows }), expected, 1e-9, `${text}, seed ${seed}`);
   }
 });

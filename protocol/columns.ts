@@ -14,6 +14,8 @@ export const NUMBER_ARRAYS = [
   Uint8Array,
 ] as const;
 
+const NUMBER_TAGS = new Set(NUMBER_ARRAYS.map(({ name }) => name));
+
 export type NumberArray =
   Float64Array | Float32Array | Int32Array | Uint32Array | Int16Array | Uint16Array | Int8Array | Uint8Array;
 
@@ -30,7 +32,7 @@ export type Table = { readonly [name: string]: Field | undefined };
 export type Field = Value | NumberArray | Records | Table | readonly Field[];
 
 export function isNumberArray(field: unknown): field is NumberArray {
-  return NUMBER_ARRAYS.some((type) => field instanceof type);
+  return ArrayBuffer.isView(field) && NUMBER_TAGS.has((field as NumberArray)[Symbol.toStringTag]);
 }
 
 /** Gives each distinct value a code, in the order of arrival. */

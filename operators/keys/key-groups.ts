@@ -1,5 +1,5 @@
 /** Who owns a key. The hash and the number of groups are part of the stored format: neither may change. */
-import type { Coded, Value } from '../../protocol/columns.ts';
+import { sequence, type Coded, type Value } from '../../protocol/columns.ts';
 import { scramble } from '../probability/random.ts';
 import { bucket, type Key } from './grouping.ts';
 
@@ -20,7 +20,11 @@ export function ownerOf(keyGroup: number, owners: number): number {
 /** The owner of each row's key. With `KEY_GROUPS` owners, that is its key group. */
 export function ownersOf(keys: readonly Coded[], length: number, owners: number): Key {
   const hashes = new Int32Array(length);
-  if (owners > 1) {
+  if (owners > 1 && keys.length === 1 && keys[0].values.length < length) {
+    const [{ codes, values }] = keys;
+    const ofValues = ownersOf([{ codes: sequence(values.length), values }], values.length, owners);
+    for (let row = 0; row < length; row++) hashes[row] = ofValues.codes[codes[row]];
+  } else if (owners > 1) {
     for (const { codes, values } of keys) {
       const valueHashes = Int32Array.from(values, hashOf);
       for (let row = 0; row < length; row++) hashes[row] = scramble(hashes[row] + valueHashes[codes[row]]);

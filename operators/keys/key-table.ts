@@ -1,4 +1,4 @@
-import { Dictionary, compactCoded, type Coded } from '../../protocol/columns.ts';
+import { Dictionary, compactCoded, type Coded, type Codes } from '../../protocol/columns.ts';
 import { PairTable } from './pair-table.ts';
 
 /**
@@ -22,8 +22,9 @@ export class KeyTable {
     const ids = new Int32Array(length);
     this.#levels.forEach(({ dictionary, pairs }, level) => {
       const { codes, values } = keys[level];
-      const own = dictionary.codesOf(values);
-      for (let row = 0; row < length; row++) ids[row] = pairs.idOf(ids[row], own[codes[row]]);
+      const own = (code: number): number => dictionary.codeOf(values[code]);
+      if (level === 0) translate(codes, values.length, (code) => pairs.idOf(0, own(code)), ids);
+      else pairUp(ids, translate(codes, values.length, own, new Int32Array(length)), pairs);
     });
     return ids;
   }
@@ -37,4 +38,18 @@ export class KeyTable {
     });
     return keys.toReversed();
   }
+}
+
+/** Only the codes that some row holds are looked up, or the values of other owners' rows would pile up in the table. */
+function translate(codes: Codes, size: number, lookUp: (code: number) => number, into: Int32Array): Int32Array {
+  const known = new Int32Array(size).fill(-1);
+  for (let row = 0; row < into.length; row++) {
+    const code = codes[row];
+    into[row] = known[code] >= 0 ? known[code] : (known[code] = lookUp(code));
+  }
+  return into;
+}
+
+function pairUp(ids: Int32Array, codes: Int32Array, pairs: PairTable): void {
+  for (let row = 0; row < ids.length; row++) ids[row] = pairs.idOf(ids[row], codes[row]);
 }

@@ -15,11 +15,15 @@ export interface MatchAnswer extends Answer {
   readonly events: Readonly<Record<string, Readonly<Row> | readonly Readonly<Row>[]>>;
 }
 
-/** The probability that at least one match ends at a row. It lies in [`low`, `high`], and is exact where they are equal. */
+/**
+ * The probability that at least one match ends at a row, or in a period.
+ * It lies in [`low`, `high`], and is exact where they are equal.
+ */
 export interface ExistsAnswer extends Answer {
   readonly low: number;
   readonly high: number;
-  readonly event: Readonly<Row>;
+  /** Absent under EMIT EVERY. */
+  readonly event?: Readonly<Row>;
   /** Set if HAVING holds at one of the bounds and not at the other. */
   readonly undecided?: true;
 }

@@ -1,10 +1,10 @@
-import { didYouMean, errorAt } from '../../protocol/errors.ts';
+import { errorAt } from '../../protocol/errors.ts';
 import type { Kind } from '../../protocol/input/rows.ts';
 import { textOf, type Call, type Expression, type Reference } from '../../protocol/syntax/tree.ts';
 import type { Code, Names, Program } from '../expressions/code.ts';
 import { Compiler } from '../expressions/compiler.ts';
 import type { Carried } from './carried.ts';
-import { isOfElement, looksBack, mentionOf, mentionsIn, type Mention } from './mentions.ts';
+import { isOfElement, looksBack, mentionOf, mentionsIn, unknownEvent, type Mention } from './mentions.ts';
 import { TOTALS, TOTALS_WIDTH, holdsThroughout } from './run.ts';
 import type { Component } from './syntax.ts';
 
@@ -85,10 +85,8 @@ export class EventNames implements Names {
   mention(reference: Reference): Mention {
     const mention = mentionOf(reference, this.components);
     if (mention) return mention;
-    const names = this.components.map(({ name }) => name);
     const [{ name }, ...rest] = reference.path;
-    const fix = `${didYouMean(name, names)}The events are ${names.join(', ')}.`;
-    if (rest.length > 0) throw errorAt(reference.place, `The pattern has no event called ${name}`, fix);
+    if (rest.length > 0) throw unknownEvent(reference, this.components);
     const { name: example, isList } = this.components[0];
     const advice = `Write it as in ${example}${isList ? '[1]' : ''}.${textOf(reference)}. Text goes in 'single quotes'.`;
     throw errorAt(reference.place, `This does not say which event's ${name} is meant`, advice);

@@ -67,7 +67,10 @@ export class Fields {
       'confidence',
       ...(this.#syntax.isExists ? ['low', 'high', 'event'] : ['events']),
     ];
-    return names.map((name) => [name, this.#own(name) as Field]);
+    return names.flatMap((name): Entry[] => {
+      const field = this.#own(name);
+      return field ? [[name, field]] : [];
+    });
   }
 
   #entriesOf({ name, expression }: Named): Entry[] {
@@ -81,7 +84,7 @@ export class Fields {
   }
 
   #own(word: string | undefined): Field | undefined {
-    const { partition, positives, isExists } = this.#syntax;
+    const { partition, positives, isExists, every } = this.#syntax;
     const { compiler } = this.#names;
     if (word === 'time')
       return {
@@ -93,7 +96,7 @@ export class Fields {
       const read = (at: number): string => `chunk.keys[${at}].values[chunk.keys[${at}].codes[i]]`;
       return this.#group(partition.map(({ name }, at) => [name, { write: '', read: read(at) }]));
     }
-    if (word !== (isExists ? 'event' : 'events')) return undefined;
+    if (every || word !== (isExists ? 'event' : 'events')) return undefined;
     if (isExists) return this.#row('run.row');
     return this.#group(
       positives.map((component) => [

@@ -7,12 +7,14 @@ export interface Findings {
 
 /** Turns a log's rows into answers. It holds nothing that could not be made again from the log. */
 export interface Finder {
-  /** Takes in the object with these rows. The log's rows before its window have been dropped. */
-  step(from: number, to: number): void;
-  /** The window that starts at this row is over. */
-  expire?(row: number): void;
+  /** Takes in these rows, which are whole objects. */
+  read(from: number, to: number): void;
+  /** Every row before `now` has been read. Gives the answers that waited for that, and expires the log. */
+  reach(now: number, hasEnded: boolean): void;
+  /** The first row that has been read, but has an answer still to come. */
+  readonly firstOpenRow?: number | undefined;
   /** Lets go of what belongs to dropped rows. */
-  tidy(): void;
+  tidy?(): void;
   /** How many matches wait for the end of their window. */
   countWaiting?(): number;
 }

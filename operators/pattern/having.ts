@@ -1,4 +1,4 @@
-import { conjuncts, walk, type Expression } from '../../protocol/syntax/tree.ts';
+import { conjuncts, isCall, walk, type Expression } from '../../protocol/syntax/tree.ts';
 import { TIE } from '../ties.ts';
 import { OF_MATCH, type MatchNames } from './match-names.ts';
 import type { RowLog } from './row-log.ts';
@@ -9,6 +9,8 @@ export const DEFAULT_THRESHOLD = 0.01;
 export interface Having {
   /** No match with this confidence or less can pass, so a run that falls to it is dropped. */
   readonly floor: number;
+  /** Every match with more than this passes. */
+  readonly enough: number;
   /** Whether the query says nothing of confidence, and so gets `DEFAULT_THRESHOLD`. */
   readonly isDefault: boolean;
   readonly holds: (log: RowLog, run: Run, time: number, confidence: number, low: number, high: number) => boolean;
@@ -24,9 +26,14 @@ export function compileHaving(having: Expression | undefined, names: MatchNames)
   const threshold = Math.max(isDefault ? DEFAULT_THRESHOLD : 0, ...conditions.map((each) => thresholdIn(each, names)));
   return {
     floor: threshold * (1 - 2 * TIE),
+    enough: conditions.every((each) => isThreshold(each, names)) ? threshold * (1 + 2 * TIE) : Infinity,
     isDefault,
     holds: names.compiler.program.build(OF_MATCH, `return ${tests.join(' && ')};`),
   };
+}
+
+function isThreshold(condition: Expression, names: MatchNames): boolean {
+  return thresholdIn(condition, names) > 0 && (isCall(condition, '>') || isCall(condition, '>='));
 }
 
 /** The least confidence that the condition can let through, as far as its form shows. */

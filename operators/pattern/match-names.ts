@@ -35,12 +35,12 @@ export class MatchNames extends EventNames {
 
   /** For a name with no event before it, what to read in the match's last row. */
   sharedColumn(reference: Reference): Expression | undefined {
-    const { partition, agreed, isExists } = this.#syntax;
+    const { partition, agreed, isExists, every } = this.#syntax;
     const name = fold(nameOf(reference));
     if (mentionOf(reference, this.components) || name === 'time' || NUMBERS.includes(name)) return undefined;
     const named = partition.find((each) => [fold(each.name), `partition.${fold(each.name)}`].includes(name));
     const isAgreed = agreed.some((column) => column.kind === 'reference' && fold(nameOf(column)) === name);
-    return named?.expression ?? (isAgreed || isExists ? reference : undefined);
+    return named?.expression ?? (!every && (isAgreed || isExists) ? reference : undefined);
   }
 
   /** Code for the runs of a list, in order. */
@@ -67,6 +67,10 @@ export class MatchNames extends EventNames {
   }
 
   override mention(reference: Reference): Mention {
+    if (this.#syntax.every) {
+      const fix = 'Its fields are time, confidence, low, high, and the names in PARTITION BY.';
+      throw errorAt(reference.place, `The answer for a period has no ${textOf(reference)}`, fix);
+    }
     const mention = super.mention(reference);
     const { component, part } = mention;
     const { isExists, positives } = this.#syntax;

@@ -6,17 +6,19 @@ import { BLOCKS, FITS, follow, type Follower, type Stage } from './automaton.ts'
 import { factorsOf } from './factors.ts';
 import type { Finder, Findings } from './finder.ts';
 import { MAX_BURST, MAX_RUNS, MAX_RUNS_A_KEY, explosion } from './limits.ts';
-import { MUTE } from './marks.ts';
+import { ALTERNATIVE, MUTE } from './marks.ts';
 import { chanceOfNone, type RowLog } from './row-log.ts';
 import { compareRuns, type Run } from './run.ts';
 import type { Window } from './window.ts';
 
 const FEW_RUNS = 2 ** 17;
+const FEW_MATCHES = 12;
 
 const byLastRow = (a: Run, b: Run): number => a.row - b.row || compareRuns(a, b);
 
 export class Matcher implements Finder, Follower {
   readonly #stages: readonly Stage[];
+  readonly #interests: Int32Array;
   readonly #window: Window;
   readonly #floor: number;
   readonly #log: RowLog;
@@ -30,12 +32,14 @@ export class Matcher implements Finder, Follower {
   /** The first queue of the key at hand, and the matches that end at the object at hand. */
   #place = 0;
   #found: Run[] = [];
+  #foundCount = 0;
   #census = 0;
   #endAtCensus = 0;
   #runsUntilCensus = FEW_RUNS;
 
   constructor(stages: readonly Stage[], window: Window, floor: number, log: RowLog, findings: Findings) {
     this.#stages = stages;
+    this.#interests = Int32Array.from(stages, ({ interest }) => interest);
     this.#window = window;
     this.#floor = floor;
     this.#log = log;
@@ -43,26 +47,25 @@ export class Matcher implements Finder, Follower {
     this.#recounts = stages.some(({ barriers }) => barriers.some(({ needsMatch }) => needsMatch));
   }
 
-  step(from: number, to: number): void {
+  read(first: number, end: number): void {
     const log = this.#log;
+    const { base, marks: allMarks, keys, times } = log;
     const stages = this.#stages;
+    const interests = this.#interests;
     const queues = this.#queues;
-    const place = (this.#place = log.keyOf(from) * stages.length);
-    while (queues.length <= place + stages.length) queues.push(undefined);
-    let marks = 0;
-    for (let row = from; row < to; row++) marks |= log.marksOf(row);
-
-    // Later stages go first, so that no run takes two rows of one object.
-    for (let index = stages.length - 1; index > 0; index--) {
-      if ((marks & stages[index].interest) !== 0 && queues[place + index]) this.#offer(stages[index], from, to);
+    while (queues.length < log.keyTable.size * stages.length) queues.push(undefined);
+    for (let from = first, to; from < end; from = to) {
+      let marks = allMarks[from - base];
+      for (to = from + 1; to < end && (allMarks[to - base] & ALTERNATIVE) !== 0; to++) marks |= allMarks[to - base];
+      const place = (this.#place = keys[from - base] * interests.length);
+      // Later stages go first, so that no run takes two rows of one object.
+      for (let index = interests.length - 1; index > 0; index--) {
+        if ((marks & interests[index]) !== 0 && queues[place + index]) this.#offer(stages[index], from, to);
+      }
+      if ((marks & interests[0]) !== 0) this.#start(from, to);
+      if (this.#foundCount > 0) this.#report(times[from - base]);
+      if (this.#runsUntilCensus < 0) this.#takeCensus(times[from - base]);
     }
-    for (let row = from; row < to && (marks & stages[0].interest) !== 0; row++) {
-      const chance = log.probabilityOf(row);
-      if (chance > this.#floor && stages[0].judge(log, undefined, row, log.marksOf(row)) === FITS)
-        follow(stages[0], undefined, row, chance, log, this);
-    }
-    if (this.#found.length > 0) this.#report(log.timeOf(from));
-    if (this.#runsUntilCensus < 0) this.#takeCensus();
   }
 
   wait(stage: Stage, run: Run): void {
@@ -75,29 +78,49 @@ export class Matcher implements Finder, Follower {
 
   complete(run: Run): void {
     if ((this.#log.marksOf(run.row) & MUTE) !== 0) return;
-    if (this.#found.push(run) > MAX_BURST) throw explosion(MAX_BURST, 'matches at once');
+    this.#found[this.#foundCount++] = run;
+    if (this.#foundCount > MAX_BURST) throw explosion(MAX_BURST, 'matches at once');
   }
 
-  expire(row: number): void {
-    const matches = this.#waiting.size > 0 ? this.#waiting.get(row) : undefined;
-    if (!matches) return;
-    this.#waiting.delete(row);
-    const time = this.#window.endOf(this.#log.timeOf(row));
-    for (const match of this.#likely(matches).sort(compareRuns)) this.#answer(match, time);
+  reach(now: number): void {
+    const { oldest } = this.#log;
+    this.#log.expire(now, this.#window);
+    for (let row = oldest; row < this.#log.oldest && this.#waiting.size > 0; row++) {
+      const matches = this.#waiting.get(row);
+      if (!matches) continue;
+      this.#waiting.delete(row);
+      const time = this.#window.endOf(this.#log.timeOf(row));
+      for (const match of this.#likely(matches).sort(compareRuns)) this.#answer(match, time);
+    }
   }
 
   tidy(): void {
-    if (this.#log.oldest >= this.#endAtCensus) this.#takeCensus();
+    if (this.#log.oldest >= this.#endAtCensus) this.#takeCensus(-Infinity);
   }
 
   countWaiting(): number {
     return [...this.#waiting.values()].reduce((count, matches) => count + this.#likely(matches).length, 0);
   }
 
+  #start(from: number, to: number): void {
+    const log = this.#log;
+    const stage = this.#stages[0];
+    for (let row = from; row < to; row++) {
+      const chance = log.probabilityOf(row);
+      if (chance > this.#floor && stage.judge(log, undefined, row, log.marksOf(row)) === FITS)
+        follow(stage, undefined, row, chance, log, this);
+    }
+  }
+
+  #isInTime({ start }: Run, now: number): boolean {
+    return start >= this.#log.oldest && !this.#window.hasEnded(this.#log.timeOf(start), now);
+  }
+
   /** Shows an object to every run in a queue. A run stays for the worlds in which the object does not block it. */
   #offer(stage: Stage, from: number, to: number): void {
     const log = this.#log;
-    const { oldest, base, marks, probabilities } = log;
+    const { base, marks, probabilities } = log;
+    const now = log.timeOf(from);
     const floor = this.#floor;
     const queue = this.#place + stage.index;
     let run = this.#queues[queue];
@@ -106,8 +129,9 @@ export class Matcher implements Finder, Follower {
     this.#queues[queue] = undefined;
     while (run) {
       const { next } = run;
+      const isInTime = this.#isInTime(run, now);
       let blocked = 0;
-      for (let row = from; row < to && run.start >= oldest; row++) {
+      for (let row = from; row < to && isInTime; row++) {
         const verdict = stage.judge(log, run, row, marks[row - base]);
         const probability = probabilities[row - base];
         const chance = run.chance * probability;
@@ -115,7 +139,7 @@ export class Matcher implements Finder, Follower {
         if ((verdict & BLOCKS) !== 0) blocked += probability;
       }
       if (blocked > 0) run.chance *= chanceOfNone(blocked, to - from);
-      if (run.start < oldest || run.chance <= floor) run.next = undefined;
+      if (!isInTime || run.chance <= floor) run.next = undefined;
       else if (last) last = last.next = run;
       else first = last = run;
       run = next;
@@ -126,11 +150,12 @@ export class Matcher implements Finder, Follower {
   }
 
   #report(time: number): void {
-    const found = this.#found;
-    if (found.length > 8) found.sort(byLastRow);
-    else sortFew(found);
-    for (const match of found) this.#answer(match, time);
-    this.#found = [];
+    const count = this.#foundCount;
+    let found = this.#found;
+    this.#foundCount = 0;
+    if (count <= FEW_MATCHES) sortFew(found, count);
+    else [found, this.#found] = [found.slice(0, count).sort(byLastRow), []];
+    for (let at = 0; at < count; at++) this.#answer(found[at], time);
   }
 
   #answer(match: Run, time: number): void {
@@ -145,20 +170,21 @@ export class Matcher implements Finder, Follower {
   }
 
   /** Drops the runs whose window is over, and counts all that the others keep alive. */
-  #takeCensus(): void {
+  #takeCensus(now: number): void {
     const { oldest, end } = this.#log;
     const queues = this.#queues;
     const census = ++this.#census;
     let total = 0;
     for (let place = 0; place < queues.length; place += this.#stages.length) {
       let count = 0;
-      for (let queue = place + 1; queue < Math.min(queues.length, place + this.#stages.length); queue++) {
+      for (let queue = place + 1; queue < place + this.#stages.length; queue++) {
         let run = queues[queue];
         queues[queue] = undefined;
         for (let next; run; run = next) {
           next = run.next;
-          run.next = run.start < oldest ? undefined : queues[queue];
-          if (run.start < oldest) continue;
+          run.next = undefined;
+          if (!this.#isInTime(run, now)) continue;
+          run.next = queues[queue];
           queues[queue] = run;
           for (let held: Run | undefined = run; held && held.census !== census; held = held.previous, count++)
             held.census = census;
@@ -175,8 +201,8 @@ export class Matcher implements Finder, Follower {
 }
 
 /** An insertion sort: most objects end one match or a few, and for those the built-in sort costs more than matching. */
-function sortFew(runs: Run[]): void {
-  for (let sorted = 1; sorted < runs.length; sorted++) {
+function sortFew(runs: Run[], count: number): void {
+  for (let sorted = 1; sorted < count; sorted++) {
     const run = runs[sorted];
     let at = sorted;
     for (; at > 0 && byLastRow(runs[at - 1], run) > 0; at--) runs[at] = runs[at - 1];

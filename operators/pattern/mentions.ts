@@ -1,5 +1,5 @@
 /** What a name such as `a.x` or `b[i-1].x` speaks of. */
-import { errorAt } from '../../protocol/errors.ts';
+import { didYouMean, errorAt } from '../../protocol/errors.ts';
 import { fold } from '../../protocol/input/rows.ts';
 import { isCall, nameOf, walk, type Expression, type Reference, type Step } from '../../protocol/syntax/tree.ts';
 import type { Component } from './syntax.ts';
@@ -51,4 +51,10 @@ function partOf(subscript: NonNullable<Step['subscript']>, list: string): Part |
 
 export function mentionsIn(expression: Expression, components: readonly Component[]): Mention[] {
   return [...walk(expression)].flatMap((inner) => mentionOf(inner, components) ?? []);
+}
+
+export function unknownEvent({ path: [{ name }], place }: Reference, components: readonly Component[]): Error {
+  const names = components.map((component) => component.name);
+  const fix = `${didYouMean(name, names)}The events are ${names.join(', ')}.`;
+  return errorAt(place, `The pattern has no event called ${name}`, fix);
 }

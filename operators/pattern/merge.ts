@@ -1,26 +1,40 @@
 import { concat, take } from '../../protocol/columns.ts';
 import type { Typing } from '../../protocol/input/rows.ts';
 import { isSorted, sortedOrder } from '../front/sorting.ts';
+import { bucket } from '../keys/grouping.ts';
 import { orderByKeys } from '../keys/key-order.ts';
 import type { Fields } from './fields.ts';
 import { TapeReader, type PatternChunk } from './tape.ts';
 
 /** Answers go by time and then by key if the chunks have keys, and else by the places of their last rows. */
 export function mergeChunks(chunks: readonly PatternChunk[], { read }: Fields, typing: Typing): object[] {
-  const answers: object[] = [];
+  const count = chunks.reduce((sum, { times }) => sum + times.length, 0);
+  const order = chunks[0].keys.length > 0 ? orderByTimeAndKey(chunks) : orderByPosition(chunks);
+  const places = new Int32Array(count);
+  for (let place = 0; place < count; place++) places[order ? order[place] : place] = place;
+  const answers = Array<object>(count);
+  let first = 0;
   for (const chunk of chunks) {
     const tape = new TapeReader(chunk, typing);
-    const first = answers.length;
-    for (let i = 0; i < chunk.times.length; i++) answers.push(read(tape, chunk, i));
-    for (const i of chunk.undecided) Object.assign(answers[first + i], { undecided: true });
+    for (let i = 0; i < chunk.times.length; i++) answers[places[first + i]] = read(tape, chunk, i);
+    for (const i of chunk.undecided) Object.assign(answers[places[first + i]], { undecided: true });
+    first += chunk.times.length;
   }
-  const order = chunks[0].keys.length > 0 ? orderByTimeAndKey(chunks) : orderByPosition(chunks);
-  return order ? answers.map((_, at) => answers[order[at]]) : answers;
+  return answers;
 }
 
 function orderByPosition(chunks: readonly PatternChunk[]): Int32Array | undefined {
   const positions = concat(chunks.map((chunk) => chunk.positions));
-  return isSorted(positions) ? undefined : sortedOrder(positions);
+  if (isSorted(positions)) return undefined;
+  let [least, most] = [Infinity, -Infinity];
+  for (let i = 0; i < positions.length; i++) {
+    least = Math.min(least, positions[i]);
+    most = Math.max(most, positions[i]);
+  }
+  if (most - least > 16 * positions.length) return sortedOrder(positions);
+  const codes = new Int32Array(positions.length);
+  for (let i = 0; i < codes.length; i++) codes[i] = positions[i] - least;
+  return bucket({ codes, size: most - least + 1 }).rows;
 }
 
 function orderByTimeAndKey(chunks: readonly PatternChunk[]): Int32Array {

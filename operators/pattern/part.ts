@@ -4,13 +4,15 @@ import type { Batch } from '../front/batch.ts';
 
 /** Rows as an owner takes them, and as it saves them. */
 export type PatternRows = {
-  readonly times: Float64Array;
-  readonly probabilities: Float64Array;
   readonly marks: Int32Array;
   /** Each row's place in its batch, which orders answers across owners. */
   readonly positions: Int32Array;
   /** A match lies within one key. */
   readonly keys: readonly Coded[];
+  /** If so, the columns below are those of the whole batch, and `positions` says which of their rows are meant. */
+  readonly isWholeBatch?: boolean;
+  readonly times: Float64Array;
+  readonly probabilities: Float64Array;
   readonly numbers: readonly Float64Array[];
   readonly values: readonly Coded[];
   readonly records?: Records | undefined;

@@ -26,18 +26,24 @@ export class RecordLog {
     if (2 * dead >= this.#pieces.length) this.#fresh = (this.#pieces = this.#pieces.slice(dead)).length;
   }
 
-  /** The rows rise. Undefined if there are none, or no records are kept. */
+  /** Undefined if there are no rows, or no records are kept. */
   copy(rows: Float64Array): Records | undefined {
     if (this.#pieces.length === 0 || rows.length === 0) return undefined;
-    const taken = [];
-    for (let from = 0, to = 0; from < rows.length; from = to) {
-      const { first, records } = this.#pieces[this.#pieceOf(rows[from])];
-      while (to < rows.length && rows[to] < first + records.length) to++;
-      const indices = new Int32Array(to - from);
-      for (let at = from; at < to; at++) indices[at - from] = rows[at] - first;
-      taken.push(records.take(indices));
+    const wanted = new Map<Piece, { indices: number[]; places: number[] }>();
+    for (let place = 0; place < rows.length;) {
+      const piece = this.#pieces[this.#pieceOf(rows[place])];
+      const own = wanted.get(piece) ?? { indices: [], places: [] };
+      wanted.set(piece, own);
+      for (let index; (index = rows[place] - piece.first) >= 0 && index < piece.records.length; place++) {
+        own.indices.push(index);
+        own.places.push(place);
+      }
     }
-    return (taken.length === 1 ? taken[0] : Records.concat(taken)).compact();
+    const order = new Int32Array(rows.length);
+    let count = 0;
+    for (const { places } of wanted.values()) for (const place of places) order[place] = count++;
+    const taken = [...wanted].map(([{ records }, { indices }]) => records.take(new Int32Array(indices)));
+    return Records.concat(taken).take(order).compact();
   }
 
   /** The first piece that ends after the row. */

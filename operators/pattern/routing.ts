@@ -18,10 +18,12 @@ export interface Routing extends Conditions {
 }
 
 export function routingOf(syntax: PatternSyntax, scope: Scope): Routing {
-  const { strategy, partition, agreed, waits } = syntax;
+  const { strategy, partition, agreed, waits, every } = syntax;
+  // Presence combines a partition's keys as if they were independent, which alternatives would undo.
+  const isOneKey = every !== undefined && scope.hasAlternatives;
   // Under contiguity, a row with another value can be in the way, so it cannot be sent elsewhere.
-  const checksAgreement = agreed.length > 0 && strategy === 'STRICT_CONTIGUITY';
-  const conditions = sortConditions(syntax, !strategy.endsWith('CONTIGUITY'));
+  const checksAgreement = agreed.length > 0 && (isOneKey || strategy === 'STRICT_CONTIGUITY');
+  const conditions = sortConditions(syntax, !isOneKey && !strategy.endsWith('CONTIGUITY'));
   const keys = [
     ...[...partition.map(({ expression }) => expression), ...(checksAgreement ? [] : agreed)].map((column) =>
       scope.key(column),
@@ -31,8 +33,9 @@ export function routingOf(syntax: PatternSyntax, scope: Scope): Routing {
       return scope.request(compiler.coded(compiler.any(column, 'text'), column));
     }),
   ];
-  const isByTime = keys.length === 0 && !waits;
+  const isByTime = keys.length === 0 && !waits && !every;
   const keyWidth = keys.length + +isByTime;
   // A partition stays with one owner, which alone knows the order of its rows from one batch to the next.
-  return { ...conditions, keys, isByTime, keyWidth, routeWidth: partition.length || keyWidth, checksAgreement };
+  const routeWidth = every || partition.length > 0 ? partition.length : keyWidth;
+  return { ...conditions, keys, isByTime, keyWidth, routeWidth, checksAgreement };
 }

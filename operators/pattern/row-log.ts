@@ -1,15 +1,14 @@
 import { codedFrom, takeCodes, withRoom, type Value } from '../../protocol/columns.ts';
 import { KeyTable } from '../keys/key-table.ts';
-import { Scratch } from '../scratch.ts';
+
 import { TIE } from '../ties.ts';
 import { ALTERNATIVE } from './marks.ts';
 import type { PatternRows } from './part.ts';
 import { RecordLog } from './record-log.ts';
-
-const entryScratch = new Scratch(Int32Array);
+import type { Window } from './window.ts';
 
 /** Stands for a row that has not come yet. */
-export const NO_ROW = Infinity;
+const NO_ROW = Infinity;
 
 /** The chance that none of an object's rows is true, where `count` of them have probabilities that add up to `sum`. */
 export function chanceOfNone(sum: number, count: number): number {
@@ -25,11 +24,11 @@ export class RowLog {
   /** Rows before this one are out of every window. */
   oldest = 0;
   end = 0;
-  times = new Float64Array(0);
-  probabilities = new Float64Array(0);
-  marks = new Int32Array(0);
-  positions = new Float64Array(0);
-  keys = new Int32Array(0);
+  times: Float64Array = new Float64Array(0);
+  probabilities: Float64Array = new Float64Array(0);
+  marks: Int32Array = new Int32Array(0);
+  positions: Float64Array = new Float64Array(0);
+  keys: Int32Array = new Int32Array(0);
   numbers: Float64Array[] = [];
   readonly values: Value[][] = [];
   readonly records = new RecordLog();
@@ -45,26 +44,28 @@ export class RowLog {
     this.#gaps = chainsKeys ? new Int32Array(0) : undefined;
   }
 
-  append(rows: PatternRows, firstPosition: number): void {
-    const at = this.end - this.base;
-    const { length } = rows.times;
-    const put = <A extends Float64Array | Int32Array>(column: A, added: ArrayLike<number>): A => {
+  /** Appends the part's rows from `from` up to `to`. */
+  append(rows: PatternRows, keyIds: Int32Array, from: number, to: number, firstPosition: number): void {
+    const [at, length] = [this.end - this.base, to - from];
+    const positions = rows.positions.subarray(from, to);
+    const picked = rows.isWholeBatch ? positions : undefined;
+    const put = <A extends Float64Array | Int32Array>(column: A, added: A, indices?: Int32Array): A => {
       const roomy = withRoom(column, at + length);
-      roomy.set(added, at);
+      if (indices) gather(added as Float64Array, indices, roomy as Float64Array, at);
+      else roomy.set(added.subarray(from, to), at);
       return roomy;
     };
-    this.times = put(this.times, rows.times);
-    this.probabilities = put(this.probabilities, rows.probabilities);
     this.marks = put(this.marks, rows.marks);
-    this.keys = put(this.keys, this.keyTable.idsOf(rows.keys, length));
-    this.numbers = rows.numbers.map((added, column) => put(this.numbers[column] ?? new Float64Array(0), added));
-    const positions = (this.positions = put(this.positions, rows.positions));
-    for (let i = at; i < at + length; i++) positions[i] += firstPosition;
+    this.keys = put(this.keys, keyIds);
+    this.times = put(this.times, rows.times, picked);
+    this.probabilities = put(this.probabilities, rows.probabilities, picked);
+    this.numbers = rows.numbers.map((added, column) => put(this.numbers[column] ?? new Float64Array(0), added, picked));
+    shift(positions, firstPosition, (this.positions = withRoom(this.positions, at + length)), at);
     rows.values.forEach(({ codes, values }, index) => {
       const column = (this.values[index] ??= []);
-      for (let i = 0; i < length; i++) column[at + i] = values[codes[i]];
+      for (let i = 0; i < length; i++) column[at + i] = values[codes[picked ? picked[i] : from + i]];
     });
-    if (rows.records) this.records.append(this.end, rows.records);
+    if (rows.records) this.records.append(this.end, picked ? rows.records.take(picked) : rows.records.slice(from, to));
     if (this.#gaps) this.#chain((this.#gaps = withRoom(this.#gaps, at + length)), at, at + length);
     this.end += length;
   }
@@ -106,18 +107,27 @@ export class RowLog {
     return gap === 0 ? NO_ROW : last + gap;
   }
 
-  firstOf(key: number): number {
-    return this.#firsts[key] === 0 ? NO_ROW : this.#firsts[key] - 1;
+  /** The first rows of the key's objects in the window, up to but not including `row`. */
+  objectsBefore(row: number, key: number): number[] {
+    const objects = [];
+    for (let object = this.#firsts[key] - 1; object >= 0 && object < row; object = this.nextObject(object))
+      objects.push(object);
+    return objects;
   }
 
-  dropOldest(): void {
-    const at = this.oldest++ - this.base;
-    if (this.#gaps) this.#firsts[this.keys[at]] = this.#gaps[at] === 0 ? 0 : this.oldest + this.#gaps[at];
+  /** Drops the rows whose windows have ended by `now`. They can be read until the next `trim`. */
+  expire(now: number, window: Window): void {
+    const { base, end, times, keys } = this;
+    const gaps = this.#gaps;
+    let at = this.oldest - base;
+    for (; base + at < end && window.hasEnded(times[at], now); at++) {
+      if (gaps) this.#firsts[keys[at]] = gaps[at] === 0 ? 0 : base + at + gaps[at] + 1;
+    }
+    this.oldest = base + at;
   }
 
   /** Frees what the dropped rows held, once they are the greater part. */
   trim(): void {
-    this.records.trim(this.oldest);
     const [dead, length] = [this.oldest - this.base, this.end - this.base];
     if (dead === 0 || 2 * dead < length) return;
     const { times, probabilities, marks, positions, keys, numbers } = this;
@@ -125,28 +135,6 @@ export class RowLog {
       column?.copyWithin(0, dead, length);
     for (const column of this.values) column.splice(0, dead);
     this.base = this.oldest;
-  }
-
-  /** The rows in rising order, each once; and where each of those given stands among them. */
-  distinctRows(rows: Float64Array): { distinct: Float64Array; places: Int32Array } {
-    const { base } = this;
-    // An entry counts only if `firstUse` leads back to its row, so the scratch need not be cleared.
-    const entries = entryScratch.take(this.end - base);
-    const firstUse = new Int32Array(rows.length);
-    let count = 0;
-    for (let i = 0; i < rows.length; i++) {
-      const at = rows[i] - base;
-      if (entries[at] >= count || firstUse[entries[at]] !== at) firstUse[(entries[at] = count++)] = at;
-    }
-    const sorted = firstUse.subarray(0, count).sort();
-    const distinct = new Float64Array(count);
-    for (let place = 0; place < count; place++) {
-      entries[sorted[place]] = place;
-      distinct[place] = base + sorted[place];
-    }
-    const places = new Int32Array(rows.length);
-    for (let i = 0; i < rows.length; i++) places[i] = entries[rows[i] - base];
-    return { distinct, places };
   }
 
   /** A copy of the rows at these indices, which rise. */
@@ -176,4 +164,12 @@ export class RowLog {
       latests[key] = this.base + at + 1;
     }
   }
+}
+
+function gather(numbers: Float64Array, indices: Int32Array, into: Float64Array, at: number): void {
+  for (let i = 0; i < indices.length; i++) into[at + i] = numbers[indices[i]];
+}
+
+function shift(numbers: Int32Array, by: number, into: Float64Array, at: number): void {
+  for (let i = 0; i < numbers.length; i++) into[at + i] = numbers[i] + by;
 }

@@ -55,13 +55,27 @@ export class Run {
 /** By their rows from the first on; of two that have the same, the one whose list ends sooner. */
 export function compareRuns(a: Run, b: Run): number {
   if (a.start !== b.start) return a.start - b.start;
-  const [left, right] = [a.path(), b.path()];
+  const longer = lengthOf(a) - lengthOf(b);
+  let left = shortened(a, longer);
+  let right = shortened(b, -longer);
+  let byRows = 0;
   let byLists = 0;
-  for (let at = 0; at < Math.min(left.length, right.length); at++) {
-    if (left[at].row !== right[at].row) return left[at].row - right[at].row;
-    byLists ||= left[at].count - right[at].count;
+  // Backwards, so the difference that is found last is the first.
+  for (; left && right && left !== right; left = left.previous, right = right.previous) {
+    byRows = left.row - right.row || byRows;
+    byLists = left.count - right.count || byLists;
   }
-  return left.length - right.length || byLists;
+  return byRows || longer || byLists;
+}
+
+function lengthOf({ count, earlier }: Run): number {
+  return earlier ? count + lengthOf(earlier) : count;
+}
+
+function shortened(run: Run, rows: number): Run | undefined {
+  let shorter: Run | undefined = run;
+  for (let left = rows; left > 0; left--) shorter = shorter?.previous;
+  return shorter;
 }
 
 /** Whether the test holds for every row of a list but the first `skipped`. */

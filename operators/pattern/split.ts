@@ -1,4 +1,4 @@
-import { take, takeCodes } from '../../protocol/columns.ts';
+import { take, takeCodes, type Column } from '../../protocol/columns.ts';
 import { probabilitiesOf, type Batch } from '../front/batch.ts';
 import { bucket, group, keyFrom } from '../keys/grouping.ts';
 import { rowsByOwner } from '../keys/key-groups.ts';
@@ -44,28 +44,29 @@ export class Splitter {
     if (batch.objects) all = markAlternatives(all, batch.objects);
 
     const cuts = this.#cutsOf(batch, rows.length);
-    const shares =
-      owners === 1
-        ? [all]
-        : rowsByOwner(all.keys.slice(0, routeWidth), all.rows.length, owners).map((own) => narrow(all, own));
-    return shares.map((share) => ({
+    if (owners === 1) return [{ batchLength, cuts, rows: this.#rowsOf(batch, all, true) }];
+    return rowsByOwner(all.keys.slice(0, routeWidth), all.rows.length, owners).map((own) => ({
       batchLength,
       cuts,
-      rows: share.rows.length > 0 ? this.#rowsOf(batch, share) : undefined,
+      rows: this.#rowsOf(batch, narrow(all, own), false),
     }));
   }
 
-  #rowsOf(batch: Batch, { rows, marks, keys }: Selection): PatternRows {
+  /** A lone owner's part does not travel, so its rows need not be copied out of the batch. */
+  #rowsOf(batch: Batch, { rows, marks, keys }: Selection, isWholeBatch: boolean): PatternRows | undefined {
+    if (rows.length === 0) return undefined;
     const { numbers, values, records } = this.#carried;
+    const own = <C extends Column>(column: C): C => (isWholeBatch ? column : take(column, rows));
     return {
-      times: take(batch.times, rows),
-      probabilities: take(probabilitiesOf(batch), rows),
       marks,
       positions: rows,
       keys,
-      numbers: numbers.map((column) => take(column.of(batch), rows)),
-      values: values.map((column) => take(column.of(batch), rows)),
-      records: records?.of(batch).take(rows),
+      isWholeBatch,
+      times: own(batch.times),
+      probabilities: own(probabilitiesOf(batch)),
+      numbers: numbers.map((column) => own(column.of(batch))),
+      values: values.map((column) => own(column.of(batch))),
+      records: records && own(records.of(batch)),
     };
   }
 
@@ -74,7 +75,7 @@ export class Splitter {
     const { times } = batch;
     const { isExists, strategy, positives } = this.#syntax;
     const keys = Math.max(1, ...this.#routing.keys.map((key) => key.of(batch).values.length));
-    const inWindow = (marked / keys) * Math.min(1, this.#window / (times[times.length - 1] - times[0]));
+    const inWindow = (marked / keys) * Math.min(1, this.#window / (times[times.length - 1] - times[0]) || 0);
     const freeRows =
       strategy === 'SKIP_TILL_ANY_MATCH'
         ? positives.reduce((rows, { most }) => rows + most, -1)

@@ -1,12 +1,13 @@
 import { takeCodes } from '../../protocol/columns.ts';
 import { concatRows } from '../front/batch.ts';
 import { sortByTime } from '../front/sorting.ts';
-import { justAfter } from '../front/span.ts';
+import { countUpTo } from '../front/span.ts';
 import { KEY_GROUPS, rowsByOwner } from '../keys/key-groups.ts';
 import type { Progress, State } from '../operator.ts';
 import type { Fields } from './fields.ts';
 import type { Finder, Findings } from './finder.ts';
 import type { Having } from './having.ts';
+import { Intake } from './intake.ts';
 import { MUTE } from './marks.ts';
 import { batchFromRows, rowsFromBatch, type PatternPart, type PatternRows } from './part.ts';
 import type { Routing } from './routing.ts';
@@ -14,12 +15,11 @@ import { RowLog } from './row-log.ts';
 import type { Run } from './run.ts';
 import type { PatternSyntax } from './syntax.ts';
 import { TapeWriter, type PatternChunk } from './tape.ts';
-import type { Window } from './window.ts';
 
 export interface Design {
   readonly syntax: PatternSyntax;
   readonly routing: Routing;
-  readonly window: Window;
+
   readonly having: Having;
   readonly fields: Fields;
   /** Whether anything walks along the rows of a key. */
@@ -35,6 +35,7 @@ export class PatternState implements State<PatternPart, PatternChunk>, Findings 
   readonly #design: Design;
   readonly #tape = new TapeWriter();
   #log!: RowLog;
+  #intake!: Intake;
   #finder!: Finder;
   /** The first row that the finder has not seen. */
   #next = 0;
@@ -48,7 +49,7 @@ export class PatternState implements State<PatternPart, PatternChunk>, Findings 
   }
 
   apply({ rows, cuts, batchLength }: PatternPart): void {
-    if (rows) this.#log.append(rows, this.#position);
+    if (rows) this.#intake.add(rows, this.#position);
     this.#position += batchLength;
     for (const cut of cuts) this.#cuts.push(cut);
   }
@@ -61,9 +62,10 @@ export class PatternState implements State<PatternPart, PatternChunk>, Findings 
     [this.#cuts, this.#position] = [[], 0];
     for (const cut of cuts) {
       // A row that is yet to come at the clock's time could belong to a partition that sorts first.
-      this.#stepUntil(isPartitioned && cut === clock && !hasEnded ? cut : justAfter(cut));
-      this.#expire(cut);
+      this.#readUpTo(cut, !isPartitioned || cut < clock || hasEnded);
+      this.#finder.reach(cut, hasEnded && cut === clock);
       if (!this.#tape.isEmpty) yield this.#tape.cut(cut, this.#log, sortWidth);
+      this.#log.trim();
     }
     if (hasEnded) this.tallies.waiting = this.#finder.countWaiting?.() ?? 0;
     else this.#forget();
@@ -76,54 +78,44 @@ export class PatternState implements State<PatternPart, PatternChunk>, Findings 
   add(match: Run, time: number, low: number, high: number): void {
     const { having, fields, syntax } = this.#design;
     const log = this.#log;
-    const holdsAtLow = having.holds(log, match, time, low, low, high);
+    const holdsAtLow = low > having.enough || having.holds(log, match, time, low, low, high);
     const isUndecided = low < high && holdsAtLow !== having.holds(log, match, time, high, low, high);
     const confidence = (low + high) / 2;
     if (!holdsAtLow && !isUndecided) return;
-    const position = syntax.waits ? 0 : log.positions[match.row - log.base];
+    // Positions count from the last `advance`, so they say nothing of an answer that has waited.
+    const position = syntax.waits || syntax.every ? 0 : log.positions[match.row - log.base];
     this.#tape.startAnswer(time, position, log.keyOf(match.row), isUndecided);
     fields.write(log, match, time, confidence, low, high, this.#tape);
   }
 
-  #stepUntil(time: number): void {
-    const log = this.#log;
-    let from = this.#next;
-    while (from < log.end && log.timeOf(from) < time) {
-      const to = log.objectEnd(from);
-      this.#expire(log.timeOf(from));
-      this.#finder.step(from, to);
-      from = to;
-    }
-    this.#next = from;
-  }
-
-  #expire(now: number): void {
-    const log = this.#log;
-    const { window, syntax } = this.#design;
-    while (log.oldest < log.end && window.hasEnded(log.timeOf(log.oldest), now)) {
-      if (syntax.waits) this.#finder.expire?.(log.oldest);
-      log.dropOldest();
-    }
+  #readUpTo(time: number, orAt: boolean): void {
+    this.#intake.admitUpTo(time);
+    const { base, end, times } = this.#log;
+    const from = this.#next;
+    this.#next = base + countUpTo(times.subarray(0, end - base), time, orAt);
+    this.#finder.read(from, this.#next);
   }
 
   /** Keys that have left the window keep their ids, until most ids are of that kind. */
   #forget(): void {
     const log = this.#log;
-    log.trim();
+    log.records.trim(log.oldest);
     if (log.keyTable.size > FEW_KEYS + 4 * (log.end - log.oldest)) this.#restore(this.#save(1));
-    else this.#finder.tidy();
+    else this.#finder.tidy?.();
   }
 
   #save(groups: number): (PatternRows | undefined)[] {
     const log = this.#log;
+    this.#intake.admitUpTo(Infinity);
     const first = log.oldest - log.base;
     const ids = log.keys.slice(first, log.end - log.base);
     const keys = log.keyTable.keysOf(ids).slice(0, this.#design.routing.routeWidth);
+    const open = this.#finder.firstOpenRow ?? this.#next;
     const indices = ids.map((_, at) => first + at);
     return rowsByOwner(keys, ids.length, groups).map((own) => {
       if (own.length === 0) return undefined;
       const rows = log.copy(takeCodes(indices, own));
-      own.forEach((at, i) => (rows.marks[i] |= log.oldest + at < this.#next ? MUTE : 0));
+      own.forEach((at, i) => (rows.marks[i] |= log.oldest + at < open ? MUTE : 0));
       return rows;
     });
   }
@@ -133,8 +125,9 @@ export class PatternState implements State<PatternPart, PatternChunk>, Findings 
     const saved = snapshots.filter((rows) => rows !== undefined);
     this.#log = new RowLog(routing.keyWidth, chainsKeys);
     this.#finder = this.#design.finder(this.#log, this);
+    this.#intake = new Intake(this.#log);
     this.#next = 0;
     if (saved.length > 0)
-      this.#log.append(rowsFromBatch(sortByTime(concatRows(saved.map(batchFromRows))), saved[0]), 0);
+      this.#intake.add(rowsFromBatch(sortByTime(concatRows(saved.map(batchFromRows))), saved[0]), 0);
   }
 }

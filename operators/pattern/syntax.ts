@@ -47,7 +47,10 @@ export interface PatternSyntax extends Where {
   readonly waits: boolean;
   readonly strategy: Strategy;
   readonly partition: readonly Named[];
-  readonly within: Placed<Duration>;
+  /** Absent only where a match is one row. */
+  readonly within: Placed<Duration> | undefined;
+  /** The period of presence. */
+  readonly every: Placed<Duration> | undefined;
   readonly having: Expression | undefined;
   readonly returns: readonly Named[] | undefined;
 }
@@ -62,12 +65,13 @@ export function parsePattern(parser: Parser): PatternSyntax {
   const clauses = parseClauses(parser, 'PATTERN', {
     WHERE: () => parseWhere(parser),
     'PARTITION BY': () => parseNamedList(parser),
-    WITHIN: () => parseWithin(parser),
+    WITHIN: () => parseLength(parser),
     USING: () => ({ place: parser.peek().place, strategy: parser.oneOf(STRATEGIES) }),
     HAVING: () => parser.expression(),
+    EMIT: () => (parser.expect('EVERY', 'A pattern takes EMIT EVERY and a duration.'), parseLength(parser)),
     RETURN: () => parseNamedList(parser),
   });
-  const { WHERE: where = { conditions: [], agreed: [] }, USING: using, WITHIN: within } = clauses;
+  const { WHERE: where = { conditions: [], agreed: [] }, USING: using, WITHIN: within, EMIT: every } = clauses;
 
   const last = components[components.length - 1];
   const waits = last.isNegated || last.isLongest;
@@ -75,7 +79,10 @@ export function parsePattern(parser: Parser): PatternSyntax {
     const problem = `EXISTS cannot end with ${last.isNegated ? 'a negation' : 'LONGEST'}`;
     throw errorAt(last.place, problem, 'Leave out EXISTS, to get each match with its own confidence.');
   }
-  if (!within) throw errorAt(sequence, 'A pattern needs WITHIN', 'Say how long a match may take: WITHIN 10 minutes.');
+  if (every && !isExists)
+    throw errorAt(every.place, 'EMIT EVERY applies to PATTERN EXISTS', 'A match is answered as soon as it is whole.');
+  if (!within && !(every && components.length === 1 && !last.isList))
+    throw errorAt(sequence, 'A pattern needs WITHIN', 'Say how long a match may take: WITHIN 10 minutes.');
   if (using && where.strategy && using.strategy !== where.strategy)
     throw errorAt(using.place, `WHERE has already chosen ${where.strategy}`, 'Keep one.');
   return {
@@ -87,6 +94,7 @@ export function parsePattern(parser: Parser): PatternSyntax {
     strategy: using?.strategy ?? where.strategy ?? 'SKIP_TILL_NEXT_MATCH',
     partition: clauses['PARTITION BY'] ?? [],
     within,
+    every,
     having: clauses.HAVING,
     returns: clauses.RETURN,
   };
@@ -141,9 +149,9 @@ function parseRepeat(parser: Parser): [least: number, most: number] | undefined 
   return [least, most];
 }
 
-function parseWithin(parser: Parser): Placed<Duration> {
+function parseLength(parser: Parser): Placed<Duration> {
   if (!['EVENTS', 'EVENT'].includes(parser.keyword(1))) return parser.duration();
-  throw errorAt(parser.peek(1).place, "A pattern's window is a duration", 'Write it as in WITHIN 10 minutes.');
+  throw errorAt(parser.peek(1).place, 'A pattern counts time, not events', 'Write a duration, such as 10 minutes.');
 }
 
 function parseWhere(parser: Parser): Where {

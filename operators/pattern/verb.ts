@@ -3,22 +3,20 @@
  * After Li, Kawashima and Kitagawa, "Complex Event Processing over Uncertain Data Streams", which extends SASE+.
  */
 import { plural } from '../../protocol/errors.ts';
-import { textOf } from '../../protocol/syntax/tree.ts';
+import { nameOf, textOf, walk, type Expression, type Reference } from '../../protocol/syntax/tree.ts';
 import type { Scope } from '../front/scope.ts';
 import type { Operator, Verb } from '../operator.ts';
-import { keepTotals, stagesOf, type Stage } from './automaton.ts';
+import { keepTotals, stagesOf } from './automaton.ts';
 import { Carried } from './carried.ts';
-import { Endings } from './exists/endings.ts';
-import { Lineage } from './exists/lineage.ts';
-import { SlidingStates } from './exists/sliding.ts';
-import { MAX_STATES, subsetsOf } from './exists/subsets.ts';
-import { Threads } from './exists/threads.ts';
+import { overInput } from './conditions.ts';
+import { existsFinder } from './exists/finder.ts';
 import { factorsOf } from './factors.ts';
 import { Fields } from './fields.ts';
 import { DEFAULT_THRESHOLD, compileHaving } from './having.ts';
 import { Marker } from './marker.ts';
 import { MatchNames } from './match-names.ts';
 import { Matcher } from './matcher.ts';
+import { unknownEvent } from './mentions.ts';
 import { mergeChunks } from './merge.ts';
 import type { PatternPart, PatternRows } from './part.ts';
 import { routingOf, type Routing } from './routing.ts';
@@ -37,9 +35,9 @@ export const PATTERN: Verb = {
 
 function patternOperator(syntax: PatternSyntax, scope: Scope): Operator<PatternPart, PatternChunk> {
   const timeline = scope.requireTimeline();
-  const window = new Window(timeline, timeline.lengthOf(syntax.within));
+  const window = new Window(timeline, syntax.within ? timeline.lengthOf(syntax.within) : 0);
   const routing = routingOf(syntax, scope);
-  scope.where(routing.filters.length > 0 ? joined('AND', routing.filters) : undefined);
+  filter(routing.filters, syntax, scope);
   const marker = new Marker(syntax, routing.tests, scope);
   const carried = new Carried(scope);
   const stages = stagesOf(syntax, routing.tests, carried, routing.checksAgreement);
@@ -51,12 +49,11 @@ function patternOperator(syntax: PatternSyntax, scope: Scope): Operator<PatternP
   const design: Design = {
     syntax,
     routing,
-    window,
     having,
     fields,
     chainsKeys: syntax.isExists || !!fields.explained || routing.tests.some(({ moment }) => moment === 'match'),
     finder: syntax.isExists
-      ? existsFinder(syntax, routing, stages, marker, having.floor)
+      ? existsFinder({ syntax, routing, stages, marker, window, floor: having.floor }, scope)
       : (log, findings) => new Matcher(stages, window, having.floor, log, findings),
   };
   const splitter = new Splitter(syntax, routing, marker, carried, window.length);
@@ -71,35 +68,31 @@ function patternOperator(syntax: PatternSyntax, scope: Scope): Operator<PatternP
     createState: (snapshots) => new PatternState(design, snapshots as PatternRows[]),
     merge: (chunks) => mergeChunks(chunks, fields, scope.typing),
     describeTally: (_, count) =>
-      `Left out ${plural(count, 'possible answer')} whose window of ${textOf(syntax.within)} was still open when the input ended.`,
+      `Left out ${plural(count, 'possible answer')} whose window was still open when the input ended.`,
   };
 }
 
-function existsFinder(
-  { positives }: PatternSyntax,
-  { tests, checksAgreement }: Routing,
-  stages: readonly Stage[],
-  marker: Marker,
-  floor: number,
-): Design['finder'] {
-  const threads = new Threads(stages, tests, checksAgreement);
-  const alphabet = !checksAgreement && tests.every(({ moment }) => moment === 'row') && marker.alphabet(MAX_STATES);
-  const subsets = alphabet && subsetsOf(threads, alphabet);
-  const { bit } = positives[positives.length - 1];
-  return (log, findings) =>
-    new Endings(bit, floor, subsets ? new SlidingStates(subsets, log) : new Lineage(threads, log), log, findings);
+/** A name with a dot is a nested column, unless only what follows the dot is one: then an event's name is misspelled. */
+function filter(conditions: readonly Expression[], { components }: PatternSyntax, scope: Scope): void {
+  if (conditions.length === 0) return;
+  const all = joined('AND', conditions);
+  const isColumn = (reference: Reference): boolean => scope.columns.matches(nameOf(reference)).length > 0;
+  for (const name of walk(all)) {
+    if (name.kind === 'reference' && name.path.length > 1 && !isColumn(name) && isColumn(overInput(name) as Reference))
+      throw unknownEvent(name, components);
+  }
+  scope.where(all);
 }
 
 function explain(syntax: PatternSyntax, { equated, checksAgreement, isByTime }: Routing, floor: number): string[] {
-  const { isExists, components, strategy, within, partition, agreed, waits } = syntax;
-  const what = isExists ? 'Gives, for each row, the chance that it ends some match' : 'Finds each match';
-  const keys = [...partition.map(({ expression }) => expression), ...(checksAgreement ? [] : agreed)].map(textOf);
-  const shared = [...keys, ...equated.map(({ path }) => path.map(({ name }) => name).join('.'))].join(', ');
+  const { isExists, components, strategy, within, every, partition, agreed, waits } = syntax;
+  const what = isExists ? `Gives the chance that a ${every ? 'period' : 'row'} ends some match` : 'Finds each match';
+  const columns = [...partition.map(({ expression }) => expression), ...(checksAgreement ? [] : agreed)];
+  const keys = [...columns.map(textOf), ...equated.map(nameOf)].join(', ');
+  const when = every ? `every ${textOf(every)}` : waits ? "when a match's window ends" : "at a match's last row";
   return [
-    `${what} of ${components.map(textOf).join(', ')} that takes less than ${textOf(within)}, under ${strategy}.`,
-    shared
-      ? `Keys: ${shared}.`
-      : `Keys: none, so ${isByTime ? 'the workers take stretches of time' : 'one worker matches'}.`,
-    `Answers: ${waits ? "when a match's window ends" : "at a match's last row"}, with a confidence above ${+floor.toPrecision(6)}.`,
+    `${what} of ${components.map(textOf).join(', ')}${within ? ` within ${textOf(within)}` : ''}, under ${strategy}.`,
+    `Keys: ${keys || `none, so ${isByTime ? 'the workers take stretches of time' : 'one worker matches'}`}.`,
+    `Answers: ${when}, with a confidence above ${+floor.toPrecision(6)}.`,
   ];
 }

@@ -10,3 +10,9 @@ export interface Chances {
   givenTrue(row: number, object: number): Bounds;
   tidy?(): void;
 }
+
+/** A way to work out the chance that some match of a key ends in a period. */
+export interface PeriodChances {
+  /** Of the rows that could end a match, the period has these two and those of their key between them. */
+  between(firstRow: number, lastRow: number): Bounds;
+}

@@ -1,15 +1,21 @@
 /**
- * The worlds in which some match ends at a row, for any pattern. A forward pass lists the threads that can be alive at
- * each object. A backward pass gives each the worlds in which it gets to the row, as a decision diagram.
+ * The worlds in which some match ends where it should, for any pattern. A forward pass lists the threads that can be
+ * alive at each object. A backward pass gives each the worlds in which it gets there, as a decision diagram.
  */
 import { FITS } from '../automaton.ts';
 import type { RowLog } from '../row-log.ts';
-import type { Bounds, Chances } from './chances.ts';
+import type { Window } from '../window.ts';
+import type { Bounds, Chances, PeriodChances } from './chances.ts';
 import { ALL_WORLDS, Diagram, NO_WORLDS, someWorlds, type Worlds } from './diagram.ts';
 import { isLastRow, type Thread, type Threads } from './threads.ts';
 
 /** For one answer: how many threads may be listed over all the objects, and how many unions worked out. */
-export const BUDGET = 200_000;
+export const BUDGET = 100_000;
+const FEWEST_THREADS = 16;
+
+/** The latest few objects are tried first, as they often make a match all but sure; then this many times as many. */
+const [FEWEST_OBJECTS, GROWTH, MOST_OBJECTS] = [24, 4, 24 * 4 ** 6];
+const ROUNDING = 1e-13;
 
 /** A thread's place among those at the next object; or what is known of it without following it. */
 type Fate = number | Worlds;
@@ -19,53 +25,111 @@ type Layer = Fate[][][];
 
 const UNKNOWN = someWorlds(0, 1);
 
-export class Lineage implements Chances {
+/** Where a match has to end. */
+interface Goal {
+  /** Set if at one row, which is true and comes after all the objects. */
+  readonly finalRow?: number;
+  /** Otherwise at any row from this one on. */
+  readonly firstRow: number;
+  /** What the bounds will be multiplied by. */
+  readonly weight: number;
+  /** Tells apart the threads whose futures differ. */
+  nameOf(thread: Thread): string;
+  /** The worlds of a thread that waits from this object on, if they are plain to see. There are none after the last. */
+  settle(thread: Thread, object: number | undefined): Worlds | undefined;
+}
+
+export class Lineage implements Chances, PeriodChances {
   readonly #threads: Threads;
   readonly #log: RowLog;
+  readonly #window: Window;
+  /** Bounds that are this close will do, if they are above the floor. */
+  readonly #precision: number;
+  readonly #floor: number;
 
-  constructor(threads: Threads, log: RowLog) {
+  constructor(threads: Threads, log: RowLog, window: Window, precision: number, floor: number) {
     this.#threads = threads;
     this.#log = log;
+    this.#window = window;
+    this.#precision = precision;
+    this.#floor = floor;
   }
 
   givenTrue(finalRow: number, finalObject: number): Bounds {
     const log = this.#log;
     const marks = log.marksOf(finalRow);
-    const objects = [];
-    for (let each = log.firstOf(log.keyOf(finalRow)); each < finalObject; each = log.nextObject(each))
-      objects.push(each);
-    const ending = (thread: Thread): Worlds =>
-      this.#threads.move(thread, finalRow, marks, log).completes ? ALL_WORLDS : NO_WORLDS;
-    const shortcut = (thread: Thread): Worlds | undefined => {
-      const { stage, run } = thread;
-      if (!isLastRow(stage)) return undefined;
-      if (stage.barriers.length === 0) return ending(thread);
-      return (stage.judge(log, run, finalRow, marks) & FITS) === 0 ? NO_WORLDS : undefined;
-    };
+    return this.#bounds(log.objectsBefore(finalObject, log.keyOf(finalRow)), {
+      finalRow,
+      firstRow: finalRow,
+      weight: log.probabilityOf(finalRow),
+      nameOf: ({ signature }) => signature,
+      settle: (thread, object) => {
+        const { stage, run } = thread;
+        if (object === undefined || (isLastRow(stage) && stage.barriers.length === 0))
+          return this.#threads.move(thread, finalRow, marks, log).completes ? ALL_WORLDS : NO_WORLDS;
+        return isLastRow(stage) && (stage.judge(log, run, finalRow, marks) & FITS) === 0 ? NO_WORLDS : undefined;
+      },
+    });
+  }
 
-    const widest = Math.max(16, BUDGET / objects.length);
+  between(firstRow: number, lastRow: number): Bounds {
+    const log = this.#log;
+    const hasEnded = ({ run }: Thread, row: number): boolean =>
+      !!run && this.#window.hasEnded(log.timeOf(run.start), log.timeOf(row));
+    return this.#bounds(log.objectsBefore(lastRow + 1, log.keyOf(lastRow)), {
+      firstRow,
+      weight: 1,
+      nameOf: (thread) =>
+        thread.run && hasEnded(thread, lastRow)
+          ? `${thread.signature} @${log.timeOf(thread.run.start)}`
+          : thread.signature,
+      settle: (thread, object) => (object === undefined || hasEnded(thread, object) ? NO_WORLDS : undefined),
+    });
+  }
+
+  /** A match among the latest objects is a match whatever came before, so each try gives a lower bound. */
+  #bounds(objects: readonly number[], goal: Goal): Bounds {
+    let low = 0;
+    for (let count = FEWEST_OBJECTS; count <= MOST_OBJECTS; count *= GROWTH) {
+      const isAll = 2 * count >= objects.length;
+      const found = this.#worlds(isAll ? objects : objects.slice(-count), goal);
+      low = Math.max(low, found.low);
+      if (isAll) return found.low === found.high ? found : { low, high: Math.max(low, found.high) };
+      if (1 - low < ROUNDING) return { low, high: low };
+      if (goal.weight * (1 - low) <= this.#precision && goal.weight * low > this.#floor) break;
+    }
+    return { low, high: 1 };
+  }
+
+  #worlds(objects: readonly number[], goal: Goal): Worlds {
+    const log = this.#log;
+    const threads = this.#threads;
+    const widest = Math.max(FEWEST_THREADS, BUDGET / objects.length);
     const layers: Layer[] = [];
     const choices: number[][] = [];
-    let alive = [this.#threads.idle];
-    for (const object of objects) {
+    const settled = goal.settle(threads.idle, objects.at(0));
+    if (settled) return settled;
+
+    let alive = [threads.idle];
+    for (const [at, object] of objects.entries()) {
       const end = log.objectEnd(object);
-      const rows = Array.from({ length: end - object }, (_, at) => object + at);
+      const rows = Array.from({ length: end - object }, (_, choice) => object + choice);
       const absence = log.chanceOfAbsence(object, end);
       const next: Thread[] = [];
       const fates = new Map<string, Fate>();
       const fateOf = (thread: Thread): Fate => {
-        let fate = fates.get(thread.signature);
-        if (fate === undefined) {
-          fate = shortcut(thread) ?? (next.length < widest ? next.push(thread) - 1 : UNKNOWN);
-          fates.set(thread.signature, fate);
-        }
+        const name = goal.nameOf(thread);
+        let fate = fates.get(name);
+        if (fate !== undefined) return fate;
+        fate = goal.settle(thread, objects.at(at + 1)) ?? (next.length < widest ? next.push(thread) - 1 : UNKNOWN);
+        fates.set(name, fate);
         return fate;
       };
-      fateOf(this.#threads.idle);
       const outcomesOf = (thread: Thread): Fate[][] => {
-        const outcomes = rows.map((row) =>
-          this.#threads.move(thread, row, log.marksOf(row), log, finalRow).threads.map(fateOf),
-        );
+        const outcomes = rows.map((row) => {
+          const outcome = threads.move(thread, row, log.marksOf(row), log, goal.finalRow);
+          return outcome.completes && row >= goal.firstRow ? [ALL_WORLDS] : outcome.threads.map(fateOf);
+        });
         return absence > 0 ? [...outcomes, [fateOf(thread)]] : outcomes;
       };
       layers.push(alive.map(outcomesOf));
@@ -73,15 +137,14 @@ export class Lineage implements Chances {
       alive = next;
     }
 
-    const diagram = new Diagram(choices, BUDGET);
-    const [worlds] = layers.reduceRight((later, layer, object) => {
+    const diagram = new Diagram(choices, BUDGET + FEWEST_THREADS * objects.length);
+    return layers.reduceRight((later: Worlds[], layer, object) => {
       const unite = (fates: readonly Fate[]): Worlds =>
         fates.reduce<Worlds>(
           (all, fate) => diagram.union(all, typeof fate === 'number' ? later[fate] : fate),
           NO_WORLDS,
         );
       return layer.map((outcomes) => diagram.decide(object, outcomes.map(unite)));
-    }, alive.map(ending));
-    return worlds;
+    }, [])[0];
   }
 }

@@ -60,8 +60,7 @@ export class SlidingStates implements Chances {
     const vector = this.#vector.fill(0);
     let halves = this.#halves.get(key);
     if (!halves || halves.objects[halves.objects.length - 1] < log.oldest) {
-      const objects = [];
-      for (let each = log.firstOf(key); each < object; each = log.nextObject(each)) objects.push(each);
+      const objects = log.objectsBefore(object, key);
       if (objects.length <= 2 * size) {
         vector[0] = 1;
         for (const each of objects) this.#append(vector, each);

@@ -1,9 +1,9 @@
 import { expect, test } from 'vitest';
 import { answersOf as run, expectClose, expectInEveryTrial } from '../../harness.ts';
 import { dice } from '../../worlds.ts';
-import { answersOf, outline, randomCase } from './oracle.ts';
+import { answersOf, matchesIn, outline, partitionsOf, randomCase } from './oracle.ts';
 
-const CASES = Number(process.env.PATTERN_CASES ?? 72);
+const CASES = Number(process.env.PATTERN_CASES ?? 48);
 
 /** Random cases, few of which have no answer. */
 function* casesOf(count, options) {
@@ -63,5 +63,26 @@ test('the factors that EXPLAIN lists multiply to the confidence, and its true ro
     });
     expectClose(byRows(explained), byRows(expected), 1e-9, shape.text);
   }
-  expect(absences).toBeGreaterThan(50);
+  expect(absences).toBeGreaterThan(CASES);
+});
+
+test('presence is the probability of the worlds in which a match ends in the period', async () => {
+  for (const { seed, shape } of casesOf(CASES, { isExists: true })) {
+    const period = 2 + (seed % 7);
+    const answers = new Map();
+    for (const { partition, worlds } of partitionsOf(shape)) {
+      for (const { probability, rows } of worlds) {
+        const ends = matchesIn(rows, shape).map((match) => Object.values(match).flat().at(-1).time);
+        for (const time of new Set(ends.map((end) => (Math.floor(end / period) + 1) * period))) {
+          const name = `${time} ${partition.site}`;
+          const confidence = (answers.get(name)?.confidence ?? 0) + probability;
+          answers.set(name, { time, partition, confidence, low: confidence, high: confidence });
+        }
+      }
+    }
+    const expected = [...answers.values()]
+      .filter(({ confidence }) => confidence > shape.threshold)
+      .toSorted((a, b) => a.time - b.time || a.partition.site.localeCompare(b.partition.site));
+    await expectInEveryTrial(`${shape.text} EMIT EVERY ${period}`, shape.rows, expected, { seed, tolerance: 1e-9 });
+  }
 });

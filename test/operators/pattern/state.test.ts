@@ -1,0 +1,68 @@
+import { expect, test } from 'vitest';
+import { spanOf } from '../../../operators/front/span.ts';
+import { parseQuery } from '../../../operators/plan.ts';
+import { columnOf, columnsOf } from '../../../protocol/input/objects.ts';
+import { schemaOf } from '../../../protocol/input/schema.ts';
+import { readingFrom } from '../../../protocol/input/values.ts';
+import { answersOf } from '../../harness.ts';
+
+/** One owner that has been given the rows. `advance` gives the answers, and how many rows it then holds. */
+async function ownerOf(text, rows) {
+  const names = columnsOf(rows);
+  const input = { format: 'columns', length: rows.length, names, columns: names.map((name) => columnOf(rows, name)) };
+  const { projection, operator } = (await parseQuery(text)).plan(schemaOf(input, true, readingFrom({})), {});
+  const batch = projection.sift(projection.evaluate(input));
+  const state = operator.createState([]);
+  state.apply(operator.split(batch, 1)[0]);
+  return (clock) => ({
+    answers: [...state.advance({ clock, span: spanOf(batch.times), hasEnded: false })].flatMap((chunk) =>
+      operator.merge([chunk]),
+    ),
+    held: state.snapshot().reduce((count, saved) => count + (saved?.times.length ?? 0), 0),
+  });
+}
+
+const rowsOf = (length, row) => Array.from({ length }, (_, time) => ({ time, ...row(time) }));
+
+test.each([
+  ['endless As', () => ({ type: 'A', key: 1 })],
+  ['one event on each key', (time) => ({ type: 'A', key: time })],
+])('after %s, the state is the last window, and then nothing', async (_, row) => {
+  const advance = await ownerOf('PATTERN SEQ(A a, B b) WHERE [key] WITHIN 100', rowsOf(50_000, row));
+  expect(advance(49_999).held).toBe(100);
+  expect(advance(50_049).held).toBe(50);
+  expect(advance(50_099).held).toBe(0);
+});
+
+test('a match leaves with its last row, unless a partition that sorts first could still answer at that time', async () => {
+  const rows = rowsOf(2, (time) => ({ type: 'AB'[time], key: 'k' }));
+  expect((await ownerOf('PATTERN SEQ(A a, B b) WHERE [key] WITHIN 9', rows))(1).answers).toHaveLength(1);
+  const advance = await ownerOf('PATTERN SEQ(A a, B b) PARTITION BY key WITHIN 9', rows);
+  expect([1, 1.5].map((clock) => advance(clock).answers.length)).toEqual([0, 1]);
+});
+
+test('a match that ends in a negation, and a period, leave when the clock reaches their time', async () => {
+  for (const text of ['PATTERN SEQ(A a, ~(B b)) WITHIN 9', 'PATTERN EXISTS SEQ(A a) EMIT EVERY 9']) {
+    const advance = await ownerOf(`${text} RETURN time`, [{ time: 0, type: 'A' }]);
+    expect([8.9, 9, 20].map((clock) => advance(clock).answers)).toEqual([[], [{ time: 9 }], []]);
+  }
+});
+
+test('a long run of As in one window gives each its one match', async () => {
+  const rows = rowsOf(100_001, (time) => ({ type: time < 100_000 ? 'A' : 'B' }));
+  const answers = await answersOf('PATTERN SEQ(A a, A{3} b[], B c) WITHIN 1e6 RETURN a.time AS a', rows);
+  expect(answers).toHaveLength(100_000 - 3);
+});
+
+test.each([
+  ['lists of any rows', 'SEQ(A+ a[], B b) USING SKIP_TILL_ANY_MATCH', 60, /1,000,000 partial matches/],
+  ['long lists that share nothing', 'SEQ(A+ a[], B b) USING STRICT_CONTIGUITY', 5000, /1,000,000 partial matches/],
+  ['whole matches', 'SEQ(A+ a[]) USING SKIP_TILL_ANY_MATCH', 60, /which is the limit/],
+])('an explosion of %s stops with advice', async (_, pattern, length, problem) => {
+  const run = answersOf(
+    `PATTERN ${pattern} WITHIN 1e6 RETURN time`,
+    rowsOf(length, () => ({ type: 'A' })),
+  );
+  await expect(run).rejects.toThrow(problem);
+  await expect(run).rejects.toThrow(/HAVING.*WITHIN.*EXISTS/);
+});

@@ -3,6 +3,7 @@ import { Program } from '../expressions/code.ts';
 import type { Carried } from './carried.ts';
 import type { Condition, Moment } from './conditions.ts';
 import { EventNames } from './event-names.ts';
+import { lookupFor, type Lookup } from './lookup.ts';
 import { PRESENT } from './marks.ts';
 import type { RowLog } from './row-log.ts';
 import { Run, totalsWith } from './run.ts';
@@ -37,6 +38,8 @@ export interface Stage {
   /** It leaves out the barriers that need the match. */
   readonly judge: OnOffer<number>;
   readonly barriers: readonly Barrier[];
+  /** Only where a row that does not fit means nothing. */
+  readonly lookup: Lookup | undefined;
   /** Whether the component may end with this run's latest row. */
   readonly closes: ((log: RowLog, run: Run) => boolean) | undefined;
   /** A row's values in the columns that the component totals. */
@@ -123,12 +126,15 @@ export function stagesOf(
     const prompt = barriers.filter(({ needsMatch }) => !needsMatch);
     const blocks = prompt.map(({ js }) => (js === fits ? 'fits' : `(${js})`)).join(' || ') || 'false';
     const closing = component ? conditions(component, ['closing'], component.rank) : [];
+    const interest = prompt.reduce((all, { bits }) => all | bits, component?.bit ?? 0);
+    const names = new EventNames(carried, components, { bound, offeredTo: component }, program);
     const stage: Stage = {
       index: stages.length,
       component,
       extendsList,
       bound,
-      interest: prompt.reduce((all, { bits }) => all | bits, component?.bit ?? 0),
+      interest,
+      lookup: interest === component?.bit && !extendsList ? lookupFor(component, tests, components, names) : undefined,
       judge: onOffer(`const fits = ${fits}; return (fits ? ${FITS} : 0) | (${blocks} ? ${BLOCKS} : 0);`),
       barriers: barriers.map(({ js, ...barrier }) => ({ ...barrier, test: onOffer<boolean>(`return ${js};`) })),
       closes: closing.length > 0 ? program.build('log, run', `return ${closing.join(' && ')};`) : undefined,

@@ -5,13 +5,14 @@
 import { BLOCKS, FITS, follow, type Follower, type Stage } from './automaton.ts';
 import { factorsOf } from './factors.ts';
 import type { Finder, Findings } from './finder.ts';
-import { MAX_BURST, MAX_RUNS, MAX_RUNS_A_KEY, explosion } from './limits.ts';
+import { MAX_BURST, explosion } from './limits.ts';
+import type { Lookup } from './lookup.ts';
 import { ALTERNATIVE, MUTE } from './marks.ts';
+import { Queues, replace } from './queues.ts';
 import { chanceOfNone, type RowLog } from './row-log.ts';
 import { compareRuns, type Run } from './run.ts';
 import type { Window } from './window.ts';
 
-const FEW_RUNS = 2 ** 17;
 const FEW_MATCHES = 12;
 
 const byLastRow = (a: Run, b: Run): number => a.row - b.row || compareRuns(a, b);
@@ -25,17 +26,14 @@ export class Matcher implements Finder, Follower {
   readonly #findings: Findings;
   /** Whether a run's chance is only an upper bound, because a negation cannot be judged until the match is whole. */
   readonly #recounts: boolean;
-  /** For each key and stage, the first of the runs that wait there. */
-  readonly #queues: (Run | undefined)[] = [];
+  readonly #queues: Queues;
   /** By their first rows, the matches that wait for the end of their window. */
   readonly #waiting = new Map<number, Run[]>();
   /** The first queue of the key at hand, and the matches that end at the object at hand. */
   #place = 0;
   #found: Run[] = [];
   #foundCount = 0;
-  #census = 0;
   #endAtCensus = 0;
-  #runsUntilCensus = FEW_RUNS;
 
   constructor(stages: readonly Stage[], window: Window, floor: number, log: RowLog, findings: Findings) {
     this.#stages = stages;
@@ -45,35 +43,37 @@ export class Matcher implements Finder, Follower {
     this.#log = log;
     this.#findings = findings;
     this.#recounts = stages.some(({ barriers }) => barriers.some(({ needsMatch }) => needsMatch));
+    this.#queues = new Queues(stages, log, window);
   }
 
   read(first: number, end: number): void {
-    const log = this.#log;
-    const { base, marks: allMarks, keys, times } = log;
+    const { base, marks: allMarks, keys, times } = this.#log;
     const stages = this.#stages;
     const interests = this.#interests;
     const queues = this.#queues;
-    while (queues.length < log.keyTable.size * stages.length) queues.push(undefined);
+    const { heads } = queues;
+    queues.makeRoomForKeys();
     for (let from = first, to; from < end; from = to) {
       let marks = allMarks[from - base];
       for (to = from + 1; to < end && (allMarks[to - base] & ALTERNATIVE) !== 0; to++) marks |= allMarks[to - base];
       const place = (this.#place = keys[from - base] * interests.length);
       // Later stages go first, so that no run takes two rows of one object.
       for (let index = interests.length - 1; index > 0; index--) {
-        if ((marks & interests[index]) !== 0 && queues[place + index]) this.#offer(stages[index], from, to);
+        if ((marks & interests[index]) === 0) continue;
+        const stage = stages[index];
+        const head = heads[place + index];
+        if (head) heads[place + index] = this.#offer(stage, head, from, to);
+        else if (stage.lookup) this.#offerByValue(stage, stage.lookup, from, to);
       }
       if ((marks & interests[0]) !== 0) this.#start(from, to);
       if (this.#foundCount > 0) this.#report(times[from - base]);
-      if (this.#runsUntilCensus < 0) this.#takeCensus(times[from - base]);
+      if (queues.isCensusDue) this.#takeCensus(times[from - base]);
     }
   }
 
   wait(stage: Stage, run: Run): void {
-    if (--this.#runsUntilCensus < -MAX_RUNS / 2) throw explosion(MAX_RUNS_A_KEY, 'partial matches for one key');
-    run.next = this.#queues[this.#place + stage.index];
-    this.#queues[this.#place + stage.index] = run;
-    if (stage.component) return;
-    if (!this.#waiting.get(run.start)?.push(run)) this.#waiting.set(run.start, [run]);
+    this.#queues.add(this.#place + stage.index, stage, run);
+    if (!stage.component && !this.#waiting.get(run.start)?.push(run)) this.#waiting.set(run.start, [run]);
   }
 
   complete(run: Run): void {
@@ -112,24 +112,21 @@ export class Matcher implements Finder, Follower {
     }
   }
 
-  #isInTime({ start }: Run, now: number): boolean {
-    return start >= this.#log.oldest && !this.#window.hasEnded(this.#log.timeOf(start), now);
-  }
-
-  /** Shows an object to every run in a queue. A run stays for the worlds in which the object does not block it. */
-  #offer(stage: Stage, from: number, to: number): void {
+  /** Shows an object to a queue, and gives its new head. A run stays for the worlds in which it is not blocked. */
+  #offer(stage: Stage, head: Run, from: number, to: number): Run | undefined {
     const log = this.#log;
     const { base, marks, probabilities } = log;
+    const { heads } = this.#queues;
     const now = log.timeOf(from);
     const floor = this.#floor;
-    const queue = this.#place + stage.index;
-    let run = this.#queues[queue];
     let first: Run | undefined;
     let last: Run | undefined;
-    this.#queues[queue] = undefined;
-    while (run) {
-      const { next } = run;
-      const isInTime = this.#isInTime(run, now);
+    // A list that grows comes back to this queue. Those runs gather here, and are joined on at the end.
+    const queue = this.#place + stage.index;
+    heads[queue] = undefined;
+    for (let run: Run | undefined = head, next; run; run = next) {
+      next = run.next;
+      const isInTime = this.#queues.isInTime(run, now);
       let blocked = 0;
       for (let row = from; row < to && isInTime; row++) {
         const verdict = stage.judge(log, run, row, marks[row - base]);
@@ -142,11 +139,22 @@ export class Matcher implements Finder, Follower {
       if (!isInTime || run.chance <= floor) run.next = undefined;
       else if (last) last = last.next = run;
       else first = last = run;
-      run = next;
     }
-    if (!last) return;
-    last.next = this.#queues[queue];
-    this.#queues[queue] = first;
+    if (last) last.next = heads[queue];
+    return first ?? heads[queue];
+  }
+
+  #offerByValue(stage: Stage, { offered }: Lookup, from: number, to: number): void {
+    const heads = this.#queues.byValue[this.#place + stage.index];
+    const seen = to - from > 1 ? new Set() : undefined;
+    for (let row = from; heads && row < to; row++) {
+      if ((this.#log.marksOf(row) & stage.interest) === 0) continue;
+      const value = offered(this.#log, row);
+      const head = heads.get(value);
+      if (!head || value === null || Number.isNaN(value) || seen?.has(value)) continue;
+      seen?.add(value);
+      replace(heads, value, this.#offer(stage, head, from, to));
+    }
   }
 
   #report(time: number): void {
@@ -169,34 +177,10 @@ export class Matcher implements Finder, Follower {
     return runs.filter(({ chance }) => chance > this.#floor);
   }
 
-  /** Drops the runs whose window is over, and counts all that the others keep alive. */
   #takeCensus(now: number): void {
-    const { oldest, end } = this.#log;
-    const queues = this.#queues;
-    const census = ++this.#census;
-    let total = 0;
-    for (let place = 0; place < queues.length; place += this.#stages.length) {
-      let count = 0;
-      for (let queue = place + 1; queue < place + this.#stages.length; queue++) {
-        let run = queues[queue];
-        queues[queue] = undefined;
-        for (let next; run; run = next) {
-          next = run.next;
-          run.next = undefined;
-          if (!this.#isInTime(run, now)) continue;
-          run.next = queues[queue];
-          queues[queue] = run;
-          for (let held: Run | undefined = run; held && held.census !== census; held = held.previous, count++)
-            held.census = census;
-        }
-      }
-      if (count > MAX_RUNS_A_KEY + end - oldest) throw explosion(MAX_RUNS_A_KEY, 'partial matches for one key');
-      total += count;
-    }
-    if (total > MAX_RUNS) throw explosion(MAX_RUNS, 'partial matches on one worker');
+    this.#queues.takeCensus(now);
     for (const [row, matches] of this.#waiting) this.#waiting.set(row, this.#likely(matches));
-    this.#endAtCensus = end;
-    this.#runsUntilCensus = FEW_RUNS + ((total + queues.length) >> 1);
+    this.#endAtCensus = this.#log.end;
   }
 }
 

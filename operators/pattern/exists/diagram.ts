@@ -25,11 +25,12 @@ export class Diagram {
   readonly #choices: readonly (readonly number[])[];
   readonly #nodes = new Map<string, Worlds>();
   readonly #unions = new Map<number, Worlds>();
-  #budget: number;
+  /** How many more unions it may work out. */
+  budget: number;
 
   constructor(choices: readonly (readonly number[])[], budget: number) {
     this.#choices = choices;
-    this.#budget = budget;
+    this.budget = budget;
   }
 
   /** The branches depend only on later objects. */
@@ -57,7 +58,7 @@ export class Diagram {
     const name = Math.min(a.id, b.id) * 2 ** 26 + Math.max(a.id, b.id);
     const known = isKnown && this.#unions.get(name);
     if (known) return known;
-    if (!isKnown || depth > MAX_DEPTH || --this.#budget < 0)
+    if (!isKnown || depth > MAX_DEPTH || --this.budget < 0)
       return someWorlds(Math.max(a.low, b.low), Math.min(1, a.high + b.high));
 
     const object = Math.min(a.object, b.object);

@@ -28,7 +28,10 @@ export function existsFinder(compiled: Compiled, scope: Scope): (log: RowLog, fi
   const { tests, checksAgreement } = routing;
   const { bit } = syntax.positives[syntax.positives.length - 1];
   const threads = new Threads(stages, tests, checksAgreement);
-  const lineageOf = (log: RowLog): Lineage => new Lineage(threads, log, window, scope.settings.precision ?? 0, floor);
+  // Where a partition's answer is made of those of several keys, none can stop short.
+  const isWhole = !syntax.every || routing.keyWidth === routing.routeWidth;
+  const precision = (isWhole && scope.settings.precision) || 0;
+  const lineageOf = (log: RowLog): Lineage => new Lineage(threads, log, window, precision, isWhole ? floor : 0);
   const isPlain = tests.every(({ moment }) => moment === 'row');
 
   if (syntax.every) {

@@ -6,22 +6,13 @@ import { FITS } from '../automaton.ts';
 import type { RowLog } from '../row-log.ts';
 import type { Window } from '../window.ts';
 import type { Bounds, Chances, PeriodChances } from './chances.ts';
-import { ALL_WORLDS, Diagram, NO_WORLDS, someWorlds, type Worlds } from './diagram.ts';
+import { ALL_WORLDS, NO_WORLDS, someWorlds, type Worlds } from './diagram.ts';
+import { BUDGET, FEWEST_THREADS, boundsOf, type Fate, type Layer } from './layers.ts';
 import { isLastRow, type Thread, type Threads } from './threads.ts';
-
-/** For one answer: how many threads may be listed over all the objects, and how many unions worked out. */
-export const BUDGET = 100_000;
-const FEWEST_THREADS = 16;
 
 /** The latest few objects are tried first, as they often make a match all but sure; then this many times as many. */
 const [FEWEST_OBJECTS, GROWTH, MOST_OBJECTS] = [24, 4, 24 * 4 ** 6];
-const ROUNDING = 1e-13;
-
-/** A thread's place among those at the next object; or what is known of it without following it. */
-type Fate = number | Worlds;
-
-/** For each thread at an object, and each choice of that object, the fates of the threads that come of it. */
-type Layer = Fate[][][];
+const ROUNDING = 1e-12;
 
 const UNKNOWN = someWorlds(0, 1);
 
@@ -89,19 +80,23 @@ export class Lineage implements Chances, PeriodChances {
 
   /** A match among the latest objects is a match whatever came before, so each try gives a lower bound. */
   #bounds(objects: readonly number[], goal: Goal): Bounds {
-    let low = 0;
+    let [low, high] = [0, 1];
     for (let count = FEWEST_OBJECTS; count <= MOST_OBJECTS; count *= GROWTH) {
       const isAll = 2 * count >= objects.length;
-      const found = this.#worlds(isAll ? objects : objects.slice(-count), goal);
+      const found = this.#solve(isAll ? objects : objects.slice(-count), goal, isAll);
       low = Math.max(low, found.low);
-      if (isAll) return found.low === found.high ? found : { low, high: Math.max(low, found.high) };
-      if (1 - low < ROUNDING) return { low, high: low };
-      if (goal.weight * (1 - low) <= this.#precision && goal.weight * low > this.#floor) break;
+      if (isAll) high = found.high;
+      if (isAll || this.#willDo({ low, high }, goal)) break;
     }
-    return { low, high: 1 };
+    return { low, high: high - low <= ROUNDING * high ? low : high };
   }
 
-  #worlds(objects: readonly number[], goal: Goal): Worlds {
+  #willDo({ low, high }: Bounds, { weight }: Goal): boolean {
+    if (high - low <= ROUNDING * high || weight * high <= this.#floor) return true;
+    return weight * (high - low) <= this.#precision && weight * low > this.#floor;
+  }
+
+  #solve(objects: readonly number[], goal: Goal, triesHard: boolean): Bounds {
     const log = this.#log;
     const threads = this.#threads;
     const widest = Math.max(FEWEST_THREADS, BUDGET / objects.length);
@@ -137,14 +132,7 @@ export class Lineage implements Chances, PeriodChances {
       alive = next;
     }
 
-    const diagram = new Diagram(choices, BUDGET + FEWEST_THREADS * objects.length);
-    return layers.reduceRight((later: Worlds[], layer, object) => {
-      const unite = (fates: readonly Fate[]): Worlds =>
-        fates.reduce<Worlds>(
-          (all, fate) => diagram.union(all, typeof fate === 'number' ? later[fate] : fate),
-          NO_WORLDS,
-        );
-      return layer.map((outcomes) => diagram.decide(object, outcomes.map(unite)));
-    }, [])[0];
+    const rough = boundsOf(layers, choices, BUDGET / 25);
+    return !triesHard || this.#willDo(rough, goal) ? rough : boundsOf(layers, choices, BUDGET);
   }
 }

@@ -78,6 +78,20 @@ test('past its budget, EXISTS gives bounds that hold, and says when they leave H
   expect(undecided).toBe(true);
 });
 
+test('with a precision, EXISTS stops at bounds that are that close, and that hold the exact value', async () => {
+  const rows = streamOf(5, 90, 'AABC', 0.5);
+  const text = 'PATTERN EXISTS SEQ(A a, B b, C c) WHERE b.value > a.value WITHIN 55 HAVING CONF(*) > 0';
+  const [exact, rough] = [await answersOf(text, rows), await answersOf(text, rows, { precision: 0.2 })];
+  expect(rough).toHaveLength(exact.length);
+  expect(rough.some(({ low, high }) => high > low + 1e-6)).toBe(true);
+  rough.forEach(({ low, high }, at) => {
+    expect(exact[at].high).toBe(exact[at].low);
+    expect(low).toBeLessThanOrEqual(exact[at].low + 1e-12);
+    expect(high).toBeGreaterThanOrEqual(exact[at].low - 1e-12);
+    expect(high - low).toBeLessThanOrEqual(0.2);
+  });
+});
+
 test.each(['SEQ(A a, B+ b[], ~(D n), C c)', 'EXISTS SEQ(A a, B{2} b[], C c)'])(
   'shards of time give what one key gives, for %s',
   async (pattern) => {

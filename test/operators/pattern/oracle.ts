@@ -19,6 +19,8 @@ function conditionsFor({ a, b, c, n }) {
     a && b && [`${each}.value >= ${firstA}.value - 2`, b, (m, row) => row.value >= m.a[0].value - 2],
     a && c && [`${firstC}.value + 3 > ${firstA}.value`, c, (m, row) => !!m.c || row.value + 3 > m.a[0].value],
     a && c && [`${firstC}.time - ${firstA}.time >= 2`, c, (m, row) => !!m.c || row.time - m.a[0].time >= 2],
+    a &&
+      c && [`${firstA}.value % 2 = ${firstC}.value % 2`, c, (m, row) => !!m.c || (row.value - m.a[0].value) % 2 === 0],
     n && ['n.value > 2', n, (_, row) => row.value > 2],
     n && a && [`n.value >= ${firstA}.value`, n, (m, row) => row.value >= m.a[0].value],
     n && c && [`n.value <= ${firstC}.value`, n, (m, row) => row.value <= m.c[0].value],

@@ -178,7 +178,7 @@ export class Run {
     let timed: Timed = loaded;
     const isBehind = loaded.span.first < clock.now;
     if (clock.pace === 'hopeful' && isBehind) throw new OutOfOrder();
-    if (clock.pace === 'live' && (isBehind || loaded.isUnsorted)) {
+    if (this.#setup.spec.mayBeLate && (isBehind || loaded.isUnsorted)) {
       const screened = await actors[worker].screen(this.#id, batch, clock.reading, keepsLateRows);
       ledger.enterLate(screened);
       timed = screened;

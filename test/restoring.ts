@@ -14,10 +14,11 @@ const throughBytes = (table) => tableFromBytes(bytesFromTable(table));
 export async function answersWithRestores(text, rows, batchRows, settings = {}) {
   const names = columnsOf(rows);
   const input = { format: 'columns', length: rows.length, names, columns: names.map((name) => columnOf(rows, name)) };
-  const { projection, operator, scope } = (await parseQuery(text)).plan(
-    schemaOf(input, true, readingFrom(settings)),
-    settings,
-  );
+  const plan = (await parseQuery(text)).plan(schemaOf(input, true, readingFrom(settings)), settings);
+  return answersOnInputWithRestores(plan, input, batchRows);
+}
+
+export function answersOnInputWithRestores({ projection, operator, scope }, input, batchRows) {
   const evaluated = projection.evaluate(input);
   const sorted = sortByTime(projection.sift(evaluated));
   const span = spanOf(evaluated.batch.times);

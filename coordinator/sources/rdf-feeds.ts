@@ -159,7 +159,8 @@ export async function feedsOf(source: unknown, stream: string, demand: Demand): 
   if (typeof source === 'string' || source instanceof URL)
     return [await fileFeed(source instanceof URL ? fileURLToPath(source) : source, demand)];
   if (Array.isArray(source)) {
-    if (typeof source[0] !== 'string' && !(source[0] instanceof URL)) return [quadFeed(stream, source.flat(), demand)];
+    if (typeof source[0] !== 'string' && !(source[0] instanceof URL))
+      return [quadFeed(stream, Array.isArray(source[0]) ? source.flat() : source, demand)];
     return (await Promise.all(source.map((path) => feedsOf(path, stream, demand)))).flat();
   }
   const name = source === process.stdin ? 'stdin' : stream;

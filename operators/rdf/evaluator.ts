@@ -79,8 +79,12 @@ export class Evaluator {
       case 'group':
         return this.#group(pattern, context);
       default:
-        return joinAll([...context.seeds.map((seed) => factorOf(seed)), ...this.#factors(pattern, context)]);
+        return this.#join(pattern, context);
     }
+  }
+
+  #join(pattern: Pattern, context: Context): Solutions {
+    return joinAll([...context.seeds.map((seed) => factorOf(seed)), ...this.#factors(pattern, context)]);
   }
 
   /** Tables whose join, with the seeds, is the pattern's solutions. */
@@ -241,7 +245,11 @@ export class Evaluator {
   }
 
   #minus({ left, right }: PatternOf<'minus'>, context: Context): Solutions {
-    const [lefts, rights] = [this.#solve(left, context), this.#solve(right, context)];
+    const lefts = this.#solve(left, context);
+    // As a factor, a join is not remembered whole, but here it has to be.
+    const isSteady = right.type === 'join' && context.seeds.length === 0 && this.#analysis.isSteady(right);
+    const solve = (): Solutions => this.#join(right, context);
+    const rights = isSteady ? this.#once(right, context.graph, solve) : solve();
     const shared = sharedVariables(lefts, rights)
       .filter((variable) => !context.seeds.some(({ columns }) => columns.has(variable)))
       .map((variable) => [columnOf(lefts, variable), columnOf(rights, variable)]);

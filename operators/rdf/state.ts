@@ -62,6 +62,11 @@ export class StreamState implements State<Part, Chunk> {
     return this.#engine.tallies;
   }
 
+  /** How many terms its dictionary holds beyond those of the static data. */
+  get terms(): number {
+    return this.#engine.dictionary.passingSize;
+  }
+
   apply({ lanes, blocks }: Part): void {
     this.#lanes = lanes;
     for (const block of blocks) this.#logs[block.stream].add(block);

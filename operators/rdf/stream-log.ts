@@ -32,8 +32,12 @@ export function mergeBlocks(
   };
 }
 
+const termsIn = ({ elements }: Block): number => elements.keys.length + elements.nested.length / 3;
+
 export class StreamLog {
-  blocks: Block[] = [];
+  readonly blocks: Block[] = [];
+  /** How many terms its blocks have. */
+  size = 0;
   /** Blocks keep their own codes, so the dictionary can forget at any time. These are found again when needed. */
   #ids = new WeakMap<Block, Int32Array>();
   readonly #dictionary: TermDictionary;
@@ -45,18 +49,15 @@ export class StreamLog {
     this.add(mergeBlocks(copies, (time, block) => (holders.get(time) ?? holders.set(time, block).get(time)) === block));
   }
 
-  /** How many terms its blocks have. */
-  get size(): number {
-    return this.blocks.reduce((size, { elements }) => size + elements.keys.length + elements.nested.length / 3, 0);
-  }
-
   add(block: Block | undefined): void {
-    if (block) this.blocks.push(block);
+    if (!block) return;
+    this.blocks.push(block);
+    this.size += termsIn(block);
   }
 
   dropBefore(time: number): void {
     const kept = this.blocks.findIndex(({ times }) => times[times.length - 1] >= time);
-    if (kept !== 0) this.blocks = kept < 0 ? [] : this.blocks.slice(kept);
+    for (const block of this.blocks.splice(0, kept < 0 ? Infinity : kept)) this.size -= termsIn(block);
   }
 
   forgetIds(): void {

@@ -1,6 +1,7 @@
 /** Puts quads together into dated elements. */
 import type { BaseQuad } from '@rdfjs/types';
 import { randomUUID } from 'node:crypto';
+import { withRoom } from '../columns.ts';
 import { Coder } from './coding.ts';
 import type { ElementsInput } from './elements.ts';
 import { isLiteral, spellKey, textIn } from './keys.ts';
@@ -24,11 +25,13 @@ export class Assembly {
   readonly #hasProbability = this.#coder.ofKey(HAS_PROBABILITY);
   /** The elements since the last `settle`, and by name those that can still take quads or a date. */
   #drafts: Draft[] = [];
-  readonly #open = new Map<number, Draft>();
+  readonly #open: (Draft | undefined)[] = [];
   /** The graph of the last quad, which is likely that of the next. */
   #last: { readonly term: unknown; readonly draft: Draft } | undefined;
-  readonly #columns = { triples: [] as number[], starts: [0], graphs: [] as number[], dates: [] as number[] };
+  readonly #columns = { starts: [0], graphs: [] as number[], dates: [] as number[] };
+  #triples: Int32Array = new Int32Array(2 ** 14);
   readonly #places: number[] = [];
+  readonly #zeros = new Map<number, boolean>();
   readonly #faults: { row: number; problem: string }[] = [];
 
   constructor(streams: readonly string[]) {
@@ -44,7 +47,7 @@ export class Assembly {
     if (graph !== this.#last?.term) {
       const name = coder.of(graph);
       this.#last =
-        name === this.#none ? undefined : { term: graph, draft: this.#open.get(name) ?? this.#start(name, place) };
+        name === this.#none ? undefined : { term: graph, draft: this.#open[name] ?? this.#start(name, place) };
     }
     if (!this.#last) {
       if (p === this.#generatedAt && s >= 0) this.#date(s, o, place);
@@ -69,14 +72,14 @@ export class Assembly {
 
   /** Forgets what came since the last `settle`. */
   discard(): void {
+    for (const { graph } of this.#drafts) this.#open[graph] = undefined;
     this.#drafts = [];
-    this.#open.clear();
     this.#last = undefined;
   }
 
   /** Declares that the elements so far are whole. */
   settle(): void {
-    const { triples, starts, graphs, dates } = this.#columns;
+    const { starts, graphs, dates } = this.#columns;
     for (const draft of this.#drafts) {
       const { graph, date, place } = draft;
       const isUndated = date === this.#none && graph !== this.#none;
@@ -85,8 +88,10 @@ export class Assembly {
         : draft.problem;
       if (problem) this.#faults.push({ row: graphs.length, problem });
       this.#assertAnnotated(draft.triples);
-      for (const code of draft.triples) triples.push(code);
-      starts.push(triples.length);
+      let end = starts[graphs.length];
+      const triples = (this.#triples = withRoom(this.#triples, end + draft.triples.length));
+      for (const code of draft.triples) triples[end++] = code;
+      starts.push(end);
       graphs.push(graph);
       dates.push(date);
       this.#places.push(place);
@@ -96,11 +101,11 @@ export class Assembly {
 
   finish(): ElementsInput {
     this.settle();
-    const { triples, starts, graphs, dates } = this.#columns;
+    const { starts, graphs, dates } = this.#columns;
     return {
       format: 'elements',
       ...this.#coder.codebook,
-      triples: new Int32Array(triples),
+      triples: this.#triples.subarray(0, starts[graphs.length]),
       starts: new Int32Array(starts),
       graphs: new Int32Array(graphs),
       dates: new Int32Array(dates),
@@ -113,22 +118,22 @@ export class Assembly {
   #start(graph: number, place: number): Draft {
     const draft = { graph, place, triples: [], date: this.#none };
     this.#drafts.push(draft);
-    this.#open.set(graph, draft);
+    this.#open[graph] = draft;
     return draft;
   }
 
   /** A date ends the element that waits for it, or else starts one. So a name may be used again. */
   #date(graph: number, date: number, place: number): void {
-    const waiting = this.#open.get(graph);
+    const waiting = this.#open[graph];
     if (waiting?.date === this.#none) {
       waiting.date = date;
-      this.#open.delete(graph);
+      this.#open[graph] = undefined;
     } else this.#start(graph, place).date = date;
   }
 
   /** In a stream, `<< s p o >> q v` asserts `s p o`, unless the element gives that triple probability 0. */
   #assertAnnotated(triples: number[]): void {
-    const { keys, nested } = this.#coder;
+    const { nested } = this.#coder;
     const { length } = triples;
     const partsOf = (code: number): string =>
       nested
@@ -137,7 +142,7 @@ export class Assembly {
         .join();
     let deniers: Set<number> | undefined;
     for (let at = 0; at < length; at += 3) {
-      if (triples[at + 1] === this.#hasProbability && isZero(keys[triples[at + 2]] ?? ''))
+      if (triples[at + 1] === this.#hasProbability && this.#isZero(triples[at + 2]))
         (deniers ??= new Set()).add(triples[at]);
     }
     const denied = deniers && new Set<string>();
@@ -151,8 +156,11 @@ export class Assembly {
       triples.push(nested[3 * ~code], nested[3 * ~code + 1], nested[3 * ~code + 2]);
     }
   }
-}
 
-function isZero(key: string): boolean {
-  return isLiteral(key) && Number.parseFloat(textIn(key)) === 0;
+  #isZero(code: number): boolean {
+    const key = this.#coder.keys[code] ?? '';
+    const isZero = this.#zeros.get(code) ?? (isLiteral(key) && Number.parseFloat(textIn(key)) === 0);
+    this.#zeros.set(code, isZero);
+    return isZero;
+  }
 }

@@ -5,6 +5,7 @@ import { countBytes } from '../input/rows.ts';
 import { dateFromText } from '../time/dates.ts';
 import type { Zone } from '../time/zone.ts';
 import { keyOf } from './coding.ts';
+import { dateFrom } from './elements.ts';
 import { Prologue } from './iris.ts';
 import { Pairing } from './pairing.ts';
 import { StatementScanner } from './statements.ts';
@@ -35,16 +36,22 @@ export const PATIENCE = { bytes: 4 << 20, quads: 1 << 16 };
 
 const DIRECTIVE = /^@?(?:prefix\s*([^\s:]*):|base)\s*<([^>]*)>/i;
 
+/** Once there has been an element the time is a number, even if no date could be read. */
+const later = (time: number, date: number): number => Math.max(time, Number.isNaN(date) ? -Number.MAX_VALUE : date);
+
 export class TextCutter implements Cutter<Buffer> {
   line = 1;
   readonly #isLive: boolean;
   readonly #pairing: Pairing;
+  readonly #zone: Zone;
   readonly #dates: IsoReader;
   readonly #scanner = new StatementScanner();
   readonly #prologue = new Prologue();
   #unitPrologue = '';
   /** From the start of the current unit on. */
   #bytes: Buffer = Buffer.alloc(0);
+  /** The last graph name that was read, which the next statement is likely to repeat. */
+  #named: { bytes: Buffer; start: number; length: number; name: string } | undefined;
   #offset = 0;
   #scanned = 0;
   #time = -Infinity;
@@ -52,6 +59,7 @@ export class TextCutter implements Cutter<Buffer> {
   constructor(isLive: boolean, zone: Zone) {
     this.#isLive = isLive;
     this.#pairing = new Pairing(isLive ? 0 : PATIENCE.bytes);
+    this.#zone = zone;
     this.#dates = new IsoReader(zone);
   }
 
@@ -98,16 +106,29 @@ export class TextCutter implements Cutter<Buffer> {
       for (let at = 0; (at = scanner.next(inside, at)) >= 0;) this.#see(inside, position);
       return wasSettled;
     }
-    const text = bytes.toString('utf8', nameStart, nameEnd);
     if (kind === 'directive') {
-      const match = DIRECTIVE.exec(text);
+      const match = DIRECTIVE.exec(bytes.toString('utf8', nameStart, nameEnd));
+      this.#named = undefined;
       if (match) this.#prologue.declare(match[1], match[2]);
       return false;
     }
-    const time = kind === 'triples' ? this.#dates.date(bytes, dateStart, dateEnd) : NaN;
-    // Once there has been an element the time is a number, even if no date could be read.
-    this.#time = Math.max(this.#time, time || -Number.MAX_VALUE);
-    return this.#pairing.see(this.#nameFrom(text), kind === 'triples', position);
+    let time = kind === 'triples' ? this.#dates.date(bytes, dateStart, dateEnd) : NaN;
+    if (kind === 'triples' && Number.isNaN(time))
+      time = dateFromText(bytes.toString('utf8', dateStart, dateEnd), this.#zone);
+    this.#time = later(this.#time, time);
+    return this.#pairing.see(this.#nameAt(bytes, nameStart, nameEnd), kind === 'triples', position);
+  }
+
+  #nameAt(bytes: Buffer, start: number, end: number): string {
+    const last = this.#named;
+    if (last?.bytes === bytes && last.length === end - start) {
+      let at = last.length - 1;
+      while (at >= 0 && bytes[start + at] === bytes[last.start + at]) at--;
+      if (at < 0) return last.name;
+    }
+    const name = this.#nameFrom(bytes.toString('utf8', start, end));
+    this.#named = { bytes, start, length: end - start, name };
+    return name;
   }
 
   /** Names need only match their own, so the usual kind of relative IRI is resolved in the quickest way. */
@@ -148,9 +169,9 @@ export class QuadCutter implements Cutter<readonly BaseQuad[]> {
       const isDate = graph === '' && quad.predicate.value === GENERATED_AT && quad.subject.termType !== 'Quad';
       if ((isDate || graph !== '') && pairing.see(isDate ? keyOf(quad.subject) : graph, isDate, this.line + this.held))
         cutHere();
-      if (isDate && quad.object.value !== this.#date) {
-        this.#date = quad.object.value;
-        this.#time = Math.max(this.#time, dateFromText(this.#date, this.#zone) || -Number.MAX_VALUE);
+      if (isDate && quad.object.termType === 'Literal' && keyOf(quad.object) !== this.#date) {
+        this.#date = keyOf(quad.object);
+        this.#time = later(this.#time, dateFrom(this.#date, this.#zone));
       }
       this.#quads.push(quad);
     }

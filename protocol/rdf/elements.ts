@@ -1,8 +1,10 @@
 /** The elements of RDF streams, coded. To the runtime each element is a row. */
 import { Dictionary, withRoom, type Coded } from '../columns.ts';
+import { IsoReader } from '../input/bytes.ts';
 import type { Fault, Reading, Rows } from '../input/rows.ts';
 import type { Row } from '../records.ts';
 import { dateFromText } from '../time/dates.ts';
+import type { Zone } from '../time/zone.ts';
 import { spellCode, type Codebook } from './coding.ts';
 import { GENERATED_AT } from './vocabulary.ts';
 import { isLiteral, textIn } from './keys.ts';
@@ -28,6 +30,13 @@ export type ElementsInput = Elements & {
 };
 
 export const TIME_COLUMN = 'prov:generatedAtTime';
+
+/** The time that a literal spells, or NaN. */
+export function dateFrom(key: string, zone: Zone): number {
+  if (!isLiteral(key)) return NaN;
+  const bytes = Buffer.from(textIn(key));
+  return new IsoReader(zone).date(bytes, 0, bytes.length) || dateFromText(textIn(key), zone);
+}
 
 export function trigFrom(graph: string, triples: readonly string[], date: string): string {
   return `${graph} {\n${triples.map((triple) => `  ${triple} .\n`).join('')}}\n${graph} <${GENERATED_AT}> ${date} .\n`;
@@ -105,7 +114,7 @@ export class ElementRows implements Rows {
     const known = new Map<number, number>();
     dates.forEach((code, row) => {
       const key = keys[code] ?? '_:';
-      const time = known.get(code) ?? (isLiteral(key) ? dateFromText(textIn(key), reading.zone) : NaN);
+      const time = known.get(code) ?? dateFrom(key, reading.zone);
       known.set(code, (times[row] = time));
       if (Number.isNaN(time) && key !== '')
         reading.report({

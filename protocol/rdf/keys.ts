@@ -26,7 +26,7 @@ export function suffixOf(literal: string): string {
 }
 
 export function canonicalKey(key: string): string {
-  if (!key.includes('w3id.org/rsp/rspu#')) return key;
+  if (!key.includes('rspu#')) return key;
   if (!isLiteral(key)) return inPaperSpelling(key);
   return suffixOf(key).startsWith('^^') ? typedKey(textIn(key), inPaperSpelling(suffixOf(key).slice(2))) : key;
 }

@@ -13,6 +13,7 @@ const ENDS_IRI = flagged('> \n"');
 const MATTERS_IN_GRAPH = flagged('"#\'<\\{}');
 const [OPENS, CLOSES] = [flagged('(['), flagged(')]')];
 const DATE_PREDICATE = Buffer.from('generatedAtTime');
+const DIRECTIVE_INITIALS = flagged('pPbBvV');
 const DIRECTIVE = /^(prefix|base|version)$/i;
 
 /** `graph` is a block with a name, and `default` one without. `triples` are in the default graph. */
@@ -27,62 +28,89 @@ export class StatementScanner {
   dateStart = 0;
   dateEnd = 0;
 
+  /** What has been seen of the statement: its terms, outside any brackets, and where the first and the last stand. */
+  #terms = 0;
+  #lastStart = 0;
+  #lastEnd = 0;
+  #isDateNext = false;
+  /** The terms of a directive that has no full stop. */
+  #directiveTerms = 0;
+
   /** The end of the first statement from `start` on, or -1 if `bytes` does not hold all of it. */
   next(bytes: Buffer, start: number): number {
-    let [terms, depth, isPlain, isDatatype, isDateNext] = [0, 0, true, false, false];
-    let [firstStart, firstEnd, lastStart, lastEnd, directiveTerms] = [0, 0, 0, 0, 0];
-    this.dateStart = this.dateEnd = 0;
-    for (let at = start, end = start; at < bytes.length; at = end) {
+    let depth = 0;
+    let isPlain = true;
+    let isDatatype = false;
+    this.#terms = this.#directiveTerms = this.dateStart = this.dateEnd = 0;
+    this.#isDateNext = false;
+    for (let at = start, end; at + 1 < bytes.length; at = end) {
       const byte = bytes[at];
       const following = bytes[(end = at + 1)];
       let isTerm = false;
       if (SPACES[byte]) continue;
-      if (byte === HASH) end = endOfLine(bytes, at);
-      else if (byte === OPEN && following !== BAR) {
-        end = endOfGraph(bytes, end);
-        return terms > 0 ? this.#found('graph', lastStart, lastEnd, end) : this.#found('default', at + 1, end - 1, end);
-      } else if (byte === POINT && !((following - 48) >>> 0 <= 9 && following !== undefined)) {
-        if (following === undefined) return -1;
-        if (bytes[firstStart] === AT) return this.#found('directive', firstStart, end, end);
-        return isPlain && terms === 4
-          ? this.#found('quad', lastStart, lastEnd, end)
-          : this.#found('triples', firstStart, firstEnd, end);
-      } else if ((byte === LESS || byte === MORE) && following === byte) {
+      if (byte === OPEN && following !== BAR) return this.#block(end, endOfGraph(bytes, end));
+      if (byte === POINT && (following - 48) >>> 0 > 9) {
+        if (this.#terms > 0 && bytes[this.nameStart] === AT) return this.#found('directive', this.nameStart, end, end);
+        if (isPlain && this.#terms === 4) return this.#found('quad', this.#lastStart, this.#lastEnd, end);
+        return this.#found('triples', this.nameStart, this.nameEnd, end);
+      }
+      if ((byte === LESS || byte === MORE) && following === byte) {
         depth += byte === LESS ? 1 : -1;
         isTerm = byte === MORE;
         end++;
-      } else if (byte === LESS) [end, isTerm] = [endOfIri(bytes, end), true];
-      else if (byte === QUOTE || byte === APOSTROPHE) {
-        [end, isTerm] = [endOfString(bytes, at), true];
-        if (isDateNext) [this.dateStart, this.dateEnd] = [at + 1, end - 1];
-      } else if (byte === CARET) isDatatype = true;
+      } else if (byte === LESS || byte === QUOTE || byte === APOSTROPHE) {
+        end = byte === LESS ? endOfIri(bytes, end) : endOfString(bytes, at);
+        isTerm = true;
+      } else if (byte === HASH) end = endOfLine(bytes, at);
+      else if (byte === CARET) isDatatype = true;
       else if (OPENS[byte]) depth++;
       else if (CLOSES[byte]) isTerm = --depth === 0;
       else if (ENDS_WORD[byte]) isPlain = false;
-      else [end, isTerm] = [endOfWord(bytes, at), byte !== AT || terms === 0];
+      else {
+        end = endOfWord(bytes, at);
+        isTerm = byte !== AT || this.#terms === 0;
+      }
 
-      if (end > bytes.length) return -1;
+      if (end > bytes.length) break;
       if (!isTerm || depth > 0) continue;
-      if (isDatatype) {
-        isDatatype = false;
-        continue;
-      }
-      // A date that is no string still dates its graph, so that it is reported as a bad date.
-      if (isDateNext && this.dateEnd === 0) [this.dateStart, this.dateEnd] = [at, end];
-      isDateNext = endsWith(bytes, bytes[end - 1] === MORE ? end - 1 : end, DATE_PREDICATE);
-      [lastStart, lastEnd] = [at, end];
-      if (++terms === 1) {
-        [firstStart, firstEnd] = [at, end];
-        if (end - at <= 7 && byte > AT && byte !== 95 && DIRECTIVE.test(bytes.toString('latin1', at, end)))
-          directiveTerms = end - at === 6 ? 3 : 2;
-      }
-      if (terms === directiveTerms) return this.#found('directive', firstStart, end, end);
+      if (isDatatype) isDatatype = false;
+      else if (this.#term(bytes, at, end) === this.#directiveTerms)
+        return this.#found('directive', this.nameStart, end, end);
     }
     return -1;
   }
 
+  /** Gives the number of terms so far. */
+  #term(bytes: Buffer, start: number, end: number): number {
+    // A date that is no string still dates its graph, so that it is reported as a bad date.
+    if (this.#isDateNext) {
+      const quotes = +(bytes[start] === QUOTE);
+      this.dateStart = start + quotes;
+      this.dateEnd = end - quotes;
+    }
+    this.#isDateNext = endsWith(bytes, bytes[end - 1] === MORE ? end - 1 : end, DATE_PREDICATE);
+    this.#lastStart = start;
+    this.#lastEnd = end;
+    if (this.#terms === 0) {
+      this.nameStart = start;
+      this.nameEnd = end;
+      const isDirective =
+        end - start <= 7 && DIRECTIVE_INITIALS[bytes[start]] && DIRECTIVE.test(bytes.toString('latin1', start, end));
+      if (isDirective) this.#directiveTerms = end - start === 'prefix'.length ? 3 : 2;
+    }
+    return ++this.#terms;
+  }
+
+  #block(inside: number, end: number): number {
+    return this.#terms > 0
+      ? this.#found('graph', this.#lastStart, this.#lastEnd, end)
+      : this.#found('default', inside, end - 1, end);
+  }
+
   #found(kind: StatementKind, nameStart: number, nameEnd: number, end: number): number {
-    [this.kind, this.nameStart, this.nameEnd] = [kind, nameStart, nameEnd];
+    this.kind = kind;
+    this.nameStart = nameStart;
+    this.nameEnd = nameEnd;
     return end;
   }
 }
@@ -129,9 +157,10 @@ function endOfString(bytes: Buffer, start: number): number {
 /** Or -1. A graph that is not closed ends before the line on which another opens. */
 function endOfGraph(bytes: Buffer, start: number): number {
   for (let at = start; at < bytes.length;) {
-    const byte = bytes[at];
-    if (!MATTERS_IN_GRAPH[byte]) at++;
-    else if (byte === LESS) at = bytes[at + 1] === LESS ? at + 2 : endOfIri(bytes, at + 1);
+    let byte = bytes[at];
+    while (!MATTERS_IN_GRAPH[byte] && ++at < bytes.length) byte = bytes[at];
+    if (at === bytes.length) break;
+    if (byte === LESS) at = bytes[at + 1] === LESS ? at + 2 : endOfIri(bytes, at + 1);
     else if (byte === QUOTE || byte === APOSTROPHE) at = endOfString(bytes, at);
     else if (byte === HASH) at = endOfLine(bytes, at);
     else if (byte === BACKSLASH || (byte === OPEN && (bytes[at + 1] ?? BAR) === BAR)) at += 2;

@@ -78,7 +78,8 @@ export function trigInput(streams: readonly string[], units: readonly (readonly 
   units.forEach(([stream, { content, line, prologue = '', offset = 0 }], at) => {
     bytes.set(content, end);
     if (!prologues.has(prologue)) prologues.set(prologue, prologues.size);
-    fields.set([(end += content.length), stream, line, prologues.get(prologue) ?? 0, offset], UNIT_FIELDS * at);
+    const values = [(end += content.length), stream, line, prologues.get(prologue) ?? 0, offset];
+    for (let field = 0; field < UNIT_FIELDS; field++) fields[UNIT_FIELDS * at + field] = values[field];
   });
   return { format: 'trig', bytes, streams, prologues: [...prologues.keys()], units: fields };
 }
@@ -91,7 +92,13 @@ function parseUnits({ bytes: all, streams, prologues, units }: TrigInput): Eleme
   const lastUnits: number[] = [];
   for (let at = 0; at < units.length; at += UNIT_FIELDS) lastUnits[units[at + 1]] = at;
   for (let at = 0, start = 0; at < units.length; start = units[at], at += UNIT_FIELDS) {
-    const [end, stream, line, prologue, offset] = units.subarray(at, at + UNIT_FIELDS);
+    const [end, stream, line, prologue, offset] = [
+      units[at],
+      units[at + 1],
+      units[at + 2],
+      units[at + 3],
+      units[at + 4],
+    ];
     const content = bytes.subarray(start, end);
     const add = (quad: BaseQuad, quadLine: number): void => assembly.add(quad, stream, quadLine);
     const reader = (readers[stream] ??= new TrigReader(`s${stream}`, prologues[prologue], add));

@@ -66,7 +66,7 @@ function expectedOf(pattern, { streams, windows, every, reports }) {
     answers.push(...reported.map((row) => `${timeAt(now)} ${row}`));
     before = rows;
   }
-  return answers;
+  return answers.map(String).toSorted();
 }
 
 const spell = (entries) =>
@@ -98,7 +98,7 @@ test.each(PATTERNS)('%s', async (pattern) => {
       data: [{ text: PREFIXES + STATIC }],
     });
     expect(answers.map(({ time, bindings }) => `${time} ${spell(Object.entries(bindings))}`).toSorted(), text).toEqual(
-      expectedOf(pattern, random).toSorted(),
+      expectedOf(pattern, random),
     );
     count += answers.length;
   }

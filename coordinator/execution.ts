@@ -1,4 +1,5 @@
 import { DEFAULT_COLUMNS } from '../operators/front/defaults.ts';
+import type { DrillRequest } from '../operators/operator.ts';
 import type { Plan, Statement } from '../operators/plan.ts';
 import { DataError, ManyworldsError, QueryError, UsageError, errorFrom, quoted } from '../protocol/errors.ts';
 import { fold } from '../protocol/input/rows.ts';
@@ -115,12 +116,14 @@ export class Execution implements Demand {
     this.#run.moveClock(at);
   }
 
-  async current(): Promise<object[]> {
+  async current(drill?: DrillRequest): Promise<object[]> {
     this.over.throwIfAborted();
+    if (drill && this.#statement.verb !== 'TREND') throw new UsageError('Only a TREND query has a cube to drill into.');
+    const operator = drill ? this.plan?.operator.drill?.(drill) : this.plan?.operator;
     const peeked = await this.#run
-      ?.peek()
+      ?.peek(drill)
       .catch((error: unknown) => (error instanceof OutOfOrder ? [] : Promise.reject(revived(errorFrom(error)))));
-    return (peeked ?? []).flatMap((chunks) => this.plan?.operator.merge(chunks) ?? []);
+    return (peeked ?? []).flatMap((chunks) => operator?.merge(chunks) ?? []);
   }
 
   async finish(): Promise<void> {

@@ -1,6 +1,7 @@
 export type * from '../operators/answers.ts';
 export type { DistributionType } from '../operators/rdf/distributions.ts';
 export type { Extension } from '../operators/rdf/extensions.ts';
+export type { DrillRequest } from '../operators/operator.ts';
 export type { Value } from '../protocol/columns.ts';
 export { DataError, ManyworldsError, QueryError, UsageError } from '../protocol/errors.ts';
 export type { Row } from '../protocol/records.ts';

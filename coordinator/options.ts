@@ -131,6 +131,7 @@ export const OPTIONS: Readonly<Record<keyof QueryOptions, Rule>> = {
   results: { ...choice(['values', 'sparql-json'], ''), flag: undefined },
   batchRows: count('N', 'the most rows in a batch'),
   sortMemory: count('MB', 'for sorting, before temporary files are used (default 512)'),
+  keepRows: { accepts: (value) => typeof value === 'boolean', expected: 'true or false' },
   onNotice: { accepts: (value) => typeof value === 'function', expected: 'a function' },
   signal: { accepts: (value) => value instanceof AbortSignal, expected: 'an AbortSignal' },
 };
@@ -145,8 +146,8 @@ export function checkOptions(options: QueryOptions, spell = (name: string) => na
   }
 }
 
-export function settingsFrom({ timezone, missing, onError, precision }: QueryOptions): Settings {
-  return { timezone, missing, onError, precision };
+export function settingsFrom({ timezone, missing, onError, precision, keepRows }: QueryOptions): Settings {
+  return { timezone, missing, onError, precision, keepRows };
 }
 
 export function latenessFrom({ lateness = 0 }: QueryOptions, timeline: Timeline | undefined): number {

@@ -1,3 +1,5 @@
+import type { TrendAnswer } from '../operators/answers.ts';
+import type { DrillRequest } from '../operators/operator.ts';
 import { UsageError, errorFrom } from '../protocol/errors.ts';
 import type { Layout } from '../protocol/output/layout.ts';
 import type { Execution } from './execution.ts';
@@ -67,6 +69,12 @@ export class Query<Answer = Record<string, unknown>> implements AsyncIterable<An
   async current(): Promise<Answer[]> {
     await this.#caughtUp();
     return (await this.#execution.current()) as Answer[];
+  }
+
+  /** Like `current`, but of any cuboid of a TREND's dimensions, and with conditions of its own. */
+  async drill(request: DrillRequest = {}): Promise<TrendAnswer[]> {
+    await this.#caughtUp();
+    return (await this.#execution.current(request)) as TrendAnswer[];
   }
 
   /** Declares the end of the input, and waits until the last answers are ready to be read. */

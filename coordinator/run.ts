@@ -1,4 +1,4 @@
-import type { Answers, Progress } from '../operators/operator.ts';
+import type { Answers, DrillRequest, Progress } from '../operators/operator.ts';
 import type { Plan } from '../operators/plan.ts';
 import { errorFrom } from '../protocol/errors.ts';
 import type { Actor, Loaded, QuerySpec, Timed } from '../workers/actor.ts';
@@ -115,13 +115,19 @@ export class Run {
   }
 
   /** The chunks of the answer as things stand, from a copy of this run that is ended while this one goes on. */
-  async peek(changes: Partial<Pick<RunSetup, 'plan' | 'spec'>> = {}): Promise<Answers[][]> {
+  async peek(drill?: DrillRequest): Promise<Answers[][]> {
     const outbox = new Outbox();
     let copy: Run | undefined;
     this.#inTurn(async () => {
       await this.#gate.until(() => this.#rounds.backlog === 0);
       copy = new Run(
-        { ...this.#setup, ...changes, clock: this.#setup.clock.copy(), outbox, onFailure: () => {} },
+        {
+          ...this.#setup,
+          spec: { ...this.#setup.spec, drill },
+          clock: this.#setup.clock.copy(),
+          outbox,
+          onFailure: () => {},
+        },
         this,
       );
       await Promise.allSettled([copy.#opened]);

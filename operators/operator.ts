@@ -42,8 +42,20 @@ export interface Operator<Part extends Table = Table, Chunk extends Answers = An
   /** Turns the owners' chunks of one `time` into answers, in their final order. */
   merge(chunks: readonly Chunk[]): Answer[];
 
+  /** For `query.drill()`: the same operator, but that its states `peek` at the answer to another question. */
+  drill?(request: DrillRequest): Operator<Part>;
+
   /** The sentence that tells the user of a total from `State.tallies`. */
   describeTally?(name: string, count: number): string;
+}
+
+export interface DrillRequest {
+  /** Some of the query's dimensions. None gives the grand total. */
+  readonly by?: string | readonly string[] | undefined;
+  /** A condition on the query's dimensions, such as `region = 'US'`. */
+  readonly where?: string | undefined;
+  /** In place of the query's own HAVING. Without it, every cell is given. */
+  readonly having?: string | undefined;
 }
 
 export interface State<Part extends Table = Table, Chunk extends Answers = Answers> {

@@ -2,7 +2,7 @@
 import type { Batch } from '../operators/front/batch.ts';
 import type { Settings } from '../operators/front/scope.ts';
 import type { Span } from '../operators/front/span.ts';
-import type { Answers, Progress } from '../operators/operator.ts';
+import type { Answers, DrillRequest, Progress } from '../operators/operator.ts';
 import type { Fault, Input } from '../protocol/input/rows.ts';
 import type { Schema } from '../protocol/input/schema.ts';
 import type { Row } from '../protocol/records.ts';
@@ -36,6 +36,8 @@ export interface QuerySpec {
   readonly text: string;
   readonly schema: Schema;
   readonly settings: Settings;
+  /** For a fork that is asked another question than the query's own. */
+  readonly drill?: DrillRequest | undefined;
   /** Whether `screen` may be called. */
   readonly mayBeLate: boolean;
   /** The bytes of held rows beyond which this worker spills them to disk. */

@@ -23,8 +23,9 @@ interface Hosted {
   readonly owner: Owner;
 }
 
-async function planFrom({ text, schema, settings }: QuerySpec): Promise<Plan> {
-  return (await parseQuery(text, settings)).plan(schema, settings);
+async function planFrom({ text, schema, settings, drill }: QuerySpec): Promise<Plan> {
+  const plan = (await parseQuery(text, settings)).plan(schema, settings);
+  return drill ? { ...plan, operator: plan.operator.drill?.(drill) ?? plan.operator } : plan;
 }
 
 /** The actor itself: it hosts its share of every query, in a worker thread or in the caller's own. */

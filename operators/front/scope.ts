@@ -20,6 +20,8 @@ export interface Settings extends ReadingOptions, Resources {
   readonly onError?: 'stop' | 'skip' | undefined;
   /** How far apart the `low` and `high` of a confidence may be. */
   readonly precision?: number | undefined;
+  /** Keeps the rows of a TREND's window, so that `query.drill()` can answer what their sums cannot. */
+  readonly keepRows?: boolean | undefined;
 }
 
 /** An expression and the loop that works it out. */

@@ -8,6 +8,8 @@ export interface TrendAnswer {
   readonly to: Time;
   /** The grouped columns and their values; `{}` is the grand total. */
   readonly cell: Readonly<Record<string, Value>>;
+  /** With ON CHANGE: the state that the cell has changed to. */
+  readonly state?: 'firing' | 'resolved' | 'no_data';
   /** The expected number of true rows. */
   readonly count: number;
   /** The means over the worlds, with x = (t − `from`) / PER + 1. */

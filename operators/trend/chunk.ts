@@ -1,6 +1,6 @@
 /** One owner's answers for one window, as columns. */
-import { take, type Coded } from '../../protocol/columns.ts';
-import { takeBeliefs, type Beliefs } from './confidence/beliefs.ts';
+import { concat, concatArrays, take, type Coded } from '../../protocol/columns.ts';
+import { joinBeliefs, takeBeliefs, type Beliefs } from './confidence/beliefs.ts';
 import type { Cube } from './cube.ts';
 import { takeSums } from './part.ts';
 import type { Sketch } from './sketch.ts';
@@ -18,6 +18,8 @@ export const NUMBERS = [
   'is_estimate',
 ] as const;
 
+export const STATES = ['resolved', 'firing', 'no_data'] as const;
+
 export type TrendChunk = {
   readonly time: number;
   readonly from: number;
@@ -26,7 +28,15 @@ export type TrendChunk = {
   readonly keys: readonly Coded[];
   readonly values: Float64Array;
   readonly beliefs?: Beliefs | undefined;
+  /** For alerts: each cell's place in STATES. */
+  readonly states?: Uint8Array | undefined;
 };
+
+/** Some of a window's cells, and their places among them all. */
+export interface Selected {
+  readonly chunk: TrendChunk;
+  readonly places: Int32Array;
+}
 
 /** `visit` hears of each cell once its numbers are there. */
 export function chunkFrom(
@@ -62,5 +72,44 @@ export function takeCells(chunk: TrendChunk, cells: Int32Array): TrendChunk {
     keys: chunk.keys.map((key) => take(key, cells)),
     values: takeSums(chunk.values, NUMBERS.length, cells),
     beliefs: chunk.beliefs && takeBeliefs(chunk.beliefs, cells),
+  };
+}
+
+/** For cells that have nothing in the window. */
+export function emptyChunk(
+  { to, from, lastX }: Window,
+  keys: readonly Coded[],
+  beliefs: Beliefs | undefined,
+): TrendChunk {
+  const one = NUMBERS.map((name) => (name === 'count' || name === 'is_estimate' ? 0 : NaN));
+  const values = new Float64Array(keys[0].codes.length * one.length).map((_, at) => one[at % one.length]);
+  return { time: to, from, lastX, keys, values, beliefs };
+}
+
+export function joinKeys(parts: readonly (readonly Coded[])[]): Coded[] {
+  return parts[0].map((_, at) => concat(parts.map((part) => part[at])));
+}
+
+/** Chunks of one window. `keys` may be given if they are known. */
+export function joinChunks(
+  chunks: readonly TrendChunk[],
+  keys = joinKeys(chunks.map((chunk) => chunk.keys)),
+): TrendChunk {
+  const [first] = chunks;
+  if (chunks.length === 1) return { ...first, keys };
+  return {
+    ...first,
+    keys,
+    values: concatArrays(
+      Float64Array,
+      chunks.map(({ values }) => values),
+    ),
+    beliefs: first.beliefs && joinBeliefs(chunks.flatMap(({ beliefs }) => beliefs ?? [])),
+    states:
+      first.states &&
+      concatArrays(
+        Uint8Array,
+        chunks.map(({ states }) => states as Uint8Array),
+      ),
   };
 }

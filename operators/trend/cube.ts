@@ -111,15 +111,31 @@ export class Cube {
 
   /** A copy of the cells in use, divided among owners. */
   save(owners: number): (SavedCells | undefined)[] {
+    return this.#save(owners, true);
+  }
+
+  /** A copy of those of the cells in use that are wanted. */
+  saveOnly(isWanted: (cell: number) => boolean, withRows: boolean): SavedCells | undefined {
+    return this.#save(
+      1,
+      withRows,
+      sequence(this.size).map((cell) => +!isWanted(cell)),
+    )[0];
+  }
+
+  /** Cells whose owner is `owners` are left out. */
+  #save(owners: number, withRows: boolean, ownerOfCell?: Int32Array): (SavedCells | undefined)[] {
     this.log.sortFrom(-Infinity, true);
     const model = this.#model;
     const { cells, panes, sums } = this.log.entries;
-    const parts = new PartBuilder(model, this.keysOf(sequence(this.size)), owners, cells.length);
-    cells.forEach((cell, entry) => parts.add(cell, panes[entry], sums, entry * model.entryWidth));
+    const parts = new PartBuilder(model, this.keysOf(sequence(this.size)), owners, cells.length, ownerOfCell);
+    cells.forEach((cell, entry) => {
+      if (parts.ownerOf(cell) < owners) parts.add(cell, panes[entry], sums, entry * model.entryWidth);
+    });
     const summarized = Array.from({ length: owners }, (): number[] => []);
-    if (!this.#slides) for (const cell of this.window.cells) summarized[parts.ownerOf(cell)].push(cell);
+    if (!this.#slides) for (const cell of this.window.cells) summarized[parts.ownerOf(cell)]?.push(cell);
     const places = summarized.map((own) => Int32Array.from(own, (cell) => parts.placeOf(cell)));
-    return parts.build(this.#rows.all, this.#doubtful.all).map((part, owner) => {
+    return parts.build(withRows ? this.#rows.all : undefined, this.#doubtful.all).map((part, owner) => {
       const summaries = takeSums(this.window.back, model.summaryWidth, Int32Array.from(summarized[owner]));
       return part && { ...part, summarized: places[owner], summaries };
     });

@@ -8,7 +8,7 @@ import { Compiler } from '../expressions/compiler.ts';
 import type { Scope } from '../front/scope.ts';
 import type { Atoms } from '../probability/atoms.ts';
 import { METHODS } from '../probability/bracket.ts';
-import { NUMBERS, type TrendChunk } from './chunk.ts';
+import { NUMBERS, STATES, type TrendChunk } from './chunk.ts';
 import { BELIEFS, CONFIDENCE, linesFromAtoms, type Line } from './confidence/beliefs.ts';
 import type { Inquiry } from './confidence/inquiry.ts';
 import type { TrendSyntax } from './syntax.ts';
@@ -44,7 +44,7 @@ export class Fields implements Names {
     const beliefs = BELIEFS.filter(
       (name) => name === 'method' || (name === 'underlying_confidence' ? subject === 'slope' : subject),
     );
-    this.names = [...SKETCH_FIELDS, ...beliefs];
+    this.names = [...SKETCH_FIELDS, ...beliefs].toSpliced(3, 0, ...(syntax.alert ? ['state'] : []));
     this.#inquiry = inquiry;
     this.#syntax = syntax;
     this.#scope = scope;
@@ -63,14 +63,14 @@ export class Fields implements Names {
   }
 
   looseKind(reference: Reference): Kind | undefined {
-    const dimension = this.#syntax.grouping.dimensions[this.#dimensionOf(reference)];
+    const dimension = this.#syntax.grouping.dimensions[this.dimensionOf(nameOf(reference))];
     return dimension && (this.#scope.compiler().looseKind(dimension.expression) ?? 'number');
   }
 
   resolve(reference: Reference, wanted: Kind | undefined): Code {
     const field = this.#field(fold(nameOf(reference)));
     if (field) return field;
-    const at = this.#dimensionOf(reference) + 1;
+    const at = this.dimensionOf(nameOf(reference)) + 1;
     if (at === 0) {
       if (fold(nameOf(reference)) === 'underlying_slope')
         throw errorAt(
@@ -114,6 +114,8 @@ export class Fields implements Names {
     if (name === 'from' || name === 'to')
       return { type: this.#scope.timeKind ?? 'number', js: name === 'to' ? 'chunk.time' : 'chunk.from' };
     if (name === 'cell') return { type: 'object', js: '(chunk.shown?.cells[i] ?? chunk)' };
+    if (name === 'state' && this.#syntax.alert)
+      return { type: 'text', js: `${this.compiler.program.constant(STATES)}[chunk.states[i]]` };
     const belief = this.#inquiry && this.#belief(name, this.#inquiry);
     if (belief) return belief;
     if (name === 'method') return { type: 'text', js: `(${numberAt('is_estimate')} ? 'estimated' : 'exact')` };
@@ -132,8 +134,7 @@ export class Fields implements Names {
   }
 
   /** -1 if it is none. A dimension with a field's name is reached as `cell.name`. */
-  #dimensionOf(reference: Reference): number {
-    const spelled = nameOf(reference);
+  dimensionOf(spelled: string): number {
     if (this.names.includes(fold(spelled))) return -1;
     const name = spelled.replace(/^cell\./i, '');
     const names = this.#syntax.grouping.dimensions.map((dimension) => dimension.name);

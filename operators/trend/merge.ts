@@ -1,12 +1,11 @@
-import { concat, concatArrays, type Coded, type Value } from '../../protocol/columns.ts';
+import type { Coded, Value } from '../../protocol/columns.ts';
 import { fold } from '../../protocol/input/rows.ts';
 import { nameOf } from '../../protocol/syntax/tree.ts';
 import { Program } from '../expressions/code.ts';
 import { compareValues, orderByKeys } from '../keys/key-order.ts';
 import { areTied } from '../ties.ts';
 import type { Timeline } from '../time/timeline.ts';
-import type { TrendChunk } from './chunk.ts';
-import { joinBeliefs } from './confidence/beliefs.ts';
+import { joinChunks, joinKeys, type TrendChunk } from './chunk.ts';
 import type { Cuboid } from './cuboids.ts';
 import type { Fields, OfCell, Shown } from './fields.ts';
 import type { Ordering, TrendSyntax } from './syntax.ts';
@@ -81,17 +80,9 @@ export class Merger {
 
   merge(chunks: readonly TrendChunk[]): object[] {
     const { keys, order, cells } = this.#lineUp(chunks.map((chunk) => chunk.keys));
-    const { time, from, lastX } = chunks[0];
-    const values =
-      chunks.length === 1
-        ? chunks[0].values
-        : concatArrays(
-            Float64Array,
-            chunks.map((chunk) => chunk.values),
-          );
+    const { time, from } = chunks[0];
     const shown = { from: this.#timeline.show(from), to: this.#timeline.show(time), cells };
-    const beliefs = chunks[0].beliefs && joinBeliefs(chunks.flatMap((chunk) => chunk.beliefs ?? []));
-    const whole: Shown = { time, from, lastX, keys, values, beliefs, shown };
+    const whole: Shown = { ...joinChunks(chunks, keys), shown };
     const chosen = this.#ordered(whole, order).subarray(0, this.#limit);
     const answers: object[] = [];
     for (const i of chosen) {
@@ -108,7 +99,7 @@ export class Merger {
       parts.every((keys, part) => keys.every((key, at) => areSame(key, last.parts[part][at])))
     )
       return last;
-    const keys = parts[0].map((_, at) => concat(parts.map((part) => part[at])));
+    const keys = joinKeys(parts);
     const { length } = keys[0].codes;
     return (this.#lineup = { parts, keys, order: orderByKeys(keys, length), cells: Array.from<object>({ length }) });
   }

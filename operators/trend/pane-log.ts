@@ -64,6 +64,12 @@ export class PaneLog {
     this.tail += length - overlap;
   }
 
+  /** Makes one of the entries that a cell has for one pane, however they were appended. */
+  mergeRepeats(): void {
+    this.#isSorted = false;
+    this.sortFrom(-Infinity, true);
+  }
+
   /** Drops the panes before `oldest`. Unless it `must`, it leaves an unsorted log until that has doubled. */
   sortFrom(oldest: number, must: boolean): void {
     if (!this.#isSorted && (must || this.tail - this.head > this.#sortAt)) {

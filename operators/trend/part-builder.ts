@@ -39,11 +39,11 @@ export class PartBuilder {
   readonly #doubtfulCells: number[] = [];
   readonly #doubtful: Partial<Record<keyof Readings, number[]>> = {};
 
-  constructor(model: Model, keys: readonly Coded[], owners: number, likelyEntries: number) {
+  constructor(model: Model, keys: readonly Coded[], owners: number, likelyEntries: number, ownerOfCell?: Int32Array) {
     this.#model = model;
     this.#keys = keys;
     this.#places = new Int32Array(keys[0].codes.length);
-    this.#owners = ownersOf(keys, this.#places.length, owners).codes as Int32Array;
+    this.#owners = ownerOfCell ?? (ownersOf(keys, this.#places.length, owners).codes as Int32Array);
     const room = Math.min(likelyEntries, Math.ceil((1.1 * likelyEntries) / owners));
     this.#shares = Array.from({ length: owners }, () => new Share(room, model.entryWidth));
   }

@@ -1,13 +1,14 @@
 import { KEY_GROUPS } from '../keys/key-groups.ts';
-import type { Progress, State } from '../operator.ts';
-import type { TrendChunk } from './chunk.ts';
+import type { Answers, Progress, State } from '../operator.ts';
+import { Alerts, type AlertRule, type SavedAlerts } from './alerts.ts';
 import { Cube, type SavedCells } from './cube.ts';
 import type { Model } from './model.ts';
 import type { TrendPart } from './part.ts';
 import type { Window, Windows } from './windows.ts';
 
 export type TrendSnapshot = {
-  readonly cells: SavedCells;
+  readonly cells?: SavedCells | undefined;
+  readonly alerts?: SavedAlerts | undefined;
   readonly boundary: number;
 };
 
@@ -18,15 +19,20 @@ export interface Design {
   /** The number of the finest cuboid, in which each row is once. */
   readonly finest: number;
   /** The answers of the cells in a window, or undefined if HAVING leaves none. */
-  answer(cube: Cube, window: Window): TrendChunk | undefined;
+  answer(cube: Cube, window: Window): Answers | undefined;
+  /** With this, the answers are changes of state instead. */
+  readonly alert?: AlertRule | undefined;
+  /** Gives the current answer instead, from a cube that has not been moved to the window. */
+  drill?(cube: Cube, window: Window): Answers | undefined;
 }
 
 const FEW_CELLS = 4096;
 
 /** Moves an owner's window from boundary to boundary as the clock allows. */
-export class TrendState implements State<TrendPart, TrendChunk> {
+export class TrendState implements State<TrendPart> {
   readonly tallies = { leftOut: 0 };
   readonly #design: Design;
+  readonly #alerts: Alerts | undefined;
   #cube: Cube;
   /** No boundary before this one is still to be answered. */
   #boundary: number;
@@ -35,6 +41,12 @@ export class TrendState implements State<TrendPart, TrendChunk> {
   constructor(design: Design, snapshots: readonly TrendSnapshot[]) {
     this.#design = design;
     this.#cube = this.#cubeFrom(snapshots.map(({ cells }) => cells));
+    this.#alerts =
+      design.alert &&
+      new Alerts(
+        design.alert,
+        snapshots.flatMap(({ alerts }) => alerts ?? []),
+      );
     this.#boundary = Math.max(...snapshots.map(({ boundary }) => boundary));
   }
 
@@ -42,7 +54,7 @@ export class TrendState implements State<TrendPart, TrendChunk> {
     this.#cube.add(part);
   }
 
-  *advance(progress: Progress): Generator<TrendChunk> {
+  *advance(progress: Progress): Generator<Answers> {
     const { windows } = this.#design;
     const { boundaries } = windows;
     const cube = this.#cube;
@@ -68,21 +80,32 @@ export class TrendState implements State<TrendPart, TrendChunk> {
     else this.#forget(oldest);
   }
 
-  *peek(progress: Progress): Generator<TrendChunk> {
-    const { windows } = this.#design;
-    if (progress.span.first === Infinity) return;
-    this.#cube.log.sortFrom(-Infinity, true);
-    yield* this.#answer(windows.current(progress));
+  peek(progress: Progress): Answers[] {
+    const design = this.#design;
+    if (progress.span.first === Infinity) return [];
+    const [cube, window] = [this.#cube, design.windows.current(progress)];
+    cube.log.sortFrom(-Infinity, true);
+    if (!design.drill) cube.window.moveTo(window.low, window.high);
+    const chunk = design.drill
+      ? design.drill(cube, window)
+      : this.#alerts
+        ? this.#alerts.firing(cube, window)
+        : design.answer(cube, window);
+    return chunk ? [chunk] : [];
   }
 
   snapshot(): (TrendSnapshot | undefined)[] {
-    return this.#cube.save(KEY_GROUPS).map((cells) => cells && { cells, boundary: this.#boundary });
+    const alerts = this.#alerts?.save(KEY_GROUPS) ?? [];
+    return this.#cube
+      .save(KEY_GROUPS)
+      .map((cells, group) => (cells ?? alerts[group]) && { cells, alerts: alerts[group], boundary: this.#boundary });
   }
 
-  *#answer(window: Window): Generator<TrendChunk> {
+  *#answer(window: Window): Generator<Answers> {
+    const cube = this.#cube;
     this.#tallyLeftOut(window, false);
-    this.#cube.window.moveTo(window.low, window.high);
-    const chunk = this.#cube.window.cells.length > 0 ? this.#design.answer(this.#cube, window) : undefined;
+    cube.window.moveTo(window.low, window.high);
+    const chunk = this.#alerts ? this.#alerts.changes(cube, window) : this.#design.answer(cube, window);
     if (chunk) yield chunk;
   }
 

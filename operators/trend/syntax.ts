@@ -1,7 +1,8 @@
-import { errorAt } from '../../protocol/errors.ts';
+import { errorAt, type Place } from '../../protocol/errors.ts';
+import { fold } from '../../protocol/input/rows.ts';
 import { parseClauses, parseExtent, parseNamedList } from '../../protocol/syntax/clauses.ts';
 import type { Parser } from '../../protocol/syntax/parser.ts';
-import { isCall, textOf, type Expression, type Named, type Placed } from '../../protocol/syntax/tree.ts';
+import { isCall, nameOf, textOf, walk, type Expression, type Named, type Placed } from '../../protocol/syntax/tree.ts';
 import type { Duration } from '../../protocol/time/durations.ts';
 
 export interface Grouping {
@@ -14,6 +15,13 @@ export interface Ordering {
   readonly isDescending: boolean;
 }
 
+/** ON CHANGE [FOR `patience`] [UNTIL `until`]. */
+export interface Alert {
+  readonly place: Place;
+  readonly patience: Placed<Duration> | undefined;
+  readonly until: Expression | undefined;
+}
+
 export interface TrendSyntax {
   readonly measure: Expression;
   /** True for SUM and COUNT, whose line goes through the totals of ticks. */
@@ -24,6 +32,7 @@ export interface TrendSyntax {
   readonly where: Expression | undefined;
   readonly within: Placed<Duration> | undefined;
   readonly every: Placed<Duration> | undefined;
+  readonly alert: Alert | undefined;
   readonly usesConvolution: boolean;
   readonly having: Expression | undefined;
   readonly order: readonly Ordering[];
@@ -48,7 +57,7 @@ export function parseTrend(parser: Parser): TrendSyntax {
     HAVING: () => parser.expression(),
     EMIT() {
       parser.expect('EVERY', 'TREND answers at boundaries of time, as in EMIT EVERY 1 minute.');
-      return parseDuration(parser);
+      return { every: parseDuration(parser), alert: parseAlert(parser) };
     },
     'ORDER BY': () =>
       parser.list(() => ({
@@ -66,7 +75,8 @@ export function parseTrend(parser: Parser): TrendSyntax {
     grouping: clauses.BY ?? { kind: 'plain', dimensions: [] },
     where: clauses.WHERE,
     within: clauses.WITHIN,
-    every: clauses.EMIT,
+    every: clauses.EMIT?.every,
+    alert: checkedAlert(clauses.EMIT?.alert, clauses.HAVING, clauses.LIMIT),
     usesConvolution: clauses.USING === 'CONVOLUTION',
     having: clauses.HAVING,
     order: clauses['ORDER BY'] ?? [],
@@ -95,6 +105,33 @@ function parseDuration(parser: Parser): Placed<Duration> {
   if (extent.kind === 'events')
     throw errorAt(extent.place, 'TREND counts time, not events', 'Give a duration, such as 1 hour.');
   return extent;
+}
+
+function parseAlert(parser: Parser): Alert | undefined {
+  const { place } = parser.peek();
+  if (!parser.accept('ON', 'CHANGE')) return undefined;
+  const patience = parser.accept('FOR') ? parseDuration(parser) : undefined;
+  return { place, patience, until: parser.accept('UNTIL') ? parser.expression() : undefined };
+}
+
+function checkedAlert(
+  alert: Alert | undefined,
+  having: Expression | undefined,
+  limit: number | undefined,
+): Alert | undefined {
+  if (!alert) return undefined;
+  if (!having) throw errorAt(alert.place, 'ON CHANGE needs a condition to fire on', 'Add one, as in HAVING slope > 0.');
+  if (limit) throw errorAt(alert.place, 'LIMIT would lose changes of state', 'Remove it.');
+  const state = [...walk(having), ...walk(alert.until ?? having)].find(
+    (each) => each.kind === 'reference' && fold(nameOf(each)) === 'state',
+  );
+  if (state)
+    throw errorAt(
+      state.place,
+      'The state follows from this condition',
+      'For a dimension of that name, write cell.state.',
+    );
+  return alert;
 }
 
 function parseGrouping(parser: Parser): Grouping {

@@ -2,30 +2,21 @@
  * TREND: a least-squares line for each cell of a cube, with its spread over the possible worlds.
  * After Gao, Xie, Zou and Pedersen, "Multi-dimensional Probabilistic Regression over Imprecise Data Streams" (WWW 2022).
  */
-import { positionsOf } from '../../protocol/columns.ts';
 import { plural } from '../../protocol/errors.ts';
-import { textOf } from '../../protocol/syntax/tree.ts';
+import { textOf, type Expression } from '../../protocol/syntax/tree.ts';
 import { probabilitiesOf, type Batch } from '../front/batch.ts';
 import type { Measure, Scope } from '../front/scope.ts';
 import type { Operator, Verb } from '../operator.ts';
 import { noiseVariance } from '../probability/noise.ts';
-import { chunkFrom, lengthOf, takeCells, type TrendChunk } from './chunk.ts';
-import { inquiryOf } from './confidence/inquiry.ts';
-import { judgeOf } from './confidence/trial.ts';
-import { cuboidsOf } from './cuboids.ts';
-import { DoubtfulModel } from './doubtful-model.ts';
-import { Fields } from './fields.ts';
+import type { AlertRule } from './alerts.ts';
+import type { TrendChunk } from './chunk.ts';
+import { Drill } from './drill.ts';
 import type { Rows } from './kept.ts';
-import { Merger } from './merge.ts';
 import type { TrendPart } from './part.ts';
-import { ReadingWindows } from './reading-windows.ts';
-import { ReadingsModel } from './readings-model.ts';
-import { Splitter } from './split.ts';
+import { Selection } from './selection.ts';
+import { Series } from './series.ts';
 import { TrendState, type Design, type TrendSnapshot } from './state.ts';
-import { ObjectSummer, ReadingSummer } from './summers.ts';
 import { parseTrend, type TrendSyntax } from './syntax.ts';
-import { TickWindows } from './tick-windows.ts';
-import { TOTALS } from './totals-model.ts';
 
 export const TREND: Verb = {
   parse(parser) {
@@ -34,46 +25,28 @@ export const TREND: Verb = {
   },
 };
 
-function trendOperator(syntax: TrendSyntax, scope: Scope): Operator<TrendPart, TrendChunk> {
-  const { isTotal, grouping, every } = syntax;
+function trendOperator(syntax: TrendSyntax, scope: Scope): Operator<TrendPart> {
+  const { grouping, every } = syntax;
   const measure = scope.measure(syntax.measure);
   const keys = grouping.dimensions.map(({ expression }) => scope.key(expression));
   scope.where(syntax.where);
 
-  const timeline = scope.requireTimeline();
-  const per = timeline.lengthOf(syntax.per);
-  const isDoubtful = !isTotal && (scope.probability !== undefined || scope.hasAlternatives);
-  const model = isTotal ? TOTALS : isDoubtful ? new DoubtfulModel(per) : new ReadingsModel(per);
-  const windows = isTotal ? new TickWindows(syntax, timeline) : new ReadingWindows(syntax, timeline);
-  const cuboids = cuboidsOf(grouping);
-  const inquiry = inquiryOf(syntax);
-  const fields = new Fields(syntax, scope, inquiry);
-  const judge = inquiry && judgeOf(inquiry, syntax, scope, measure, fields, windows);
-  const having = syntax.having && fields.build<boolean>(fields.compiler.test(syntax.having));
-  const summer = isTotal && scope.hasAlternatives ? new ObjectSummer() : new ReadingSummer(model);
-  const splitter = new Splitter(model, summer, windows, cuboids);
-  const merger = new Merger(syntax, fields, cuboids, timeline, isDoubtful || inquiry !== undefined);
-
+  const series = new Series(syntax, scope, measure);
+  const selection = new Selection(syntax, series);
+  const splitter = series.splitterFor(selection.cuboids);
+  const keepsRows = selection.needsRows || scope.settings.keepRows === true;
   const design: Design = {
-    model,
-    windows,
+    model: series.model,
+    windows: series.windows,
     dimensions: keys.length,
-    finest: cuboids.length - 1,
-    answer(cube, window) {
-      if (judge) return judge.answer(cube, window);
-      const chunk = chunkFrom(cube, window);
-      if (!having) return chunk;
-      const passed = positionsOf(
-        new Uint8Array(lengthOf(chunk)).map((_, cell) => +having(chunk, cell)),
-        1,
-      );
-      return passed.length > 0 ? takeCells(chunk, passed) : undefined;
-    },
+    finest: selection.cuboids.length - 1,
+    answer: (cube, window) => selection.answer(cube, window),
+    alert: alertRuleOf(syntax, scope, selection),
   };
-  return {
+  const operator: Operator<TrendPart> = {
     answersEarly: every !== undefined,
     takesAnyOrder: every === undefined,
-    explanation: explain(syntax, cuboids.length, isDoubtful).concat(judge?.explanation ?? []),
+    explanation: explain(syntax, selection.cuboids.length, series.isDoubtful, keepsRows),
     layout: { groups: { cell: grouping.dimensions.map(({ name }) => name) } },
     split: (batch, owners) =>
       splitter.split(
@@ -84,12 +57,44 @@ function trendOperator(syntax: TrendSyntax, scope: Scope): Operator<TrendPart, T
           isSorted: batch.isUnsorted !== true,
         },
         owners,
-        judge?.needsRows ?? false,
+        keepsRows,
       ),
     createState: (snapshots) => new TrendState(design, snapshots as TrendSnapshot[]),
-    merge: (chunks) => merger.merge(chunks),
+    merge: (chunks) => selection.merger.merge(chunks as TrendChunk[]),
+    drill(request) {
+      const drill = new Drill(request, syntax, series, selection, keepsRows);
+      const silent: Design = {
+        ...design,
+        answer: () => undefined,
+        alert: undefined,
+        drill: (cube, window) => drill.peek(cube, window),
+      };
+      return {
+        ...operator,
+        createState: (snapshots) => new TrendState(silent, snapshots as TrendSnapshot[]),
+        merge: (chunks) => drill.merge(chunks),
+      };
+    },
     describeTally: (_, count) =>
       `Left out ${plural(count, 'row')} of a first or last tick that the input covers only in part. PER ${textOf(syntax.per)} PARTIAL keeps them.`,
+  };
+  return operator;
+}
+
+function alertRuleOf(
+  { alert, having, grouping }: TrendSyntax,
+  scope: Scope,
+  selection: Selection,
+): AlertRule | undefined {
+  if (!alert || !having) return undefined;
+  const negation: Expression = { kind: 'call', name: 'NOT', operands: [having], place: having.place };
+  const fails = selection.test(negation);
+  return {
+    selection,
+    dimensions: grouping.dimensions.length,
+    patience: alert.patience ? scope.requireTimeline().lengthOf(alert.patience) : 0,
+    until: alert.until ? selection.test(alert.until) : fails,
+    fails,
   };
 }
 
@@ -101,9 +106,10 @@ function readingsOf(batch: Batch, { mean, variance, halfWidth }: Measure): Rows 
 }
 
 function explain(
-  { measure, isTotal, per, grouping, where, within, every }: TrendSyntax,
+  { measure, isTotal, per, grouping, where, within, every, alert }: TrendSyntax,
   cuboids: number,
   isDoubtful: boolean,
+  keepsRows: boolean,
 ): string[] {
   const totals = measure.kind === 'literal' ? 'the number of rows' : `the total of ${textOf(measure)}`;
   const points = isTotal
@@ -117,5 +123,7 @@ function explain(
     ...(isDoubtful
       ? ['A cell with more than 12 readings that may not be there is estimated, and its method says so.']
       : []),
+    ...(alert ? ['A cell answers only when it starts firing, is resolved, or has no data.'] : []),
+    ...(keepsRows ? ["The window's rows are kept beside their sums."] : []),
   ];
 }

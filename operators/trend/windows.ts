@@ -8,7 +8,7 @@ export interface Pane {
   readonly end: number;
 }
 
-export interface Window {
+export type Window = {
   /** Its panes are [low, high). */
   readonly low: number;
   readonly high: number;
@@ -18,7 +18,7 @@ export interface Window {
   readonly lastX: number;
   /** The panes that the input covers in full, as far as is known. Rows outside them are left out. */
   readonly covered?: readonly [low: number, high: number];
-}
+};
 
 export interface Windows {
   /** Whether rows ever leave the window. */

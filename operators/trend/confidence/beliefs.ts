@@ -1,6 +1,7 @@
 /** What a chunk holds beside the sketch, for a query that asks for more. */
 import { concatArrays } from '../../../protocol/columns.ts';
 import type { Atoms } from '../../probability/atoms.ts';
+import { METHODS } from '../../probability/bracket.ts';
 import { takeSums } from '../part.ts';
 import type { Inquiry } from './inquiry.ts';
 
@@ -15,8 +16,13 @@ export type Beliefs = {
   readonly lines?: readonly (Atoms | null)[] | undefined;
 };
 
-export function widthOfBeliefs({ quantiles }: Inquiry): number {
-  return BELIEFS.length + quantiles.length;
+/** For cells that have no line. */
+export function emptyBeliefs({ quantiles, wantsLines }: Inquiry, length: number): Beliefs {
+  const width = BELIEFS.length + quantiles.length;
+  const numbers = new Float64Array(length * width).fill(NaN);
+  for (let at = 0; at < numbers.length; at += width)
+    [numbers[at + METHOD], numbers[at + UNDECIDED]] = [METHODS.indexOf('exact'), 0];
+  return { width, numbers, lines: wantsLines ? Array.from({ length }, () => null) : undefined };
 }
 
 export function takeBeliefs({ width, numbers, lines }: Beliefs, cells: Int32Array): Beliefs {

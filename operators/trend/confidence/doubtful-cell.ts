@@ -8,18 +8,11 @@ import type { Rows } from '../kept.ts';
 import { Sketch } from '../sketch.ts';
 import { Worlds, type Visitor } from '../worlds.ts';
 import type { Line } from './beliefs.ts';
+import { sizeOf, type Cell, type Comparison, type Found } from './cell.ts';
 import type { Quantity } from './inquiry.ts';
 import { MOST_LINES, atomsFromLines, mergedLines } from './line-distribution.ts';
 import { axesOf } from './line-grid.ts';
-import {
-  LinearCell,
-  hasNoise,
-  type Abscissas,
-  type BaseLine,
-  type Cell,
-  type Comparison,
-  type Found,
-} from './linear-cell.ts';
+import { LinearCell, hasNoise } from './linear-cell.ts';
 
 /** A cell that expects no more readings than this is too small to be linearised, and is sampled. */
 const MOST_SAMPLED = 64;
@@ -30,25 +23,21 @@ const [GLANCE, GLANCE_ERROR] = [256, 0.16];
 /** Linearising is no more accurate than this, so the ladder need not be. */
 const LINEAR_PRECISION = 0.004;
 
-export interface Frame {
-  /** x is (time − `origin`) / `unit` + 1. */
-  readonly origin: number;
-  readonly unit: number;
-}
-
 export class DoubtfulCell implements Cell {
   readonly #rows: Rows;
-  readonly #frame: Frame;
+  readonly #origin: number;
+  readonly #unit: number;
   readonly #linear: LinearCell;
+  /** Absent if they are too many to list, and the cell too large to sample. */
   readonly #worlds: Worlds | undefined;
   readonly #isSmall: boolean;
 
-  /** `mayBeFew` is false if the worlds are known to be too many to list. */
-  constructor(rows: Rows, abscissas: Abscissas, line: BaseLine, frame: Frame, mayBeFew: boolean) {
-    [this.#rows, this.#frame] = [rows, frame];
-    this.#linear = new LinearCell(rows, abscissas, line);
-    this.#isSmall = abscissas.points <= MOST_SAMPLED + 1e-6;
-    this.#worlds = mayBeFew || this.#isSmall ? new Worlds(rows) : undefined;
+  /** x is (time − `origin`) / `unit` + 1. */
+  constructor(rows: Rows, sketch: Sketch, xOf: (time: number) => number, origin: number, unit: number) {
+    [this.#rows, this.#origin, this.#unit] = [rows, origin, unit];
+    this.#linear = new LinearCell(rows, sketch, xOf, sketch);
+    this.#isSmall = sketch.count <= MOST_SAMPLED + 1e-6;
+    this.#worlds = this.#isSmall || 2 ** sketch.doubters <= MOST_LINES ? new Worlds(rows) : undefined;
   }
 
   /** The worlds that have no line count against it. */
@@ -127,9 +116,8 @@ export class DoubtfulCell implements Cell {
 
   #visit(mostListed: number, samples: number, visit: (line: Sketch, weight: number) => void): void {
     const line = new Sketch();
-    const { origin, unit } = this.#frame;
     const fit: Visitor = (moments, at, weight) => {
-      if (line.fit(moments, at, origin, unit)) visit(line, weight);
+      if (line.fit(moments, at, this.#origin, this.#unit)) visit(line, weight);
     };
     if (this.#isListed(mostListed)) this.#worlds?.list(fit);
     else this.#worlds?.sample(samples, fit);
@@ -142,13 +130,3 @@ const CORNERS = [
   [1, -1],
   [1, 1],
 ];
-
-/** About the size of the terms that a line's slope or intercept was added up from. */
-export function sizeOf(
-  quantity: Quantity,
-  { slope, intercept, points, centre, spread }: BaseLine & Omit<Abscissas, 'xOf'>,
-): number {
-  const level = Math.abs(intercept + slope * centre);
-  const onSlope = Math.abs(slope) + level * Math.sqrt(points / spread);
-  return quantity === 'slope' ? onSlope : level + Math.abs(centre) * onSlope;
-}

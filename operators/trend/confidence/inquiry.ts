@@ -46,7 +46,7 @@ const isConfidence = (expression: Expression): boolean =>
 
 /** Undefined if the sketch is all that is asked for. */
 export function inquiryOf(syntax: TrendSyntax): Inquiry | undefined {
-  const tested = inside([syntax.having]);
+  const tested = inside([syntax.having, syntax.alert?.until]);
   const ordered = inside(syntax.order.map(({ expression }) => expression));
   const returned = syntax.returns && inside(syntax.returns.map(({ expression }) => expression));
   const shown = [...ordered, ...(returned ?? [])];

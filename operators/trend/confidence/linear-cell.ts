@@ -1,60 +1,29 @@
 /** A cell whose line is linear in its rows, so that its slope and its intercept are sums of independent terms. */
 import type { Atoms } from '../../probability/atoms.ts';
-import { exactly, type Bracket, type Method } from '../../probability/bracket.ts';
+import { exactly, type Bracket } from '../../probability/bracket.ts';
 import { chanceAbove, edgeOf, type Goal } from '../../probability/ladder.ts';
 import { noiseVariance } from '../../probability/noise.ts';
 import { quantileOf } from '../../probability/quantile.ts';
 import { SumBuilder, type Sum } from '../../probability/sum.ts';
 import { TIE } from '../../ties.ts';
 import { endOfObject, type Rows } from '../kept.ts';
+import type { Sketch } from '../sketch.ts';
+import { weightOf, type Cell, type Comparison, type Found } from './cell.ts';
 import type { Quantity } from './inquiry.ts';
 import { LineDistribution } from './line-distribution.ts';
 import type { Measure, Weights } from './regression.ts';
 
-/** Whether `sign` × the quantity is above `sign` × the threshold. */
-export interface Comparison {
-  readonly quantity: Quantity;
-  readonly sign: number;
-  readonly threshold: number;
-  readonly orEqual: boolean;
-}
-
-export interface Found<T> {
-  readonly value: T;
-  readonly method: Method;
-}
-
-/** What the rows of a cell can say of its line. */
-export interface Cell {
-  chance(comparison: Comparison, goal: Goal): Bracket;
-  quantile(quantity: Quantity, share: number, precision: number): Found<number>;
-  lines(): Found<Atoms>;
-}
-
-/** The x of a cell's points: their number, their mean, and the sum of their squares about it. */
-export interface Abscissas {
-  readonly points: number;
-  readonly centre: number;
-  readonly spread: number;
-  xOf(time: number): number;
-}
-
-export interface BaseLine {
-  readonly slope: number;
-  readonly intercept: number;
-}
-
-const ZERO: BaseLine = { slope: 0, intercept: 0 };
 const builder = new SumBuilder();
 
 export class LinearCell implements Cell {
   readonly #rows: Rows;
-  readonly #abscissas: Abscissas;
-  readonly #base: BaseLine;
+  readonly #sketch: Sketch;
+  readonly #xOf: (time: number) => number;
+  readonly #base: Pick<Sketch, Quantity>;
 
   /** A row that is there moves the line by its distance from `base`. */
-  constructor(rows: Rows, abscissas: Abscissas, base = ZERO) {
-    [this.#rows, this.#abscissas, this.#base] = [rows, abscissas, base];
+  constructor(rows: Rows, sketch: Sketch, xOf: (time: number) => number, base = { slope: 0, intercept: 0 }) {
+    [this.#rows, this.#sketch, this.#xOf, this.#base] = [rows, sketch, xOf, base];
   }
 
   chance({ quantity, sign, threshold, orEqual }: Comparison, goal: Goal): Bracket {
@@ -85,12 +54,12 @@ export class LinearCell implements Cell {
   #convolve(mayUseGrid: boolean): LineDistribution {
     const rows = this.#rows;
     const base = this.#base;
-    const certain = { ...base, probability: 1 };
+    const certain = { slope: base.slope, intercept: base.intercept, probability: 1 };
     const objects: [Measure, Weights][] = [];
     for (let start = 0, end = 0; start < rows.times.length; start = end) {
       end = endOfObject(rows, start);
-      const x = this.#abscissas.xOf(rows.times[start]);
-      const weights: Weights = [weightOf('slope', x, this.#abscissas), weightOf('intercept', x, this.#abscissas)];
+      const x = this.#xOf(rows.times[start]);
+      const weights: Weights = [weightOf('slope', x, this.#sketch), weightOf('intercept', x, this.#sketch)];
       const measure = measureOf(rows, start, end, base.intercept + base.slope * x);
       if (measure.some(({ value }) => value !== measure[0].value)) objects.push([measure, weights]);
       else {
@@ -111,8 +80,8 @@ export class LinearCell implements Cell {
     const { slope, intercept } = this.#base;
     builder.start(sign * this.#base[quantity]);
     for (let row = 0; row < times.length;) {
-      const x = this.#abscissas.xOf(times[row]);
-      const weight = sign * weightOf(quantity, x, this.#abscissas);
+      const x = this.#xOf(times[row]);
+      const weight = sign * weightOf(quantity, x, this.#sketch);
       const level = intercept + slope * x;
       const end = endOfObject(rows, row);
       if (end === row + 1 && !variances) {
@@ -133,12 +102,6 @@ export class LinearCell implements Cell {
     }
     return builder.sum;
   }
-}
-
-/** How much a value at x counts towards the quantity. */
-export function weightOf(quantity: Quantity, x: number, { points, centre, spread }: Omit<Abscissas, 'xOf'>): number {
-  const onSlope = (x - centre) / spread;
-  return quantity === 'slope' ? onSlope : 1 / points - centre * onSlope;
 }
 
 export function hasNoise({ variances }: Rows): boolean {

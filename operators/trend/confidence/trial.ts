@@ -1,44 +1,63 @@
-/** From what a query asks to the judge that answers it. */
+/** From what a query asks to what its judge has to know. */
 import { errorAt } from '../../../protocol/errors.ts';
 import { isCall, textOf, type Expression } from '../../../protocol/syntax/tree.ts';
-import type { Measure, Scope } from '../../front/scope.ts';
 import type { Fields, OfCell } from '../fields.ts';
+import type { Series } from '../series.ts';
 import type { TrendSyntax } from '../syntax.ts';
 import type { Windows } from '../windows.ts';
-import { Condition } from './condition.ts';
 import type { Inquiry } from './inquiry.ts';
-import { Judge } from './judge.ts';
 
-export function judgeOf(
-  inquiry: Inquiry,
-  syntax: TrendSyntax,
-  scope: Scope,
-  measure: Measure,
-  fields: Fields,
-  windows: Windows,
-): Judge {
-  const { question } = inquiry;
+/** For a number that is used without its bounds. */
+const DEFAULT_PRECISION = 0.001;
+
+export interface Trial {
+  readonly inquiry: Inquiry;
+  readonly windows: Windows;
+  /** The length of PER. */
+  readonly per: number;
+  readonly threshold: OfCell<number>;
+  readonly cutoffs: readonly OfCell<number>[];
+  /** How many steps of x a forecast looks ahead. */
+  readonly ahead: number;
+  /** Whether every row is there, with normal noise or none. The sketch then says all that there is to say. */
+  readonly isNormal: boolean;
+  readonly hasNoise: boolean;
+  readonly usesConvolution: boolean;
+  readonly precision: number;
+  readonly quantilePrecision: number;
+  /** Whether the rows of every cell that is shown are looked at, and whether those of any are. */
+  readonly describesRows: boolean;
+  readonly needsRows: boolean;
+}
+
+export function trialOf(inquiry: Inquiry, { usesConvolution }: TrendSyntax, series: Series, fields: Fields): Trial {
+  const { scope, measure, windows, per } = series;
+  const { question, quantiles, wantsLines } = inquiry;
   const isNormal = !scope.probability && !scope.hasAlternatives && !measure.halfWidth;
-  if (isNormal && !measure.variance && (question?.subject === 'slope' || question?.subject === 'intercept')) {
-    const test = textOf(question.call.operands[0]);
+  const isOfWorlds = question?.subject === 'slope' || question?.subject === 'intercept';
+  if (isOfWorlds && isNormal && !measure.variance) {
     throw errorAt(
       question.call.place,
       'These rows have no probabilities and no ±, so this confidence could only be 0 or 1',
-      `Test ${test} itself, or ask whether the trend is more than scatter: CONF(underlying_slope > 0).`,
+      `Test ${textOf(question.call.operands[0])} itself, or ask whether the trend is more than scatter: CONF(underlying_slope > 0).`,
     );
   }
   const numberOf = (expression: Expression): OfCell<number> => fields.build(fields.compiler.as('number', expression));
-  const holds = fields.build<boolean>(syntax.having ? fields.compiler.test(syntax.having) : 'true');
-  return new Judge({
+  const { precision } = scope.settings;
+  const describesRows = wantsLines || (quantiles.length > 0 && !isNormal);
+  return {
     inquiry,
     windows,
-    per: scope.requireTimeline().lengthOf(syntax.per),
-    condition: new Condition(holds, question?.cutoffs.map(numberOf) ?? []),
+    per,
     threshold: question ? numberOf(question.threshold) : () => NaN,
+    cutoffs: question?.cutoffs.map(numberOf) ?? [],
     ahead: question && isCall(question.expression, 'FORECAST') ? fields.stepsAhead(question.expression) : 0,
     isNormal,
     hasNoise: (measure.variance ?? measure.halfWidth) !== undefined,
-    usesConvolution: syntax.usesConvolution,
-    precision: scope.settings.precision,
-  });
+    usesConvolution,
+    precision: precision ?? (usesConvolution || question?.standsAlone ? DEFAULT_PRECISION : 1),
+    quantilePrecision: precision ?? DEFAULT_PRECISION,
+    describesRows,
+    needsRows: describesRows || (isOfWorlds && !isNormal),
+  };
 }

@@ -1,0 +1,39 @@
+/** What the rows of one cell can say of its line. */
+import type { Atoms } from '../../probability/atoms.ts';
+import type { Bracket, Method } from '../../probability/bracket.ts';
+import type { Goal } from '../../probability/ladder.ts';
+import type { Sketch } from '../sketch.ts';
+import type { Quantity } from './inquiry.ts';
+
+/** Whether `sign` × the quantity is above `sign` × the threshold. */
+export interface Comparison {
+  readonly quantity: Quantity;
+  readonly sign: number;
+  readonly threshold: number;
+  readonly orEqual: boolean;
+}
+
+export interface Found<T> {
+  readonly value: T;
+  readonly method: Method;
+}
+
+export interface Cell {
+  chance(comparison: Comparison, goal: Goal): Bracket;
+  quantile(quantity: Quantity, share: number, precision: number): Found<number>;
+  /** An atom's x is a slope, and its y an intercept. */
+  lines(): Found<Atoms>;
+}
+
+/** How much a value at x counts towards the quantity. */
+export function weightOf(quantity: Quantity, x: number, { points, centre, spread }: Sketch): number {
+  const onSlope = (x - centre) / spread;
+  return quantity === 'slope' ? onSlope : 1 / points - centre * onSlope;
+}
+
+/** About the size of the terms that the quantity was added up from. */
+export function sizeOf(quantity: Quantity, { slope, intercept, points, centre, spread }: Sketch): number {
+  const level = Math.abs(intercept + slope * centre);
+  const onSlope = Math.abs(slope) + level * Math.sqrt(points / spread);
+  return quantity === 'slope' ? onSlope : level + Math.abs(centre) * onSlope;
+}

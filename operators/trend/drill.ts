@@ -1,0 +1,142 @@
+/**
+ * Another question of a running query's cube. On the popular path each owner answers for its own cells. Off it, the
+ * owners send the cells of a finer cuboid, which are added up if that is exact, and otherwise made anew from their rows.
+ */
+import { sequence, take, takeCodes, takeNumbers, type Coded } from '../../protocol/columns.ts';
+import { UsageError } from '../../protocol/errors.ts';
+import { sortedOrder } from '../front/sorting.ts';
+import type { Answers, DrillRequest } from '../operator.ts';
+import { joinKeys, type TrendChunk } from './chunk.ts';
+import { Cube, type SavedCells } from './cube.ts';
+import type { Cuboid } from './cuboids.ts';
+import { parseDrill, type DrillSyntax } from './drill-syntax.ts';
+import type { OfCell } from './fields.ts';
+import { endOfObject, joinKept, renumbered, takeRows, type Kept } from './kept.ts';
+import type { TrendPart } from './part.ts';
+import { Selection } from './selection.ts';
+import type { Series } from './series.ts';
+import type { TrendSyntax } from './syntax.ts';
+import type { Window } from './windows.ts';
+
+/** One owner's cells, with the drill's keys, which may repeat. */
+type DrillChunk = { readonly time: number; readonly window: Window; readonly cells: SavedCells };
+
+/** Comes before every pane that a row can be in. */
+const EARLIEST_PANE = -Number.MAX_VALUE;
+
+export class Drill {
+  readonly #series: Series;
+  readonly #selection: Selection;
+  readonly #by: readonly number[];
+  readonly #where: OfCell<boolean>;
+  /** The coarsest of the query's cuboids that has every dimension that the drill names. */
+  readonly #source: number;
+  readonly #route: 'on the path' | 'by sums' | 'by rows';
+
+  constructor(request: DrillRequest, syntax: TrendSyntax, series: Series, original: Selection, hasRows: boolean) {
+    const drill = parseDrill(request, syntax, original.fields);
+    const { by, where, tested } = drill;
+    this.#series = series;
+    this.#selection = new Selection(drill.query, series);
+    this.#by = by;
+    this.#where = where ? original.test(where) : () => true;
+    this.#source = original.cuboids.findIndex(({ dimensions }) =>
+      [...by, ...tested].every((at) => dimensions.includes(at)),
+    );
+
+    const isOnPath = isOneToOne(original.cuboids[this.#source], drill);
+    const obstacle = isOnPath ? undefined : obstacleToAdding(syntax, series);
+    const reason = this.#selection.needsRows ? 'CONF is worked out from them' : obstacle;
+    if (reason && !hasRows)
+      throw new UsageError(
+        `This drill needs the window's rows, as ${reason}. Start the query with the option keepRows: true.`,
+      );
+    this.#route = isOnPath ? 'on the path' : obstacle || this.#selection.needsRows ? 'by rows' : 'by sums';
+  }
+
+  /** An owner's share. The cube has not been moved to the window. */
+  peek(cube: Cube, window: Window): Answers | undefined {
+    const keys = cube.keysOf(sequence(cube.size));
+    const all = { time: window.to, from: window.from, lastX: window.lastX, keys, values: new Float64Array(0) };
+    const isWanted = (cell: number): boolean =>
+      keys[0].values[keys[0].codes[cell]] === this.#source && this.#where(all, cell);
+    const chosen = cube.saveOnly(isWanted, this.#route === 'by rows' || this.#selection.needsRows);
+    if (!chosen) return undefined;
+    const only: Coded = { codes: new Int32Array(chosen.keys[0].codes.length), values: [0] };
+    const cells = { ...chosen, keys: [only, ...this.#by.map((at) => chosen.keys[at + 1])] };
+    return this.#route === 'on the path'
+      ? this.#answer(this.#cubeFrom([cells]), window)
+      : { time: window.to, window, cells };
+  }
+
+  merge(chunks: readonly Answers[]): object[] {
+    const { merger } = this.#selection;
+    if (this.#route === 'on the path') return merger.merge(chunks as TrendChunk[]);
+    const shares = (chunks as DrillChunk[]).map(({ cells }) => cells);
+    const cube = this.#cubeFrom([]);
+    for (const part of this.#route === 'by sums' ? shares.flatMap(partsOf) : this.#replay(shares))
+      if (part) cube.add(part);
+    cube.log.mergeRepeats();
+    const chunk = this.#answer(cube, (chunks[0] as DrillChunk).window);
+    return chunk ? merger.merge([chunk]) : [];
+  }
+
+  #cubeFrom(saved: readonly SavedCells[]): Cube {
+    return new Cube(this.#series.model, this.#by.length, this.#series.windows.slides, saved);
+  }
+
+  #answer(cube: Cube, window: Window): TrendChunk | undefined {
+    cube.window.moveTo(window.low, window.high);
+    return this.#selection.answer(cube, window);
+  }
+
+  /** Splits the kept rows as one batch, in which the alternatives that went to different owners are together again. */
+  #replay(shares: readonly SavedCells[]): (TrendPart | undefined)[] {
+    let before = 0;
+    const kept = joinKept(
+      shares.flatMap(({ rows, keys: [{ codes }] }) => {
+        const cells = sequence(codes.length).map((cell) => before + cell);
+        before += cells.length;
+        return rows ? [renumbered(rows, cells)] : [];
+      }),
+    );
+    if (!kept) return [];
+    const order = orderOfObjects(kept);
+    const readings = takeRows(kept.rows, order);
+    const cellOfGroup = new Int32Array(kept.groupCount);
+    kept.linkGroups.forEach((group, link) => (cellOfGroup[group] = kept.linkCells[link]));
+    const cells = takeCodes(cellOfGroup, takeCodes(kept.groups, order));
+    const keys = joinKeys(shares.map((share) => share.keys.slice(1))).map((key) => take(key, cells));
+    const starts = [0];
+    if (readings.objects) for (let row = 0; row < order.length;) starts.push((row = endOfObject(readings, row)));
+    const batch = { readings, objects: readings.objects && Int32Array.from(starts), keys, isSorted: true };
+    return this.#series.splitterFor(this.#selection.cuboids).split(batch, 1, this.#selection.needsRows);
+  }
+}
+
+/** Whether each cell of the drill is one cell of the cuboid. */
+function isOneToOne({ dimensions }: Cuboid, { by, pinned }: DrillSyntax): boolean {
+  return dimensions.every((at) => by.includes(at) || pinned.includes(at));
+}
+
+function obstacleToAdding({ isTotal, every, within }: TrendSyntax, { scope }: Series): string | undefined {
+  if (scope.hasAlternatives)
+    return "it is off the path, and an object's alternatives may lie in several of the cells that it adds up";
+  return isTotal && every && !within
+    ? 'it is off the path, and without WITHIN the totals of past ticks are not kept'
+    : undefined;
+}
+
+/** Only the summaries of readings get here, and those add up as entries do. */
+function partsOf(cells: SavedCells): TrendPart[] {
+  const { keys, summarized, summaries } = cells;
+  return [
+    { keys, cells: summarized, panes: new Float64Array(summarized.length).fill(EARLIEST_PANE), sums: summaries },
+    cells,
+  ];
+}
+
+function orderOfObjects({ rows: { times, objects } }: Kept): Int32Array {
+  const byObject = objects ? sortedOrder(objects) : sequence(times.length);
+  return takeCodes(byObject, sortedOrder(takeNumbers(times, byObject)));
+}

@@ -19,11 +19,9 @@ export class LinearCell implements Cell {
   readonly #rows: Rows;
   readonly #sketch: Sketch;
   readonly #xOf: (time: number) => number;
-  readonly #base: Pick<Sketch, Quantity>;
 
-  /** A row that is there moves the line by its distance from `base`. */
-  constructor(rows: Rows, sketch: Sketch, xOf: (time: number) => number, base = { slope: 0, intercept: 0 }) {
-    [this.#rows, this.#sketch, this.#xOf, this.#base] = [rows, sketch, xOf, base];
+  constructor(rows: Rows, sketch: Sketch, xOf: (time: number) => number) {
+    [this.#rows, this.#sketch, this.#xOf] = [rows, sketch, xOf];
   }
 
   chance({ quantity, sign, threshold, orEqual }: Comparison, goal: Goal): Bracket {
@@ -53,14 +51,13 @@ export class LinearCell implements Cell {
   /** The paper's ⊗, object by object. Unless it `mayUseGrid`, it stops as soon as it is on one. */
   #convolve(mayUseGrid: boolean): LineDistribution {
     const rows = this.#rows;
-    const base = this.#base;
-    const certain = { slope: base.slope, intercept: base.intercept, probability: 1 };
+    const certain = { slope: 0, intercept: 0, probability: 1 };
     const objects: [Measure, Weights][] = [];
     for (let start = 0, end = 0; start < rows.times.length; start = end) {
       end = endOfObject(rows, start);
       const x = this.#xOf(rows.times[start]);
       const weights: Weights = [weightOf('slope', x, this.#sketch), weightOf('intercept', x, this.#sketch)];
-      const measure = measureOf(rows, start, end, base.intercept + base.slope * x);
+      const measure = measureOf(rows, start, end);
       if (measure.some(({ value }) => value !== measure[0].value)) objects.push([measure, weights]);
       else {
         certain.slope += weights[0] * measure[0].value;
@@ -77,26 +74,19 @@ export class LinearCell implements Cell {
   #sum(quantity: Quantity, sign: number): Sum {
     const rows = this.#rows;
     const { times, probabilities, means, variances, halfWidths } = rows;
-    const { slope, intercept } = this.#base;
-    builder.start(sign * this.#base[quantity]);
+    builder.start();
     for (let row = 0; row < times.length;) {
       const x = this.#xOf(times[row]);
       const weight = sign * weightOf(quantity, x, this.#sketch);
-      const level = intercept + slope * x;
       const end = endOfObject(rows, row);
       if (end === row + 1 && !variances) {
-        builder.addPlainTerm(weight * (means[row] - level), probabilities[row++]);
+        builder.addPlainTerm(weight * means[row], probabilities[row++]);
         continue;
       }
       for (; row < end; row++) {
         const halfWidth = halfWidths ? halfWidths[row] : 0;
         const normal = variances ? variances[row] - noiseVariance(0, halfWidth) : 0;
-        builder.add(
-          weight * (means[row] - level),
-          probabilities[row],
-          weight * weight * normal,
-          Math.abs(weight) * halfWidth,
-        );
+        builder.add(weight * means[row], probabilities[row], weight * weight * normal, Math.abs(weight) * halfWidth);
       }
       builder.endTerm();
     }
@@ -109,16 +99,11 @@ export function hasNoise({ variances }: Rows): boolean {
 }
 
 /** Noise becomes three points that have its first five moments. */
-function measureOf(
-  { probabilities, means, variances, halfWidths }: Rows,
-  start: number,
-  end: number,
-  level: number,
-): Measure {
+function measureOf({ probabilities, means, variances, halfWidths }: Rows, start: number, end: number): Measure {
   const measure = [];
   let left = 1;
   for (let row = start; row < end; row++) {
-    const [value, probability, variance] = [means[row] - level, probabilities[row], variances?.[row] ?? 0];
+    const [value, probability, variance] = [means[row], probabilities[row], variances?.[row] ?? 0];
     left -= probability;
     const kurtosis = variance > 0 ? 3 - 1.2 * (noiseVariance(0, halfWidths?.[row] ?? 0) / variance) ** 2 : Infinity;
     measure.push({ value, probability: probability * (1 - 1 / kurtosis) });

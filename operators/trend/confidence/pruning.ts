@@ -7,6 +7,9 @@ import { studentTail } from '../../probability/student.ts';
 import type { Sketch } from '../sketch.ts';
 import { sizeOf, weightOf, type Comparison } from './cell.ts';
 
+/** An estimated spread can be far too small, where a few readings hold the line. */
+const CAUTION = 4;
+
 export const NO_LINE: Bracket = { low: NaN, estimate: NaN, high: NaN, method: 'exact' };
 
 /** Its method is `cantelli` if the cell's rows could say more. `isNormal` says that the sketch is all there is to know. */
@@ -17,7 +20,7 @@ export function overWorlds(comparison: Comparison, sketch: Sketch, isNormal: boo
   if (isNormal && variance > 0) return exactly(asNormal(comparison, sketch));
   const bracket = bracketFromSketch(
     sign * sketch[quantity],
-    variance,
+    sketch.isEstimate ? CAUTION * variance : variance,
     sizeOf(quantity, sketch),
     sign * threshold,
     orEqual,

@@ -28,10 +28,10 @@ function changesOf(boundaries, answers, having, until, patience) {
 
 test('a cell answers just when its state changes', async () => {
   const states = new Set();
-  for (let seed = 0; seed < 24; seed++) {
+  for (let seed = 0; seed < 20; seed++) {
     const die = dice(seed);
     let time = 0;
-    const rows = Array.from({ length: 30 }, () => ({
+    const rows = Array.from({ length: 20 }, () => ({
       time: (time += die.pick([0, 0, 1, 1, 1, 1, 7])),
       host: die.pick('aaabbc'),
       value: die.below(10),

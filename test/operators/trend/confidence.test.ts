@@ -1,8 +1,9 @@
 import { expect, test } from 'vitest';
 import { normalTail } from '../../../operators/probability/normal.ts';
+import { normalFrom } from '../../../operators/probability/random.ts';
 import { answersOf, expectClose, expectInEveryTrial } from '../../harness.ts';
 import { dice } from '../../worlds.ts';
-import { cellsOf, randomCase } from './oracle.ts';
+import { cellsOf, fit, randomCase } from './oracle.ts';
 
 function confidenceOf(lines, quantity, operator, threshold) {
   return lines.reduce((total, line) => {
@@ -156,6 +157,34 @@ test('a cell that no effort can settle is shown as undecided, with true bounds',
   expect(answer).toMatchObject({ undecided: true, method: 'fourier' });
   expect([answer.low < 0.5, answer.high > 0.5, answer.high - answer.low < 1e-4]).toEqual([true, true, true]);
 });
+
+test.each([20, 300])(
+  '%i doubtful readings, a few of which hold the line, are estimated within 0.02',
+  async (length) => {
+    const die = dice(length);
+    const rows = Array.from({ length }, () => ({
+      time: Math.exp(1.5 * normalFrom(die.random)),
+      value: normalFrom(die.random),
+      prob: die.random(),
+    }));
+    const slopes = Float64Array.from({ length: 8000 }, () => {
+      const world = rows.filter(({ prob }) => die.chance(prob));
+      return fit(world.map(({ time, value }) => ({ x: time, y: value, weight: 1, noise: 0 }))).slope;
+    }).toSorted();
+    const text = `TREND value PER 1 RETURN CONF(slope < ${slopes[2400]}) AS c, low, method, QUANTILE(slope, 0.8) AS q, lines`;
+    const check = ([{ c, low, method, q, lines }]) => {
+      const byLines = lines.reduce((total, line) => total + (line.slope < slopes[2400] ? line.probability : 0), 0);
+      expectClose(
+        [c, byLines, slopes.findIndex((slope) => slope > q) / 8000, low, method],
+        [0.3, 0.3, 0.8, null, 'estimated'],
+        0.02,
+      );
+    };
+    const whole = await answersOf(text, rows);
+    check(whole);
+    expectClose(await answersOf(text, die.shuffled(rows), { workers: 2, batchRows: 7 }), whole, 1e-6);
+  },
+);
 
 test('uniform noise is not taken for normal', async () => {
   const rows = [0, 1].map((time) => ({ time, value: 0 }));

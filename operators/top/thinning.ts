@@ -6,7 +6,8 @@ import { Scratch } from '../scratch.ts';
 import { countUpTo } from '../front/span.ts';
 import { bucket, type Key } from '../keys/grouping.ts';
 import type { Method } from './compact-set.ts';
-import { Ranking, gather, type Rows } from './ranking.ts';
+import { Pass } from './pass.ts';
+import { gather, type Rows } from './ranking.ts';
 
 /** How the windows that are yet to be answered can cut a stretch of rows. */
 export interface Cuts {
@@ -79,16 +80,30 @@ class Sieve {
       if (to - from <= this.#few) {
         to = this.#objectEnd(Math.min(end, from + this.#few), end);
         for (let row = from; row < to; row++) kept[row] = 1;
-      } else if (prefixes || suffixes) {
-        if (prefixes) this.#pass(from, to, 1);
-        if (suffixes) this.#pass(to - 1, from - 1, -1);
-      } else {
-        const ranking = this.#pass(to - 1, from - 1, -1);
+      } else if (prefixes && suffixes) this.#fromBothEnds(from, to);
+      else if (prefixes) this.#pass(from, 1).run(to);
+      else if (suffixes) this.#pass(to - 1, -1).run(from - 1);
+      else {
+        const { ranking } = this.#pass(to - 1, -1).run(from - 1);
         ranking.settle(this.#method, 1, -Infinity);
         kept.fill(0, from, to);
         for (let place = 0; place < ranking.depth; place++) kept[ranking.best[place]] = 1;
       }
     }
+  }
+
+  /** Past the middle, a pass whose floor is above the other's could only flag what that one has, so it stops. */
+  #fromBothEnds(from: number, to: number): void {
+    const middle = (from + to) >> 1;
+    const forward = this.#pass(from, 1).run(middle);
+    const back = this.#pass(to - 1, -1).run(middle - 1);
+    const { floor } = forward;
+    forward.run(to, back.floor);
+    back.run(from - 1, floor);
+  }
+
+  #pass(from: number, step: 1 | -1): Pass {
+    return new Pass(this.#stream, this.#method, this.#kept, from, step);
   }
 
   #stretchEnd(from: number, end: number): number {
@@ -109,62 +124,6 @@ class Sieve {
     while (objects && to < end && objects[to] === objects[to - 1]) to++;
     return to;
   }
-
-  /**
-   * Flags each row that is not below the compact set of the objects passed before it. That set is brought up to date
-   * only now and then, which lets a few more rows through and saves most of the work.
-   */
-  #pass(from: number, to: number, step: 1 | -1): Ranking {
-    const { scores, objects } = this.#stream;
-    const ranking = new Ranking(this.#stream);
-    const skip = step > 0 ? skipForward : skipBack;
-    let floor = -Infinity;
-    let due = 2 * this.#method.k + 2;
-    for (let row = from, previous = from, count = 0; row !== to; row = skip(scores, row + step, to, floor)) {
-      if (count++ >= due && (!objects || objects[row] !== objects[previous])) {
-        ranking.settle(this.#method, 1, -Infinity);
-        const { best, depth, isSettled } = ranking;
-        if (isSettled) {
-          floor = scores[best[depth - 1]];
-          ranking.prune();
-        }
-        due = count + (isSettled ? Math.max(depth >> 1, count >> 4) : count);
-      }
-      ranking.add((previous = row));
-      this.#kept[row] = 1;
-    }
-    return ranking;
-  }
-}
-
-// A score equal to the floor ranks above it if it comes later, and below if it comes earlier.
-
-function skipForward(scores: Float64Array, from: number, to: number, floor: number): number {
-  let row = from;
-  while (
-    row + 3 < to &&
-    scores[row] < floor &&
-    scores[row + 1] < floor &&
-    scores[row + 2] < floor &&
-    scores[row + 3] < floor
-  )
-    row += 4;
-  while (row < to && scores[row] < floor) row++;
-  return row;
-}
-
-function skipBack(scores: Float64Array, from: number, to: number, floor: number): number {
-  let row = from;
-  while (
-    row - 3 > to &&
-    scores[row] <= floor &&
-    scores[row - 1] <= floor &&
-    scores[row - 2] <= floor &&
-    scores[row - 3] <= floor
-  )
-    row -= 4;
-  while (row > to && scores[row] <= floor) row--;
-  return row;
 }
 
 const rowScratch = new Scratch(Int32Array);

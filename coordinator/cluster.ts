@@ -2,12 +2,13 @@ import { setMaxListeners } from 'node:events';
 import { availableParallelism } from 'node:os';
 import type { AnswerOf } from '../operators/answers.ts';
 import { KEY_GROUPS } from '../operators/keys/key-groups.ts';
-import { UsageError, quoted } from '../protocol/errors.ts';
+import { ManyworldsError, UsageError, quoted } from '../protocol/errors.ts';
 import type { WorkerStats } from '../workers/actor.ts';
-import { startCrew, type Crew } from './crew.ts';
+import { STOPPED, startCrew, type Crew } from './crew.ts';
 import { Gate } from './gate.ts';
 import { checkOptions, type QueryOptions } from './options.ts';
 import type { Query } from './query.ts';
+import type { StateFolder } from './recovery/state-folder.ts';
 
 export interface ClusterOptions {
   /** The number of worker threads: by default one a core. With 0, all the work is done in the calling thread. */
@@ -25,11 +26,13 @@ export class Cluster {
   readonly workers: number;
   #crew: Promise<Crew>;
   #queries = 0;
-  #isClosed = false;
+  readonly #life = new AbortController();
+  readonly #folders = new Set<StateFolder>();
 
   private constructor(workers: number) {
     this.workers = workers;
     this.#crew = startCrew(workers);
+    setMaxListeners(0, this.#life.signal);
   }
 
   /** The threads finish starting in the background. */
@@ -56,7 +59,22 @@ export class Cluster {
       import('./query.ts'),
     ]);
     const statement = await prepareQuery(text, options);
-    const execution = new Execution(text, statement, await this.#liveCrew(), options);
+    await this.#liveCrew();
+    options.signal?.throwIfAborted();
+    const { state, late } = options;
+    const folder =
+      state === undefined
+        ? undefined
+        : await (
+            await import('./recovery/state-folder.ts')
+          ).StateFolder.open(state, typeof late === 'string' ? late : undefined);
+    if (folder) this.#folders.add(folder);
+    const execution = new Execution(
+      text,
+      statement,
+      { crew: () => this.#liveCrew(), closed: this.#life.signal, folder },
+      options,
+    );
     this.#queries++;
     execution.over.addEventListener('abort', () => this.#queries--);
     return new Query(execution);
@@ -74,13 +92,14 @@ export class Cluster {
 
   /** Stops the threads. Queries that are still running end with an error. */
   async close(): Promise<void> {
-    this.#isClosed = true;
+    this.#life.abort(new ManyworldsError(STOPPED));
+    await Promise.all([...this.#folders].map((folder) => folder.close()));
     await (await this.#crew).stop();
   }
 
-  /** A worker's death ends the queries that were running, and later ones get new workers. */
+  /** After a worker's death all are replaced, since every query has state on each. */
   async #liveCrew(): Promise<Crew> {
-    if (this.#isClosed) throw new UsageError('The cluster was closed.');
+    if (this.#life.signal.aborted) throw new UsageError(STOPPED);
     this.#crew = this.#crew.then((crew) => (crew.lost.aborted ? startCrew(this.workers) : crew));
     const crew = await this.#crew;
     setMaxListeners(0, crew.lost);

@@ -13,7 +13,9 @@ export interface Crew {
   stop(): Promise<void>;
 }
 
-const STOPPED = 'The cluster was closed.';
+export class WorkerDeath extends ManyworldsError {}
+
+export const STOPPED = 'The cluster was closed.';
 
 export async function startCrew(workers: number): Promise<Crew> {
   const life = new AbortController();
@@ -53,7 +55,9 @@ function startThreads(workers: number, life: AbortController): Crew {
     );
     const die = (cause: unknown): void => {
       if (!life.signal.aborted)
-        void stop(new ManyworldsError(`Worker ${worker + 1} died: ${errorFrom(cause).message}`, { cause }));
+        void stop(
+          new WorkerDeath(`Worker ${worker + 1} died: ${errorFrom(cause).message.replace(/\.$/, '')}`, { cause }),
+        );
     };
     pool.on('error', die);
     pool

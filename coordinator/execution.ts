@@ -6,58 +6,68 @@ import { fold } from '../protocol/input/rows.ts';
 import { schemaOf, type Schema } from '../protocol/input/schema.ts';
 import { readingFrom } from '../protocol/input/values.ts';
 import { dateFromText } from '../protocol/time/dates.ts';
-import { Clock, type Pace } from './clock.ts';
-import type { Crew } from './crew.ts';
+import { AnswerReader } from './answer-reader.ts';
+import { WorkerDeath, type Crew } from './crew.ts';
+import { Driver, type Driven } from './driver.ts';
 import { describeSource } from './explanation.ts';
-import { Ledger, type QueryStats } from './ledger.ts';
+import { Gate } from './gate.ts';
+import type { QueryStats } from './ledger.ts';
 import { latenessFrom, settingsFrom, type QueryOptions } from './options.ts';
 import { Outbox } from './outbox.ts';
-import { OutOfOrder, Run } from './run.ts';
-import type { Delivery, Demand, Sample } from './sources/delivery.ts';
+import { Checkpointer } from './recovery/checkpointer.ts';
+import { identityOf } from './recovery/identity.ts';
+import { Journal, MemoryShelf } from './recovery/journal.ts';
+import type { StateFolder } from './recovery/state-folder.ts';
+import { wholeInput, type Deliver, type Tape } from './recovery/tape.ts';
+import { OutOfOrder, type Run } from './run.ts';
+import { Paused, type Delivery, type Demand, type Sample } from './sources/delivery.ts';
 
-const SORT_MEGABYTES = 512;
 const WALL_CLOCK_MS = 100;
 const MOST_NOTICES = 1000;
 
-export function planFor(
-  statement: Statement,
-  { input, hasAllColumns }: Sample,
-  options: QueryOptions,
-): { plan: Plan; schema: Schema } {
-  const schema = schemaOf(input, hasAllColumns, readingFrom(options));
-  return { schema, plan: statement.plan(schema, settingsFrom(options)) };
+/** What a query has from its cluster. */
+export interface Home {
+  crew(): Promise<Crew>;
+  readonly closed: AbortSignal;
+  readonly folder: StateFolder | undefined;
 }
 
-/** A query's life on a crew: planned when its first rows show the columns, run once or twice, and ended exactly once. */
-export class Execution implements Demand {
+/** A query's life: its input goes onto a tape, it is planned when the first rows show the columns, and it ends exactly once. */
+export class Execution implements Demand, Driven {
+  readonly text: string;
   readonly options: QueryOptions;
   readonly words: ReadonlySet<string>;
   readonly outbox = new Outbox();
+  readonly reader: AnswerReader;
+  readonly gate = new Gate();
   readonly notices: string[] = [];
   plan: Plan | undefined;
-  readonly #text: string;
+  isPausing = false;
+  hasSucceeded = false;
   readonly #statement: Statement;
-  readonly #crew: Crew;
+  readonly #home: Home;
   readonly #life = new AbortController();
-  #schema: Schema | undefined;
-  #run: Run | undefined;
-  #ledger: Ledger | undefined;
+  readonly #reading = new AbortController();
+  #driver: Driver | undefined;
+  #journal: Journal | undefined;
+  /** Set once it is known whether the input is whole or live. */
+  #starting: Promise<void> | undefined;
+  #driving: Promise<void> | undefined;
   #wallClock: NodeJS.Timeout | undefined;
-  /** How far a file is trusted. Undefined for a stream, which cannot be read again. */
-  #filePace: Pace | undefined;
   #earlyTime: unknown;
 
-  constructor(text: string, statement: Statement, crew: Crew, options: QueryOptions) {
-    this.#text = text;
+  constructor(text: string, statement: Statement, home: Home, options: QueryOptions) {
+    this.text = text;
     this.#statement = statement;
-    this.#crew = crew;
+    this.#home = home;
     this.options = options;
     this.words = statement.words;
-    for (const signal of [crew.lost, options.signal]) {
-      signal?.throwIfAborted();
+    this.reader = new AnswerReader(this, home.folder);
+    for (const signal of [home.closed, options.signal]) {
       const stop = (): void => this.end(errorFrom(signal?.reason));
       signal?.addEventListener('abort', stop);
       this.over.addEventListener('abort', () => signal?.removeEventListener('abort', stop));
+      if (signal?.aborted) stop();
     }
   }
 
@@ -69,130 +79,172 @@ export class Execution implements Demand {
     return this.#life.signal;
   }
 
+  get stopReading(): AbortSignal {
+    return this.#reading.signal;
+  }
+
   get stats(): QueryStats {
-    return { rows: 0, missing: 0, unreadable: 0, late: 0, bytes: 0, ...this.#ledger?.stats };
+    return { rows: 0, missing: 0, unreadable: 0, late: 0, bytes: 0, ...this.#driver?.ledger?.stats };
   }
 
   wants(column: string): boolean {
     const scope = this.plan?.scope;
-    if (!scope || scope.keepsRecords || this.options.late) return true;
+    if (!scope || scope.keepsRecords || this.options.late || this.options.state) return true;
     return scope.columns.kinds.has(column) || (DEFAULT_COLUMNS.probability as readonly string[]).includes(fold(column));
   }
 
-  /** One call at a time. */
+  /** Adds to a live input. One call at a time. */
   async feed(deliveries: AsyncIterable<Delivery> | Iterable<Delivery>): Promise<void> {
-    for await (const delivery of deliveries) {
-      this.over.throwIfAborted();
-      await (this.#run ?? this.#start(delivery.sample as Sample)).feed(delivery);
-    }
-  }
-
-  /** Feeds an input that can be read again: first in the hope that it is in order, then if need be through a sort. */
-  async feedWhole(deliver: () => AsyncIterable<Delivery> | Iterable<Delivery>): Promise<void> {
-    if (!this.#run) this.#filePace = 'hopeful';
+    const journal = await this.#live();
     try {
-      await this.feed(deliver());
-      await this.#run?.settle();
+      for await (const delivery of deliveries) {
+        this.over.throwIfAborted();
+        if (this.#driver?.isFinished) throw this.#driver.refusal();
+        // A query that does not fit its columns is refused before the journal has any of them.
+        const { sample } = delivery;
+        if (!this.plan) this.planFor(this.schemaOf(sample as Sample));
+        if (this.#earlyTime !== undefined) await journal.write({ clock: this.#timeFrom(this.#earlyTime), sample });
+        this.#earlyTime = undefined;
+        await journal.write(delivery);
+      }
     } catch (error) {
-      if (!(error instanceof OutOfOrder)) throw error;
-      this.#run?.close(error);
-      this.outbox.clear();
-      [this.#run, this.#filePace] = [undefined, 'patient'];
-      await this.feed(deliver());
+      if (!(error instanceof Paused)) throw error;
     }
   }
 
-  moveClock(time: unknown): void {
-    const timeline = this.plan?.scope.timeline;
-    if (!this.#run) this.#earlyTime = time;
-    if (!this.#run || !timeline) return;
-    const isDate = time instanceof Date || typeof time === 'string';
-    const at = typeof time === 'string' ? dateFromText(time, timeline.zone) : Number(time);
-    if (!Number.isFinite(at) || isDate !== timeline.isDated) {
-      throw new UsageError(
-        `Cannot advance to ${quoted(time)}: the times are ${timeline.isDated ? 'dates' : 'plain numbers'}.`,
-      );
+  /** Reads an input that can be read again, and may be in any order. After pushed rows, it can only be more of them. */
+  async feedWhole(deliver: Deliver): Promise<void> {
+    if (this.#starting) return this.feed(deliver());
+    await (this.#starting = this.#start(() => wholeInput(deliver, this.options.state !== undefined), false));
+    return this.#driving;
+  }
+
+  async moveClock(time: unknown): Promise<void> {
+    const journal = await this.#live();
+    if (!this.plan) this.#earlyTime = time;
+    else if (this.plan.scope.timeline) await journal.write({ clock: this.#timeFrom(time) });
+  }
+
+  /** Does something with the run once it has all the input so far, and again with the next if that one is lost meanwhile. */
+  async withRun<T>(work: (run: Run) => Promise<T>): Promise<T | undefined> {
+    await (this.#home.folder && !this.#starting ? this.#live() : this.#starting);
+    for (;;) {
+      const isReady = (): boolean => this.#driver?.run?.isReady === true && (this.#journal?.isPlayed ?? true);
+      await this.outbox.unblocking(() => this.gate.until(() => !this.plan || isReady()));
+      const run = this.#driver?.run;
+      try {
+        return run && (await work(run));
+      } catch (error) {
+        if (!(error instanceof OutOfOrder || error instanceof WorkerDeath)) throw revived(errorFrom(error));
+      }
     }
-    this.#run.moveClock(at);
   }
 
   async current(drill?: DrillRequest): Promise<object[]> {
-    this.over.throwIfAborted();
     if (drill && this.#statement.verb !== 'TREND') throw new UsageError('Only a TREND query has a cube to drill into.');
-    const operator = drill ? this.plan?.operator.drill?.(drill) : this.plan?.operator;
-    const peeked = await this.#run
-      ?.peek(drill)
-      .catch((error: unknown) => (error instanceof OutOfOrder ? [] : Promise.reject(revived(errorFrom(error)))));
-    return (peeked ?? []).flatMap((chunks) => operator?.merge(chunks) ?? []);
+    const answers = await this.withRun(async (run) => {
+      const operator = drill ? this.plan?.operator.drill?.(drill) : this.plan?.operator;
+      return (await run.peek(drill)).flatMap((chunks) => operator?.merge(chunks) ?? []);
+    });
+    return answers ?? [];
+  }
+
+  /** Stops reading. What has been read is still used, and `finish` then saves the state in place of closing the windows. */
+  pause(): void {
+    this.isPausing = true;
+    this.#reading.abort(new Paused());
   }
 
   async finish(): Promise<void> {
-    this.over.throwIfAborted();
+    if (!this.#starting || this.#journal) await this.#live();
     clearInterval(this.#wallClock);
-    await this.#run?.settle();
-    this.#ledger?.checkColumns();
-    await this.#run?.finish();
-    if (this.stats.rows === 0) this.#notify('The input has no rows.');
-    const error = this.#ledger?.close(this.#run?.tallies ?? {});
-    if (error) throw error;
-    this.end();
+    if (this.#journal && this.options.state !== undefined && !this.options.finish) this.isPausing = true;
+    this.#journal?.end();
+    await this.#driving;
   }
 
   /** The first call decides what the reader hears after the answers so far. */
   end(error?: Error): void {
     if (this.over.aborted) return;
-    const reason = error ? revived(error) : new UsageError('The query has ended.');
+    const reason = error ? revived(this.#home.folder?.explain(error) ?? error) : new UsageError('The query has ended.');
     clearInterval(this.#wallClock);
+    this.hasSucceeded = !error;
     this.#life.abort(reason);
+    this.#reading.abort(reason);
+    this.gate.fail(reason);
     this.outbox.end(error && reason);
-    this.#run?.close(reason);
+    this.#driver?.run?.close(reason);
+    if (!this.#home.folder) this.#journal?.shelf.close();
   }
 
-  #start(sample: Sample): Run {
-    const { options, outbox } = this;
-    if (!this.plan || !this.#schema) {
-      ({ plan: this.plan, schema: this.#schema } = planFor(this.#statement, sample, options));
-      for (const notice of [...(this.sparql ? [] : [describeSource(this.plan)]), ...(this.plan.operator.remarks ?? [])])
-        this.#notify(notice);
-    }
-    const { plan } = this;
+  crew(): Promise<Crew> {
+    return this.#home.crew();
+  }
+
+  schemaOf({ input, hasAllColumns }: Sample): Schema {
+    return this.plan?.scope.columns.schema ?? schemaOf(input, hasAllColumns, readingFrom(this.options));
+  }
+
+  planFor(schema: Schema): Plan {
+    if (this.plan) return this.plan;
+    const plan = (this.plan = this.#statement.plan(schema, settingsFrom(this.options)));
+    for (const notice of [...(this.sparql ? [] : [describeSource(plan)]), ...(plan.operator.remarks ?? [])])
+      this.notify(notice);
     const { timeline } = plan.scope;
-    const { actors } = this.#crew;
-    const lateness = latenessFrom(options, timeline);
-    // Without times, the input's order is the order, whatever it comes from.
-    const streamPace = plan.operator.answersEarly || !timeline ? 'live' : 'patient';
-    const pace = !plan.needsOrder ? 'patient' : ((timeline && this.#filePace) ?? streamPace);
-    const sortMemory = ((options.sortMemory ?? SORT_MEGABYTES) * 2 ** 20) / actors.length;
-    outbox.isHeld = pace === 'hopeful';
-    this.#ledger = new Ledger(plan, options, (notice) => this.#notify(notice));
-    const run = (this.#run = new Run({
-      actors,
-      lost: this.#crew.lost,
-      plan,
-      spec: {
-        text: this.#text,
-        schema: this.#schema,
-        settings: plan.scope.settings,
-        mayBeLate: pace === 'live' && !!timeline,
-        sortMemory,
-      },
-      clock: new Clock(pace, lateness, timeline),
-      ledger: this.#ledger,
-      outbox,
-      keepsLateRows: options.late !== undefined,
-      onFailure: (error) => error instanceof OutOfOrder || this.end(error),
-    }));
-    if (this.#earlyTime !== undefined) this.moveClock(this.#earlyTime);
-    if (options.clock === 'wall') {
+    const lateness = latenessFrom(this.options, timeline);
+    if (this.options.clock === 'wall') {
       if (!timeline?.isDated) throw new UsageError('--clock wall needs times that are dates.');
-      if (pace === 'live') this.#wallClock = setInterval(() => run.moveClock(Date.now() - lateness), WALL_CLOCK_MS);
+      const journal = this.#journal;
+      const tick = (): void =>
+        void journal?.write({ clock: Date.now() - lateness }).catch((error: Error) => this.end(error));
+      if (journal && plan.operator.answersEarly) this.#wallClock = setInterval(tick, WALL_CLOCK_MS);
     }
-    return run;
+    return plan;
   }
 
-  #notify(notice: string): void {
+  notify(notice: string): void {
     if (this.notices.push(notice) > MOST_NOTICES) this.notices.splice(1, 1);
     this.options.onNotice?.(notice);
+  }
+
+  /** The journal, once the run has played whatever an earlier process left in it. */
+  async #live(): Promise<Journal> {
+    const open = (): Journal => (this.#journal = new Journal(this.#home.folder?.shelf ?? new MemoryShelf(), this.gate));
+    await (this.#starting ??= this.#start(open, true));
+    const journal = this.#journal as Journal;
+    await this.gate.until(() => journal.isPlayed);
+    return journal;
+  }
+
+  async #start(open: () => Tape, isLive: boolean): Promise<void> {
+    const { folder } = this.#home;
+    this.over.throwIfAborted();
+    await folder?.resume(identityOf(this.text, this.options, this.#statement.resources, isLive), isLive, (notice) =>
+      this.notify(notice),
+    );
+    await this.reader.resume();
+    const driver = (this.#driver = new Driver(this, open(), new Checkpointer(this.outbox, this.reader, folder)));
+    this.#driving = driver.drive().then(
+      (verdict) => this.#conclude(verdict),
+      (error: unknown) => this.#conclude(errorFrom(error)),
+    );
+    this.#driving.catch(() => {});
+  }
+
+  #conclude(error: Error | undefined): void {
+    const wasOver = this.over.aborted;
+    this.end(error);
+    if (error || wasOver) throw errorFrom(this.over.reason);
+  }
+
+  #timeFrom(time: unknown): number {
+    const timeline = this.plan?.scope.timeline;
+    if (!timeline) return -Infinity;
+    const at = typeof time === 'string' ? dateFromText(time, timeline.zone) : Number(time);
+    if (Number.isFinite(at) && (time instanceof Date || typeof time === 'string') === timeline.isDated) return at;
+    throw new UsageError(
+      `Cannot advance to ${quoted(time)}: the times are ${timeline.isDated ? 'dates' : 'plain numbers'}.`,
+    );
   }
 }
 

@@ -5,6 +5,7 @@ import { spellName } from '../protocol/syntax/tokens.ts';
 import { textFromLength } from '../protocol/time/durations.ts';
 import type { Loaded, Screened } from '../workers/actor.ts';
 import type { QueryOptions } from './options.ts';
+import type { Provenance } from './recovery/tape.ts';
 import type { Origin } from './sources/delivery.ts';
 
 export interface QueryStats {
@@ -19,31 +20,79 @@ export interface QueryStats {
   readonly bytes: number;
 }
 
+/** A ledger as a checkpoint has it. */
+export type Accounts = {
+  readonly stats: Readonly<Record<keyof QueryStats, number>>;
+  readonly missing: Readonly<Record<string, number>>;
+  readonly awaited: readonly string[];
+  readonly nextLine: number;
+  readonly firstUnreadable: string;
+  readonly worstLag: number;
+};
+
 /** Accounts for every row of a run, and words what the user should hear about those that were not used. */
 export class Ledger {
-  readonly stats = { rows: 0, missing: 0, unreadable: 0, late: 0, bytes: 0 };
+  readonly stats: Record<keyof QueryStats, number>;
   readonly #plan: Plan;
   readonly #options: QueryOptions;
   readonly #notify: (notice: string) => void;
-  readonly #missing = new Map<string, number>();
+  readonly #missing: Map<string, number>;
   readonly #awaited: Set<string>;
   #origin: Origin | undefined;
   /** The number of the line on which the current batch starts, and the next. */
   #line = 0;
-  #nextLine = 0;
-  #firstUnreadable = '';
-  #worstLag = 0;
+  #nextLine: number;
+  #firstUnreadable: string;
+  #worstLag: number;
+  /** How many late rows have been handed on, by this run or by the one that it replaces. */
+  #lateKept: number;
 
-  constructor(plan: Plan, options: QueryOptions, notify: (notice: string) => void) {
+  constructor(
+    plan: Plan,
+    options: QueryOptions,
+    notify: (notice: string) => void,
+    saved?: Accounts,
+    replaced?: Ledger,
+  ) {
     this.#plan = plan;
     this.#options = options;
     this.#notify = notify;
-    this.#awaited = new Set(plan.scope.columns.awaited.keys());
+    this.stats = { rows: 0, missing: 0, unreadable: 0, late: 0, bytes: 0, ...saved?.stats };
+    this.#missing = new Map(Object.entries(saved?.missing ?? {}));
+    this.#awaited = new Set(saved?.awaited ?? plan.scope.columns.awaited.keys());
+    this.#nextLine = saved?.nextLine ?? 0;
+    this.#firstUnreadable = saved?.firstUnreadable ?? '';
+    this.#worstLag = saved?.worstLag ?? 0;
+    this.#lateKept = replaced ? replaced.#lateKept : 0;
+  }
+
+  get accounts(): Accounts {
+    return {
+      stats: { ...this.stats },
+      missing: Object.fromEntries(this.#missing),
+      awaited: [...this.#awaited],
+      nextLine: this.#nextLine,
+      firstUnreadable: this.#firstUnreadable,
+      worstLag: this.#worstLag,
+    };
+  }
+
+  /** Whether late rows have been handed on that this run has yet to meet. */
+  get isBehind(): boolean {
+    return this.#lateKept > this.stats.late;
+  }
+
+  /** Where the next batch starts. */
+  get place(): string {
+    return this.#origin ? this.#where(this.#nextLine - this.#line) : 'the start of the input';
   }
 
   /** Batches are entered in order. Gives the error that has to end the run, if this one has any. */
-  enter(origin: Origin, bytes: number, { rows, lines, missing, faults, fault, arrivals }: Loaded): Error | undefined {
-    this.#line = origin === this.#origin ? this.#nextLine : origin.firstLine;
+  enter(
+    { origin, startsOrigin, bytes }: Provenance,
+    { rows, lines, missing, faults, fault, arrivals }: Loaded,
+  ): Error | undefined {
+    this.#line = startsOrigin ? origin.firstLine : this.#nextLine;
     this.#nextLine = this.#line + lines;
     this.#origin = origin;
     this.stats.rows += rows;
@@ -65,10 +114,12 @@ export class Ledger {
   }
 
   /** The late rows of the batch last entered. It speaks up at once, and again whenever a row is later than any before. */
-  enterLate({ count, worst, rows }: Screened): void {
+  enterLate({ count, worst, rows: all }: Screened): void {
     const { late } = this.#options;
     if (!worst) return;
+    const rows = all.slice(Math.max(0, this.#lateKept - this.stats.late));
     this.stats.late += count;
+    this.#lateKept = Math.max(this.#lateKept, this.stats.late);
     if (typeof late === 'string') appendFileSync(late, rows.map((row) => `${JSON.stringify(row)}\n`).join(''));
     else for (const row of rows) late?.(row);
     if (worst.lag <= this.#worstLag) return;

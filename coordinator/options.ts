@@ -1,9 +1,10 @@
 import type { Settings } from '../operators/front/scope.ts';
 import type { Resources } from '../operators/resources.ts';
 import type { Timeline } from '../operators/time/timeline.ts';
+import type { Table } from '../protocol/columns.ts';
 import { UsageError, didYouMean, quoted } from '../protocol/errors.ts';
 import type { Row } from '../protocol/records.ts';
-import { durationFromText, lengthOf } from '../protocol/time/durations.ts';
+import { durationFromText, lengthOf, type Duration } from '../protocol/time/durations.ts';
 import { Zone } from '../protocol/time/zone.ts';
 import type { ResourceOptions } from './resources.ts';
 
@@ -22,17 +23,36 @@ export interface QueryOptions extends Omit<Settings, keyof Resources>, ResourceO
   readonly batchRows?: number | undefined;
   /** Megabytes of rows that the workers hold in all while sorting, before they use temporary files. */
   readonly sortMemory?: number | undefined;
+  /** Megabytes that the workers may use in all. By default, most of what the machine and V8 allow. */
+  readonly maxMemory?: number | undefined;
+  /** A folder for checkpoints. A query that is started again with the same folder goes on where it was. */
+  readonly state?: string | undefined;
+  /** The least time between checkpoints, such as `'10 seconds'`. */
+  readonly checkpointEvery?: string | undefined;
+  /** With `state`, the end of a live input is only a pause, unless this is set. */
+  readonly finish?: boolean | undefined;
+  /** Called before a checkpoint is saved, to make sure of the answers that have been read so far. */
+  readonly onCheckpoint?: (() => void | Promise<void>) | undefined;
+  /** Where the answers are kept, if it can go back to a checkpoint. Each answer is then there exactly once. */
+  readonly sink?: Sink | undefined;
   /** Hears what the command line would say on stderr. */
   readonly onNotice?: ((notice: string) => void) | undefined;
   /** Stops the query. Its iterator then throws the signal's reason. */
   readonly signal?: AbortSignal | undefined;
 }
 
+export interface Sink {
+  /** Makes the answers so far durable, and says where it stands. */
+  secure(): Table | Promise<Table>;
+  /** On a restart, goes back to such a point, or with undefined to the start. */
+  restore(point: Table | undefined): void | Promise<void>;
+}
+
 interface Rule {
   readonly accepts: (value: unknown) => boolean;
   readonly expected: string;
   /** For an option of the command line too: what its value is called, how it is read, and what it does. */
-  readonly flag?: { readonly value: string; readonly type?: 'number' | 'list'; readonly help: string };
+  readonly flag?: { readonly value: string; readonly type?: 'number' | 'list' | 'switch'; readonly help: string };
 }
 
 const isText = (value: unknown): value is string => typeof value === 'string';
@@ -132,6 +152,27 @@ export const OPTIONS: Readonly<Record<keyof QueryOptions, Rule>> = {
   batchRows: count('N', 'the most rows in a batch'),
   sortMemory: count('MB', 'for sorting, before temporary files are used (default 512)'),
   keepRows: { accepts: (value) => typeof value === 'boolean', expected: 'true or false' },
+  maxMemory: count('MB', 'for the workers in all; past it the run stops (default: most of what there is)'),
+  state: {
+    accepts: (value) => isText(value) && value !== '',
+    expected: 'a path',
+    flag: { value: 'DIR', help: 'keeps checkpoints there, so that the same command resumes' },
+  },
+  checkpointEvery: {
+    accepts: (value) => isText(value) && durationFromText(value)?.unit !== undefined,
+    expected: "a duration, such as '10 seconds'",
+    flag: { value: 'DURATION', help: 'the least time between checkpoints (default 1 second)' },
+  },
+  finish: {
+    accepts: (value) => typeof value === 'boolean',
+    expected: 'true or false',
+    flag: { value: '', type: 'switch', help: "with --state, a pipe's end closes the last windows" },
+  },
+  onCheckpoint: { accepts: (value) => typeof value === 'function', expected: 'a function' },
+  sink: {
+    accepts: (value) => typeof (value as Sink | null)?.secure === 'function',
+    expected: 'an object with secure and restore',
+  },
   onNotice: { accepts: (value) => typeof value === 'function', expected: 'a function' },
   signal: { accepts: (value) => value instanceof AbortSignal, expected: 'an AbortSignal' },
 };
@@ -148,6 +189,11 @@ export function checkOptions(options: QueryOptions, spell = (name: string) => na
 
 export function settingsFrom({ timezone, missing, onError, precision, keepRows }: QueryOptions): Settings {
   return { timezone, missing, onError, precision, keepRows };
+}
+
+export function checkpointMilliseconds({ checkpointEvery = '1 second' }: QueryOptions): number {
+  // Timers take at most 2³¹ milliseconds.
+  return Math.min(lengthOf(durationFromText(checkpointEvery) as Duration), 2 ** 30);
 }
 
 export function latenessFrom({ lateness = 0 }: QueryOptions, timeline: Timeline | undefined): number {

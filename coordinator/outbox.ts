@@ -6,7 +6,9 @@ import { Gate } from './gate.ts';
 const MEMORY_BYTES = 64 << 20;
 const READ_AHEAD_BYTES = 8 << 20;
 
-type Entry = { readonly size: number } & ({ readonly chunks: Answers[] } | { readonly ticket: Ticket });
+type Entry = { readonly size: number } & (
+  { readonly chunks: Answers[] } | { readonly ticket: Ticket } | { readonly action: () => Promise<void> }
+);
 
 /** Answers that wait for their reader, still as the owners' chunks: in memory up to a budget, then on disk. */
 export class Outbox {
@@ -32,10 +34,22 @@ export class Outbox {
     this.#gate.check();
   }
 
+  /** Something for the reader to do once it has had the answers so far. */
+  mark(action: () => Promise<void>): void {
+    if (!this.#end) this.#entries.push({ action, size: 0 });
+    this.#gate.check();
+  }
+
+  /** The chunks that are waiting, unless they are more than that many bytes. */
+  contents(most: number): Answers[][] | undefined {
+    if (this.#inMemory > most || this.#entries.some((entry) => entry && 'ticket' in entry)) return undefined;
+    return this.#entries.flatMap((entry) => (entry && 'chunks' in entry ? [entry.chunks] : []));
+  }
+
   async room(): Promise<void> {
     const mayWait = (): boolean =>
       this.pushesBack && this.#hasReader && !this.isHeld && !this.#end && this.#unblockers === 0;
-    const isBehind = (): boolean => this.#inMemory > READ_AHEAD_BYTES || this.#entries.at(-1)?.size === 0;
+    const isBehind = (): boolean => this.#inMemory > READ_AHEAD_BYTES || 'ticket' in (this.#entries.at(-1) ?? {});
     await this.#gate.until(() => !(mayWait() && isBehind()));
   }
 
@@ -78,6 +92,7 @@ export class Outbox {
     if (2 * this.#next >= this.#entries.length) [this.#entries, this.#next] = [this.#entries.slice(this.#next), 0];
     this.#inMemory -= entry.size;
     this.#gate.check();
+    if ('action' in entry) return entry.action().then(() => this.take());
     return 'chunks' in entry ? entry.chunks : this.#spool.take(entry.ticket).chunks;
   }
 }

@@ -5,6 +5,7 @@ import type { Layout } from '../protocol/output/layout.ts';
 import type { Execution } from './execution.ts';
 import { Gate } from './gate.ts';
 import type { QueryStats } from './ledger.ts';
+import { Paused } from './sources/delivery.ts';
 import { MemorySource, type Data } from './sources/memory.ts';
 import { openSource, type Source } from './sources/source.ts';
 
@@ -19,13 +20,14 @@ export class Query<Answer = Record<string, unknown>> implements AsyncIterable<An
   #flushing: NodeJS.Immediate | undefined;
   #ending: Promise<void> | undefined;
   #isConsuming = false;
-  #hasReader = false;
 
   /** Queries are made by `Cluster.query`. */
   constructor(execution: Execution) {
     this.#execution = execution;
     this.#memory = new MemorySource(execution);
-    execution.over.addEventListener('abort', () => this.#gate.fail(errorFrom(execution.over.reason)));
+    execution.stopReading.addEventListener('abort', () =>
+      this.#gate.fail(execution.hasSucceeded ? new Paused() : errorFrom(execution.stopReading.reason)),
+    );
   }
 
   /** What the command line would have said on stderr so far. */
@@ -45,7 +47,10 @@ export class Query<Answer = Record<string, unknown>> implements AsyncIterable<An
   /** Adds a row, an array of rows, or columns. It waits while the workers are behind; then the data is free to reuse. */
   async push(data: Data): Promise<void> {
     this.#checkOpen();
-    await this.#add(data);
+    const added = this.#add(data);
+    // With a state folder, a push is not done until it is in the journal.
+    if (this.#execution.options.state !== undefined) this.#flush();
+    await (this.#execution.options.state === undefined ? added : this.#inTurn(async () => added));
   }
 
   /**
@@ -62,7 +67,7 @@ export class Query<Answer = Record<string, unknown>> implements AsyncIterable<An
   async advanceTo(time: Date | string | number): Promise<void> {
     this.#execution.over.throwIfAborted();
     this.#flush();
-    await this.#inTurn(async () => this.#execution.moveClock(time));
+    await this.#inTurn(() => this.#execution.moveClock(time));
   }
 
   /** The answer about the rows so far, whatever EMIT says. The query goes on, and its own answers are not affected. */
@@ -83,20 +88,17 @@ export class Query<Answer = Record<string, unknown>> implements AsyncIterable<An
     return (this.#ending ??= this.#inTurn(() => this.#execution.finish()));
   }
 
+  /** For a query with `state`: stops reading, and ends with a checkpoint that closes no window. The answers must be read for that. */
+  async pause(): Promise<void> {
+    if (this.#execution.options.state === undefined)
+      throw new UsageError('Only a query with a state folder can pause.');
+    if (!this.#ending) this.#execution.pause();
+    await this.end();
+  }
+
   /** The answers in arrays, as they become ready. This is the quickest way to read many. Leaving early stops the query. */
-  async *batches(): AsyncGenerator<Answer[], void> {
-    if (this.#hasReader) throw new UsageError('The answers of a query can be read only once.');
-    this.#hasReader = true;
-    const execution = this.#execution;
-    try {
-      for (let chunks; (chunks = await execution.outbox.take());) {
-        const answers = execution.plan?.operator.merge(chunks) ?? [];
-        if (answers.length > 0) yield answers as Answer[];
-      }
-    } finally {
-      execution.end(new UsageError('The query was stopped, because its reader left.'));
-      execution.outbox.clear();
-    }
+  batches(): AsyncGenerator<Answer[], void> {
+    return this.#execution.reader.batches() as AsyncGenerator<Answer[], void>;
   }
 
   [Symbol.asyncIterator](): AsyncIterator<Answer, undefined> {
@@ -155,14 +157,14 @@ export class Query<Answer = Record<string, unknown>> implements AsyncIterable<An
         }
       } else for await (const data of opened.pieces) await this.#add(data);
     };
-    await this.#gate.during(readAll()).catch((error: unknown) => this.#fail(error));
+    await this.#gate.during(readAll()).catch((error: unknown) => error instanceof Paused || this.#fail(error));
     await this.end();
   }
 
   /** Gives a promise only if there is something to wait for. */
   #add(data: Data): Promise<void> | undefined {
-    this.#execution.over.throwIfAborted();
     const execution = this.#execution;
+    execution.stopReading.throwIfAborted();
     const { sparql } = execution;
     if (sparql)
       return this.#inTurn(async () =>
@@ -185,7 +187,7 @@ export class Query<Answer = Record<string, unknown>> implements AsyncIterable<An
     clearImmediate(this.#flushing);
     this.#flushing = undefined;
     const deliveries = this.#memory.flush();
-    void this.#inTurn(() => this.#execution.feed(deliveries));
+    if (deliveries) void this.#inTurn(() => this.#execution.feed(deliveries));
   }
 
   /** A failure ends the query. No one need await the result, since the iterator throws it too. */

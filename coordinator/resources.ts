@@ -73,10 +73,11 @@ export async function prepareQuery(text: string, options: ResourceOptions): Prom
     (await import('../operators/bayes/networks.ts')).networkNamed(name, { [name]: document });
     networks.push([name, document]);
   }
-  return parseQuery(text, {
+  const resources = {
     networks: network && Object.fromEntries(networks),
     data: data && (await Promise.all(data.map(dataOf))),
     extensions: extension?.map((path) => (path instanceof URL ? path : pathToFileURL(path)).href),
     keepsTerms: results && results === 'sparql-json',
-  });
+  };
+  return { ...(await parseQuery(text, resources)), resources };
 }

@@ -15,8 +15,9 @@ interface Step {
  * is ready, so there are few of them under load, and none waits for a batch to fill.
  */
 export class Rounds {
-  /** The sum of the owners' tallies after the last round. */
-  tallies: Record<string, number> = {};
+  /** The sum of the owners' tallies after the last round, and of those in the checkpoint that they started from. */
+  tallies: Record<string, number>;
+  readonly #earlier: Readonly<Record<string, number>>;
   readonly #query: number;
   readonly #actors: readonly Actor[];
   readonly #outbox: Outbox;
@@ -24,7 +25,15 @@ export class Rounds {
   readonly #steps: Step[] = [];
   #isRunning = false;
 
-  constructor(query: number, actors: readonly Actor[], outbox: Outbox, gate: Gate) {
+  constructor(
+    query: number,
+    actors: readonly Actor[],
+    outbox: Outbox,
+    gate: Gate,
+    earlier: Readonly<Record<string, number>> = {},
+  ) {
+    this.#earlier = earlier;
+    this.tallies = { ...earlier };
     this.#query = query;
     this.#actors = actors;
     this.#outbox = outbox;
@@ -80,7 +89,7 @@ export class Rounds {
       if (due.length === 0 || this.#gate.error) break;
       this.#outbox.put(due);
     }
-    this.tallies = {};
+    this.tallies = { ...this.#earlier };
     for (const [name, count] of yields.flatMap(({ tallies }) => Object.entries(tallies))) {
       this.tallies[name] = (this.tallies[name] ?? 0) + count;
     }

@@ -1,14 +1,17 @@
+import { KEY_GROUPS, ownerOf } from '../operators/keys/key-groups.ts';
 import type { Answers, DrillRequest, Progress } from '../operators/operator.ts';
 import type { Plan } from '../operators/plan.ts';
 import { errorFrom } from '../protocol/errors.ts';
 import type { Actor, Loaded, QuerySpec, Timed } from '../workers/actor.ts';
+import { Parcel } from '../workers/parcel.ts';
 import type { Clock } from './clock.ts';
 import { Gate } from './gate.ts';
 import type { Ledger } from './ledger.ts';
 import { Outbox } from './outbox.ts';
+import type { RunState } from './recovery/checkpoint.ts';
+import type { ClockMove, Event } from './recovery/tape.ts';
 import { Rounds } from './rounds.ts';
 import { Segmenter, type PlannedSegment } from './segments.ts';
-import type { Delivery } from './sources/delivery.ts';
 
 /** Batches on their way through each worker: enough to keep it busy while messages travel. */
 const LOADS_A_WORKER = 3;
@@ -16,6 +19,9 @@ const SEGMENTS_A_WORKER = 6;
 
 /** A hopeful run has met a row that is earlier than some that it has used. */
 export class OutOfOrder extends Error {}
+
+/** The input is not the one that a checkpoint was made from. */
+export class ChangedInput extends Error {}
 
 export interface RunSetup {
   readonly actors: readonly Actor[];
@@ -27,85 +33,114 @@ export interface RunSetup {
   readonly ledger: Ledger;
   readonly outbox: Outbox;
   readonly keepsLateRows: boolean;
-  /** Hears of the first error. */
-  readonly onFailure: (error: Error) => void;
+  /** Hears whenever `isReady` may have changed. */
+  readonly onChange: () => void;
 }
 
 let lastId = 0;
 
 /** One pass of a query over its input. It hands out batches, keeps the clock and orders the work, but sees no row. */
 export class Run {
+  /** How many events of the tape it has been given, and how many of those it has taken in. */
+  fed: number;
+  position: number;
   readonly #id = ++lastId;
   readonly #setup: RunSetup;
+  readonly #saved: RunState | undefined;
   readonly #gate = new Gate();
   readonly #segmenter: Segmenter;
   readonly #rounds: Rounds;
   readonly #opened: Promise<unknown>;
   /** How many batches each worker has yet to load. */
   readonly #loads: number[];
-  #batches = 0;
-  #admitted = 0;
+  #isOpen = false;
   #segments = 0;
+  #checksum = 0;
   /** What has been loaded is dealt with in the order of the input, one thing at a time. */
-  #admissions: Promise<void>;
+  #admissions: Promise<void> = Promise.resolve();
 
-  constructor(setup: RunSetup, original?: Run) {
-    const { actors, lost, plan, spec, outbox, onFailure } = setup;
+  /** It starts from nothing, from a checkpoint, or as a copy of a run that is at rest. */
+  constructor(setup: RunSetup, origin?: RunState | Run) {
+    const { actors, lost, plan, spec, outbox } = setup;
+    const saved = (this.#saved = origin instanceof Run ? undefined : origin);
     this.#setup = setup;
-    this.#segmenter = original ? original.#segmenter.copy() : new Segmenter(plan.scope.hasAlternatives);
-    this.#rounds = new Rounds(this.#id, actors, outbox, this.#gate);
+    this.fed = this.position = saved?.replayFrom ?? 0;
+    this.#segmenter = origin instanceof Run ? origin.#segmenter.copy() : new Segmenter(plan.scope.hasAlternatives);
+    this.#rounds = new Rounds(this.#id, actors, outbox, this.#gate, saved?.tallies);
     this.#loads = actors.map(() => 0);
-    this.#opened = Promise.all(
-      actors.map((actor) => (original ? actor.fork(this.#id, spec, original.#id) : actor.open(this.#id, spec))),
-    );
-    this.#admissions = Promise.resolve();
-    this.#inTurn(() => this.#opened);
+    const open = (actor: Actor, worker: number): Promise<void> => {
+      if (origin instanceof Run) return actor.fork(this.#id, spec, origin.#id);
+      const snapshots = saved?.keyGroups.filter(
+        (bytes, group) => bytes.length > 0 && ownerOf(group, actors.length) === worker,
+      );
+      return actor.open(this.#id, spec, Parcel.of({ snapshots: snapshots ?? [] }));
+    };
+    this.#opened = Promise.all(actors.map(open));
+    this.#inTurn(() => this.#opened.then(() => (this.#isOpen = true)));
     const lose = (): void => this.#gate.fail(errorFrom(lost.reason));
     lost.addEventListener('abort', lose);
-    this.#gate
-      .until(() => false)
-      .catch((error: Error) => {
-        lost.removeEventListener('abort', lose);
-        onFailure(error);
-      });
+    if (lost.aborted) lose();
+    this.#gate.until(() => false).catch(() => lost.removeEventListener('abort', lose));
   }
 
   get tallies(): Readonly<Record<string, number>> {
     return this.#rounds.tallies;
   }
 
-  /** Waits while the workers are behind. One call at a time. */
-  async feed(delivery: Delivery): Promise<void> {
-    const { actors } = this.#setup;
-    if (this.#batches === 0) await this.#gate.during(this.#opened);
-    await this.#gate.until(() => this.#batches - this.#admitted < LOADS_A_WORKER * actors.length);
-    const batch = this.#batches++;
-    const worker = this.#idlest(batch);
-    this.#loads[worker]++;
-    const loading = actors[worker]
-      .load(this.#id, batch, delivery.parcel, this.#admitted)
-      .finally(() => this.#loads[worker]--);
-    loading.catch(() => {});
-    const { origin, bytes } = delivery;
-    this.#inTurn(async () => {
-      const loaded = await loading;
-      const fault = this.#setup.ledger.enter(origin, bytes, loaded);
-      await this.#admit(batch, worker, loaded);
-      if (fault) {
-        // The rows before a bad one still give their answers.
-        await this.#gate.until(() => this.#rounds.backlog === 0);
-        throw fault;
-      }
-      this.#admitted++;
-      this.#gate.check();
-    });
+  /** Whether the next event is one that its checkpoint had already taken in. */
+  get isReplaying(): boolean {
+    return this.fed < (this.#saved?.position ?? 0);
   }
 
-  moveClock(time: number): void {
+  get isReady(): boolean {
+    return !this.#gate.error && !this.isReplaying;
+  }
+
+  /** `work`'s result, unless this run fails first. */
+  during<T>(work: Promise<T>): Promise<T> {
+    return this.#gate.during(work);
+  }
+
+  /** Waits while the workers are behind. One call at a time. */
+  async feed(event: Event): Promise<void> {
+    await this.#gate.until(() => this.#isOpen && this.fed - this.position < LOADS_A_WORKER * this.#setup.actors.length);
+    const saved = this.isReplaying ? this.#saved : undefined;
+    const admit = 'clock' in event ? () => this.#moveClock(event.clock) : this.#load(event, saved);
+    this.fed++;
     this.#inTurn(async () => {
-      this.#setup.clock.moveTo(time);
-      await this.#catchUp();
+      if (!(saved && 'clock' in event)) await admit();
+      this.position++;
+      if (this.position === saved?.position && this.#checksum !== saved.checksum) throw new ChangedInput();
     });
+    this.#setup.onChange();
+  }
+
+  /** Does `work` once the owners have caught up, and before anything more is taken in. */
+  async atRest(work: () => Promise<void>): Promise<void> {
+    this.#inTurn(() => this.#gate.until(() => this.#rounds.backlog === 0).then(work));
+    await this.#gate.during(this.#admissions);
+  }
+
+  /** To be called at rest. Undefined if the run is behind some of its own effects, having gone back. */
+  async save(isFinished: boolean): Promise<RunState | undefined> {
+    const { actors, plan, clock, ledger } = this.#setup;
+    if (ledger.isBehind) return undefined;
+    const parcels = isFinished ? [] : await this.during(Promise.all(actors.map((actor) => actor.snapshot(this.#id))));
+    const keyGroups = Array.from(
+      { length: KEY_GROUPS },
+      (_, group) => parcels[ownerOf(group, actors.length)]?.table.keyGroups[group] ?? new Uint8Array(0),
+    );
+    return {
+      position: this.position,
+      // The last event is always played again, for its checksum.
+      replayFrom: Math.max(0, Math.min(this.position - 1, this.#segmenter.oldestBatch)),
+      horizon: plan.needsOrder && !isFinished ? this.#segmenter.horizonAt(clock.now) : Infinity,
+      checksum: this.#checksum,
+      clock: { span: clock.span, now: clock.now },
+      accounts: ledger.accounts,
+      tallies: this.tallies,
+      keyGroups,
+    };
   }
 
   /** Waits until everything fed so far has given the answers that it can. */
@@ -118,23 +153,13 @@ export class Run {
   async peek(drill?: DrillRequest): Promise<Answers[][]> {
     const outbox = new Outbox();
     let copy: Run | undefined;
-    this.#inTurn(async () => {
-      await this.#gate.until(() => this.#rounds.backlog === 0);
-      copy = new Run(
-        {
-          ...this.#setup,
-          spec: { ...this.#setup.spec, drill },
-          clock: this.#setup.clock.copy(),
-          outbox,
-          onFailure: () => {},
-        },
-        this,
-      );
+    const makeCopy = async (): Promise<void> => {
+      const { spec, clock } = this.#setup;
+      copy = new Run({ ...this.#setup, spec: { ...spec, drill }, clock: clock.copy(), outbox, onChange: () => {} }, this);
       await Promise.allSettled([copy.#opened]);
-    });
-    const turn = this.#admissions;
+    };
     try {
-      await this.#setup.outbox.unblocking(() => this.#gate.during(turn));
+      await this.#setup.outbox.unblocking(() => this.atRest(makeCopy));
       await copy?.finish();
     } finally {
       copy?.close(new Error('The copy has been read.'));
@@ -158,6 +183,7 @@ export class Run {
   /** Frees the workers' share, and fails whatever still waits on this run. */
   close(reason: Error): void {
     this.#gate.fail(reason);
+    this.#setup.onChange();
     const closeAll = (): Promise<unknown> =>
       Promise.allSettled(this.#setup.actors.map((actor) => actor.close(this.#id)));
     void this.#opened.then(closeAll, closeAll);
@@ -167,8 +193,37 @@ export class Run {
     this.#admissions = this.#admissions
       .then(async () => {
         if (!this.#gate.error) await task();
+        this.#gate.check();
       })
       .catch((error: unknown) => this.#gate.fail(errorFrom(error)));
+  }
+
+  /** Starts a worker on a batch, and gives what has to be done about it in its turn. */
+  #load(event: Exclude<Event, ClockMove>, saved: RunState | undefined): () => Promise<void> {
+    const batch = this.fed;
+    const worker = this.#idlest(batch);
+    const { origin, startsOrigin, bytes, checksum = 0 } = event;
+    this.#loads[worker]++;
+    const loading = this.#setup.actors[worker]
+      .load(this.#id, { batch, admitted: this.position, from: saved?.horizon ?? -Infinity }, event.parcel)
+      .finally(() => this.#loads[worker]--);
+    loading.catch(() => {});
+    return async () => {
+      const loaded = await loading;
+      this.#checksum = checksum;
+      if (saved) return loaded.run && this.#segmenter.add({ ...loaded.run, batch, worker });
+      const fault = this.#setup.ledger.enter({ origin, startsOrigin, bytes }, loaded);
+      await this.#admit(batch, worker, loaded);
+      if (!fault) return undefined;
+      // The rows before a bad one still give their answers.
+      await this.#gate.until(() => this.#rounds.backlog === 0);
+      throw fault;
+    };
+  }
+
+  async #moveClock(time: number): Promise<void> {
+    this.#setup.clock.moveTo(time);
+    await this.#catchUp();
   }
 
   /** Among equals, they take turns. */

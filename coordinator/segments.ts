@@ -43,6 +43,16 @@ export class Segmenter {
     this.#keepsTimesWhole = keepsTimesWhole;
   }
 
+  /** The first batch that still has rows here. */
+  get oldestBatch(): number {
+    return [...this.#active, ...this.#waiting].reduce((oldest, { batch }) => Math.min(oldest, batch), Infinity);
+  }
+
+  /** The rows before this time can leave. */
+  horizonAt(clock: number): number {
+    return this.#keepsTimesWhole ? clock : justAfter(clock);
+  }
+
   copy(): Segmenter {
     const copy = new Segmenter(this.#keepsTimesWhole);
     for (const run of [...this.#active, ...this.#waiting]) copy.add({ ...run, first: run.next });
@@ -56,7 +66,7 @@ export class Segmenter {
 
   /** The segments that can leave, given that no row earlier than `clock` is to come. */
   *upTo(clock: number): Generator<PlannedSegment> {
-    const horizon = this.#keepsTimesWhole ? clock : justAfter(clock);
+    const horizon = this.horizonAt(clock);
     while (horizon > -Infinity && this.#waiting.length + this.#active.length > 0) {
       const end = this.#nextEnd();
       const cuts = this.#active

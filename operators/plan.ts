@@ -20,6 +20,8 @@ export interface Statement {
   readonly words: ReadonlySet<string>;
   /** Set for RSP-QL*, whose input is RDF. */
   readonly sparql?: Query;
+  /** The files that it was given, as they were read. */
+  readonly resources?: Resources;
   plan(schema: Schema, settings: Settings): Plan;
 }
 

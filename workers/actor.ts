@@ -10,14 +10,15 @@ import type { Parcel } from './parcel.ts';
 
 /** Calls from one caller run in the order in which they were made. `query` is the id given to `open`. */
 export interface Actor {
-  open(query: number, spec: QuerySpec): Promise<void>;
+  /** `snapshots` are those of this worker's key groups. */
+  open(query: number, spec: QuerySpec, saved: Parcel<{ snapshots: Uint8Array[] }>): Promise<void>;
   /** Opens a query on a copy of another's state and held rows, to peek at its answer. The other must be at rest meanwhile. */
   fork(query: number, spec: QuerySpec, original: number): Promise<void>;
   /**
    * Parses, evaluates and sorts a batch, and holds its rows as a run until they are released.
-   * The first `admitted` batches are past being screened.
+   
    */
-  load(query: number, batch: number, input: Parcel<Input>, admitted: number): Promise<Loaded>;
+  load(query: number, order: LoadOrder, input: Parcel<Input>): Promise<Loaded>;
   /** Takes the late rows out of a batch that has been loaded. */
   screen(query: number, batch: number, clock: ClockReading, keepRows: boolean): Promise<Screened>;
   /** Gives up some held rows to a segment. It settles once the segment's parts, if this completes it, are with their owners. */
@@ -28,6 +29,8 @@ export interface Actor {
   advance(query: number, segment: number, progress: Progress): Promise<Parcel<Yield>>;
   /** More of the answers of the last `advance`. */
   more(query: number): Promise<Parcel<Yield>>;
+  /** The bytes of each key group's snapshot, or none. */
+  snapshot(query: number): Promise<Parcel<{ keyGroups: Uint8Array[] }>>;
   close(query: number): Promise<void>;
   stats(): Promise<WorkerStats>;
 }
@@ -42,6 +45,16 @@ export interface QuerySpec {
   readonly mayBeLate: boolean;
   /** The bytes of held rows beyond which this worker spills them to disk. */
   readonly sortMemory: number;
+  /** The bytes that this worker may use in all. */
+  readonly maxMemory: number;
+}
+
+export interface LoadOrder {
+  readonly batch: number;
+  /** The batches before this one are past being screened. */
+  readonly admitted: number;
+  /** Earlier rows are dropped: a checkpoint has them already. */
+  readonly from: number;
 }
 
 /** A held batch, as far as the coordinator needs to know it. */

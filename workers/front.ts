@@ -1,11 +1,11 @@
-import { concatRows, type Batch } from '../operators/front/batch.ts';
+import { concatRows, sliceRows, type Batch } from '../operators/front/batch.ts';
 import type { Evaluated } from '../operators/front/projection.ts';
 import { sortByTime } from '../operators/front/sorting.ts';
-import { spanOf, spanOfSorted } from '../operators/front/span.ts';
+import { countUpTo, spanOf, spanOfSorted } from '../operators/front/span.ts';
 import { Fate } from '../operators/front/verdicts.ts';
 import type { Plan } from '../operators/plan.ts';
 import type { Input } from '../protocol/input/rows.ts';
-import type { ClockReading, Cut, Loaded, Piece, QuerySpec, Screened, Segment, Timed } from './actor.ts';
+import type { ClockReading, Cut, LoadOrder, Loaded, Piece, QuerySpec, Screened, Segment, Timed } from './actor.ts';
 import { Runs } from './runs.ts';
 
 /** A worker's share of the front stage of one query: from batches of input to segments of whole objects in time order. */
@@ -24,10 +24,11 @@ export class Front {
     this.#runs = new Runs(sortMemory, original && original.#runs);
   }
 
-  load(batch: number, input: Input): Loaded {
+  load({ batch, admitted, from }: LoadOrder, input: Input): Loaded {
+    for (const earlier of this.#unscreened.keys()) if (earlier < admitted) this.#unscreened.delete(earlier);
     const evaluated = this.#plan.projection.evaluate(input);
     const { rows, faults, missing, isSorted } = evaluated;
-    const timed = this.#hold(batch, evaluated);
+    const timed = this.#hold(batch, evaluated, from);
     if (this.#mayBeLate) this.#unscreened.set(batch, evaluated);
     return {
       ...timed,
@@ -39,14 +40,6 @@ export class Front {
       fault: faults.length > 0 ? { ...faults[0], line: rows.lineOf(faults[0].row) } : undefined,
       arrivals: rows.columns.filter((name) => this.#plan.scope.columns.awaited.has(name)),
     };
-  }
-
-  /** The coordinator has passed these batches, and will screen none of them. */
-  forgetBefore(batch: number): void {
-    for (const earlier of this.#unscreened.keys()) {
-      if (earlier >= batch) break;
-      this.#unscreened.delete(earlier);
-    }
   }
 
   /** A late row that would have been dropped anyway is not reported. */
@@ -105,7 +98,7 @@ export class Front {
     this.#runs.close();
   }
 
-  #hold(batch: number, evaluated: Evaluated): Timed {
+  #hold(batch: number, evaluated: Evaluated, from = -Infinity): Timed {
     const { projection, needsOrder } = this.#plan;
     const { times } = evaluated.batch;
     const sifted = projection.sift(evaluated);
@@ -114,7 +107,9 @@ export class Front {
       : needsOrder
         ? sortByTime(sifted)
         : ({ ...sifted, isUnsorted: true } as const);
-    const run = this.#runs.hold(batch, rows, needsOrder);
+    const { length } = rows.times;
+    const start = from === -Infinity ? 0 : from === Infinity ? length : countUpTo(rows.times, from, false);
+    const run = this.#runs.hold(batch, sliceRows(rows, start, length), needsOrder);
     return { span: evaluated.isSorted ? spanOfSorted(times) : spanOf(times), run };
   }
 }

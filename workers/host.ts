@@ -1,10 +1,13 @@
 import type { Operator, Progress } from '../operators/operator.ts';
 import { parseQuery, type Plan } from '../operators/plan.ts';
+import { bytesFromTable, tableFromBytes } from '../protocol/codec.ts';
+import type { Table } from '../protocol/columns.ts';
 import type { Input } from '../protocol/input/rows.ts';
 import type {
   Actor,
   ClockReading,
   Cut,
+  LoadOrder,
   Loaded,
   Piece,
   QuerySpec,
@@ -14,11 +17,13 @@ import type {
   Yield,
 } from './actor.ts';
 import { Front } from './front.ts';
+import { MemoryGuard } from './memory-guard.ts';
 import { Owner } from './owner.ts';
 import { Parcel } from './parcel.ts';
 
 interface Hosted {
   readonly operator: Operator;
+  readonly guard: MemoryGuard;
   readonly front: Front;
   readonly owner: Owner;
 }
@@ -39,10 +44,17 @@ export class Host implements Actor {
     this.#peers = peers.map((peer) => peer ?? this);
   }
 
-  async open(query: number, spec: QuerySpec): Promise<void> {
+  async open(query: number, spec: QuerySpec, saved: Parcel<{ snapshots: Uint8Array[] }>): Promise<void> {
     const plan = await planFrom(spec);
     const { operator } = plan;
-    this.#queries.set(query, { operator, front: new Front(plan, spec), owner: new Owner(operator.createState([])) });
+    this.#queries.set(query, {
+      operator,
+      guard: new MemoryGuard(spec.maxMemory),
+      front: new Front(plan, spec),
+      owner: new Owner(
+        operator.createState(saved.table.snapshots.map((bytes) => tableFromBytes(new Uint8Array(bytes)))),
+      ),
+    });
   }
 
   async fork(query: number, spec: QuerySpec, original: number): Promise<void> {
@@ -52,12 +64,11 @@ export class Host implements Actor {
       front: new Front(plan, spec, front),
       owner: new Owner(operator.createState(owner.snapshot().filter((table) => table !== undefined)), true),
     }));
-    this.#queries.set(query, { operator, ...copy });
+    this.#queries.set(query, { operator, guard: new MemoryGuard(spec.maxMemory), ...copy });
   }
 
-  async load(query: number, batch: number, input: Parcel<Input>, admitted: number): Promise<Loaded> {
-    this.#hosted(query).front.forgetBefore(admitted);
-    const loaded = this.#work(query, ({ front }) => front.load(batch, input.table));
+  async load(query: number, order: LoadOrder, input: Parcel<Input>): Promise<Loaded> {
+    const loaded = this.#work(query, ({ front }) => front.load(order, input.table));
     this.#stats.batches++;
     this.#stats.rows += loaded.rows;
     return loaded;
@@ -95,6 +106,11 @@ export class Host implements Actor {
     return Parcel.of(this.#work(query, ({ owner }) => owner.more()));
   }
 
+  async snapshot(query: number): Promise<Parcel<{ keyGroups: Uint8Array[] }>> {
+    const encode = (table: Table | undefined): Uint8Array => (table ? bytesFromTable(table) : new Uint8Array(0));
+    return Parcel.of({ keyGroups: this.#work(query, ({ owner }) => Array.from(owner.snapshot(), encode)) });
+  }
+
   async close(query: number): Promise<void> {
     this.#queries.get(query)?.front.close();
     this.#queries.delete(query);
@@ -112,7 +128,9 @@ export class Host implements Actor {
 
   #work<T>(query: number, work: (hosted: Hosted) => T): T {
     const start = performance.now();
-    const result = work(this.#hosted(query));
+    const hosted = this.#hosted(query);
+    const result = work(hosted);
+    hosted.guard.check();
     this.#stats.busySeconds += (performance.now() - start) / 1000;
     return result;
   }

@@ -28,6 +28,13 @@ export class Parcel<T extends Table = Table> {
     return new Parcel(table, { table, transfer });
   }
 
+  /** The same table, in a parcel that can still be used after this one has been sent. */
+  spare(): Parcel<T> {
+    const wire = this.#wire;
+    if (wire && 'bytes' in wire) return new Parcel<T>(undefined, { bytes: wire.bytes.slice() });
+    return wire?.transfer.length ? Parcel.copyOf(this.table) : this;
+  }
+
   get table(): T {
     return (this.#table ??= tableFromBytes((this.#wire as { bytes: Uint8Array }).bytes) as T);
   }

@@ -34,12 +34,17 @@ export class Spool<T extends Table> {
     return { offset, length: bytes.length };
   }
 
-  /** Gives the table, and uses up the ticket. */
-  take(ticket: Ticket): T {
+  read(ticket: Ticket): T {
     const bytes = new Uint8Array(ticket.length);
     readSync(this.#file as number, bytes, 0, ticket.length, ticket.offset);
-    this.release(1);
     return tableFromBytes(bytes) as T;
+  }
+
+  /** Gives the table, and uses up the ticket. */
+  take(ticket: Ticket): T {
+    const table = this.read(ticket);
+    this.release(1);
+    return table;
   }
 
   /** Says that this many tickets have been copied, and will each be used once more. */

@@ -35,7 +35,10 @@ const FLAGS = {
   help: { type: 'boolean', short: 'h' },
   version: { type: 'boolean', short: 'v' },
   ...Object.fromEntries(
-    QUERY_FLAGS.map(({ option, type }) => [flagFor(option), { type: 'string', multiple: type === 'list' } as const]),
+    QUERY_FLAGS.map(({ option, type }) => [
+      flagFor(option),
+      { type: type === 'switch' ? 'boolean' : 'string', multiple: type === 'list' } as const,
+    ]),
   ),
 } satisfies ParseArgsConfig['options'];
 

@@ -1,5 +1,8 @@
 import { DataError } from '../../protocol/errors.ts';
-import { planFor } from '../execution.ts';
+import { schemaOf } from '../../protocol/input/schema.ts';
+import { readingFrom } from '../../protocol/input/values.ts';
+
+import { settingsFrom } from '../options.ts';
 import { explain } from '../explanation.ts';
 import { prepareQuery } from '../resources.ts';
 import type { Demand } from '../sources/delivery.ts';
@@ -19,11 +22,20 @@ export async function check({ text, inputs, options }: QueryCommand): Promise<vo
     );
     return;
   }
-  const demand: Demand = { options, words: statement.words, wants: () => true, over: new AbortController().signal };
+  const demand: Demand = {
+    options,
+    words: statement.words,
+    wants: () => true,
+    stopReading: new AbortController().signal,
+  };
   const opened = await openSource(inputs[0] === '-' ? process.stdin : inputs, demand);
   for await (const { sample } of 'deliver' in opened ? opened.deliver() : []) {
     if (!sample) break;
-    console.log(explain(planFor(statement, sample, options).plan));
+    console.log(
+      explain(
+        statement.plan(schemaOf(sample.input, sample.hasAllColumns, readingFrom(options)), settingsFrom(options)),
+      ),
+    );
     return;
   }
   throw new DataError('The input is empty.');

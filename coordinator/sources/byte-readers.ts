@@ -3,6 +3,7 @@ import { open } from 'node:fs/promises';
 import { Readable } from 'node:stream';
 import { ManyworldsError, UsageError, errorFrom } from '../../protocol/errors.ts';
 import { Gate } from '../gate.ts';
+import { Paused } from './delivery.ts';
 
 export interface ByteReader {
   /** Waits for some bytes, and gives as many as come promptly and fit. 0 is the end. */
@@ -25,7 +26,8 @@ export function unreadable(path: string, error: unknown): Error {
 const LINGER_MS = 2;
 const READ_AHEAD_BYTES = 4 << 20;
 
-export function streamReader(source: AsyncIterable<Uint8Array | string>, over: AbortSignal): ByteReader {
+/** Unless it `isLive`, a read waits until it is full, so that the same bytes always make the same batches. */
+export function streamReader(source: AsyncIterable<Uint8Array | string>, over: AbortSignal, isLive = true): ByteReader {
   const gate = new Gate();
   const chunks: Uint8Array[] = [];
   let size = 0;
@@ -35,22 +37,33 @@ export function streamReader(source: AsyncIterable<Uint8Array | string>, over: A
     gate.fail(errorFrom(over.reason));
     if (!end && source instanceof Readable) source.destroy();
   };
-  const stop = (): void => void close();
+  const add = (chunk: Uint8Array | string): void => {
+    // A copy, as a source may use its buffer again.
+    const bytes = Buffer.from(chunk);
+    if (bytes.length > 0) size += chunks[chunks.push(bytes) - 1].length;
+    gate.check();
+  };
+  const stop = (): void => {
+    if (!(over.reason instanceof Paused && isLive)) return void close();
+    if (source instanceof Readable) for (let chunk; !end && (chunk = source.read() as Buffer | null);) add(chunk);
+    end ??= { error: over.reason };
+    if (source instanceof Readable) source.destroy();
+    return gate.check();
+  };
   over.addEventListener('abort', stop);
+  if (over.aborted) stop();
 
   const pump = async (): Promise<void> => {
     for await (const chunk of source) {
-      // A copy, as a source may use its buffer again.
-      const bytes = Buffer.from(chunk);
-      if (bytes.length > 0) size += chunks[chunks.push(bytes) - 1].length;
-      gate.check();
+      if (end) return;
+      add(chunk);
       await gate.until(() => size < READ_AHEAD_BYTES);
     }
   };
   pump()
     .then(
-      () => (end = {}),
-      (error: unknown) => (end = { error }),
+      () => (end ??= {}),
+      (error: unknown) => (end ??= { error }),
     )
     .finally(() => gate.check())
     .catch(() => {});
@@ -60,15 +73,16 @@ export function streamReader(source: AsyncIterable<Uint8Array | string>, over: A
     if (size === 0 && end && 'error' in end) throw errorFrom(end.error);
     let hasLingered = false;
     const timer = setTimeout(() => {
-      hasLingered = true;
+      hasLingered = isLive;
       gate.check();
     }, LINGER_MS);
     await gate.until(() => hasLingered || size >= Math.min(into.length, READ_AHEAD_BYTES) || end !== undefined);
     clearTimeout(timer);
+    const most = Math.min(into.length, READ_AHEAD_BYTES);
     let filled = 0;
     let used = 0;
-    for (; used < chunks.length && filled < into.length; used++) {
-      const part = chunks[used].subarray(0, into.length - filled);
+    for (; used < chunks.length && filled < most; used++) {
+      const part = chunks[used].subarray(0, most - filled);
       into.set(part, filled);
       filled += part.length;
       if (part.length < chunks[used].length) chunks[used] = chunks[used--].subarray(part.length);

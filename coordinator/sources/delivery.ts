@@ -23,11 +23,11 @@ export interface Delivery {
   readonly sample?: Sample | undefined;
 }
 
-export interface Sample {
+export type Sample = {
   readonly input: Input;
   /** Whether no other column can follow. */
   readonly hasAllColumns: boolean;
-}
+};
 
 /** What a source has to know of its query. */
 export interface Demand {
@@ -37,6 +37,9 @@ export interface Demand {
   readonly sparql?: Query | undefined;
   /** Before the query is planned, it wants every column. */
   wants(column: string): boolean;
-  /** Aborts when the query is over, so that a source need not wait for input that no one will use. */
-  readonly over: AbortSignal;
+  /** Aborts when the query is over or `Paused`, so that a source need not wait for input that no one will use. */
+  readonly stopReading: AbortSignal;
 }
+
+/** A source gives the whole rows that it has already read, and then throws this. */
+export class Paused extends Error {}

@@ -85,10 +85,10 @@ export class MemorySource {
     return this.#gathered.length >= (this.#demand.options.batchRows ?? OBJECT_BATCH_ROWS);
   }
 
-  flush(): Iterable<Delivery> {
+  flush(): Iterable<Delivery> | undefined {
     const rows = this.#gathered;
     this.#gathered = [];
-    return this.deliver(rows);
+    return rows.length > 0 ? this.deliver(rows) : undefined;
   }
 
   /** `isAll` says that nothing else will be handed over. */

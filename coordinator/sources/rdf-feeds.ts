@@ -83,8 +83,12 @@ function textFeed(
   };
 }
 
-function readerOf(text: AsyncIterable<Uint8Array | string>, { options: { encoding }, over }: Demand): ByteReader {
-  return streamReader(encoding ? Readable.from(transcoded(text, encoding)) : text, over);
+function readerOf(
+  text: AsyncIterable<Uint8Array | string>,
+  { options: { encoding }, stopReading }: Demand,
+  isLive = true,
+): ByteReader {
+  return streamReader(encoding ? Readable.from(transcoded(text, encoding)) : text, stopReading, isLive);
 }
 
 async function fileFeed(path: string, demand: Demand): Promise<Feed> {
@@ -94,8 +98,11 @@ async function fileFeed(path: string, demand: Demand): Promise<Feed> {
       return readerOf(
         pipeline(createReadStream(path), (await import('node:zlib')).createGunzip(), () => {}),
         demand,
+        !isRegular,
       );
-    return isRegular && !demand.options.encoding ? fileReader(path) : readerOf(createReadStream(path), demand);
+    return isRegular && !demand.options.encoding
+      ? fileReader(path)
+      : readerOf(createReadStream(path), demand, !isRegular);
   };
   return textFeed(path, isRegular, open, demand);
 }
@@ -111,7 +118,9 @@ function quadFeed(name: string, items: AsyncIterable<unknown> | readonly unknown
   async function* pieces(): AsyncGenerator<readonly BaseQuad[]> {
     if (canRepeat)
       for (let at = 0; at < items.length; at += READ_QUADS) yield checked(items.slice(at, at + READ_QUADS), name);
-    else for await (const some of inBunches(items as AsyncIterable<unknown>, demand.over)) yield checked(some, name);
+    else
+      for await (const some of inBunches(items as AsyncIterable<unknown>, demand.stopReading))
+        yield checked(some, name);
   }
   return {
     name,

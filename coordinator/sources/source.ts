@@ -60,10 +60,10 @@ function notASource(source: unknown): Error {
   );
 }
 
-function deliverStream(text: Text, name: string, demand: Demand): AsyncGenerator<Delivery> {
+function deliverStream(text: Text, name: string, demand: Demand, isLive = true): AsyncGenerator<Delivery> {
   const { encoding } = demand.options;
   return deliverText(
-    streamReader(encoding ? Readable.from(transcoded(text, encoding)) : text, demand.over),
+    streamReader(encoding ? Readable.from(transcoded(text, encoding)) : text, demand.stopReading, isLive),
     name,
     demand,
   );
@@ -91,9 +91,10 @@ async function openFiles(paths: string[], demand: Demand): Promise<Opened> {
             pipeline(createReadStream(path), createGunzip({ chunkSize: 1 << 18 }), () => {}),
             path,
             demand,
+            !isRegular,
           );
         } else if (isRegular && !demand.options.encoding) yield* deliverText(await fileReader(path), path, demand);
-        else yield* deliverStream(createReadStream(path), path, demand);
+        else yield* deliverStream(createReadStream(path), path, demand, !isRegular);
       } catch (error) {
         throw error instanceof Error && 'code' in error ? unreadable(path, error) : error;
       }

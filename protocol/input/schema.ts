@@ -4,18 +4,18 @@ import { formatNamed, openInput } from './formats.ts';
 import type { Input, Kind, Reading } from './rows.ts';
 import { isMissing, looksLikeNumber } from './values.ts';
 
-export interface ColumnInfo {
+export type ColumnInfo = {
   readonly name: string;
   /** What most of its first values look like. Only a query that leaves the choice open goes by this. */
   readonly looksLike?: Kind | undefined;
-}
+};
 
 /** What the first rows show of an input. */
-export interface Schema {
+export type Schema = {
   readonly columns: readonly ColumnInfo[];
   /** True if later rows may bring more columns. */
   readonly isOpen: boolean;
-}
+};
 
 const SAMPLE_ROWS = 50;
 

@@ -10,8 +10,8 @@ function fieldFrom(value: Value): string {
   return /[",;\t\r\n]|^\s|\s$/.test(text) || text === ABSENT ? `"${text.replaceAll('"', '""')}"` : text;
 }
 
-export function csvWriter(layout: Layout): Writer {
-  let columns: string[] = [];
+export function csvWriter(layout: Layout, written: readonly string[] = []): Writer {
+  let columns = written;
   return {
     write(answers) {
       const rows = answers.flatMap((answer) => flatten(answer, layout));
@@ -31,5 +31,6 @@ export function csvWriter(layout: Layout): Writer {
       return `${header}${lines.join('\n')}${lines.length > 0 ? '\n' : ''}`;
     },
     flush: () => '',
+    columns: () => columns,
   };
 }

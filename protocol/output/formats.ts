@@ -8,6 +8,8 @@ export interface Writer {
   write(answers: readonly object[]): string;
   /** Whatever was held back. */
   flush(): string;
+  /** The header that it has written, which a writer that goes on with the same file is given. */
+  columns?(): readonly string[];
 }
 
 function writerOf(spell: (answer: object) => string): Writer {
@@ -16,10 +18,12 @@ function writerOf(spell: (answer: object) => string): Writer {
 
 const jsonWriter = (): Writer => writerOf((answer) => `${JSON.stringify(answer)}\n`);
 
-export const WRITERS = {
+const BY_NAME = {
   table: tableWriter,
   ndjson: jsonWriter,
   'sparql-json': jsonWriter,
   text: ({ text = '' }: Layout): Writer => writerOf((answer) => (answer as Record<string, string>)[text]),
   csv: csvWriter,
 } as const;
+
+export const WRITERS: Record<keyof typeof BY_NAME, (layout: Layout, columns?: readonly string[]) => Writer> = BY_NAME;

@@ -244,22 +244,19 @@ describe('the end of a query', () => {
     await expect(consumed).rejects.toThrow('enough');
   });
 
-  test("a worker's death ends its queries, and the cluster goes on", async () => {
-    const threads = [];
-    const note = (thread) => threads.push(thread);
-    process.on('worker', note);
-    const cluster = await Cluster.start({ workers: 2 });
-    const query = await cluster.query(EVERY_10);
-    await query.push(line(5));
-    await query.current();
-    process.off('worker', note);
-    await threads[1].terminate();
-    await expect(query.toArray()).rejects.toThrow(/Worker 2 died/);
+  test('a worker that keeps dying ends the query, and the cluster goes on', async () => {
+    const kill = (thread) => setTimeout(() => thread.terminate(), 5);
+    process.on('worker', kill);
+    const cluster = await Cluster.start({ workers: 1 });
+    const doomed = await cluster.query(EVERY_10);
+    void doomed.consume(line(5).values());
+    await expect(doomed.toArray()).rejects.toThrow(/Worker 1 died.*3 deaths at one place/);
+    process.off('worker', kill);
 
     const next = await cluster.query('TREND value PER 1 RETURN slope');
     void next.consume(line(5));
     expect(await next.toArray()).toEqual([{ slope: 2 }]);
-    expect((await cluster.stats()).workers.reduce((rows, worker) => rows + worker.rows, 0)).toBe(5);
+    expect((await cluster.stats()).workers[0].rows).toBe(5);
 
     const unfinished = await cluster.query(EVERY_10);
     await cluster.close();

@@ -1,0 +1,72 @@
+import type { Plan } from '../operators/plan.ts';
+import type { Table } from '../protocol/columns.ts';
+import { UsageError, errorFrom } from '../protocol/errors.ts';
+import type { QueryOptions } from './options.ts';
+import type { Outbox } from './outbox.ts';
+import type { Reader } from './recovery/checkpointer.ts';
+import type { StateFolder } from './recovery/state-folder.ts';
+
+interface Answering {
+  readonly options: QueryOptions;
+  readonly outbox: Outbox;
+  readonly plan: Plan | undefined;
+  end(error?: Error): void;
+}
+
+/** Turns a query's chunks into answers, and counts them, so that a run that goes back repeats none. */
+export class AnswerReader implements Reader {
+  /** The number of the last answer made. After a rewind, that is behind the last one given. */
+  count = 0;
+  #given = 0;
+  #isTaken = false;
+  readonly #query: Answering;
+  readonly #folder: StateFolder | undefined;
+
+  constructor(query: Answering, folder: StateFolder | undefined) {
+    this.#query = query;
+    this.#folder = folder;
+  }
+
+  async resume(): Promise<void> {
+    const folder = this.#folder;
+    if (folder?.isUsed) await this.#query.options.sink?.restore(folder.resumed?.reader);
+  }
+
+  rewindTo(count: number): void {
+    this.count = count;
+  }
+
+  async secure(): Promise<Table | undefined> {
+    const { sink, onCheckpoint } = this.#query.options;
+    await onCheckpoint?.();
+    return sink?.secure();
+  }
+
+  get isAhead(): boolean {
+    return this.#given > this.count;
+  }
+
+  async *batches(): AsyncGenerator<object[], void> {
+    if (this.#isTaken) throw new UsageError('The answers of a query can be read only once.');
+    this.#isTaken = true;
+    const query = this.#query;
+    const isNumbered = this.#folder !== undefined && !query.options.sink;
+    try {
+      for (let chunks; (chunks = await query.outbox.take());) {
+        const made = query.plan?.operator.merge(chunks) ?? [];
+        const before = Math.max(this.#given, this.count);
+        const answers = before > this.count ? made.slice(before - this.count) : made;
+        this.count += made.length;
+        this.#given = before + answers.length;
+        if (answers.length > 0)
+          yield isNumbered ? answers.map((answer, at) => ({ sequence: before + at + 1, ...answer })) : answers;
+      }
+    } catch (error) {
+      throw this.#folder?.explain(errorFrom(error)) ?? error;
+    } finally {
+      query.end(new UsageError('The query was stopped, because its reader left.'));
+      query.outbox.clear();
+      await this.#folder?.close();
+    }
+  }
+}

@@ -1,0 +1,203 @@
+import { totalmem } from 'node:os';
+import type { Plan } from '../operators/plan.ts';
+import { ManyworldsError, UsageError, errorFrom, plural } from '../protocol/errors.ts';
+import type { Schema } from '../protocol/input/schema.ts';
+import { Clock, type Pace } from './clock.ts';
+import { WorkerDeath, type Crew } from './crew.ts';
+import type { Gate } from './gate.ts';
+import { Ledger } from './ledger.ts';
+import { checkpointMilliseconds, latenessFrom, type QueryOptions } from './options.ts';
+import type { Outbox } from './outbox.ts';
+import type { Checkpoint } from './recovery/checkpoint.ts';
+import type { Checkpointer } from './recovery/checkpointer.ts';
+import { Journal } from './recovery/journal.ts';
+import type { Event, Tape } from './recovery/tape.ts';
+import { ChangedInput, OutOfOrder, Run } from './run.ts';
+import { Paused, type Sample } from './sources/delivery.ts';
+
+const SORT_MEGABYTES = 512;
+const MOST_DEATHS = 3;
+const MEMORY_SHARE = 0.75;
+
+const machineBytes = (): number => Math.min(totalmem(), process.constrainedMemory() || Infinity);
+
+/** What a driver needs of its query. */
+export interface Driven {
+  readonly text: string;
+  readonly options: QueryOptions;
+  readonly outbox: Outbox;
+  /** Fails when the query is over. */
+  readonly gate: Gate;
+  /** Whether the end of the tape is only a pause, which closes no window. */
+  readonly isPausing: boolean;
+  crew(): Promise<Crew>;
+  schemaOf(sample: Sample): Schema;
+  planFor(schema: Schema): Plan;
+  notify(notice: string): void;
+}
+
+/** Plays a tape into a run, and into a new run from the last checkpoint whenever that one is lost. */
+export class Driver {
+  /** Absent before the first rows, and between a loss and the next run. */
+  run: Run | undefined;
+  ledger: Ledger | undefined;
+  readonly #query: Driven;
+  readonly #tape: Tape;
+  readonly #checkpointer: Checkpointer;
+  #timer: NodeJS.Timeout | undefined;
+  #furthest = -1;
+  #deaths = 0;
+
+  constructor(query: Driven, tape: Tape, checkpointer: Checkpointer) {
+    this.#query = query;
+    this.#tape = tape;
+    this.#checkpointer = checkpointer;
+  }
+
+  /** Whether an earlier process had closed the last windows. */
+  get isFinished(): boolean {
+    return this.#checkpointer.latest?.isFinished ?? false;
+  }
+
+  /** For input other than what the saved state was made from. */
+  refusal(): Error {
+    const { state } = this.#query.options;
+    const why = this.#tape.isLive
+      ? `The run in ${state} has finished, and takes no more rows`
+      : `The input has changed since the state in ${state} was saved`;
+    return new UsageError(`${why}. Start afresh with a new --state folder.`);
+  }
+
+  /** Settles when the tape has been played to its end. An error that the rows earned, such as being late, is the result. */
+  async drive(): Promise<Error | undefined> {
+    for (;;) {
+      try {
+        return await this.#attempt();
+      } catch (error) {
+        this.#prepareRetry(errorFrom(error));
+      } finally {
+        clearInterval(this.#timer);
+        this.run?.close(new UsageError('The query has ended.'));
+        this.run = undefined;
+      }
+    }
+  }
+
+  async #attempt(): Promise<Error | undefined> {
+    const query = this.#query;
+    const checkpointer = this.#checkpointer;
+    const from = checkpointer.latest;
+    const events = this.#tape.play(from?.run?.replayFrom ?? 0)[Symbol.asyncIterator]();
+    try {
+      if (from) await this.#start(from);
+      for (let next; !(next = await (this.run ?? query.gate).during(events.next())).done;) {
+        if (query.isPausing && !this.#tape.isLive) break;
+        if (this.isFinished && !this.run?.isReplaying) throw this.refusal();
+        await (this.run ?? (await this.#startFrom(next.value))).feed(next.value);
+      }
+    } catch (error) {
+      if (!(error instanceof Paused)) throw error;
+    } finally {
+      void events.return?.().catch(() => {});
+    }
+
+    const { run, ledger } = this;
+    const { isPausing, options } = query;
+    clearInterval(this.#timer);
+    await run?.settle();
+    if (!run || !ledger) return void query.notify(isPausing ? 'Paused before any row.' : 'The input has no rows.');
+    if (run.isReplaying && isPausing) return undefined;
+    if (run.isReplaying) throw new ChangedInput();
+    if (this.isFinished) return void query.notify(`The run in ${options.state} had already finished.`);
+    if (!isPausing) {
+      ledger.checkColumns();
+      await run.finish();
+    }
+    if (options.state !== undefined) await checkpointer.take(run, !isPausing);
+    const more = this.#tape.isLive ? ', and with --finish closes the last windows' : '';
+    if (isPausing)
+      query.notify(`Paused after ${plural(ledger.stats.rows, 'row')}. The same command goes on from there${more}.`);
+    else if (ledger.stats.rows === 0) query.notify('The input has no rows.');
+    return ledger.close(run.tallies);
+  }
+
+  /** Rethrows what another run would not cure. */
+  #prepareRetry(error: Error): void {
+    const { latest } = this.#checkpointer;
+    if (error instanceof ChangedInput) throw this.refusal();
+    if (error instanceof OutOfOrder && latest)
+      return this.#checkpointer.reset({ schema: latest.schema, pace: 'patient' });
+    if (!(error instanceof WorkerDeath) || this.#query.gate.error) throw error;
+    // A run that got past all that the last one had been given has died of something else.
+    if ((this.run?.position ?? 0) > this.#furthest) [this.#deaths, this.#furthest] = [0, this.run?.fed ?? 0];
+    this.#deaths++;
+    if (this.#deaths >= MOST_DEATHS) {
+      throw new ManyworldsError(
+        `${error.message}. That is ${MOST_DEATHS} deaths at one place, soon after ${this.ledger?.place}, so the query stops.`,
+      );
+    }
+    return this.#query.notify(`${error.message}. New workers go on from the last checkpoint.`);
+  }
+
+  async #startFrom(first: Event): Promise<Run> {
+    const schema = this.#query.schemaOf((first as { sample: Sample }).sample);
+    this.#checkpointer.reset({ schema, pace: paceOf(this.#query.planFor(schema), this.#tape) });
+    return this.#start(this.#checkpointer.latest as Checkpoint);
+  }
+
+  async #start({ schema, pace, run: state }: Checkpoint): Promise<Run> {
+    const query = this.#query;
+    const { options, outbox, text } = query;
+    const plan = query.planFor(schema);
+    const { timeline, settings } = plan.scope;
+    const { actors, lost } = await query.crew();
+    if (query.gate.error) throw query.gate.error;
+    const share = (megabytes: number): number => (megabytes * 2 ** 20) / actors.length;
+    const spec = {
+      text,
+      schema,
+      settings,
+      mayBeLate: pace === 'live' && !!timeline,
+      sortMemory: share(options.sortMemory ?? SORT_MEGABYTES),
+      maxMemory: share(options.maxMemory ?? (MEMORY_SHARE * machineBytes()) / 2 ** 20),
+    };
+    const clock = Object.assign(new Clock(pace, latenessFrom(options, timeline), timeline), state?.clock);
+    const ledger = (this.ledger = new Ledger(
+      plan,
+      options,
+      (notice) => query.notify(notice),
+      state?.accounts,
+      this.ledger,
+    ));
+    this.#checkpointer.rewind();
+    const run = (this.run = new Run(
+      {
+        actors,
+        lost,
+        plan,
+        spec,
+        clock,
+        ledger,
+        outbox,
+        keepsLateRows: options.late !== undefined,
+        onChange: () => query.gate.check(),
+      },
+      state,
+    ));
+
+    // Without a folder, a whole input needs no checkpoints: it is read again from its start.
+    const shelf = this.#tape instanceof Journal ? this.#tape.shelf : undefined;
+    const take = (): void =>
+      void this.#checkpointer.takeIfDue(run, shelf).catch((error: unknown) => run.close(errorFrom(error)));
+    if (shelf || options.state !== undefined) this.#timer = setInterval(take, checkpointMilliseconds(options)).unref();
+    return run;
+  }
+}
+
+function paceOf({ needsOrder, operator, scope }: Plan, { isLive }: Tape): Pace {
+  if (!needsOrder) return 'patient';
+  // Without times, the input's order is the order, whatever it comes from.
+  if (!scope.timeline) return 'live';
+  if (!isLive) return 'hopeful';
+  return operator.answersEarly ? 'live' : 'patient';
+}

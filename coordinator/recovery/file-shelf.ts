@@ -1,0 +1,134 @@
+import {
+  closeSync,
+  fsyncSync,
+  openSync,
+  readFileSync,
+  readdirSync,
+  rmSync,
+  truncateSync,
+  writeFileSync,
+} from 'node:fs';
+import { join } from 'node:path';
+import { DataError } from '../../protocol/errors.ts';
+import type { Input } from '../../protocol/input/rows.ts';
+import { Parcel } from '../../workers/parcel.ts';
+import type { Origin, Sample } from '../sources/delivery.ts';
+import { frameAt, frameFrom } from './frames.ts';
+import type { Shelf } from './journal.ts';
+import type { ClockMove, Event } from './tape.ts';
+
+const FILE_BYTES = 16 << 20;
+
+type Stored =
+  | ClockMove
+  | {
+      input: Input;
+      origin: Pick<Origin, 'name' | 'unit' | 'firstLine'>;
+      bytes: number;
+      startsOrigin: boolean;
+      sample?: Sample | undefined;
+    };
+
+function storedFrom(event: Event, isFirst: boolean): Stored {
+  if ('clock' in event) return event;
+  const { parcel, origin, bytes, startsOrigin, sample } = event;
+  const { name, unit, firstLine } = origin;
+  return {
+    input: parcel.table,
+    origin: { name, unit, firstLine },
+    bytes,
+    startsOrigin,
+    sample: isFirst ? sample : undefined,
+  };
+}
+
+/** A journal in a state folder: files of frames, each named for the position of its first. */
+export class FileShelf implements Shelf {
+  end = 0;
+  readonly #folder: string;
+  readonly #firsts: number[];
+  #file: number | undefined;
+  #size = 0;
+
+  constructor(folder: string) {
+    this.#folder = folder;
+    const firsts = readdirSync(folder).flatMap((name) => /^journal-(\d+)$/.exec(name)?.[1] ?? []);
+    this.#firsts = firsts.map(Number).toSorted((a, b) => a - b);
+    const last = this.#firsts.at(-1);
+    if (last === undefined) return;
+    // A crash may have cut the last frame short. Nothing was done with it, so it is as if it had not come.
+    const { events, size } = this.#read(last, true);
+    truncateSync(this.#path(last), size);
+    this.end = last + events.length;
+  }
+
+  get start(): number {
+    return this.#firsts[0] ?? 0;
+  }
+
+  add(event: Event): void {
+    if (this.#size > FILE_BYTES) this.close();
+    if (this.#file === undefined) {
+      this.#file = openSync(this.#path(this.end), 'a', 0o600);
+      if (this.#firsts.at(-1) !== this.end) this.#firsts.push(this.end);
+    }
+    for (const bytes of frameFrom(storedFrom(event, this.end === 0))) {
+      writeFileSync(this.#file, bytes);
+      this.#size += bytes.length;
+    }
+    this.end++;
+  }
+
+  *play(from: number): Generator<Event> {
+    for (let position = from; position < this.end;) {
+      const first = this.#firsts.findLast((each) => each <= position) ?? NaN;
+      const events = first >= 0 ? this.#read(first, false).events.slice(position - first) : [];
+      if (events.length === 0) throw this.#refusal(`has lost entry ${position}`);
+      position += events.length;
+      for (const event of events) yield 'clock' in event ? event : { ...event, parcel: Parcel.of(event.input) };
+    }
+  }
+
+  trim(position: number): void {
+    while (this.#firsts[1] <= position) rmSync(this.#path(this.#firsts.shift() as number));
+  }
+
+  sync(): void {
+    if (this.#file !== undefined) fsyncSync(this.#file);
+  }
+
+  close(): void {
+    const file = this.#file;
+    [this.#file, this.#size] = [undefined, 0];
+    if (file === undefined) return;
+    try {
+      fsyncSync(file);
+    } finally {
+      closeSync(file);
+    }
+  }
+
+  #read(first: number, mayBeCut: boolean): { events: Stored[]; size: number } {
+    const bytes = readFileSync(this.#path(first));
+    const events: Stored[] = [];
+    let size = 0;
+    while (size < bytes.length) {
+      const frame = frameAt<Stored>(bytes, size);
+      if ('flaw' in frame && mayBeCut && frame.flaw === 'cut short') break;
+      if ('flaw' in frame) throw this.#refusal(`is ${frame.flaw} in journal-${first}`);
+      events.push(frame.table);
+      size = frame.end;
+    }
+    return { events, size };
+  }
+
+  #refusal(problem: string): Error {
+    return new DataError(
+      `The journal in ${this.#folder} ${problem}. Restore the folder from a backup, or start afresh in another.`,
+    );
+  }
+
+  #path(first: number): string {
+    return join(this.#folder, `journal-${first}`);
+  }
+}

@@ -1,0 +1,41 @@
+import { crc32 } from 'node:zlib';
+import type { Resources } from '../../operators/resources.ts';
+import { settingsFrom, type QueryOptions } from '../options.ts';
+import type { Identity } from './state-folder.ts';
+
+const LONGEST_SHOWN = 200;
+
+/** All that bears on the answers, and so may not change between a run and its restart. `onError` may, to get past a bad row. */
+export function identityOf(
+  text: string,
+  options: QueryOptions,
+  resources: Resources | undefined,
+  isLive: boolean,
+): Identity {
+  const { lateness, clock, late, sink, inputFormat, separator, decimal, encoding } = options;
+  const given = {
+    ...settingsFrom({ ...options, onError: undefined }),
+    ...resources,
+    lateness,
+    clock,
+    late: typeof late === 'string' ? late : undefined,
+    output: sink && 'given',
+    // A whole input is resumed by counting its batches.
+    ...(isLive ? {} : { inputFormat, separator, decimal, encoding, batchRows: options.batchRows }),
+  };
+  const entries = Object.entries(given).flatMap(([name, value]) => {
+    const json = JSON.stringify(value) as string | undefined;
+    if (json === undefined || json === '{}' || json === '[]') return [];
+    return [
+      [
+        `option ${name}`,
+        json.length > LONGEST_SHOWN ? `${json.length} characters, with CRC ${crc32(json)}` : json,
+      ] as const,
+    ];
+  });
+  return {
+    query: text.trim().replaceAll('\r\n', '\n'),
+    'kind of input': isLive ? 'a live stream' : 'whole files or arrays',
+    ...Object.fromEntries(entries),
+  };
+}

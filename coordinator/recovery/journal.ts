@@ -1,0 +1,124 @@
+import { sizeOf } from '../../protocol/codec.ts';
+import type { Input } from '../../protocol/input/rows.ts';
+import { Parcel } from '../../workers/parcel.ts';
+import { Spool } from '../../workers/spool.ts';
+import type { Gate } from '../gate.ts';
+import type { Delivery, Origin } from '../sources/delivery.ts';
+import type { ClockMove, Event, Tape } from './tape.ts';
+
+/** Where a journal keeps its events. */
+export interface Shelf {
+  /** It has the events from `start` up to `end`. */
+  readonly start: number;
+  readonly end: number;
+  /** The event's own parcel stays free to be sent. */
+  add(event: Event): void;
+  play(from: number): Generator<Event>;
+  /** It may forget the events before this one. */
+  trim(position: number): void;
+  close(): void;
+}
+
+/** A live stream, kept for as long as a recovery could need it. Whoever writes waits until the run has caught up. */
+export class Journal implements Tape {
+  readonly isLive = true;
+  readonly shelf: Shelf;
+  readonly #gate: Gate;
+  /** Events that have yet to be played, by position, so that in the usual case nothing is read back. */
+  readonly #fresh = new Map<number, Event>();
+  #origin: Origin | undefined;
+  #played = -1;
+  #player: object | undefined;
+  #isEnded = false;
+
+  constructor(shelf: Shelf, gate: Gate) {
+    this.shelf = shelf;
+    this.#gate = gate;
+  }
+
+  get isPlayed(): boolean {
+    return this.#played === this.shelf.end;
+  }
+
+  async write(item: Delivery | ClockMove): Promise<void> {
+    if (this.#gate.error) throw this.#gate.error;
+    const event = 'clock' in item ? item : { ...item, startsOrigin: item.origin !== this.#origin };
+    if ('origin' in item) this.#origin = item.origin;
+    this.shelf.add(event);
+    this.#fresh.set(this.shelf.end - 1, event);
+    this.#gate.check();
+    await this.#gate.until(() => this.isPlayed);
+  }
+
+  end(): void {
+    this.#isEnded = true;
+    this.#gate.check();
+  }
+
+  async *play(from: number): AsyncGenerator<Event> {
+    const player = (this.#player = {});
+    this.#played = from;
+    for (;;) {
+      this.#gate.check();
+      await this.#gate.until(() => !this.isPlayed || this.#isEnded || this.#player !== player);
+      if (this.isPlayed || this.#player !== player) return;
+      const fresh = this.#fresh.get(this.#played);
+      for (const event of fresh ? [fresh] : this.shelf.play(this.#played)) {
+        this.#fresh.delete(this.#played);
+        yield event;
+        if (this.#player !== player) return;
+        this.#played++;
+      }
+    }
+  }
+}
+
+const MEMORY_BYTES = 64 << 20;
+
+/** A shelf that lasts as long as the process: in memory up to a budget, then in a temporary file. */
+export class MemoryShelf implements Shelf {
+  start = 0;
+  #entries: { readonly size: number; readonly isSpooled: boolean; readonly read: () => Event }[] = [];
+  #inMemory = 0;
+  readonly #spool = new Spool<Input>();
+
+  get end(): number {
+    return this.start + this.#entries.length;
+  }
+
+  add(event: Event): void {
+    if ('clock' in event) return void this.#entries.push({ size: 0, isSpooled: false, read: () => event });
+    const { parcel, sample, ...rest } = event;
+    const kept = { ...rest, sample: this.end === 0 ? sample : undefined };
+    const size = sizeOf(parcel.table);
+    if (this.#inMemory + size <= MEMORY_BYTES) {
+      const spare = parcel.spare();
+      this.#inMemory += size;
+      this.#entries.push({ size, isSpooled: false, read: () => ({ ...kept, parcel: spare.spare() }) });
+    } else {
+      const ticket = this.#spool.put(parcel.table);
+      this.#entries.push({
+        size: 0,
+        isSpooled: true,
+        read: () => ({ ...kept, parcel: Parcel.of(this.#spool.read(ticket)) }),
+      });
+    }
+  }
+
+  *play(from: number): Generator<Event> {
+    for (let position = from; position < this.end; position++) yield this.#entries[position - this.start].read();
+  }
+
+  trim(position: number): void {
+    for (const { size, isSpooled } of this.#entries.splice(0, position - this.start)) {
+      this.#inMemory -= size;
+      if (isSpooled) this.#spool.release(1);
+      this.start++;
+    }
+  }
+
+  close(): void {
+    this.#spool.close();
+    this.#entries = [];
+  }
+}

@@ -1,0 +1,46 @@
+/** A query's input as something that can be played again from any point, which is what recovery needs of it. */
+import { crc32 } from 'node:zlib';
+import { bytesFromTable } from '../../protocol/codec.ts';
+import type { Delivery, Origin, Sample } from '../sources/delivery.ts';
+
+/** A batch, or a move of the clock by hand. A position on the tape is a count of these. */
+export type Event = (Delivery & Provenance) | ClockMove;
+
+/** It has the sample if it comes before the first batch. */
+export type ClockMove = { readonly clock: number; readonly sample?: Sample | undefined };
+
+export interface Provenance extends Pick<Delivery, 'origin' | 'bytes'> {
+  readonly startsOrigin: boolean;
+  /** Of a whole input's batches up to this one. */
+  readonly checksum?: number | undefined;
+}
+
+export interface Tape {
+  /** Whether it is a stream, and not a whole input that may be in any order. */
+  readonly isLive: boolean;
+  /** The events from that position to the end of the input. Only the latest of these is read. */
+  play(from: number): AsyncIterable<Event>;
+}
+
+export type Deliver = () => AsyncIterable<Delivery> | Iterable<Delivery>;
+
+/** Files or arrays, which are simply read again. They come in the same batches each time. */
+export function wholeInput(deliver: Deliver, hasChecksums: boolean): Tape {
+  return {
+    isLive: false,
+    async *play(from) {
+      let origin: Origin | undefined;
+      let position = 0;
+      let checksum = 0;
+      for await (const delivery of deliver()) {
+        if (hasChecksums) {
+          const input = delivery.parcel.table;
+          checksum = crc32(input.bytes instanceof Uint8Array ? input.bytes : bytesFromTable(input), checksum);
+        }
+        const startsOrigin = delivery.origin !== origin;
+        origin = delivery.origin;
+        if (position++ >= from) yield { ...delivery, startsOrigin, checksum };
+      }
+    },
+  };
+}

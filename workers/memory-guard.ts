@@ -1,0 +1,49 @@
+import { getHeapStatistics, setFlagsFromString } from 'node:v8';
+import { runInNewContext } from 'node:vm';
+import { ManyworldsError } from '../protocol/errors.ts';
+
+/** V8 ends the whole process when one heap is full, so a query is stopped well before that. */
+const HEAP_SHARE = 0.8;
+const CHECK_MS = 20;
+
+let collect: (() => void) | undefined;
+
+/** Stops a query when its thread has grown by more than it may. Typed arrays count, which V8's own limits leave out. */
+export class MemoryGuard {
+  readonly #most: number;
+  readonly #base = usedBytes();
+  #checkAt = 0;
+
+  constructor(most: number) {
+    this.#most = most;
+  }
+
+  check(): void {
+    if (performance.now() < this.#checkAt) return;
+    // What looks like too much may be garbage.
+    if (this.#excess()) collectGarbage();
+    const excess = this.#excess();
+    this.#checkAt = performance.now() + CHECK_MS;
+    if (excess) throw new ManyworldsError(`${excess} A shorter WITHIN, or fewer cells or partitions, needs less.`);
+  }
+
+  #excess(): string | undefined {
+    const { used_heap_size: heap, heap_size_limit: limit } = getHeapStatistics();
+    if (heap > HEAP_SHARE * limit)
+      return `A worker's heap is nearly full, at ${Math.round(heap / 2 ** 20)} MB. More --workers have more room.`;
+    return usedBytes() - this.#base > this.#most ? 'The query needs more memory than --max-memory allows.' : undefined;
+  }
+}
+
+function usedBytes(): number {
+  const { used_heap_size: heap, external_memory: buffers } = getHeapStatistics();
+  return heap + buffers;
+}
+
+function collectGarbage(): void {
+  if (!collect) setFlagsFromString('--expose-gc');
+  collect ??= runInNewContext('gc') as () => void;
+  // Buffers are counted as free only by the collection after the one that frees them.
+  collect();
+  collect();
+}

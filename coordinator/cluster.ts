@@ -1,4 +1,5 @@
 import { setMaxListeners } from 'node:events';
+import { appendFile } from 'node:fs/promises';
 import { availableParallelism } from 'node:os';
 import type { AnswerOf } from '../operators/answers.ts';
 import { KEY_GROUPS } from '../operators/keys/key-groups.ts';
@@ -62,6 +63,10 @@ export class Cluster {
     await this.#liveCrew();
     options.signal?.throwIfAborted();
     const { state, late } = options;
+    if (typeof late === 'string')
+      await appendFile(late, '').catch((error: Error) =>
+        Promise.reject(new UsageError(`Cannot keep late rows in ${late}: ${error.message}`)),
+      );
     const folder =
       state === undefined
         ? undefined

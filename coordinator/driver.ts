@@ -105,10 +105,14 @@ export class Driver {
     const { isPausing, options } = query;
     clearInterval(this.#timer);
     await run?.settle();
-    if (!run || !ledger) return void query.notify(isPausing ? 'Paused before any row.' : 'The input has no rows.');
+    if (!run || !ledger) query.notify(isPausing ? 'Paused before any row.' : 'The input has no rows.');
+    if (!run || !ledger) return undefined;
     if (run.isReplaying && isPausing) return undefined;
     if (run.isReplaying) throw new ChangedInput();
-    if (this.isFinished) return void query.notify(`The run in ${options.state} had already finished.`);
+    if (this.isFinished) {
+      query.notify(`The run in ${options.state} had already finished.`);
+      return undefined;
+    }
     if (!isPausing) {
       ledger.checkColumns();
       await run.finish();

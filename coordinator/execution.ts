@@ -1,5 +1,5 @@
-import { DEFAULT_COLUMNS } from '../operators/front/defaults.ts';
 import type { DrillRequest } from '../operators/operator.ts';
+import { mayBeProbability } from '../operators/front/defaults.ts';
 import type { Plan, Statement } from '../operators/plan.ts';
 import { DataError, ManyworldsError, QueryError, UsageError, errorFrom, quoted } from '../protocol/errors.ts';
 import { fold } from '../protocol/input/rows.ts';
@@ -90,7 +90,7 @@ export class Execution implements Demand, Driven {
   wants(column: string): boolean {
     const scope = this.plan?.scope;
     if (!scope || scope.keepsRecords || this.options.late || this.options.state) return true;
-    return scope.columns.kinds.has(column) || (DEFAULT_COLUMNS.probability as readonly string[]).includes(fold(column));
+    return mayBeProbability(column) || [...scope.columns.kinds.keys()].some((name) => fold(name) === fold(column));
   }
 
   /** Adds to a live input. One call at a time. */

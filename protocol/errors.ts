@@ -60,7 +60,7 @@ export function nearest(word: string, candidates: readonly string[]): string | u
   const swapped = folded.findIndex((candidate) => swaps.includes(candidate));
   if (swapped >= 0) return candidates[swapped];
   const best = closest(typed, folded);
-  const allowed = typed.length <= 3 ? 1 : Math.max(2, typed.length / 3);
+  const allowed = typed.length <= 4 ? 1 : Math.max(2, typed.length / 3);
   return distance(typed, best) <= Math.min(allowed, typed.length - 1) ? candidates[folded.indexOf(best)] : undefined;
 }
 

@@ -5,6 +5,7 @@ import { countUpTo, spanOf, spanOfSorted } from '../operators/front/span.ts';
 import { Fate } from '../operators/front/verdicts.ts';
 import type { Plan } from '../operators/plan.ts';
 import type { Input } from '../protocol/input/rows.ts';
+import type { Zone } from '../protocol/time/zone.ts';
 import type { ClockReading, Cut, LoadOrder, Loaded, Piece, QuerySpec, Screened, Segment, Timed } from './actor.ts';
 import { Runs } from './runs.ts';
 
@@ -22,6 +23,10 @@ export class Front {
     this.#plan = plan;
     this.#mayBeLate = mayBeLate;
     this.#runs = new Runs(sortMemory, original && original.#runs);
+  }
+
+  get zone(): Zone {
+    return this.#plan.scope.reading.zone;
   }
 
   load({ batch, admitted, from }: LoadOrder, input: Input): Loaded {

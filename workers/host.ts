@@ -2,6 +2,7 @@ import type { Operator, Progress } from '../operators/operator.ts';
 import { parseQuery, type Plan } from '../operators/plan.ts';
 import { bytesFromTable, tableFromBytes } from '../protocol/codec.ts';
 import type { Table } from '../protocol/columns.ts';
+import { isPacked, unpacked } from '../protocol/input/packed.ts';
 import type { Input } from '../protocol/input/rows.ts';
 import type {
   Actor,
@@ -68,7 +69,9 @@ export class Host implements Actor {
   }
 
   async load(query: number, order: LoadOrder, input: Parcel<Input>): Promise<Loaded> {
-    const loaded = this.#work(query, ({ front }) => front.load(order, input.table));
+    const { table } = input;
+    const rows = isPacked(table) ? await unpacked(table, this.#hosted(query).front.zone) : table;
+    const loaded = this.#work(query, ({ front }) => front.load(order, rows));
     this.#stats.batches++;
     this.#stats.rows += loaded.rows;
     return loaded;

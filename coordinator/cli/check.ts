@@ -8,6 +8,7 @@ import { prepareQuery } from '../resources.ts';
 import type { Demand } from '../sources/delivery.ts';
 import { openSource } from '../sources/source.ts';
 import type { QueryCommand } from './arguments.ts';
+import { say } from './stderr.ts';
 
 /** Explains a query from the first rows of its input, without running it. */
 export async function check({ text, inputs, options }: QueryCommand): Promise<void> {
@@ -26,6 +27,7 @@ export async function check({ text, inputs, options }: QueryCommand): Promise<vo
     options,
     words: statement.words,
     wants: () => true,
+    notify: say,
     stopReading: new AbortController().signal,
   };
   const opened = await openSource(inputs[0] === '-' ? process.stdin : inputs, demand);

@@ -1,4 +1,4 @@
-import { statSync, type Stats } from 'node:fs';
+import { fstatSync, statSync, type Stats } from 'node:fs';
 import { constants } from 'node:os';
 import { UsageError, errorFrom, grouped, plural } from '../../protocol/errors.ts';
 import { Cluster } from '../cluster.ts';
@@ -33,7 +33,10 @@ export async function run(command: QueryCommand): Promise<void> {
   const size = isSized ? files.reduce((sum, file) => sum + (file?.size ?? 0), 0) : Infinity;
   for (const path of [command.output, options.late].filter((each) => typeof each === 'string')) {
     const target = statusOf(path);
-    if (target?.isFile() && files.some((file) => file?.ino === target.ino && file.dev === target.dev)) {
+    if (
+      target?.isFile() &&
+      [...files, isPiped ? fstatSync(0) : undefined].some((file) => file?.ino === target.ino && file.dev === target.dev)
+    ) {
       throw new UsageError(`${path} is an input, so nothing is written to it.`);
     }
   }

@@ -37,6 +37,7 @@ export interface Demand {
   readonly sparql?: Query | undefined;
   /** Before the query is planned, it wants every column. */
   wants(column: string): boolean;
+  notify(notice: string): void;
   /** Aborts when the query is over or `Paused`, so that a source need not wait for input that no one will use. */
   readonly stopReading: AbortSignal;
 }

@@ -2,7 +2,7 @@
 import { compactCoded, isNumberArray, type Codes, type NumberArray, type Value } from '../../protocol/columns.ts';
 import { UsageError, quoted } from '../../protocol/errors.ts';
 import { columnFrom, valueFrom, type ColumnsInput, type InputColumn } from '../../protocol/input/columnar.ts';
-import { columnOf, columnsOf, isRowObject, type RowObject } from '../../protocol/input/objects.ts';
+import { columnOf, columnsOf, copyOf, isRowObject, type RowObject } from '../../protocol/input/objects.ts';
 import { Parcel } from '../../workers/parcel.ts';
 import type { Delivery, Demand, Origin } from './delivery.ts';
 
@@ -76,8 +76,8 @@ export class MemorySource {
   /** Keeps a copy of a single row, or of a few, for a later batch. False for what should go by itself. */
   gather(data: Data): boolean {
     if (Array.isArray(data) ? data.length > 256 : isRowObject(data) && isColumns(data)) return false;
-    if (Array.isArray(data)) this.#gathered.push(...checkRows(data).map((row) => ({ ...row })));
-    else this.#gathered.push({ ...checkRows([data])[0] });
+    if (Array.isArray(data)) this.#gathered.push(...checkRows(data).map((row) => copyOf(row)));
+    else this.#gathered.push(copyOf(checkRows([data])[0]));
     return true;
   }
 
@@ -100,7 +100,12 @@ export class MemorySource {
     const size = this.#demand.options.batchRows ?? OBJECT_BATCH_ROWS;
     const inputFrom = (rows: readonly RowObject[]): ColumnsInput => {
       const names = columnsOf(rows).filter((name) => this.#demand.wants(name));
-      return { format: 'columns', length: rows.length, names, columns: names.map((name) => columnOf(rows, name)) };
+      return {
+        format: 'columns',
+        length: rows.length,
+        names,
+        columns: names.map((name) => columnOf(rows, name, names)),
+      };
     };
     for (let start = 0; start < all.length; start += size) {
       const input = inputFrom(checkRows(all.slice(start, start + size)));

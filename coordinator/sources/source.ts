@@ -1,18 +1,19 @@
 /** Tells apart the things that a query can consume. */
-import { createReadStream } from 'node:fs';
+import { createReadStream, open } from 'node:fs';
 import { stat } from 'node:fs/promises';
 import { Readable, pipeline } from 'node:stream';
 import { fileURLToPath } from 'node:url';
+import { promisify } from 'node:util';
 import { UsageError, quoted } from '../../protocol/errors.ts';
 import { fileReader, streamReader, transcoded, unreadable } from './byte-readers.ts';
+import { deliverBytes } from './bytes.ts';
 import type { Delivery, Demand } from './delivery.ts';
 import { MemorySource, isColumns, type Data } from './memory.ts';
-import { deliverText } from './text.ts';
 
 type Path = string | URL;
 type Text = AsyncIterable<Uint8Array | string>;
 
-/** One or more files; rows or columns; a stream of CSV or NDJSON; or an iterable of rows or of columns. */
+/** One or more files; rows or columns; the bytes or the stream of any format; or an iterable of rows or of columns. */
 export type Source = Path | readonly Path[] | Data | Text | Iterable<Data> | AsyncIterable<Data>;
 
 export type Opened =
@@ -30,6 +31,8 @@ export async function openSource(source: Source, demand: Demand): Promise<Opened
       list.map((path) => (path instanceof URL ? fileURLToPath(path) : path)),
       demand,
     );
+  if (source instanceof Uint8Array)
+    return { deliver: () => deliverStream(Readable.from([source]), 'input', demand, false), canRepeat: true };
   if (typeof source !== 'object' || source === null || ArrayBuffer.isView(source)) throw notASource(source);
   if (source instanceof Readable && !source.readableObjectMode) return openStream(source, demand);
   if (
@@ -62,7 +65,7 @@ function notASource(source: unknown): Error {
 
 function deliverStream(text: Text, name: string, demand: Demand, isLive = true): AsyncGenerator<Delivery> {
   const { encoding } = demand.options;
-  return deliverText(
+  return deliverBytes(
     streamReader(encoding ? Readable.from(transcoded(text, encoding)) : text, demand.stopReading, isLive),
     name,
     demand,
@@ -74,16 +77,23 @@ function openStream(text: Text, demand: Demand): Opened {
   return { deliver: () => deliverStream(text, name, demand), canRepeat: false };
 }
 
+/** A named pipe is read as a socket, since a read of a file cannot be called off, and would keep the process alive. */
+async function streamOf(path: string, isFifo: boolean): Promise<Readable> {
+  if (!isFifo) return createReadStream(path);
+  const { Socket } = await import('node:net');
+  return new Socket({ fd: await promisify(open)(path, 'r'), readable: true, writable: false });
+}
+
 async function openFiles(paths: string[], demand: Demand): Promise<Opened> {
   const files = await Promise.all(
     paths.map(async (path) => {
       const status = await stat(path).catch((error: unknown) => Promise.reject(unreadable(path, error)));
       if (status.isDirectory()) throw unreadable(path, Object.assign(new Error(), { code: 'EISDIR' }));
-      return { path, isRegular: status.isFile() };
+      return { path, isRegular: status.isFile(), isFifo: status.isFIFO() };
     }),
   );
   async function* deliver(): AsyncGenerator<Delivery> {
-    for (const { path, isRegular } of files) {
+    for (const { path, isRegular, isFifo } of files) {
       try {
         if (/\.gz$/i.test(path)) {
           const { createGunzip } = await import('node:zlib');
@@ -93,8 +103,9 @@ async function openFiles(paths: string[], demand: Demand): Promise<Opened> {
             demand,
             !isRegular,
           );
-        } else if (isRegular && !demand.options.encoding) yield* deliverText(await fileReader(path), path, demand);
-        else yield* deliverStream(createReadStream(path), path, demand, !isRegular);
+        } else if (isRegular && !demand.options.encoding)
+          yield* deliverBytes(await fileReader(path), path, demand, true);
+        else yield* deliverStream(await streamOf(path, isFifo), path, demand, !isRegular);
       } catch (error) {
         throw error instanceof Error && 'code' in error ? unreadable(path, error) : error;
       }

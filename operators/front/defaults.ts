@@ -13,6 +13,8 @@ const LIKELY = {
   probability: /^(\w+[_ .])?(conf|confidence|prob|probability|likelihood|certainty)([_ ](score|pct|percent))?$/i,
 };
 
+export const mayBeProbability = (column: string): boolean => LIKELY.probability.test(column.trim());
+
 function referenceTo(name: string): Reference {
   const source = spellName(name);
   return { kind: 'reference', path: [{ name }], place: { source, start: 0, end: source.length } };
@@ -24,7 +26,7 @@ export function withDefaults(from: From, columns: InputColumns, verb: Place): Fr
     return column && referenceTo(column.name);
   };
   const probability = from.probability ?? fallback('probability');
-  const ignored = columns.schema.columns.find(({ name }) => !probability && LIKELY.probability.test(name.trim()));
+  const ignored = columns.schema.columns.find(({ name }) => !probability && mayBeProbability(name));
   if (ignored) {
     const name = spellName(ignored.name);
     const fix = `Write FROM input (PROBABILITY ${name}) to use it, or FROM input (PROBABILITY 1) to take every row as certain.`;

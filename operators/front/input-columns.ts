@@ -35,7 +35,7 @@ export class InputColumns {
       const fix = isRepeated ? 'Rename one in the header.' : `Spell it exactly: ${listOf(matches)}.`;
       throw errorAt(reference.place, `${matches.length} columns are called ${spellName(name)}`, fix);
     }
-    if (!this.schema.isOpen || this.#slipFor(name)) throw this.unknown(reference);
+    if (!this.schema.isOpen || this.#isSlip(name)) throw this.unknown(reference);
     this.awaited.set(name, reference);
     return { name };
   }
@@ -54,6 +54,12 @@ export class InputColumns {
 
   describe(): string {
     return `The columns are ${listOf(this.schema.columns)}.`;
+  }
+
+  /** temp2 beside temp1 is another column, not a slip. */
+  #isSlip(name: string): boolean {
+    const letters = (text: string): string => fold(text).replaceAll(/\d/g, '');
+    return letters(this.#slipFor(name) ?? name) !== letters(name);
   }
 
   #slipFor(name: string): string | undefined {

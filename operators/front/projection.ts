@@ -1,12 +1,12 @@
 import { positionsOf, type Coded, type Column } from '../../protocol/columns.ts';
 import { DataError, quoted } from '../../protocol/errors.ts';
 import { openInput } from '../../protocol/input/formats.ts';
-import { fold, type Fault, type Input, type Rows } from '../../protocol/input/rows.ts';
+import { type Fault, type Input, type Rows } from '../../protocol/input/rows.ts';
 import { spellName } from '../../protocol/syntax/tokens.ts';
 import { textOf, type Expression } from '../../protocol/syntax/tree.ts';
 import { groupAlternatives } from './alternatives.ts';
 import { probabilitiesOf, takeRows, type Batch, type Slot } from './batch.ts';
-import { DEFAULT_COLUMNS } from './defaults.ts';
+import { mayBeProbability } from './defaults.ts';
 import { RowReader } from './row-reader.ts';
 import type { Scope } from './scope.ts';
 import { isSorted } from './sorting.ts';
@@ -94,11 +94,9 @@ export class Projection {
   /** Rows that bring a probability where the first rows had none must not pass for certain. */
   #checkForProbabilities(reader: RowReader): void {
     if (this.#scope.from.probability) return;
-    const column = reader.rows.columns.find((name) =>
-      (DEFAULT_COLUMNS.probability as readonly string[]).includes(fold(name)),
-    );
+    const column = reader.rows.columns.find(mayBeProbability);
     if (column === undefined) return;
-    const problem = `was not in the first rows. Write FROM input (PROBABILITY COALESCE(${spellName(column)}, 1))`;
+    const problem = `was not in the first rows. Write FROM input (PROBABILITY COALESCE(${spellName(column)}, 1)), or PROBABILITY 1`;
     reader
       .numbers(column)
       .forEach((value, row) => Number.isNaN(value) || reader.report({ row, column, value, problem }));

@@ -6,10 +6,11 @@ import { readingFrom, type ReadingOptions } from '../../protocol/input/values.ts
 import type { Records } from '../../protocol/records.ts';
 import type { From } from '../../protocol/syntax/clauses.ts';
 import { textOf, type Expression } from '../../protocol/syntax/tree.ts';
+import { hasUnit } from '../../protocol/time/durations.ts';
 import type { Code, Type } from '../expressions/code.ts';
 import { uncertainNumber } from '../expressions/uncertain.ts';
 import type { Resources } from '../resources.ts';
-import { Timeline } from '../time/timeline.ts';
+import { Timeline, dateFormula } from '../time/timeline.ts';
 import { Slot } from './batch.ts';
 import { ColumnCompiler, isTime, type Evaluator } from './column-compiler.ts';
 import { missingPart, withDefaults } from './defaults.ts';
@@ -72,13 +73,17 @@ export class Scope {
     const { time, probability } = this.from;
     if (time) {
       const compiler = this.compiler();
-      const code = compiler.any(time, compiler.looseKind(time) === 'number' ? 'number' : 'date');
+      const column = time.kind === 'reference' ? this.columns.find(time) : undefined;
+      // With no value to go by, the times are whatever the query's durations are for.
+      const isUnseen = column !== undefined && !column.looksLike;
+      const isPlain = isUnseen ? !hasUnit(verb.source) : compiler.looseKind(time) === 'number';
+      const code = compiler.any(time, isPlain ? 'number' : 'date');
       const isDated = code.type !== 'number';
       this.time = {
         expression: time,
         evaluate: compiler.numbers(compiler.convert(code, isDated ? 'date' : 'number', time).js, time),
       };
-      this.timeline = new Timeline(isDated, this.reading.zone, textOf(time));
+      this.timeline = new Timeline(isDated, this.reading.zone, dateFormula(textOf(time), column?.example));
     }
     if (probability && !(probability.kind === 'literal' && probability.value === 1)) {
       this.probability = { expression: probability, evaluate: this.#numbers(probability, 'number') };

@@ -17,7 +17,7 @@ export class Verdicts {
   }
 
   require(numbers: Float64Array, expression: Expression, fate: number): void {
-    for (let row = nextNotFinite(numbers, 0); row < numbers.length; row = nextNotFinite(numbers, row + 1)) {
+    for (let row = nextUnusable(numbers, 0); row < numbers.length; row = nextUnusable(numbers, row + 1)) {
       if (Number.isNaN(numbers[row])) this.#skip(row, expression, fate);
       else this.#refuse(row, expression, numbers[row], 'is too large a number');
     }
@@ -70,12 +70,23 @@ export class Verdicts {
   }
 }
 
-function nextNotFinite(numbers: Float64Array, from: number): number {
+/** Sums of the squares of larger numbers would overflow. */
+const LARGEST = 1e120;
+
+function nextUnusable(numbers: Float64Array, from: number): number {
   let row = from;
   for (const end = numbers.length - 3; row < end; row += 4) {
-    if (!(Math.abs(numbers[row] + numbers[row + 1] + (numbers[row + 2] + numbers[row + 3])) < Infinity)) break;
+    if (
+      !(
+        Math.abs(numbers[row]) +
+          Math.abs(numbers[row + 1]) +
+          (Math.abs(numbers[row + 2]) + Math.abs(numbers[row + 3])) <
+        LARGEST
+      )
+    )
+      break;
   }
-  while (row < numbers.length && Number.isFinite(numbers[row])) row++;
+  while (row < numbers.length && Math.abs(numbers[row]) < LARGEST) row++;
   return row;
 }
 

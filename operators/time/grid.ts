@@ -1,3 +1,4 @@
+import { DataError } from '../../protocol/errors.ts';
 import { wallFromDay } from '../../protocol/time/dates.ts';
 import { lengthOf, tidy, type Duration } from '../../protocol/time/durations.ts';
 import { DAY, type Zone } from '../../protocol/time/zone.ts';
@@ -11,13 +12,21 @@ export interface Grid {
 const FIRST_MONDAY = 4 * DAY;
 
 function evenGrid(length: number, origin: number): Grid {
+  const mostSteps = Number.isInteger(length) ? 2 ** 51 : 1e13;
+  const stepsTo = (time: number): number => {
+    const steps = (time - origin) / length;
+    if (!(Math.abs(steps) > mostSteps && Number.isFinite(steps))) return steps;
+    throw new DataError(
+      `The time ${time} has too many digits for steps of ${length} to be told apart. Divide it, as in FROM input (TIME time / 1e6).`,
+    );
+  };
   if (Number.isInteger(length)) {
-    return { indexOf: (time) => Math.floor((time - origin) / length), start: (index) => origin + index * length };
+    return { indexOf: (time) => Math.floor(stepsTo(time)), start: (index) => origin + index * length };
   }
   // 3 × 0.1 is not the 0.3 that a file holds, so the starts are tidied, and they have the last word.
   const start = (index: number): number => tidy(origin + index * length);
   const indexOf = (time: number): number => {
-    const nearest = Math.round((time - origin) / length);
+    const nearest = Math.round(stepsTo(time));
     return start(nearest) <= time ? nearest : nearest - 1;
   };
   return { indexOf, start };

@@ -8,17 +8,26 @@ import { addMonths, gridOf, type Grid } from './grid.ts';
 /** A time as an answer shows it: a date in ISO 8601, or a plain number. */
 export type Time = string | number;
 
+/** The likeliest way to make a date of a number like `example`. */
+export function dateFormula(time: string, example = 1e9): string {
+  if (example >= 1000 && example < 3000) return `MAKE_TIMESTAMP(${time}, 1, 1)`;
+  if (example >= 20_000 && example < 80_000) return `EPOCH_SECONDS((${time} - 25569) * 86400)`;
+  if (/^(19|20)\d{6}$/.test(String(example))) return `TIMESTAMP(${time}, 'yyyyMMdd')`;
+  if (example < 1e11) return `EPOCH_SECONDS(${time})`;
+  return `EPOCH_MILLIS(${time}${example < 1e14 ? '' : example < 1e17 ? ' / 1e3' : ' / 1e6'})`;
+}
+
 /** The input's kind of time: dates, held as milliseconds since 1970, or plain numbers. */
 export class Timeline {
   readonly isDated: boolean;
   readonly zone: Zone;
-  /** The time as the query spells it, for messages. */
-  readonly #spelling: string;
+  /** How plain numbers could be made dates, for messages. */
+  readonly #formula: string;
 
-  constructor(isDated: boolean, zone: Zone, spelling: string) {
+  constructor(isDated: boolean, zone: Zone, formula: string) {
     this.isDated = isDated;
     this.zone = zone;
-    this.#spelling = spelling;
+    this.#formula = formula;
   }
 
   /** Fails unless the duration suits this kind of time. */
@@ -32,7 +41,7 @@ export class Timeline {
         `Write ${textOf(duration)} seconds, minutes, hours or days.`,
       );
     }
-    const fix = `Write ${amount} alone, or make dates of them: FROM input (TIME EPOCH_SECONDS(${this.#spelling})).`;
+    const fix = `Write ${amount} alone, or make dates of them: FROM input (TIME ${this.#formula}).`;
     throw errorAt(place, 'The times are plain numbers, so a duration takes no unit', fix);
   }
 

@@ -1,6 +1,6 @@
 /** The usual spellings of numbers and dates, read straight from bytes. NaN means "ask `values.ts`". */
 import { timeOfDay, wallFromDay } from '../time/dates.ts';
-import { MINUTE, type Zone } from '../time/zone.ts';
+import type { Zone } from '../time/zone.ts';
 
 const [SPACE, PLUS, MINUS, POINT, ZERO, COLON, T, Z] = Buffer.from(' +-.0:TZ');
 const POWERS = Float64Array.from({ length: 23 }, (_, exponent) => Number(`1e${exponent}`));
@@ -107,7 +107,7 @@ export class IsoReader {
     if (at === end) return this.#zone.instantFrom(wall);
     if (at + 1 === end) return bytes[at] === Z ? wall : NaN;
     if (at + 6 !== end || bytes[at + 3] !== COLON || (bytes[at] !== PLUS && bytes[at] !== MINUS)) return NaN;
-    const offset = (pair(bytes, at + 1) * 60 + pair(bytes, at + 4)) * MINUTE;
-    return offset < 0 ? NaN : wall + (bytes[at] === PLUS ? -offset : offset);
+    const offset = timeOfDay(pair(bytes, at + 1), pair(bytes, at + 4), 0);
+    return wall + (bytes[at] === PLUS ? -offset : offset);
   }
 }

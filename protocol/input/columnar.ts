@@ -15,7 +15,7 @@ import { DataError } from '../errors.ts';
 import type { Row } from '../records.ts';
 import { spellName } from '../syntax/tokens.ts';
 import { textFromDate } from '../time/dates.ts';
-import type { Fault, Format, Input, Reading, Rows, Typing } from './rows.ts';
+import { fold, type Fault, type Format, type Input, type Reading, type Rows, type Typing } from './rows.ts';
 import { dateFromValue, numberFromValue, settle, typed, type Read } from './values.ts';
 
 /** Milliseconds since 1970. */
@@ -35,7 +35,11 @@ export const COLUMNS: Format = {
   hasHeader: false,
   open(input) {
     const { length, names, columns } = input as ColumnsInput;
-    return new ColumnRows(length, names, (name) => columns[names.indexOf(name)]);
+    return new ColumnRows(
+      length,
+      names,
+      (name) => columns[names.includes(name) ? names.indexOf(name) : names.map(fold).indexOf(fold(name))],
+    );
   },
 };
 

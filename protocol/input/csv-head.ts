@@ -1,14 +1,17 @@
 /** Finds a delimited file's header, separator and decimal mark, under whatever titles and comments stand above. */
 import { DataError } from '../errors.ts';
 import { LINE_FEED, RETURN, RowScanner, SPACE, fieldText, wholeRows, type Delimiters } from './csv-scanner.ts';
-import { fold, type Hints } from './rows.ts';
+import { MAX_COLUMNS, fold, type Hints } from './rows.ts';
 import { decimalOf, type Decimal } from './values.ts';
 
-export const MAX_COLUMNS = 16_384;
+const COMMA = 44;
 const SAMPLE_LINES = 200;
 const SEPARATORS = Buffer.from(',;\t| ');
 
-export type Dialect = Delimiters & { readonly columns: readonly string[]; readonly decimal?: Decimal | undefined };
+export type Dialect = Delimiters & {
+  readonly columns: readonly string[]; /** Each column's decimal mark, where that is known. */
+  readonly decimals?: readonly (Decimal | null)[];
+};
 
 interface Line {
   readonly fields: readonly string[];
@@ -71,14 +74,24 @@ function merit({ known, fits, separator, header }: Candidate): number {
 }
 
 /** The dialect, and the last line before the rows; or undefined while a header and a row have yet to come. */
-export function findHeader(bytes: Buffer, isAll: boolean, hints: Hints): { dialect: Dialect; last: Line } | undefined {
+export function findHeader(
+  bytes: Buffer,
+  isAll: boolean,
+  hints: Hints,
+): { dialect: Dialect; last: Line; passedOver: number } | undefined {
   const firstReturn = bytes.indexOf(RETURN);
   const endsByReturn = firstReturn >= 0 && firstReturn < bytes.length - 2 && !bytes.subarray(0, -1).includes(LINE_FEED);
   const newline = endsByReturn ? RETURN : LINE_FEED;
   const separators = hints.separator === undefined ? SEPARATORS : Buffer.from(hints.separator);
   const all = [...separators].flatMap((separator) => candidates(bytes, { separator, newline }, hints));
-  const best = all.reduce((a, b) => (merit(b) > merit(a) ? b : a), all[0]) as Candidate | undefined;
-  if (!best) return undefined;
+  const likeliest = all.reduce((a, b) => (merit(b) > merit(a) ? b : a), all[0]) as Candidate | undefined;
+  if (!likeliest) return undefined;
+  // A header that comes again further down, perhaps with more columns, must not hide the rows under the first.
+  const known = new Set(namesOf(likeliest.header).map(fold));
+  const isEarlierForm = ({ header }: Candidate): boolean =>
+    header.fields.length > 1 && !isComment(header) && header.fields.every((name) => known.has(fold(name)));
+  const peers = all.filter((candidate) => candidate.separator === likeliest.separator);
+  const best = peers.find((candidate) => candidate === likeliest || isEarlierForm(candidate)) ?? likeliest;
 
   const { separator, header, rows } = best;
   // A header that is written as a comment may have more of them, such as a line of units, below it.
@@ -90,7 +103,31 @@ export function findHeader(bytes: Buffer, isAll: boolean, hints: Hints): { diale
   const names = namesOf(header);
   if (names.at(-1) === '' && rows[firstRow]?.fields.length === names.length - 1) names.pop();
   const columns = names.map((name, at) => name || `column${at + 1}`);
-  const marks = new Set(rows.flatMap((row) => row.fields.map(decimalOf)).filter(Boolean));
-  const decimal = hints.decimal ?? (marks.size === 1 ? [...marks][0] : undefined);
-  return { dialect: { separator, newline, columns, decimal }, last: firstRow > 0 ? rows[firstRow - 1] : header };
+  const decimals = hints.decimal
+    ? columns.map(() => hints.decimal ?? null)
+    : decimalsOf(columns, rows, separator, hints);
+  const passedOver = peers.slice(0, peers.indexOf(best)).filter((candidate) => !isComment(candidate.header)).length;
+  return {
+    dialect: { separator, newline, columns, decimals },
+    last: firstRow > 0 ? rows[firstRow - 1] : header,
+    passedOver,
+  };
+}
+
+/** A column's own first values decide. Where they do not, the query's other columns are a hint, but no proof. */
+function decimalsOf(
+  columns: readonly string[],
+  rows: readonly Line[],
+  separator: number,
+  { words }: Hints,
+): (Decimal | null)[] {
+  const proven = columns.map((_, at) =>
+    rows.reduce<Decimal | undefined>((mark, row) => mark ?? decimalOf(row.fields[at] ?? ''), undefined),
+  );
+  const others = new Set(proven.filter((_, at) => words.has(fold(columns[at]))));
+  return proven.map((mark, at) => {
+    if (mark) return mark;
+    if (others.has(',') && separator !== COMMA) return 'likely ,';
+    return rows.some((row) => row.fields[at]?.includes('.')) ? '.' : null;
+  });
 }

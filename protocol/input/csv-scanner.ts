@@ -58,7 +58,8 @@ export class RowScanner {
   /** Where the next row starts. */
   at = 0;
   lines = 0;
-  hasOpenQuote = false;
+  /** What is wrong with the last row's quotes. */
+  flaw: string | undefined;
   readonly #bytes: Buffer;
   readonly #delimiters: Delimiters;
 
@@ -102,8 +103,12 @@ export class RowScanner {
     const bytes = this.#bytes;
     if (!opensField(bytes, quote, this.#delimiters)) return quote + 1;
     let end = afterClosingQuote(bytes, quote);
-    this.hasOpenQuote = end < 0;
-    if (end < 0) end = bytes.indexOf(this.#delimiters.newline, quote);
+    const { separator, newline } = this.#delimiters;
+    const next = bytes[separator === SPACE ? end : this.#afterSpaces(end)];
+    if (end < 0) this.flaw = 'has a quote that is never closed';
+    else if (next !== separator && next !== newline && next !== RETURN)
+      this.flaw = 'has text after a closing quote. A quote inside quotes is written twice';
+    if (end < 0) end = bytes.indexOf(newline, quote);
     for (let at = quote; at < end; at++) this.lines += +(bytes[at] === this.#delimiters.newline);
     return end;
   }
@@ -128,17 +133,20 @@ export function scanFields(bytes: Buffer, delimiters: Delimiters, width: number,
     if (base + width >= starts.length) starts = withRoom(starts, base + width + 1);
     const start = scanner.at;
     const fields = scanner.scan(starts, base, width);
+    const { flaw } = scanner;
+    scanner.flaw = undefined;
     if (isBlank(bytes, start, scanner.at, separator)) continue;
-    if (fields !== width || scanner.hasOpenQuote) {
-      if (bytes[start] === HASH) continue;
+    if (fields !== width || flaw) {
+      const isComment =
+        bytes[start] === HASH && (fields === 1 || bytes[start + 1] <= SPACE || bytes[start + 1] === HASH);
+      if (isComment) continue;
       const hasEmptyTail = fields > width && isBlank(bytes, starts[base + width], scanner.at, separator);
-      if (!hasEmptyTail || scanner.hasOpenQuote) {
+      if (!hasEmptyTail || flaw) {
         const value = bytes.toString('utf8', start, Math.min(scanner.at, start + 400)).trimEnd();
         const widths = `has ${plural(fields, 'field')}, but the header names ${plural(width, 'column')}`;
-        faults.push({ row: rows, value, problem: scanner.hasOpenQuote ? 'has a quote that is never closed' : widths });
+        faults.push({ row: rows, value, problem: flaw ?? widths });
         starts.fill(start, base, base + width + 1);
       }
-      scanner.hasOpenQuote = false;
     }
     rows++;
     base += width + 1;

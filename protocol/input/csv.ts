@@ -31,10 +31,11 @@ export const CSV: Format = {
   head(bytes, isAll, hints) {
     const found = findHeader(bytes, isAll, hints);
     if (!found) return undefined;
-    const { dialect, last } = found;
+    const { dialect, last, passedOver } = found;
     return {
       length: last.end,
       lines: last.lines,
+      passedOver,
       newline: dialect.newline,
       cut: (rows) => wholeRows(rows, dialect),
       input: (rows): CsvInput => ({ format: 'csv', dialect, bytes: rows }),
@@ -71,10 +72,10 @@ class CsvRows implements Rows {
 
   numbers(column: string, reading: Reading): Float64Array {
     const numbers = new Float64Array(this.length);
-    const { decimal } = this.#dialect;
-    const point = (decimal ?? '.').charCodeAt(0);
     const field = this.#fieldOf(column);
-    if (field < 0) return numbers.fill(NaN);
+    if (field < 0) return this.#lacking(column, reading, numbers.fill(NaN));
+    const decimal = this.#dialect.decimals?.[field];
+    const point = (decimal?.at(-1) ?? '.').charCodeAt(0);
     if (readNumbers(this.#bytes, this.#starts, field, this.#stride, point, numbers) > 0) {
       const quick = (start: number, end: number): number => numberFromBytes(this.#bytes, start, end, point);
       this.#readRest(numbers, column, reading, quick, (text) => numberFromValue(text, reading, decimal));
@@ -86,28 +87,32 @@ class CsvRows implements Rows {
     const dates = new Float64Array(this.length).fill(NaN);
     const iso = new IsoReader(reading.zone);
     const quick = (start: number, end: number): number => iso.date(this.#bytes, start, end);
-    if (this.#fieldOf(column) >= 0)
-      this.#readRest(dates, column, reading, quick, (text) => dateFromValue(text, column, reading));
+    if (this.#fieldOf(column) < 0) return this.#lacking(column, reading, dates);
+    this.#readRest(dates, column, reading, quick, (text) => dateFromValue(text, column, reading));
     return dates;
   }
 
   values(column: string, reading: Reading): Coded {
     const codes = new Int32Array(this.length);
     const field = this.#fieldOf(column);
-    if (field < 0) return { codes, values: [null] };
+    if (field < 0) return this.#lacking(column, reading, { codes, values: [null] });
     const bytes = this.#bytes;
     const spans = new SpanTable(bytes);
     spans.codeAll(this.#starts, field, this.#stride, codes);
     // Spans that lose quotes or spaces may turn out to be the same value.
     let mayRepeat = false;
+    const broken = new Set<number>();
     const values: Value[] = [];
     for (let code = 0; code < spans.size; code++) {
       const text = fieldText(bytes, spans.startOf(code), spans.endOf(code));
       mayRepeat ||= text.length !== spans.endOf(code) - spans.startOf(code);
       values.push(text || null);
-      if (!text.includes('\ufffd') || isUtf8(bytes.subarray(spans.startOf(code), spans.endOf(code)))) continue;
-      codes.forEach((other, row) => other === code && reading.report({ row, column, value: text, problem: NOT_UTF8 }));
+      if (text.includes('\ufffd') && !isUtf8(bytes.subarray(spans.startOf(code), spans.endOf(code)))) broken.add(code);
     }
+    if (broken.size > 0)
+      codes.forEach(
+        (code, row) => broken.has(code) && reading.report({ row, column, value: values[code], problem: NOT_UTF8 }),
+      );
     return mayRepeat ? mapCoded({ codes, values }, (value) => value) : { codes, values };
   }
 
@@ -116,7 +121,7 @@ class CsvRows implements Rows {
     this.columns.forEach((column, field) => {
       const at = index * this.#stride + field;
       const text = fieldText(this.#bytes, this.#starts[at], this.#starts[at + 1] - 1) || null;
-      row[column] = typed(text, column, typing, this.#dialect.decimal);
+      row[column] = typed(text, column, typing, this.#dialect.decimals?.[field]);
     });
     return row;
   }
@@ -133,6 +138,13 @@ class CsvRows implements Rows {
       return at;
     };
     return { format: 'csv', dialect: this.#dialect, bytes: excerpt(this.#bytes, indices, start, end) };
+  }
+
+  /** A later file may lack a column that the first one had. */
+  #lacking<T>(column: string, reading: Reading, nulls: T): T {
+    const problem = `is not in this file's header, which has ${this.columns.join(', ').slice(0, 200)}`;
+    for (let row = 0; row < this.length; row++) reading.report({ row, column, problem });
+    return nulls;
   }
 
   #fieldOf(column: string): number {

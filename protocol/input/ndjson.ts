@@ -65,7 +65,8 @@ class NdjsonRows extends ColumnRows {
 
   constructor(bytes: Buffer) {
     const parsed = parseLines(bytes);
-    super(parsed.objects.length, columnsOf(parsed.objects), (name) => columnOf(parsed.objects, name));
+    const names = columnsOf(parsed.objects);
+    super(parsed.objects.length, names, (name) => columnOf(parsed.objects, name, names));
     this.lines = parsed.count;
     this.faults = parsed.faults;
     this.#bytes = bytes;

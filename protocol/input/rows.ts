@@ -7,6 +7,8 @@ import type { Zone } from '../time/zone.ts';
 /** One batch of input as it travels to a worker: whole rows, not yet parsed. */
 export type Input = Table & { readonly format: string };
 
+export const MAX_COLUMNS = 16_384;
+
 /** How a query reads a column. */
 export type Kind = 'number' | 'date' | 'text';
 
@@ -66,6 +68,8 @@ export interface Head {
   /** In bytes. */
   readonly length: number;
   readonly lines: number;
+  /** How many lines with something in them, comments aside, stand above the header. */
+  readonly passedOver?: number;
   /** The byte that ends a line. */
   readonly newline: number;
   /** The length of the whole rows at the start of `bytes`. */

@@ -8,6 +8,8 @@ export type ColumnInfo = {
   readonly name: string;
   /** What most of its first values look like. Only a query that leaves the choice open goes by this. */
   readonly looksLike?: Kind | undefined;
+  /** Its first value, if that is a number. */
+  readonly example?: number | undefined;
 };
 
 /** What the first rows show of an input. */
@@ -26,7 +28,12 @@ export function schemaOf(sample: Input, isAll: boolean, reading: Reading): Schem
     const kinds = first.map((row) => kindOf(row[name] ?? null, reading));
     const votes = (kind: Kind): number => kinds.filter((other) => other === kind).length;
     const [likeliest] = (['number', 'date', 'text'] as const).toSorted((a, b) => votes(b) - votes(a));
-    return { name, looksLike: votes(likeliest) > 0 ? likeliest : undefined };
+    const example = Number(first[kinds.indexOf('number')]?.[name]);
+    return {
+      name,
+      looksLike: votes(likeliest) > 0 ? likeliest : undefined,
+      example: Number.isFinite(example) ? example : undefined,
+    };
   });
   return { columns, isOpen: !isAll && !formatNamed(sample.format).hasHeader };
 }

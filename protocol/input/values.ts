@@ -8,7 +8,7 @@ import type { Reading, Typing } from './rows.ts';
 /** A number, NaN for a missing one, or else what is wrong with the value. */
 export type Read = number | string;
 
-export type Decimal = '.' | ',';
+export type Decimal = '.' | ',' | 'likely ,';
 
 export const NOT_UTF8 = 'is not UTF-8. Name the encoding, as in --encoding windows-1252';
 
@@ -41,10 +41,10 @@ const GROUPED = /^[+-]?[1-9]\d{0,2}([,.'’ \u00a0\u202f])\d{3}(?:\1\d{3})*(?:(?
 const EITHER = /^[+-]?[1-9]\d{0,2}([.,])\d{3}$/;
 
 export function looksLikeNumber(text: string): boolean {
-  return typeof numberFromText(text, ',') === 'number';
+  return typeof numberFromMarks(text.trim().replace('−', '-'), ',') === 'number';
 }
 
-/** The decimal mark that `text` proves its file to use, if it does. */
+/** The decimal mark that `text` proves its column to use, if it does. */
 export function decimalOf(text: string): Decimal | undefined {
   if (EITHER.test(text) || !looksLikeNumber(text)) return undefined;
   const marks = text.match(/[.,]/g) ?? [];
@@ -53,12 +53,21 @@ export function decimalOf(text: string): Decimal | undefined {
   return last === '.' ? ',' : '.';
 }
 
-export function numberFromText(spelled: string, decimal?: Decimal): Read {
-  let text = spelled.trim().replace('−', '-');
+export function numberFromText(spelled: string, decimal?: Decimal | null): Read {
+  const text = spelled.trim().replace('−', '-');
   const either = EITHER.exec(text)?.[1];
-  if (either === ',' && !decimal)
-    return `could have a decimal comma or a thousands mark. Say which with --decimal , or --decimal .`;
-  const isFraction = either !== undefined && either === (decimal ?? '.');
+  const fix = "Say which is the decimal mark with --decimal ',' or --decimal '.'";
+  if (either === ',' && !decimal) return `could have a decimal comma or a thousands mark. ${fix}`;
+  if (either === '.' && decimal === 'likely ,')
+    return `could have a decimal point, or a thousands mark as the other columns suggest. ${fix}`;
+  const own = decimal?.length === 1 ? decimalOf(text) : undefined;
+  if (own && own !== decimal) return `has ${own} for its decimal mark, where its column has ${decimal}`;
+  return numberFromMarks(text, decimal?.at(-1) ?? '.');
+}
+
+function numberFromMarks(spelled: string, decimal: string): Read {
+  let text = spelled;
+  const isFraction = EITHER.exec(text)?.[1] === decimal;
   const groupMark = isFraction ? undefined : GROUPED.exec(text)?.[1];
   if (groupMark) text = text.replaceAll(groupMark, '');
   if (WITH_COMMA.test(text)) text = text.replace(',', '.');
@@ -66,7 +75,7 @@ export function numberFromText(spelled: string, decimal?: Decimal): Read {
   return Number.isFinite(Number(text)) ? Number(text) : 'is too large a number';
 }
 
-export function numberFromValue(value: Value, reading: Reading, decimal?: Decimal): Read {
+export function numberFromValue(value: Value, reading: Reading, decimal?: Decimal | null): Read {
   if (typeof value !== 'string') return value === null ? NaN : Number(value);
   return isMissing(value, reading) ? NaN : numberFromText(value, decimal);
 }
@@ -85,7 +94,7 @@ export function settle(read: Read, row: number, column: string, value: Value, re
 }
 
 /** A value as an answer shows it. */
-export function typed(value: Value, column: string, typing: Typing | undefined, decimal?: Decimal): Value {
+export function typed(value: Value, column: string, typing: Typing | undefined, decimal?: Decimal | null): Value {
   const kind = typing?.kinds.get(column);
   if (!typing || !kind || kind === 'text') return value;
   const read =

@@ -23,6 +23,19 @@ const INFIX = new Map([
   ['^', POWER],
 ]);
 const SYNONYMS: Partial<Record<string, string>> = { '+/-': '±', '!=': '<>', '==': '=' };
+/** The function that each of SQL's types is cast by. */
+const CASTS: Record<string, string> = {
+  INT: 'ROUND',
+  INTEGER: 'ROUND',
+  BIGINT: 'ROUND',
+  DOUBLE: 'NUMBER',
+  FLOAT: 'NUMBER',
+  REAL: 'NUMBER',
+  TEXT: 'TEXT',
+  VARCHAR: 'TEXT',
+  DATE: 'DATE',
+  TIMESTAMP: 'TIMESTAMP',
+};
 const CONSTANTS = new Map([
   ['NULL', null],
   ['TRUE', true],
@@ -71,6 +84,7 @@ export class Parser extends Cursor {
 
   /** A positive number, with or without a unit. */
   duration(): Placed<Duration> {
+    this.accept('INTERVAL');
     const first = this.peek().place;
     const amount = this.number('a duration, such as 10 or 5 minutes');
     const { kind, text, place } = this.peek();
@@ -122,6 +136,8 @@ export class Parser extends Cursor {
     if (this.accept('+')) return this.expression(SIGN);
     if (this.accept('-')) return this.#negated(this.expression(SIGN), place);
     if (this.accept('CASE')) return this.#case(place);
+    if (this.accept('CAST', '(')) return this.#cast(place);
+    if (this.peek(1).kind === 'number' && this.accept('INTERVAL')) return this.#quantity();
     if (kind === 'number') return this.#quantity();
     if (kind === 'text') return { kind: 'literal', value: this.next().text, place };
     if (this.accept('*')) return { kind: 'star', place };
@@ -162,6 +178,14 @@ export class Parser extends Cursor {
     const subscript = { kind: this.accept('..') ? 'upTo' : 'at', index: this.expression() } as const;
     this.expect(']');
     return { name, subscript };
+  }
+
+  #cast(first: Place): Expression {
+    const operand = this.expression();
+    this.expect('AS');
+    const name = CASTS[this.oneOf(Object.keys(CASTS))];
+    this.expect(')');
+    return this.#call(name, [operand], first);
   }
 
   #case(first: Place): Expression {

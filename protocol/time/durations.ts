@@ -41,6 +41,10 @@ export function unitFromName(name: string): Unit | undefined {
   return Object.hasOwn(UNITS, singular) ? (singular as Unit) : (SHORT_NAMES.get(lower) ?? SHORT_NAMES.get(singular));
 }
 
+export function hasUnit(query: string): boolean {
+  return [...query.matchAll(/\b\d+\s*([a-z]+)\b/gi)].some(([, name]) => unitFromName(name));
+}
+
 /** Reads "90 seconds", "5m" or "10". */
 export function durationFromText(text: string): Duration | undefined {
   const [, amount, name] = /^\s*(\d+(?:\.\d+)?)\s*([a-z]*)\s*$/i.exec(text) ?? [];

@@ -64,6 +64,20 @@ describe('sources', () => {
     }
   });
 
+  test('so may the dates and nested objects of a row', async () => {
+    function* reused() {
+      const row = { time: new Date(0), inner: { value: 0 } };
+      for (let second = 0; second < 4; second++, row.inner.value++, row.time.setUTCSeconds(second)) yield row;
+    }
+    expect(await answersOf('TREND inner.value PER 1 second RETURN slope', reused())).toEqual([{ slope: 1 }]);
+  });
+
+  test('times too large for their steps are refused', async () => {
+    await expect(answersOf(EVERY_10.replaceAll('10', '1'), [{ time: 1.7e18, value: 1 }])).rejects.toThrow(
+      /too many digits/,
+    );
+  });
+
   test('pushed data may be reused at once', async () => {
     for (const workers of [0, 2]) {
       const query = await start('FROM s (ALTERNATIVES BY time) TREND value PER 1 RETURN slope', {}, workers);

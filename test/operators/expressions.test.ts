@@ -17,6 +17,8 @@ test.each([
   ['1 + 2 * 3 - 4 / 8', 6.5],
   ['-2 ^ 2 + n % 4', -3],
   ['n / 0', null],
+  ['CAST(code AS INT) + 1', 8],
+  ['time + INTERVAL 1 hour', '2024-03-31T02:30:15Z'],
   ['N + "two words"', 6.5],
   ['n < m', true],
   ["code = '7'", false],

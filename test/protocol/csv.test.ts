@@ -175,11 +175,47 @@ describe('files as people save them', () => {
     ],
     ['time,site,value\n2024-02-30,x,1\n', /line 2, column time: "2024-02-30" is not a date/],
     ['time,site,value\n03/04/2024,x,1\n', /TIMESTAMP\(time, 'dd\/MM\/yyyy'\) or TIMESTAMP\(time, 'MM\/dd\/yyyy'\)/],
+    [
+      'time,site,value\n2024-03-01,"x,1\n2024-03-02,x,2\n2024-03-03,"x",1\n',
+      /line 2: .* has text after a closing quote/,
+    ],
+    ['time,site,value\n2024-03-01,x,1\n#2,x\n', /line 3: "#2,x" has 2 fields/],
+    ['time,value\n2024-03-01,1\ntime,site,value\n2024-03-02,x,1\n', /Unknown column site/],
+    ['time;site;value\n2024-03-01;1,2;1.250\n', /column value: "1.250" could have a decimal point/],
+    [
+      'time;site;value\n2024-03-01;x;1.25\n2024-03-02;x;1,25\n',
+      /"1,25" has , for its decimal mark, where its column has \./,
+    ],
+    ['time,site,value\n2024-03-01T10:00+25:99,x,1\n', /is not a date/],
+    ['time,site,value\n2024-03-01,x,1e200\n', /too large a number/],
+    ['time,site,value\n1850,x,1\n', /MAKE_TIMESTAMP\(time, 1, 1\)/],
     ['time;site;value\n2024-03-01;x;1,234\n', /decimal comma or a thousands mark/],
     ['time,site,value,prob\n2024-03-01,x,1,80\n', /column prob: "80" is not a probability.*prob \/ 100/],
     [Buffer.from('time,site,value\n2024-03-01,Orléans,1\n', 'latin1'), /column site: .* --encoding/],
     ['{"time":"2024-03-01","site":"x","value":1}\n{"time":', /line 2: .* is not a JSON object/],
   ])('%j is refused', (text, message) => expect(answersOf(QUERY, fileWith(text))).rejects.toThrow(message));
+
+  test("a column's decimal mark does not depend on the other columns' text", async () => {
+    const path = fileWith('time,host,tags,value\n1,192.168.100.101,"1,2",1.250\n2,192.168.100.101,"1,2",2.250\n');
+    expect(await answersOf('TREND value PER 1 BY host, tags RETURN slope', path)).toEqual([{ slope: 1 }]);
+  });
+
+  test('a later file that lacks a column is refused', async () => {
+    const paths = [fileWith('time,site,value\n1,a,1\n'), fileWith('time,station,value\n2,a,1\n')];
+    await expect(answersOf("TREND value PER 1 WHERE site = 'a'", paths)).rejects.toThrow(
+      /column site: is not in this file's header/,
+    );
+  });
+
+  test('NDJSON names ignore letter case from line to line', async () => {
+    const path = fileWith('{"time":1,"site":"a","value":1}\n{"Time":2,"Site":"a","VALUE":3}\n', 'ndjson');
+    expect(await answersOf('TREND value PER 1 BY site RETURN site, slope', path)).toEqual([{ site: 'a', slope: 2 }]);
+  });
+
+  test('a header alone has no answers, whatever the durations', async () => {
+    for (const per of ['1', '1 day'])
+      expect(await answersOf(`TREND value PER ${per}`, fileWith('time,value\n'))).toEqual([]);
+  });
 
   test('text stays text unless the query uses it as a number', async () => {
     const path = fileWith('time,id,value\n1,007,1\n1,7,1\n1,10,1\n1,NA,1\n1,,1\n');

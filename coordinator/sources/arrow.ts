@@ -1,0 +1,81 @@
+/** Cuts an Arrow IPC stream or file into its record batches, from their headers alone. */
+import { DataError } from '../../protocol/errors.ts';
+import type { ArrowInput } from '../../protocol/input/arrow.ts';
+import { undecodable, unpacked } from '../../protocol/input/packed.ts';
+import { readingFrom } from '../../protocol/input/values.ts';
+import { Parcel } from '../../workers/parcel.ts';
+import type { Delivery, Demand, Origin } from './delivery.ts';
+import type { Unsent } from './unsent.ts';
+
+const FILE_MAGIC_BYTES = 8;
+const PREFIX_BYTES = 8;
+const MAX_MESSAGE_BYTES = 1 << 30;
+const [SCHEMA, DICTIONARY] = [1, 2];
+
+/** Where a field of a FlatBuffers table lies, if the table has it. */
+function fieldAt(bytes: Buffer, table: number, field: number): number | undefined {
+  const fields = table - bytes.readInt32LE(table);
+  const offset = 4 + 2 * field < bytes.readUInt16LE(fields) ? bytes.readUInt16LE(fields + 4 + 2 * field) : 0;
+  return offset === 0 ? undefined : table + offset;
+}
+
+/** Reads Arrow's `Message`, and for a dictionary its `DictionaryBatch`. */
+function describe(header: Buffer): { type: number; bodyLength: number; id: number; isDelta: boolean } {
+  const long = (at: number | undefined): number => (at === undefined ? 0 : Number(header.readBigInt64LE(at)));
+  const message = header.readUInt32LE(0);
+  const type = header[fieldAt(header, message, 1) ?? NaN];
+  const pointer = fieldAt(header, message, 2) ?? NaN;
+  const content = pointer + header.readUInt32LE(pointer);
+  const [id, isDelta] =
+    type === DICTIONARY
+      ? [long(fieldAt(header, content, 0)), header[fieldAt(header, content, 2) ?? NaN] === 1]
+      : [0, false];
+  return { type, bodyLength: long(fieldAt(header, message, 3)), id, isDelta };
+}
+
+export async function* deliverArrow(unsent: Unsent, name: string, demand: Demand): AsyncGenerator<Delivery> {
+  const need = async (count: number): Promise<Buffer> => {
+    if (!(count >= PREFIX_BYTES && count <= MAX_MESSAGE_BYTES))
+      throw new DataError(`${name} is damaged, or has a record batch of more than 1 GB.`);
+    while (unsent.bytes.length < count && !unsent.isAll) await unsent.readMore();
+    if (unsent.bytes.length < count) throw new DataError(`${name} ends in the middle of an Arrow message.`);
+    return unsent.bytes;
+  };
+  if ((await need(PREFIX_BYTES)).toString('latin1', 0, 6) === 'ARROW1') unsent.take(FILE_MAGIC_BYTES);
+
+  const origin: Origin = { name, unit: 'row', firstLine: 1 };
+  let preamble: { id: number; bytes: Uint8Array }[] = [];
+  for (let isFirst = true; ;) {
+    while (unsent.bytes.length === 0 && !unsent.isAll) await unsent.readMore();
+    const headerLength = unsent.bytes.length === 0 ? 0 : (await need(PREFIX_BYTES)).readInt32LE(4);
+    if (headerLength === 0) return;
+    const header = (await need(PREFIX_BYTES + headerLength)).subarray(PREFIX_BYTES, PREFIX_BYTES + headerLength);
+    const { type, bodyLength, id, isDelta } = await Promise.resolve(header)
+      .then(describe)
+      .catch((error: unknown) => Promise.reject(undecodable(name, error)));
+    const size = PREFIX_BYTES + headerLength + Math.max(0, bodyLength);
+    await need(size);
+    const bytes = unsent.take(size);
+    if (type === SCHEMA) preamble = [{ id: NaN, bytes }];
+    else if (type === DICTIONARY)
+      preamble = [...preamble.filter((message) => isDelta || message.id !== id), { id, bytes }];
+    else {
+      const input: ArrowInput = {
+        format: 'arrow',
+        source: name,
+        preamble: preamble.map((message) => message.bytes),
+        bytes,
+      };
+      const sample = isFirst
+        ? { input: await unpacked(input, readingFrom(demand.options).zone), hasAllColumns: true }
+        : undefined;
+      yield {
+        parcel: sample ? Parcel.of(sample.input) : Parcel.inPlace(input, [bytes.buffer]),
+        origin,
+        bytes: size,
+        sample,
+      };
+      isFirst = false;
+    }
+  }
+}

@@ -1,0 +1,58 @@
+import type { ByteReader } from './byte-readers.ts';
+
+const BATCH_BYTES = 4 << 20;
+
+/** The bytes that have been read but not yet sent. */
+export class Unsent {
+  isAll = false;
+  #buffer = Buffer.allocUnsafeSlow(BATCH_BYTES);
+  #start = 0;
+  #end = 0;
+  #rewrite: ((bytes: Uint8Array) => void) | undefined;
+  readonly #reader: ByteReader;
+
+  constructor(reader: ByteReader) {
+    this.#reader = reader;
+  }
+
+  get bytes(): Buffer {
+    return this.#buffer.subarray(this.#start, this.#end);
+  }
+
+  /** Has these bytes, and all later ones, changed in place as they are read. */
+  rewriteWith(rewrite: (bytes: Uint8Array) => void): void {
+    this.#rewrite = rewrite;
+    rewrite(this.bytes);
+  }
+
+  async readMore(): Promise<void> {
+    const isCrowded = 2 * (this.#end - this.#start) > this.#buffer.length;
+    this.#moveTo(isCrowded ? Buffer.allocUnsafeSlow(2 * this.#buffer.length) : this.#buffer);
+    const room = this.#buffer.subarray(this.#end, -1);
+    const count = await this.#reader.read(room);
+    this.#rewrite?.(room.subarray(0, count));
+    this.#end += count;
+    this.isAll = count === 0;
+  }
+
+  endWith(newline: number): void {
+    if (this.#end > this.#start && this.#buffer[this.#end - 1] !== newline) this.#buffer[this.#end++] = newline;
+  }
+
+  /** The first bytes, in a buffer that no one else uses: this one, if they are most of it. */
+  take(count: number): Uint8Array<ArrayBuffer> {
+    const isMost = this.#start === 0 && 4 * count > this.#buffer.length;
+    const taken = isMost
+      ? new Uint8Array(this.#buffer.buffer, 0, count)
+      : new Uint8Array(this.bytes.subarray(0, count));
+    this.#start += count;
+    if (isMost) this.#moveTo(Buffer.allocUnsafeSlow(Math.max(BATCH_BYTES, 2 * (this.#end - count))));
+    return taken;
+  }
+
+  #moveTo(buffer: Buffer<ArrayBuffer>): void {
+    if (buffer === this.#buffer && this.#start === 0) return;
+    [this.#start, this.#end] = [0, this.bytes.copy(buffer)];
+    this.#buffer = buffer;
+  }
+}

@@ -1,0 +1,54 @@
+/** Binary formats, which a worker turns into columns before it reads them. Their libraries load only when one is met. */
+import { DataError, ManyworldsError, errorFrom } from '../errors.ts';
+import type { Zone } from '../time/zone.ts';
+import { columnFrom, type ColumnsInput, type InputColumn } from './columnar.ts';
+import { columnOf, columnsOf, isRowObject } from './objects.ts';
+import type { Input } from './rows.ts';
+
+/** `source` names the file, for an error. */
+export type Packed = Input & { readonly source: string };
+
+export type Unpack = (input: Packed, zone: Zone) => ColumnsInput | Promise<ColumnsInput>;
+
+const UNPACKERS: Partial<Record<string, () => Promise<Unpack>>> = {
+  arrow: async () => (await import('./arrow.ts')).unpackArrow,
+  parquet: async () => (await import('./parquet.ts')).unpackParquet,
+};
+
+export const isPacked = (input: Input): input is Packed => Object.hasOwn(UNPACKERS, input.format);
+
+export async function unpacked(input: Packed, zone: Zone): Promise<ColumnsInput> {
+  const unpack = await (UNPACKERS[input.format] as () => Promise<Unpack>)();
+  try {
+    return await unpack(input, zone);
+  } catch (error) {
+    throw undecodable(input.source, error);
+  }
+}
+
+export function undecodable(source: string, error: unknown): Error {
+  return error instanceof ManyworldsError
+    ? error
+    : new DataError(`${source} is damaged, or of a kind that cannot be read: ${errorFrom(error).message}`);
+}
+
+export type NamedColumn = readonly [name: string, column: InputColumn];
+
+/** A column of any values. One of structs becomes a column for each of their fields. */
+export function columnsFromFields(name: string, fields: ArrayLike<unknown>): NamedColumn[] {
+  const all = Array.from(fields);
+  if (!all.some(isRowObject)) return [[name, columnFrom(all.length, (row) => all[row])]];
+  const rows = all.map((field) => ({ [name]: field }));
+  return columnsOf(rows).map((inner) => [inner, columnOf(rows, inner)]);
+}
+
+/** Times that carry no zone are on the wall clock of the query's. */
+export function placed(column: InputColumn, zone: Zone): InputColumn {
+  return 'dates' in column && zone.name !== 'UTC'
+    ? { dates: column.dates.map((wall) => zone.instantFrom(wall)) }
+    : column;
+}
+
+export function inputFromColumns(length: number, named: readonly NamedColumn[]): ColumnsInput {
+  return { format: 'columns', length, names: named.map(([name]) => name), columns: named.map(([, column]) => column) };
+}

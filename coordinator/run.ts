@@ -155,7 +155,10 @@ export class Run {
     let copy: Run | undefined;
     const makeCopy = async (): Promise<void> => {
       const { spec, clock } = this.#setup;
-      copy = new Run({ ...this.#setup, spec: { ...spec, drill }, clock: clock.copy(), outbox, onChange: () => {} }, this);
+      copy = new Run(
+        { ...this.#setup, spec: { ...spec, drill }, clock: clock.copy(), outbox, onChange: () => {} },
+        this,
+      );
       await Promise.allSettled([copy.#opened]);
     };
     try {

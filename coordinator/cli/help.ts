@@ -20,7 +20,7 @@ Usage:
   manyworlds run   (QUERY_FILE | -e TEXT) [INPUT ... | -] [OPTIONS]   answers a query
   manyworlds check (QUERY_FILE | -e TEXT) [INPUT | -] [OPTIONS]       explains it, and the columns it would take
 
-Input is CSV or NDJSON, from files or from standard input.
+Input is CSV, NDJSON, JSON, Arrow, Parquet or TriG, from files or from standard input.
 
 Examples:
   manyworlds run -e 'TREND temperature ± 0.5 PER 1 day BY site' readings.csv

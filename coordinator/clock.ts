@@ -16,20 +16,38 @@ export class Clock {
   span: Span = NO_SPAN;
   now = -Infinity;
   readonly #lateness: number;
+  readonly #longestJump: number;
   readonly #timeline: Timeline | undefined;
 
-  constructor(pace: Pace, lateness: number, timeline: Timeline | undefined) {
+  constructor(pace: Pace, lateness: number, longestJump: number, timeline: Timeline | undefined) {
+    this.#longestJump = longestJump;
     this.pace = pace;
     this.#lateness = lateness;
     this.#timeline = timeline;
   }
 
   copy(): Clock {
-    return Object.assign(new Clock(this.pace, this.#lateness, this.#timeline), { span: this.span, now: this.now });
+    return Object.assign(new Clock(this.pace, this.#lateness, this.#longestJump, this.#timeline), {
+      span: this.span,
+      now: this.now,
+    });
   }
 
   get reading(): ClockReading {
-    return { latest: this.span.last, lateness: this.#lateness, clock: this.now };
+    return { latest: this.span.last, lateness: this.#lateness, clock: this.now, longestJump: this.#longestJump };
+  }
+
+  /** Whether a batch with these times could have a row that is too far ahead. */
+  mayJumpIn({ first, last }: Span): boolean {
+    return last - Math.min(first, this.span.last > -Infinity ? this.span.last : first) > this.#longestJump;
+  }
+
+  /** For a whole input of that many rows: a time at one of its ends that lies too far from the others. */
+  outlier(rows: number): number | undefined {
+    const { first, second, secondLast, last } = this.span;
+    if (!(first < last)) return undefined;
+    if (last - secondLast > this.#longestJump || last - first > this.#longestJump * rows) return last;
+    return second - first > this.#longestJump ? first : undefined;
   }
 
   /** Takes in the times of one more batch. */

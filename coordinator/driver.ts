@@ -6,7 +6,7 @@ import { Clock, type Pace } from './clock.ts';
 import { WorkerDeath, type Crew } from './crew.ts';
 import type { Gate } from './gate.ts';
 import { Ledger } from './ledger.ts';
-import { checkpointMilliseconds, latenessFrom, type QueryOptions } from './options.ts';
+import { checkpointMilliseconds, latenessFrom, longestJump, type QueryOptions } from './options.ts';
 import type { Outbox } from './outbox.ts';
 import type { Checkpoint } from './recovery/checkpoint.ts';
 import type { Checkpointer } from './recovery/checkpointer.ts';
@@ -165,7 +165,10 @@ export class Driver {
       sortMemory: share(options.sortMemory ?? SORT_MEGABYTES),
       maxMemory: share(options.maxMemory ?? (MEMORY_SHARE * machineBytes()) / 2 ** 20),
     };
-    const clock = Object.assign(new Clock(pace, latenessFrom(options, timeline), timeline), state?.clock);
+    const clock = Object.assign(
+      new Clock(pace, latenessFrom(options, timeline), longestJump(options, plan.operator), timeline),
+      state?.clock,
+    );
     const ledger = (this.ledger = new Ledger(
       plan,
       options,

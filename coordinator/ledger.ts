@@ -113,6 +113,22 @@ export class Ledger {
     return undefined;
   }
 
+  describeJump(time: number): string {
+    const shown = this.#plan.scope.requireTimeline().show(time);
+    return `The time ${shown} is so far from the others that there would be more answers between them than --max-gap allows. Put it right, or use a shorter WITHIN.`;
+  }
+
+  /** The rows of the batch last entered that were too far ahead. They are as unreadable ones. */
+  enterJumps({ jumps }: Screened): void {
+    if (!jumps) return;
+    const message = `${this.#where(jumps.line)}: ${this.describeJump(jumps.time)}`;
+    if (this.#options.onError !== 'skip')
+      throw new DataError(`${message}\n--on-error skip counts such rows and goes on.`);
+    if (!this.#firstUnreadable) this.#notify(message);
+    this.#firstUnreadable ||= message;
+    this.stats.unreadable += jumps.count;
+  }
+
   /** The late rows of the batch last entered. It speaks up at once, and again whenever a row is later than any before. */
   enterLate({ count, worst, rows: all }: Screened): void {
     const { late } = this.#options;

@@ -1,5 +1,6 @@
 import type { Settings } from '../operators/front/scope.ts';
 import type { Resources } from '../operators/resources.ts';
+import type { Operator } from '../operators/operator.ts';
 import type { Timeline } from '../operators/time/timeline.ts';
 import type { Table } from '../protocol/columns.ts';
 import { UsageError, didYouMean, quoted } from '../protocol/errors.ts';
@@ -25,6 +26,8 @@ export interface QueryOptions extends Omit<Settings, keyof Resources>, ResourceO
   readonly sortMemory?: number | undefined;
   /** Megabytes that the workers may use in all. By default, most of what the machine and V8 allow. */
   readonly maxMemory?: number | undefined;
+  /** How many boundaries of EMIT EVERY a window may be answered at between one row and the next. */
+  readonly maxGap?: number | undefined;
   /** A folder for checkpoints. A query that is started again with the same folder goes on where it was. */
   readonly state?: string | undefined;
   /** The least time between checkpoints, such as `'10 seconds'`. */
@@ -153,6 +156,7 @@ export const OPTIONS: Readonly<Record<keyof QueryOptions, Rule>> = {
   sortMemory: count('MB', 'for sorting, before temporary files are used (default 512)'),
   keepRows: { accepts: (value) => typeof value === 'boolean', expected: 'true or false' },
   maxMemory: count('MB', 'for the workers in all; past it the run stops (default: most of what there is)'),
+  maxGap: count('N', 'the most boundaries to answer at between two rows (default 1000000)'),
   state: {
     accepts: (value) => isText(value) && value !== '',
     expected: 'a path',
@@ -194,6 +198,11 @@ export function settingsFrom({ timezone, missing, onError, precision, keepRows }
 export function checkpointMilliseconds({ checkpointEvery = '1 second' }: QueryOptions): number {
   // Timers take at most 2³¹ milliseconds.
   return Math.min(lengthOf(durationFromText(checkpointEvery) as Duration), 2 ** 30);
+}
+
+/** The longest step forward in time that does not call for more answers than are allowed. */
+export function longestJump({ maxGap = 1_000_000 }: QueryOptions, { repeats }: Operator): number {
+  return repeats && repeats.within > maxGap * repeats.every ? maxGap * repeats.every : Infinity;
 }
 
 export function latenessFrom({ lateness = 0 }: QueryOptions, timeline: Timeline | undefined): number {

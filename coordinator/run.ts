@@ -1,7 +1,7 @@
 import { KEY_GROUPS, ownerOf } from '../operators/keys/key-groups.ts';
 import type { Answers, DrillRequest, Progress } from '../operators/operator.ts';
 import type { Plan } from '../operators/plan.ts';
-import { errorFrom } from '../protocol/errors.ts';
+import { DataError, errorFrom } from '../protocol/errors.ts';
 import type { Actor, Loaded, QuerySpec, Timed } from '../workers/actor.ts';
 import { Parcel } from '../workers/parcel.ts';
 import type { Clock } from './clock.ts';
@@ -242,12 +242,16 @@ export class Run {
     let timed: Timed = loaded;
     const isBehind = loaded.span.first < clock.now;
     if (clock.pace === 'hopeful' && isBehind) throw new OutOfOrder();
-    if (this.#setup.spec.mayBeLate && (isBehind || loaded.isUnsorted)) {
+    if (this.#setup.spec.mayBeLate && (isBehind || loaded.isUnsorted || clock.mayJumpIn(loaded.span))) {
       const screened = await actors[worker].screen(this.#id, batch, clock.reading, keepsLateRows);
+      ledger.enterJumps(screened);
       ledger.enterLate(screened);
       timed = screened;
     }
     clock.see(timed.span);
+    const outlier = clock.pace === 'live' ? undefined : clock.outlier(ledger.stats.rows);
+    if (outlier !== undefined)
+      throw new DataError(`${ledger.describeJump(outlier)} WHERE does not help, as every row moves the clock.`);
     if (timed.run && plan.needsOrder) this.#segmenter.add({ ...timed.run, batch, worker });
     else if (timed.run) await this.#dispatch({ time: -Infinity, cuts: [{ batch, worker, before: Infinity }] });
     await this.#catchUp();

@@ -92,6 +92,8 @@ export interface ClockReading {
   readonly latest: number;
   readonly lateness: number;
   readonly clock: number;
+  /** A row that is further than this beyond the latest time is refused. */
+  readonly longestJump: number;
 }
 
 export interface Screened extends Timed {
@@ -99,6 +101,8 @@ export interface Screened extends Timed {
   /** The row that was latest, and by how much. */
   readonly worst: { readonly line: number; readonly time: number; readonly lag: number } | undefined;
   readonly rows: Row[];
+  /** The rows that were too far ahead, which are taken out too. */
+  readonly jumps: { readonly count: number; readonly line: number; readonly time: number } | undefined;
 }
 
 /** A stretch of time whose rows are split together. Segments are numbered in time order. */

@@ -57,7 +57,13 @@ export class Front {
     const late: number[] = [];
     let worst = { row: -1, time: 0, lag: -1 };
     let { latest } = before;
+    const ahead: number[] = [];
     times.forEach((time, row) => {
+      if (latest > -Infinity && time - Math.max(latest, before.clock) > before.longestJump) {
+        ahead.push(row);
+        [fates[row], times[row]] = [Fate.VOID, NaN];
+        return;
+      }
       if (time > latest) latest = time;
       if (!(time < before.clock || (time < latest && time < timeline.add(latest, -before.lateness)))) return;
       if (fates[row] === Fate.KEPT) {
@@ -72,6 +78,10 @@ export class Front {
     return {
       ...this.#hold(batch, { ...evaluated, batch: { ...evaluated.batch, times }, fates, isSorted: false }),
       count: late.length,
+      jumps:
+        ahead.length > 0
+          ? { count: ahead.length, line: rows.lineOf(ahead[0]), time: evaluated.batch.times[ahead[0]] }
+          : undefined,
       worst: late.length > 0 ? { ...worst, line: rows.lineOf(worst.row) } : undefined,
       rows: keepRows ? late.map((row) => rows.row(row)) : [],
     };

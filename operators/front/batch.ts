@@ -27,12 +27,20 @@ export class Slot<C extends Column> {
   }
 }
 
-let ones = new Float64Array(0);
+/** Columns of one number, which all batches share, and so must not be written to. */
+function constant(value: number): (length: number) => Float64Array {
+  let column = new Float64Array(0);
+  return (length) => {
+    if (column.length < length) column = new Float64Array(Math.ceil(1.25 * length)).fill(value);
+    return column.subarray(0, length);
+  };
+}
 
-/** Not to be written to. */
+export const zeros = constant(0);
+export const ones = constant(1);
+
 export function probabilitiesOf({ probabilities, times }: Batch): Float64Array {
-  if (!probabilities && ones.length < times.length) ones = new Float64Array(2 * times.length).fill(1);
-  return probabilities ?? ones.subarray(0, times.length);
+  return probabilities ?? ones(times.length);
 }
 
 // These three are for batches without `objects`.

@@ -5,7 +5,7 @@ import { type Fault, type Input, type Rows } from '../../protocol/input/rows.ts'
 import { spellName } from '../../protocol/syntax/tokens.ts';
 import { textOf, type Expression } from '../../protocol/syntax/tree.ts';
 import { groupAlternatives } from './alternatives.ts';
-import { probabilitiesOf, takeRows, type Batch, type Slot } from './batch.ts';
+import { ones, takeRows, zeros, type Batch, type Slot } from './batch.ts';
 import { mayBeProbability } from './defaults.ts';
 import { RowReader } from './row-reader.ts';
 import type { Scope } from './scope.ts';
@@ -43,8 +43,8 @@ export class Projection {
     const verdicts = new Verdicts(reader);
     this.#checkForProbabilities(reader);
 
-    let times = (reader.times = time ? time.evaluate(reader) : new Float64Array(rows.length));
-    const isInOrder = isSorted(times) && Number.isFinite(times[0] + times[times.length - 1]);
+    let times = (reader.times = time ? time.evaluate(reader) : zeros(rows.length));
+    const isInOrder = !time || (isSorted(times) && Number.isFinite(times[0] + times[times.length - 1]));
     if (time && !isInOrder) verdicts.require(times, time.expression, Fate.VOID);
     reader.passed = filter?.(reader);
     if (reader.passed) verdicts.dropUnless(reader.passed);
@@ -64,7 +64,7 @@ export class Projection {
   /** The rows that go on. With alternatives, dropped ones go on too, flagged in a last column, until `objects`. */
   sift({ batch, fates }: Pick<Evaluated, 'batch' | 'fates'>): Batch {
     if (!this.#objectKey) return fates ? takeRows(batch, positionsOf(fates, Fate.KEPT)) : batch;
-    if (!fates) return { ...batch, columns: [...batch.columns, probabilitiesOf({ times: batch.times, columns: [] })] };
+    if (!fates) return { ...batch, columns: [...batch.columns, ones(batch.times.length)] };
     const { probabilities } = batch;
     const counts = fates.map(
       (fate, row) => +(fate !== Fate.VOID && (!probabilities || (probabilities[row] > 0 && probabilities[row] <= 1))),

@@ -3,6 +3,7 @@
  * After Jin, Yi, Chen, Yu and Lin, "Sliding-window Top-k Queries on Uncertain Streams" (VLDB 2008).
  */
 import { plural } from '../../protocol/errors.ts';
+import { lengthOf } from '../../protocol/time/durations.ts';
 import { textOf } from '../../protocol/syntax/tree.ts';
 import type { Scope } from '../front/scope.ts';
 import { sortByTime } from '../front/sorting.ts';
@@ -44,12 +45,18 @@ function topOperator(syntax: TopSyntax, scope: Scope): Operator<TopPart, TopChun
   return {
     answersEarly: syntax.emit !== undefined,
     takesAnyOrder: design.takesAnyOrder,
+    repeats: repeatsOf(syntax),
     explanation: explain(syntax, scoring.isNoisy),
     layout: { groups: { partition: names }, spread: 'top' },
     split: (batch, owners) => split(design, slots, batch.isUnsorted ? sortByTime(batch) : batch, owners),
     createState: (snapshots) => new TopState(design, snapshots as TopSnapshot[]),
     merge: (chunks) => merger.merge(chunks),
   };
+}
+
+function repeatsOf({ emit, within }: TopSyntax): Operator['repeats'] {
+  if (typeof emit !== 'object' || emit.kind !== 'time') return undefined;
+  return { every: lengthOf(emit), within: within?.kind === 'time' ? lengthOf(within) : Infinity };
 }
 
 function windowOf({ within }: TopSyntax, scope: Scope): Design['window'] {

@@ -2,6 +2,7 @@
  * TREND: a least-squares line for each cell of a cube, with its spread over the possible worlds.
  * After Gao, Xie, Zou and Pedersen, "Multi-dimensional Probabilistic Regression over Imprecise Data Streams" (WWW 2022).
  */
+import { lengthOf } from '../../protocol/time/durations.ts';
 import { plural } from '../../protocol/errors.ts';
 import { textOf, type Expression } from '../../protocol/syntax/tree.ts';
 import { probabilitiesOf, type Batch } from '../front/batch.ts';
@@ -46,6 +47,7 @@ function trendOperator(syntax: TrendSyntax, scope: Scope): Operator<TrendPart> {
   const operator: Operator<TrendPart> = {
     answersEarly: every !== undefined,
     takesAnyOrder: every === undefined,
+    repeats: every && { every: lengthOf(every), within: syntax.within ? lengthOf(syntax.within) : Infinity },
     explanation: explain(syntax, selection.cuboids.length, series.isDoubtful, keepsRows),
     layout: { groups: { cell: grouping.dimensions.map(({ name }) => name) } },
     split: (batch, owners) =>

@@ -151,6 +151,15 @@ describe('order', () => {
     expect((await answers.next()).value).toMatchObject({ to: 20, count: 1 });
   });
 
+  test.each(['TREND value PER 1 minute', 'TOP 1 BY value'])('%s refuses a row dated 9999 at once', async (verb) => {
+    const text = `${verb} EMIT EVERY 1 minute`;
+    const rows = ['2024-01-01T00:00', '9999-01-01T00:00', '2024-01-01T00:01'].map((time) => ({ time, value: 1 }));
+    await expect(answersOf(text, rows)).rejects.toThrow(/9999-01-01.*--max-gap/);
+    await expect(answersOf(text, rows.values())).rejects.toThrow(/row 2: .*--max-gap/);
+    expect(await answersOf(text, rows.values(), { onError: 'skip' })).toHaveLength(2);
+    expect(await answersOf(`${text} WITHIN 1 minute`, rows)).toHaveLength(3);
+  });
+
   test('advanceTo moves the clock through silence', async () => {
     const query = await start(EVERY_10);
     await query.push(line(3));

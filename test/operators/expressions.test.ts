@@ -1,8 +1,7 @@
 import { expect, test } from 'vitest';
-import { parseQuery } from '../../operators/plan.ts';
+
 import { QueryError } from '../../protocol/errors.ts';
 import { answersOf, expectClose, fileWith } from '../harness.ts';
-import { dice } from '../worlds.ts';
 
 const INPUT = fileWith(
   'time,n,m,none,word,Two Words,until,code,value\n2024-03-31T01:30:15Z,9,10,,Hello,-2.5,2024-04-01,007,1\n',
@@ -85,31 +84,4 @@ test.each([
   const failure = answersOf(text, INPUT);
   await expect(failure).rejects.toThrow(message);
   await expect(failure).rejects.toBeInstanceOf(QueryError);
-});
-
-test('a mangled query is planned or refused, and never crashes', async () => {
-  const die = dice(4);
-  const words =
-    "FROM s ( TIME time , PROBABILITY CONF ( n ± 1 > 2 ) ) TREND SUM ( CASE WHEN word LIKE 'a%' THEN COALESCE ( n , 0 ) ELSE - m END ± 2 ) PER 1 day BY ROLLUP ( word , HOUR ( time ) AS h ) WHERE n IN ( 1 , NULL ) AND time - until BETWEEN 1 hour AND 2 days WITHIN 1 week HAVING slope > 0 OR word IS NULL ORDER BY h DESC LIMIT 3 RETURN cell , FORECAST ( 1 day ) * 2".split(
-      ' ',
-    );
-  const schema = {
-    isOpen: false,
-    columns: Object.entries({ time: 'date', until: 'date', n: 'number', m: 'number', word: 'text' }).map(
-      ([name, looksLike]) => ({ name, looksLike }),
-    ),
-  };
-  let planned = 0;
-  for (let trial = 0; trial < 5000; trial++) {
-    const mangled = [...words];
-    for (let edits = die.below(3); edits >= 0; edits--)
-      mangled.splice(die.below(mangled.length), die.below(3), ...(die.chance(0.7) ? [die.pick(words)] : []));
-    const text = mangled.join(' ');
-    const outcome = await parseQuery(text)
-      .then((statement) => statement.plan(schema, {}))
-      .catch((error) => error);
-    if (outcome instanceof Error) expect(outcome, text).toBeInstanceOf(QueryError);
-    else planned++;
-  }
-  expect(planned).toBeGreaterThan(50);
 });

@@ -112,7 +112,7 @@ test('BIF', { timeout: 0 }, () => {
 
 test('checkpoints, which are read only if they are as they were written', { timeout: 0 }, () => {
   const table = { position: 7, keyGroups: [Uint8Array.of(1, 2, 3)], pace: 'live' };
-  const bytes = [...Buffer.concat(frameFrom(table))];
+  const bytes = Array.from(Buffer.concat(frameFrom(table)));
   return fuzz([bytes], [0, 1, 127, 128, 255], (pieces) => {
     const frame = frameAt(Buffer.from(pieces), 0);
     if ('table' in frame) expect(frame.table).toEqual(table);

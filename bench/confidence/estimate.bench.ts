@@ -30,8 +30,13 @@ function sampleSlope({ time, value, prob }: ReturnType<typeof cellOf>): number {
   let y = 0;
   let xx = 0;
   let xy = 0;
+  // An inline xorshift, as there are billions of draws.
+  let bits = (Math.random() * 2 ** 32) | 1;
   for (let row = 0; row < time.length; row++) {
-    const isThere = (prob[row] + Math.random()) | 0;
+    bits ^= bits << 13;
+    bits ^= bits >>> 17;
+    bits ^= bits << 5;
+    const isThere = (prob[row] + (bits >>> 1) * 2 ** -31) | 0;
     n += isThere;
     x += isThere * time[row];
     y += isThere * value[row];
@@ -41,7 +46,7 @@ function sampleSlope({ time, value, prob }: ReturnType<typeof cellOf>): number {
   return n < 2 ? NaN : (n * xy - x * y) / (n * xx - x * x);
 }
 
-const sizes = process.env.BENCH_READINGS?.split(',').map(Number) ?? [13, 30, 100, 200, 400, 1000, 10_000, 100_000];
+const sizes = process.env.BENCH_READINGS?.split(',').map(Number) ?? [13, 30, 100, 300, 1000, 10_000, 100_000];
 const lines: string[][] = [];
 await withCluster(0, async (cluster) => {
   for (const length of sizes.filter((size) => size <= scaled(100_000))) {

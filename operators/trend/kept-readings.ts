@@ -1,6 +1,7 @@
+import { sizeOf } from '../../protocol/codec.ts';
 import { rangeOf } from '../../protocol/columns.ts';
 import { Gatherer } from './gatherer.ts';
-import { divideKept, joinKept, type Kept, type Rows } from './kept.ts';
+import { copyKept, divideKept, joinKept, type Kept, type Rows } from './kept.ts';
 
 /** Smaller blocks are joined, so that a trickle of rows costs no more than a flood. */
 const SMALL = 4096;
@@ -42,7 +43,8 @@ export class KeptReadings {
     if (kept.groups.length === 0) return;
     const blocks = this.#blocks;
     this.#count += kept.groups.length;
-    let joined = kept;
+    // A view of a message would keep all of that alive.
+    let joined = kept.groups.buffer.byteLength > 2 * sizeOf(kept) ? copyKept(kept) : kept;
     for (
       let last;
       (last = blocks.at(-1)) && lengthOf(last) <= 2 * joined.groups.length && joined.groups.length < SMALL;

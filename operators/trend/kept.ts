@@ -63,6 +63,11 @@ export function renumbered(kept: Kept, cells: Int32Array): Kept {
   return { ...kept, linkCells: takeCodes(cells, kept.linkCells) };
 }
 
+export function copyKept({ rows, groups, groupCount, linkGroups, linkCells }: Kept): Kept {
+  const copies = { groups: groups.slice(), linkGroups: linkGroups.slice(), linkCells: linkCells.slice() };
+  return { rows: mapRows(rows, (column) => column.slice()), groupCount, ...copies };
+}
+
 export function joinKept(parts: readonly Kept[]): Kept | undefined {
   if (parts.length <= 1) return parts.at(0);
   const shifted = (column: 'groups' | 'linkGroups'): Int32Array => {

@@ -1,6 +1,7 @@
 import { sequence, take, takeCodes, withRoom, type Coded } from '../../protocol/columns.ts';
+import { group } from '../keys/grouping.ts';
 import { ownersOf } from '../keys/key-groups.ts';
-import { divideKept, mapRows, type Kept, type Rows } from './kept.ts';
+import { copyKept, divideKept, type Kept, type Rows } from './kept.ts';
 import type { Model, Readings, Stretch } from './model.ts';
 import type { TrendPart } from './part.ts';
 
@@ -115,13 +116,17 @@ export class PartBuilder {
   #keptSoFar(): Kept | undefined {
     if (this.#doubtfulCells.length === 0) return undefined;
     const columns = Object.entries(this.#doubtful).map(([name, numbers]) => [name, Float64Array.from(numbers)]);
-    const all = sequence(this.#places.length);
+    const cells = Int32Array.from(this.#doubtfulCells);
+    const { codes, size, firstRows } = group(
+      [{ codes: cells, size: this.#places.length }],
+      new Int32Array(cells.length),
+    );
     return {
       rows: Object.fromEntries(columns) as Rows,
-      groups: Int32Array.from(this.#doubtfulCells),
-      groupCount: all.length,
-      linkGroups: all,
-      linkCells: all,
+      groups: codes,
+      groupCount: size,
+      linkGroups: sequence(size),
+      linkCells: takeCodes(cells, firstRows),
     };
   }
 
@@ -136,6 +141,6 @@ export class PartBuilder {
       isWhole = false;
     }
     if (!isWhole) return divideKept({ ...kept, linkCells }, ownerOfLink, owners);
-    return [{ ...kept, linkCells, rows: mapRows(kept.rows, (column) => column.slice()), groups: kept.groups.slice() }];
+    return [copyKept({ ...kept, linkCells })];
   }
 }

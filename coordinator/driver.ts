@@ -59,6 +59,10 @@ export class Driver {
     return this.#checkpointer.latest?.isFinished ?? false;
   }
 
+  get saved(): Checkpoint['run'] {
+    return this.#checkpointer.latest?.run;
+  }
+
   /** For input other than what the saved state was made from. */
   refusal(): Error {
     const { state } = this.#query.options;

@@ -1,6 +1,7 @@
 import type { DrillRequest } from '../operators/operator.ts';
 import { mayBeProbability } from '../operators/front/defaults.ts';
 import type { Plan, Statement } from '../operators/plan.ts';
+import type { Table } from '../protocol/columns.ts';
 import { DataError, ManyworldsError, QueryError, UsageError, errorFrom, quoted } from '../protocol/errors.ts';
 import { fold } from '../protocol/input/rows.ts';
 import { schemaOf, type Schema } from '../protocol/input/schema.ts';
@@ -14,6 +15,7 @@ import { Gate } from './gate.ts';
 import type { QueryStats } from './ledger.ts';
 import { latenessFrom, settingsFrom, type QueryOptions } from './options.ts';
 import { Outbox } from './outbox.ts';
+import type { RunState } from './recovery/checkpoint.ts';
 import { Checkpointer } from './recovery/checkpointer.ts';
 import { identityOf } from './recovery/identity.ts';
 import { Journal, MemoryShelf } from './recovery/journal.ts';
@@ -87,6 +89,11 @@ export class Execution implements Demand, Driven {
     return { rows: 0, missing: 0, unreadable: 0, late: 0, bytes: 0, ...this.#driver?.ledger?.stats };
   }
 
+  /** The run as its latest checkpoint has it. */
+  get saved(): RunState | undefined {
+    return this.#driver?.saved;
+  }
+
   wants(column: string): boolean {
     const scope = this.plan?.scope;
     if (!scope || scope.keepsRecords || this.options.late || this.options.state) return true;
@@ -138,6 +145,19 @@ export class Execution implements Demand, Driven {
         if (!(error instanceof OutOfOrder || error instanceof WorkerDeath)) throw revived(errorFrom(error));
       }
     }
+  }
+
+  /** Waits until the input so far has given the answers that it can, and the reader has had them. */
+  async settle(): Promise<void> {
+    await this.withRun((run) => run.settle());
+    await this.gate.during(new Promise<void>((resolve) => this.outbox.mark(async () => resolve())));
+  }
+
+  /** Makes the journal durable. A restart needs a keeper's batches from the first of these, and has had all up to the last. */
+  async bookmarks(): Promise<{ first: Table | undefined; last: Table | undefined }> {
+    const journal = await this.#live();
+    this.#home.folder?.shelf.sync();
+    return { first: journal.bookmarkAt(journal.shelf.start), last: journal.bookmark };
   }
 
   async current(drill?: DrillRequest): Promise<object[]> {
@@ -209,7 +229,8 @@ export class Execution implements Demand, Driven {
 
   /** The journal, once the run has played whatever an earlier process left in it. */
   async #live(): Promise<Journal> {
-    const open = (): Journal => (this.#journal = new Journal(this.#home.folder?.shelf ?? new MemoryShelf(), this.gate));
+    const open = (): Journal =>
+      (this.#journal = new Journal(this.#home.folder?.shelf ?? new MemoryShelf(), this.gate, this.options.keeper));
     await (this.#starting ??= this.#start(open, true));
     const journal = this.#journal as Journal;
     await this.gate.until(() => journal.isPlayed);

@@ -109,6 +109,7 @@ export class Ledger {
     if (this.#options.onError !== 'skip')
       return new DataError(`${message}\n--on-error skip counts such rows and goes on.`);
     this.#firstUnreadable ||= message;
+    this.#options.keeper?.onUnreadable(message);
     this.stats.unreadable += faults;
     return undefined;
   }

@@ -8,6 +8,7 @@ import type { Row } from '../protocol/records.ts';
 import { durationFromText, lengthOf, type Duration } from '../protocol/time/durations.ts';
 import { Zone } from '../protocol/time/zone.ts';
 import type { ResourceOptions } from './resources.ts';
+import type { Keeper } from './sources/delivery.ts';
 
 export interface QueryOptions extends Omit<Settings, keyof Resources>, ResourceOptions {
   /** How far a live stream's clock stays behind its latest time: `'30 seconds'`, or a number for plain times. */
@@ -38,6 +39,8 @@ export interface QueryOptions extends Omit<Settings, keyof Resources>, ResourceO
   readonly onCheckpoint?: (() => void | Promise<void>) | undefined;
   /** Where the answers are kept, if it can go back to a checkpoint. Each answer is then there exactly once. */
   readonly sink?: Sink | undefined;
+  /** @internal */
+  readonly keeper?: Keeper | undefined;
   /** Hears what the command line would say on stderr. */
   readonly onNotice?: ((notice: string) => void) | undefined;
   /** Stops the query. Its iterator then throws the signal's reason. */
@@ -177,6 +180,7 @@ export const OPTIONS: Readonly<Record<keyof QueryOptions, Rule>> = {
     accepts: (value) => typeof (value as Sink | null)?.secure === 'function',
     expected: 'an object with secure and restore',
   },
+  keeper: { accepts: (value) => typeof (value as Keeper | null)?.recall === 'function', expected: 'a Keeper' },
   onNotice: { accepts: (value) => typeof value === 'function', expected: 'a function' },
   signal: { accepts: (value) => value instanceof AbortSignal, expected: 'an AbortSignal' },
 };

@@ -30,6 +30,11 @@ export class Query<Answer = Record<string, unknown>> implements AsyncIterable<An
     );
   }
 
+  /** @internal For a `Keeper`, which cuts its own batches. */
+  static executionOf(query: Query<unknown>): Execution {
+    return query.#execution;
+  }
+
   /** What the command line would have said on stderr so far. */
   get notices(): readonly string[] {
     return this.#execution.notices;

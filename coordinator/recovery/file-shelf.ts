@@ -9,6 +9,7 @@ import {
   writeFileSync,
 } from 'node:fs';
 import { join } from 'node:path';
+import type { Table } from '../../protocol/columns.ts';
 import { DataError } from '../../protocol/errors.ts';
 import type { Input } from '../../protocol/input/rows.ts';
 import { Parcel } from '../../workers/parcel.ts';
@@ -22,7 +23,9 @@ const FILE_BYTES = 16 << 20;
 type Stored =
   | ClockMove
   | {
-      input: Input;
+      /** Absent if there is a bookmark. */
+      input?: Input | undefined;
+      bookmark?: Table | undefined;
       origin: Pick<Origin, 'name' | 'unit' | 'firstLine'>;
       bytes: number;
       startsOrigin: boolean;
@@ -31,10 +34,11 @@ type Stored =
 
 function storedFrom(event: Event, isFirst: boolean): Stored {
   if ('clock' in event) return event;
-  const { parcel, origin, bytes, startsOrigin, sample } = event;
+  const { parcel, origin, bytes, startsOrigin, sample, bookmark } = event;
   const { name, unit, firstLine } = origin;
   return {
-    input: parcel.table,
+    input: bookmark ? undefined : parcel.table,
+    bookmark,
     origin: { name, unit, firstLine },
     bytes,
     startsOrigin,
@@ -76,6 +80,8 @@ export class FileShelf implements Shelf {
       writeFileSync(this.#file, bytes);
       this.#size += bytes.length;
     }
+    // A keeper can forget its rows only when the file that points to them has gone.
+    if ('bytes' in event && event.bookmark) this.#size += event.bytes;
     this.end++;
   }
 
@@ -85,7 +91,8 @@ export class FileShelf implements Shelf {
       const events = first >= 0 ? this.#read(first, false).events.slice(position - first) : [];
       if (events.length === 0) throw this.#refusal(`has lost entry ${position}`);
       position += events.length;
-      for (const event of events) yield 'clock' in event ? event : { ...event, parcel: Parcel.of(event.input) };
+      for (const event of events)
+        yield 'clock' in event ? event : { ...event, parcel: Parcel.of(event.input as Input) };
     }
   }
 

@@ -1,9 +1,10 @@
 import { sizeOf } from '../../protocol/codec.ts';
+import type { Table } from '../../protocol/columns.ts';
 import type { Input } from '../../protocol/input/rows.ts';
 import { Parcel } from '../../workers/parcel.ts';
 import { Spool } from '../../workers/spool.ts';
 import type { Gate } from '../gate.ts';
-import type { Delivery, Origin } from '../sources/delivery.ts';
+import type { Delivery, Keeper, Origin } from '../sources/delivery.ts';
 import type { ClockMove, Event, Tape } from './tape.ts';
 
 /** Where a journal keeps its events. */
@@ -30,10 +31,21 @@ export class Journal implements Tape {
   #played = -1;
   #player: object | undefined;
   #isEnded = false;
+  readonly #keeper: Keeper | undefined;
+  /** Of the latest batch. Moves of the clock carry it on, so that any event says how far the input had got. */
+  bookmark: Table | undefined;
 
-  constructor(shelf: Shelf, gate: Gate) {
+  constructor(shelf: Shelf, gate: Gate, keeper?: Keeper) {
     this.shelf = shelf;
     this.#gate = gate;
+    this.#keeper = keeper;
+    if (keeper) this.bookmark = this.bookmarkAt(shelf.end - 1);
+  }
+
+  bookmarkAt(position: number): Table | undefined {
+    if (position < this.shelf.start) return undefined;
+    const [event] = this.shelf.play(position);
+    return (event as Event | undefined)?.bookmark;
   }
 
   get isPlayed(): boolean {
@@ -42,9 +54,11 @@ export class Journal implements Tape {
 
   async write(item: Delivery | ClockMove): Promise<void> {
     if (this.#gate.error) throw this.#gate.error;
-    const event = 'clock' in item ? item : { ...item, startsOrigin: item.origin !== this.#origin };
+    const event =
+      'clock' in item ? { ...item, bookmark: this.bookmark } : { ...item, startsOrigin: item.origin !== this.#origin };
     if ('origin' in item) this.#origin = item.origin;
     this.shelf.add(event);
+    this.bookmark = event.bookmark;
     this.#fresh.set(this.shelf.end - 1, event);
     this.#gate.check();
     await this.#gate.until(() => this.isPlayed);
@@ -65,11 +79,17 @@ export class Journal implements Tape {
       const fresh = this.#fresh.get(this.#played);
       for (const event of fresh ? [fresh] : this.shelf.play(this.#played)) {
         this.#fresh.delete(this.#played);
-        yield event;
+        yield fresh ? event : await this.#filled(event);
         if (this.#player !== player) return;
         this.#played++;
       }
     }
+  }
+
+  async #filled(event: Event): Promise<Event> {
+    if ('clock' in event || !event.bookmark || !this.#keeper) return event;
+    const { parcel, origin } = await this.#keeper.recall(event.bookmark);
+    return { ...event, parcel, origin };
   }
 }
 

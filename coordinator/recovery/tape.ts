@@ -1,13 +1,13 @@
 /** A query's input as something that can be played again from any point, which is what recovery needs of it. */
 import { crc32 } from 'node:zlib';
 import { bytesFromTable } from '../../protocol/codec.ts';
-import type { Delivery, Origin, Sample } from '../sources/delivery.ts';
+import type { Delivery, Origin } from '../sources/delivery.ts';
 
 /** A batch, or a move of the clock by hand. A position on the tape is a count of these. */
 export type Event = (Delivery & Provenance) | ClockMove;
 
 /** It has the sample if it comes before the first batch. */
-export type ClockMove = { readonly clock: number; readonly sample?: Sample | undefined };
+export type ClockMove = { readonly clock: number } & Pick<Delivery, 'sample' | 'bookmark'>;
 
 export interface Provenance extends Pick<Delivery, 'origin' | 'bytes'> {
   readonly startsOrigin: boolean;

@@ -6,6 +6,8 @@ import { Gate } from '../gate.ts';
 import { Paused } from './delivery.ts';
 
 export interface ByteReader {
+  /** Set for one piece of a longer stream, which is all in memory. */
+  readonly size?: number;
   /** Waits for some bytes, and gives as many as come promptly and fit. 0 is the end. */
   read(into: Uint8Array): Promise<number>;
   close(): Promise<void>;

@@ -1,3 +1,4 @@
+import type { Table } from '../../protocol/columns.ts';
 import type { Input } from '../../protocol/input/rows.ts';
 import type { Query } from '../../protocol/rdf/algebra.ts';
 import type { Parcel } from '../../workers/parcel.ts';
@@ -21,6 +22,16 @@ export interface Delivery {
   readonly bytes: number;
   /** The rows that show what columns there are. A source's first delivery has it. */
   readonly sample?: Sample | undefined;
+  /** Where a `Keeper` has it. A journal then stores this in place of the rows. */
+  readonly bookmark?: Table | undefined;
+}
+
+/** Whoever feeds a query from durable storage of its own, as the server does. */
+export interface Keeper {
+  /** The same batch again. */
+  recall(bookmark: Table): Promise<Delivery>;
+  /** Hears of the first unreadable row of each batch that has any. */
+  onUnreadable(message: string): void;
 }
 
 export type Sample = {

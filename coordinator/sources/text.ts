@@ -51,7 +51,7 @@ export async function* deliverText(
     input: head.input(new Uint8Array(unsent.bytes.subarray(0, sampled))),
     hasAllColumns: false,
   };
-  for (let batches = 0; ;) {
+  for (let batches = unsent.isPiece ? Infinity : 0; ;) {
     if (unsent.isAll) unsent.endWith(head.newline);
     // The first batches are small, so that V8 has seen each loop end before it compiles it, and need not do so twice.
     const ramp = unsent.bytes.subarray(0, (SAMPLE_BYTES / 8) << Math.min(batches++, 16));

@@ -1,18 +1,28 @@
 import type { ByteReader } from './byte-readers.ts';
 
 const BATCH_BYTES = 4 << 20;
+/** Smaller, so that the workers share one piece. */
+const PIECE_BATCH_BYTES = 1 << 20;
 
 /** The bytes that have been read but not yet sent. */
 export class Unsent {
   isAll = false;
-  #buffer = Buffer.allocUnsafeSlow(BATCH_BYTES);
+  #buffer: Buffer<ArrayBuffer>;
   #start = 0;
   #end = 0;
   #rewrite: ((bytes: Uint8Array) => void) | undefined;
   readonly #reader: ByteReader;
+  readonly #batchBytes: number;
 
   constructor(reader: ByteReader) {
     this.#reader = reader;
+    // Twice a small piece's size, or the buffer would count as crowded.
+    this.#batchBytes = reader.size === undefined ? BATCH_BYTES : Math.min(PIECE_BATCH_BYTES, 2 * reader.size + 2);
+    this.#buffer = Buffer.allocUnsafeSlow(this.#batchBytes);
+  }
+
+  get isPiece(): boolean {
+    return this.#reader.size !== undefined;
   }
 
   get bytes(): Buffer {
@@ -46,7 +56,7 @@ export class Unsent {
       ? new Uint8Array(this.#buffer.buffer, 0, count)
       : new Uint8Array(this.bytes.subarray(0, count));
     this.#start += count;
-    if (isMost) this.#moveTo(Buffer.allocUnsafeSlow(Math.max(BATCH_BYTES, 2 * (this.#end - count))));
+    if (isMost) this.#moveTo(Buffer.allocUnsafeSlow(Math.max(this.#batchBytes, 2 * (this.#end - count))));
     return taken;
   }
 

@@ -2,6 +2,7 @@ import { readFileSync } from 'node:fs';
 import { parseArgs, type ParseArgsConfig } from 'node:util';
 import { UsageError, didYouMean, errorFrom, quoted } from '../../protocol/errors.ts';
 import { OPTIONS, checkOptions, type QueryOptions } from '../options.ts';
+import type { ServerOptions } from '../server/server.ts';
 import { unreadable } from '../sources/byte-readers.ts';
 
 export const FORMATS = ['table', 'ndjson', 'csv', 'sparql-json'] as const;
@@ -18,7 +19,11 @@ export interface QueryCommand {
   readonly options: QueryOptions;
 }
 
-export type Command = QueryCommand | { readonly name: 'help' } | { readonly name: 'version' };
+export interface ServeCommand extends ServerOptions {
+  readonly name: 'serve';
+}
+
+export type Command = QueryCommand | ServeCommand | { readonly name: 'help' } | { readonly name: 'version' };
 
 export const flagFor = (option: string): string => option.replaceAll(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`);
 
@@ -31,6 +36,8 @@ const FLAGS = {
   workers: { type: 'string' },
   format: { type: 'string' },
   output: { type: 'string', short: 'o' },
+  port: { type: 'string' },
+  host: { type: 'string' },
   quiet: { type: 'boolean', short: 'q' },
   help: { type: 'boolean', short: 'h' },
   version: { type: 'boolean', short: 'v' },
@@ -80,13 +87,38 @@ function queryIn(path: string | undefined, name: string): string {
   }
 }
 
+const SERVE_FLAGS = 'port host state workers data network extension max-memory checkpoint-every'.split(' ');
+
+function serveCommand(values: Partial<Record<string, unknown>>, options: QueryOptions, rest: string[]): ServeCommand {
+  const { state, data, network, extension, maxMemory, checkpointEvery } = options;
+  const other = Object.keys(values).find((flag) => !SERVE_FLAGS.includes(flag));
+  if (other !== undefined || rest.length > 0)
+    throw new UsageError(
+      `serve takes no ${other ? `--${other}` : quoted(rest[0])}. Queries, their options and their rows come over HTTP.`,
+    );
+  if (state === undefined) throw new UsageError('Give the server a folder to keep its queries in: --state DIR.');
+  const port = numberFrom(values.port ?? '8080') as number;
+  if (!Number.isInteger(port) || port < 0 || port > 65_535)
+    throw new UsageError(`--port must be a whole number from 0 to 65535, not ${quoted(port)}.`);
+  return {
+    name: 'serve',
+    state,
+    port,
+    host: values.host as string | undefined,
+    workers: numberFrom(values.workers) as number | undefined,
+    provisions: { data, network, extension, maxMemory, checkpointEvery },
+  };
+}
+
 export function commandFrom(args: string[]): Command {
   const { values, positionals } = parse(args);
   const [name, ...rest] = positionals;
   if (values.version) return { name: 'version' };
   if (values.help || name === undefined || name === 'help') return { name: 'help' };
-  if (name !== 'run' && name !== 'check')
-    throw new UsageError(`Unknown command ${name}. ${didYouMean(name, ['run', 'check'])}See manyworlds --help.`);
+  if (name !== 'run' && name !== 'check' && name !== 'serve')
+    throw new UsageError(
+      `Unknown command ${name}. ${didYouMean(name, ['run', 'check', 'serve'])}See manyworlds --help.`,
+    );
 
   const given = QUERY_FLAGS.map(({ option, type }) => [
     option,
@@ -95,6 +127,9 @@ export function commandFrom(args: string[]): Command {
   const options = Object.fromEntries(given) as QueryOptions;
   const separator = /^(tab|\\t)$/i.test(options.separator ?? '') ? '\t' : options.separator;
   checkOptions({ ...options, separator }, (option) => `--${flagFor(option)}`);
+  if (name === 'serve') return serveCommand(values, options, rest);
+  if (values.port !== undefined || values.host !== undefined)
+    throw new UsageError('--port and --host are for manyworlds serve.');
   const format = FORMATS.find((known) => known === values.format);
   if (values.format !== undefined && !format)
     throw new UsageError(`--format must be ${FORMATS.join(' or ')}, not ${quoted(values.format)}.`);

@@ -10,6 +10,8 @@ const FLAGS = [
   ...Object.entries(OPTIONS).flatMap(([option, { flag }]) =>
     flag ? [[`--${flagFor(option)} ${flag.value}`, flag.help]] : [],
   ),
+  ['--port N', 'for serve (default 8080)'],
+  ['--host ADDRESS', 'for serve (default 127.0.0.1); any other needs a token in MANYWORLDS_TOKEN'],
   ['-h, --help', ''],
   ['-v, --version', ''],
 ];
@@ -19,6 +21,7 @@ export const HELP = `manyworlds: a stream engine for uncertain data
 Usage:
   manyworlds run   (QUERY_FILE | -e TEXT) [INPUT ... | -] [OPTIONS]   answers a query
   manyworlds check (QUERY_FILE | -e TEXT) [INPUT | -] [OPTIONS]       explains it, and the columns it would take
+  manyworlds serve --state DIR [--port N] [--host ADDRESS]            runs queries over HTTP, with a live page
 
 Input is CSV, NDJSON, JSON, Arrow, Parquet or TriG, from files or from standard input.
 

@@ -1,0 +1,79 @@
+/** Cuts a request's body into a query's batches. The same body always makes the same ones, which recovery relies on. */
+import type { Statement } from '../../operators/plan.ts';
+import { DataError, ValueError } from '../../protocol/errors.ts';
+import { isPacked, unpacked } from '../../protocol/input/packed.ts';
+import { Zone } from '../../protocol/time/zone.ts';
+import { Parcel } from '../../workers/parcel.ts';
+import type { QueryOptions } from '../options.ts';
+import type { ByteReader } from '../sources/byte-readers.ts';
+import { deliverBytes } from '../sources/bytes.ts';
+import type { Delivery, Demand, Origin } from '../sources/delivery.ts';
+import { lengthOf, type Pieces } from './log.ts';
+
+export const MOST_BODY_BYTES = 64 << 20;
+const RDF_BATCH_BYTES = 256 << 10;
+const NAME = 'body';
+const NEVER = new AbortController().signal;
+
+function readerOf(pieces: Pieces): ByteReader {
+  let [at, used] = [0, 0];
+  const read = async (into: Uint8Array): Promise<number> => {
+    let filled = 0;
+    while (at < pieces.length && filled < into.length) {
+      const part = pieces[at].subarray(used, used + into.length - filled);
+      into.set(part, filled);
+      filled += part.length;
+      used += part.length;
+      if (used === pieces[at].length) [at, used] = [at + 1, 0];
+    }
+    return filled;
+  };
+  return { size: lengthOf(pieces), read, close: async () => {} };
+}
+
+/** All of the body is looked at here, so that what a worker could not open at all is refused before any of it counts. */
+export async function rowBatches(body: Pieces, { words }: Statement, options: QueryOptions): Promise<Delivery[]> {
+  const demand: Demand = { options, words, wants: () => true, notify: () => {}, stopReading: NEVER };
+  const batches = [];
+  for await (const batch of deliverBytes(readerOf(body), NAME, demand)) {
+    const input = batch.parcel.table;
+    if (isPacked(input)) await unpacked(input, Zone.named('UTC'));
+    if (batch.bytes > 0) batches.push(batch);
+  }
+  return batches;
+}
+
+/** `stream` is a place in `streams`. The body's `number` keeps its unlabelled blank nodes apart from those of others. */
+export async function rdfBatches(
+  body: Pieces,
+  { streams, stream, number }: { streams: readonly string[]; stream: number; number: number },
+  { timezone = 'UTC' }: QueryOptions,
+): Promise<Delivery[]> {
+  const [{ TextCutter }, { trigInput }, { Assembly }] = await Promise.all([
+    import('../../protocol/rdf/cutting.ts'),
+    import('../../protocol/rdf/trig.ts'),
+    import('../../protocol/rdf/assembly.ts'),
+  ]);
+  const cutter = new TextCutter(false, Zone.named(timezone));
+  const whole = Buffer.concat(body);
+  const text = whole.subarray(whole.toString('utf8', 0, 3) === '\ufeff' ? 3 : 0);
+  const locate = (place: number): string => `${NAME}, line ${Math.floor(place / streams.length)}`;
+  const origin: Origin = { name: NAME, unit: 'line', firstLine: 0, locate };
+  const sample = { input: new Assembly(streams).finish(), hasAllColumns: true };
+  const batches: Delivery[] = [];
+  try {
+    for (let start = 0; start < text.length; start += RDF_BATCH_BYTES) {
+      const units = cutter.cut(text.subarray(start, start + RDF_BATCH_BYTES));
+      if (start + RDF_BATCH_BYTES >= text.length) units.push(...cutter.cut());
+      if (units.length === 0) continue;
+      const input = trigInput(
+        streams,
+        units.map((unit) => [stream, { ...unit, offset: number * MOST_BODY_BYTES + (unit.offset ?? 0) }]),
+      );
+      batches.push({ parcel: Parcel.inPlace(input, [input.bytes.buffer]), origin, bytes: input.bytes.length, sample });
+    }
+  } catch (error) {
+    throw error instanceof ValueError ? new DataError(`${NAME}, line ${cutter.line}: ${error.message}.`) : error;
+  }
+  return batches;
+}

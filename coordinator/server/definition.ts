@@ -1,0 +1,44 @@
+/** What a client may say about a query. Nothing in it can name a file, a connection or code. */
+import type { Statement } from '../../operators/plan.ts';
+import { UsageError, didYouMean } from '../../protocol/errors.ts';
+import { isSparql } from '../../protocol/rdf/recognition.ts';
+import { parseFrom } from '../../protocol/syntax/clauses.ts';
+import { Parser } from '../../protocol/syntax/parser.ts';
+import { checkOptions, type QueryOptions } from '../options.ts';
+
+const HARMLESS = ['timezone', 'lateness', 'clock', 'missing', 'separator', 'decimal', 'precision'] as const;
+
+/** The files that whoever starts the server gives to its queries. */
+export type Provisions = Pick<QueryOptions, 'data' | 'network' | 'extension' | 'maxMemory' | 'checkpointEvery'>;
+
+export interface Definition {
+  readonly name: string;
+  readonly text: string;
+  readonly options: Pick<QueryOptions, (typeof HARMLESS)[number]>;
+  /** The name of its folder. A query that is replaced gets another. */
+  readonly id: string;
+  readonly streams: readonly string[];
+  /** For each of its streams, the number of the first body that it reads. */
+  readonly starts: readonly number[];
+}
+
+export function optionsFrom(parameters: Readonly<Record<string, string[]>>): Definition['options'] {
+  const entries = Object.entries(parameters).map(([name, values]): [string, unknown] => {
+    if (!HARMLESS.some((known) => known === name))
+      throw new UsageError(`Unknown option ${name}. ${didYouMean(name, HARMLESS)}There are ${HARMLESS.join(', ')}.`);
+    return [name, name === 'missing' ? values : name === 'precision' ? Number(values.at(-1)) : values.at(-1)];
+  });
+  const options = Object.fromEntries(entries.toSorted(([a], [b]) => a.localeCompare(b)));
+  checkOptions(options);
+  return options;
+}
+
+export function provisionsFor(text: string, provisions: Provisions): Provisions {
+  return isSparql(text) ? provisions : { ...provisions, data: undefined, extension: undefined };
+}
+
+export function streamsOf(text: string, { sparql }: Statement): readonly string[] {
+  if (sparql?.streams.length === 0)
+    throw new UsageError('This query has no window, so it reads no stream. Use manyworlds run for it.');
+  return sparql?.streams ?? [parseFrom(new Parser(text)).name ?? 'input'];
+}

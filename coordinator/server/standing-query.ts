@@ -1,0 +1,240 @@
+import { join } from 'node:path';
+import type { DrillRequest } from '../../operators/operator.ts';
+import type { Statement } from '../../operators/plan.ts';
+import { DataError, UsageError, errorFrom } from '../../protocol/errors.ts';
+import type { Row } from '../../protocol/records.ts';
+import type { Cluster } from '../cluster.ts';
+import type { Execution } from '../execution.ts';
+import type { QueryStats } from '../ledger.ts';
+import { latenessFrom, settingsFrom, type QueryOptions } from '../options.ts';
+import { Query } from '../query.ts';
+import type { Delivery, Keeper } from '../sources/delivery.ts';
+import { AnswerStore } from './answer-store.ts';
+import { rdfBatches, rowBatches } from './batches.ts';
+import type { Definition, Provisions } from './definition.ts';
+import type { Pieces } from './log.ts';
+import type { Stream } from './stream.ts';
+import { Turns } from './turns.ts';
+
+const MOST_EXAMPLES = 10;
+const NO_ROWS: QueryStats = { rows: 0, missing: 0, unreadable: 0, late: 0, bytes: 0 };
+
+/** What one query made of one body. */
+export type Report =
+  | (Omit<QueryStats, 'bytes'> & { readonly problems?: string[]; readonly lateRows?: Row[] })
+  | { readonly error: string };
+
+/** A batch's place: the latest body of each of the query's streams, which of those it is from, and where in it. */
+type Bookmark = { readonly bodies: number[]; readonly stream: number; readonly batch: number };
+
+/** A query that outlasts the process. Its journal holds only bookmarks, into the logs of its streams. */
+export class StandingQuery {
+  readonly definition: Definition;
+  readonly streams: readonly Stream[];
+  readonly answers: AnswerStore;
+  /** What has ended it. */
+  failure: Error | undefined;
+  /** Why it could not use the latest body. */
+  misfit: Error | undefined;
+  readonly #statement: Statement | undefined;
+  readonly #turns = new Turns();
+  readonly #stop = new AbortController();
+  #query: Query | undefined;
+  #reading: Promise<void> | undefined;
+  #bodies: number[];
+  #examples: { problems?: string[]; lateRows?: Row[] } = {};
+  #recalled: { place: string; batches: (Delivery | undefined)[] } | undefined;
+
+  /** A query that can no longer be prepared stands as failed, with what it had saved. */
+  constructor(definition: Definition, statement: Statement | Error, streams: readonly Stream[], folder: string) {
+    this.definition = definition;
+    this.streams = streams;
+    this.answers = new AnswerStore(join(folder, 'answers'));
+    this.#bodies = definition.starts.map((start) => start - 1);
+    if (statement instanceof Error) this.#fail(statement);
+    else this.#statement = statement;
+  }
+
+  get name(): string {
+    return this.definition.name;
+  }
+
+  get verb(): string {
+    return this.#statement?.verb ?? '';
+  }
+
+  get execution(): Execution | undefined {
+    return this.#query && Query.executionOf(this.#query);
+  }
+
+  get stats(): QueryStats {
+    return this.#query?.stats() ?? NO_ROWS;
+  }
+
+  /** Resolves once it has counted all that its streams hold, or has failed. */
+  start(cluster: Cluster, state: string, provisions: Provisions): Promise<void> {
+    const keeper: Keeper = {
+      recall: (bookmark) => this.#recall(bookmark as Bookmark),
+      onUnreadable: (message) => keepExample((this.#examples.problems ??= []), message),
+    };
+    const options: QueryOptions = {
+      ...provisions,
+      ...this.definition.options,
+      state,
+      keeper,
+      onError: 'skip',
+      late: (row) => keepExample((this.#examples.lateRows ??= []), row),
+      sink: this.answers,
+      signal: this.#stop.signal,
+    };
+    const start = async (): Promise<void> => {
+      if (this.failure) return;
+      const query = (this.#query = await cluster.query(this.definition.text, options));
+      this.#reading = this.#read(query);
+      await this.#catchUp(Query.executionOf(query));
+    };
+    return this.#turns.take(start).catch((error: unknown) => this.#fail(errorFrom(error)));
+  }
+
+  /** Throws unless it can use the body. Gives the batches, if they do not depend on the body's number. */
+  async check(stream: Stream, body: Pieces): Promise<Delivery[] | undefined> {
+    if (this.failure) throw this.failure;
+    const batches = await this.#fitting(() => this.#cut(this.streams.indexOf(stream), 0, body));
+    return this.#statement?.sparql ? undefined : batches;
+  }
+
+  take(stream: Stream, number: number, body: Pieces, batches?: Delivery[]): Promise<Report> {
+    const take = async (): Promise<Report> => {
+      const before = this.stats;
+      const examples = (this.#examples = {});
+      await this.#feed(this.streams.indexOf(stream), number, body, batches);
+      await this.execution?.settle();
+      const gain = (name: keyof QueryStats): number => this.stats[name] - before[name];
+      const counts = {
+        rows: gain('rows'),
+        missing: gain('missing'),
+        unreadable: gain('unreadable'),
+        late: gain('late'),
+      };
+      return { ...counts, ...examples };
+    };
+    return this.#turns.take(take).catch((error: unknown) => ({ error: errorFrom(error).message }));
+  }
+
+  async current(drill?: DrillRequest): Promise<object[]> {
+    if (!this.execution || this.failure) throw this.failure ?? new UsageError('The query is starting.');
+    return this.execution.current(drill);
+  }
+
+  /** The number of the oldest body that a restart could need. Data that has ended a query would only do so again. */
+  oldestNeeded(stream: Stream): Promise<number> {
+    return this.#turns.take(async () => {
+      if (this.failure) return this.failure instanceof DataError ? Infinity : 0;
+      const at = this.streams.indexOf(stream);
+      const first = (await this.execution?.bookmarks())?.first as Bookmark | undefined;
+      return first?.bodies[at] ?? this.#bodies[at];
+    });
+  }
+
+  /** With `saves`, it ends with a checkpoint, so that the next start has nothing to repeat. */
+  async stop(saves: boolean): Promise<void> {
+    if (saves) await this.#turns.take(async () => this.#query?.pause()).catch(() => {});
+    this.#stop.abort(new UsageError('The query has been stopped.'));
+    await this.#turns.take(async () => this.#reading);
+    await this.answers.close();
+  }
+
+  async #read(query: Query): Promise<void> {
+    try {
+      for await (const answers of query.batches()) this.answers.add(answers);
+    } catch (error) {
+      this.#fail(errorFrom(error));
+    }
+  }
+
+  #fail(error: Error): void {
+    this.failure ??= error;
+    this.#stop.abort(error);
+    this.answers.end();
+  }
+
+  /** A crash may have come in the middle of a body, or between logging one and feeding it. */
+  async #catchUp(execution: Execution): Promise<void> {
+    const last = (await execution.bookmarks()).last as Bookmark | undefined;
+    if (last) {
+      const { bodies, stream, batch } = last;
+      this.#bodies = bodies;
+      const batches = await this.#cut(stream, bodies[stream], [await this.streams[stream].log.read(bodies[stream])]);
+      await execution.feed(this.#marked(stream, batches).slice(batch + 1));
+    }
+    for (const [stream, { log }] of this.streams.entries()) {
+      for (let number = this.#bodies[stream] + 1; number < log.end; number++) {
+        const body = [await log.read(number)];
+        await this.#feed(stream, number, body).catch(
+          (error: unknown) => error === this.misfit || Promise.reject(error),
+        );
+      }
+    }
+    await execution.settle();
+    this.#recalled = undefined;
+  }
+
+  async #feed(stream: number, number: number, body: Pieces, cut?: Delivery[]): Promise<void> {
+    if (this.failure) throw this.failure;
+    if (number <= this.#bodies[stream]) return;
+    this.#bodies = this.#bodies.with(stream, number);
+    const batches = await this.#fitting(async () => cut ?? this.#cut(stream, number, body));
+    await this.execution?.feed(this.#marked(stream, batches)).catch((error: unknown) => {
+      this.#fail(errorFrom(error));
+      throw error;
+    });
+  }
+
+  /** The first rows settle a query's plan for good, so it is tried on them before they reach the query. */
+  async #fitting(cut: () => Promise<Delivery[]>): Promise<Delivery[]> {
+    try {
+      const batches = await cut();
+      const { execution } = this;
+      const sample = batches.at(0)?.sample;
+      if (sample && execution && !execution.plan) {
+        const { options } = execution;
+        const timeline = this.#statement?.plan(execution.schemaOf(sample), settingsFrom(options)).scope.timeline;
+        latenessFrom(options, timeline);
+        if (options.clock === 'wall' && !timeline?.isDated) throw new UsageError('clock=wall needs dates as times.');
+      }
+      this.misfit = undefined;
+      return batches;
+    } catch (error) {
+      throw (this.misfit = errorFrom(error));
+    }
+  }
+
+  #cut(stream: number, number: number, body: Pieces): Promise<Delivery[]> {
+    const statement = this.#statement as Statement;
+    const { options } = this.definition;
+    return statement.sparql
+      ? rdfBatches(body, { streams: statement.sparql.streams, stream, number }, options)
+      : rowBatches(body, statement, options);
+  }
+
+  #marked(stream: number, batches: readonly Delivery[]): Delivery[] {
+    return batches.map((each, batch) => ({ ...each, bookmark: { bodies: this.#bodies, stream, batch } }));
+  }
+
+  /** Batches are recalled in order, so a body is cut once. Each is given once, since a worker takes its memory. */
+  async #recall({ bodies, stream, batch }: Bookmark): Promise<Delivery> {
+    const place = `${stream} ${bodies[stream]}`;
+    let recalled = this.#recalled;
+    if (recalled?.place !== place || !recalled.batches[batch]) {
+      const body = await this.streams[stream].log.read(bodies[stream]);
+      recalled = this.#recalled = { place, batches: await this.#cut(stream, bodies[stream], [body]) };
+    }
+    const delivery = recalled.batches[batch] as Delivery;
+    recalled.batches[batch] = undefined;
+    return delivery;
+  }
+}
+
+function keepExample<Example>(examples: Example[], example: Example): void {
+  if (examples.length < MOST_EXAMPLES) examples.push(example);
+}

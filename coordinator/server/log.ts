@@ -27,8 +27,8 @@ export type Entry<Label> = Heading<Label> & {
 interface Appending<Label> {
   readonly heading: Heading<Label>;
   readonly pieces: Pieces;
-  resolve(entry: Entry<Label>): void;
-  reject(error: Error): void;
+  readonly resolve: (entry: Entry<Label>) => void;
+  readonly reject: (error: Error) => void;
 }
 
 export async function syncFolder(path: string): Promise<void> {

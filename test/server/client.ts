@@ -30,7 +30,7 @@ export async function serve(state = newState(), { workers = 0, args = [], env = 
     });
     child.on('close', () => reject(new Error(said)));
   });
-  const ask = async (method, path, body = undefined, headers = {}) => {
+  const ask = async (method, path, body?, headers = {}) => {
     const response = await fetch(url + path, { method, body, headers });
     const text = await response.text();
     const isJson = response.headers.get('content-type')?.startsWith('application/json');
@@ -41,7 +41,7 @@ export async function serve(state = newState(), { workers = 0, args = [], env = 
     state,
     ask,
     put: (name, text) => ask('PUT', `/queries/${name}`, text),
-    post: (stream, body, key = undefined) =>
+    post: (stream, body, key?) =>
       ask('POST', `/streams/${encodeURIComponent(stream)}`, body, key ? { 'Idempotency-Key': key } : {}),
     get: async (path) => (await ask('GET', path)).body,
     answers: async (name, search = '') => jsonLines((await ask('GET', `/queries/${name}/answers${search}`)).body),

@@ -1,0 +1,128 @@
+import { appendFileSync, mkdtempSync, readFileSync, readdirSync, statSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { expect, test } from 'vitest';
+import { AnswerStore, KEPT_ANSWER_BYTES } from '../../coordinator/server/answer-store.ts';
+import { Log } from '../../coordinator/server/log.ts';
+import { seededRandom } from '../../operators/probability/random.ts';
+import { answersOf, csvFrom, expectClose, folder } from '../harness.ts';
+import { serve } from './client.ts';
+
+const QUERIES = {
+  sums: 'FROM s TREND SUM(value) PER 1 BY site WITHIN 4 EMIT EVERY 2',
+  whole: 'FROM s TREND COUNT(*) PER 1',
+  best: 'FROM s TREND value PER 1 WITHIN 10 EMIT EVERY 10',
+};
+const OFTEN = ['--checkpoint-every', '20 milliseconds'];
+
+const filesIn = (path) =>
+  readdirSync(path, { recursive: true, withFileTypes: true }).flatMap((each) =>
+    each.isFile() ? join(each.parentPath, each.name) : [],
+  );
+
+test('across kill -9, each body counts once in every query, and answers keep their ids', async () => {
+  const random = seededRandom(8);
+  // Every third body makes several batches, so that a crash can come in the middle of one.
+  const bodies = Array.from({ length: 36 }, (_, body) => {
+    const length = body % 3 === 2 ? 3000 : 6;
+    const note = body % 3 === 2 ? 'x'.repeat(800) : 'x';
+    return Array.from({ length }, (__, row) => ({
+      time: 3 * body + Math.floor((3 * row) / length),
+      site: 'abc'[row % 3],
+      value: Math.floor(100 * random()),
+      note,
+    }));
+  });
+  const texts = bodies.map(csvFrom);
+  const rowsIn = (count) => bodies.slice(0, count).flat().length;
+  let server = await serve(undefined, { args: OFTEN });
+  for (const [name, text] of Object.entries(QUERIES)) await server.put(name, text);
+
+  const seen = [];
+  let acknowledged = 0;
+  const send = async (to, end) => {
+    for (; acknowledged < end; acknowledged++) {
+      expect((await to.post('s', texts[acknowledged], `key ${acknowledged}`)).status).toBe(200);
+    }
+  };
+  for (const [round, end] of [5, 11, 17, 23, 29].entries()) {
+    await send(server, end);
+    seen.push(await server.answers('sums'));
+    const sending = server.post('s', texts[end], `key ${end}`).catch(() => {});
+    await sleep(round * 15);
+    await server.stop();
+    await sending;
+    server = await serve(server.state, { workers: round % 3, args: OFTEN });
+    const counts = new Set((await server.get('/queries')).map(({ stats }) => stats.rows));
+    expect([...counts]).toBeOneOf([[rowsIn(end)], [rowsIn(end + 1)]]);
+  }
+  await send(server, bodies.length);
+  expect(await server.stop('SIGTERM')).toBe(0);
+
+  server = await serve(server.state);
+  expect((await server.post('s', texts[0], 'key 0')).body).toEqual({ body: 1, duplicate: true });
+  expect((await server.get('/queries')).map(({ stats }) => stats.rows)).toEqual(Array(3).fill(rowsIn(Infinity)));
+  const rows = bodies.flat().map(({ time, site, value }) => ({ time, site, value }));
+  expectClose(await server.get('/queries/whole/current'), await answersOf(QUERIES.whole, rows));
+  const answers = await server.answers('sums');
+  expectClose(
+    answers,
+    (await answersOf(QUERIES.sums, rows)).filter(({ to }) => to <= rows.at(-1).time),
+  );
+  for (const earlier of seen) expectClose(answers.slice(0, earlier.length), earlier);
+}, 90_000);
+
+test('the log forgets the bodies that checkpoints have, but not their keys', async () => {
+  let server = await serve(undefined, { args: OFTEN });
+  await server.put('sums', QUERIES.sums);
+  const bodyAt = (time) => `time,site,value,note\n${`${time},a,1,${'x'.repeat(9000)}\n`.repeat(1000)}`;
+  for (let time = 0; time < 13; time++) {
+    await server.post('s', bodyAt(time), `key ${time}`);
+    await sleep(100);
+  }
+  await server.stop();
+  expect(filesIn(server.state).filter((path) => path.endsWith(join('bodies', 'log-1')))).toEqual([]);
+  server = await serve(server.state);
+  expect((await server.post('s', bodyAt(0), 'key 0')).body.duplicate).toBe(true);
+  expect((await server.get('/queries/sums')).stats.rows).toBe(13_000);
+}, 60_000);
+
+test('a log drops an entry that a crash cut short, and refuses one that is damaged', async () => {
+  const path = mkdtempSync(join(folder, 'log-'));
+  const log = new Log(path, 1000);
+  await Promise.all(['one', 'two'].map((text) => log.append({}, [Buffer.from(text)])));
+  await log.close();
+  const [file] = filesIn(path);
+  const whole = readFileSync(file);
+  for (let length = 1; length < whole.length / 2; length++) {
+    appendFileSync(file, whole.subarray(0, length));
+    expect([new Log(path, 1000).end, statSync(file).size]).toEqual([3, whole.length]);
+  }
+  writeFileSync(file, whole.toString('latin1').replace('one', 'uno'), 'latin1');
+  expect(() => new Log(path, 1000)).toThrow('is damaged in entry 1');
+});
+
+test('answers go back to a checkpoint, and only the latest are kept', async () => {
+  const path = mkdtempSync(join(folder, 'answers-'));
+  const reopened = async (old, point) => {
+    await old.close();
+    const store = new AnswerStore(path);
+    await store.restore(point);
+    return store;
+  };
+  let store = new AnswerStore(path);
+  store.add([{ n: 1 }]);
+  const first = await store.secure();
+  store.add([{ n: 2 }, { n: 3 }]);
+  await store.secure();
+  store = await reopened(store, first);
+  expect(store.count).toBe(1);
+  store.add([{ n: 2 }]);
+  store = await reopened(store, await store.secure());
+  expect(store.after(0)).toEqual({ first: 1, count: 2, text: '{"n":1}\n{"n":2}\n' });
+
+  for (let n = 3; n <= 20; n++) store.add([{ n, text: 'x'.repeat(KEPT_ANSWER_BYTES / 16) }]);
+  store = await reopened(store, await store.secure());
+  expect([store.first, store.count, JSON.parse(store.after(0).text).n]).toEqual([5, 20, 5]);
+  await store.close();
+});

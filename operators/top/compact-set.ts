@@ -30,6 +30,8 @@ export interface Method {
   readonly k: number;
   /** Whether the same rows in another order are another answer. */
   readonly isOrdered: boolean;
+  /** With DISTINCT: a row below this method's compact set of its own group is of no use either. */
+  readonly inGroup?: Method;
   /**
    * The size of the compact set, or 0 if these rows have none. No object below them may be likelier than `ceiling`;
    * only a ceiling of 1 gives a set that holds whatever is added.

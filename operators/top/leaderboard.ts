@@ -92,7 +92,20 @@ export class Leaderboard {
     const isLong = isForRowsOnly && depth > LONG * method.k && !objects;
     if (isLong && method instanceof LikeliestRows) this.#takeLeeway(method, ranked, rows);
     for (let at = 0; at < rows.length; at++) rows[at] = best[rows[at]];
+    if (reach) this.#forgetShadowed(reach.used.map((place) => best[place]));
     return listing;
+  }
+
+  /** A row below its group's cut never matters again, if the `used` rows of that group all outlast it. */
+  #forgetShadowed(used: readonly number[]): void {
+    const oldest = new Map<number, number>();
+    for (const row of used) oldest.set(this.#groupOf(row), Math.min(row, oldest.get(this.#groupOf(row)) ?? row));
+    this.#ranking.retain((row) => {
+      const group = this.#groupOf(row);
+      const cut = this.#groupCuts?.get(group) ?? -1;
+      const mayOutlast = this.#rows.ends !== undefined && row > (oldest.get(group) as number);
+      return mayOutlast || row === cut || this.#isAbove(row, cut);
+    });
   }
 
   #takeLeeway(method: LikeliestRows, ranked: Ranked, places: readonly number[]): void {

@@ -72,6 +72,12 @@ export class Ranking {
     this.best.length = this.depth;
   }
 
+  /** Forgets those of the best rows that no later window needs. */
+  retain(isNeeded: (row: number) => boolean): void {
+    this.depth = this.best.slice(0, this.depth).filter(isNeeded).length;
+    this.best = this.best.filter(isNeeded);
+  }
+
   #sortBest(count: number, now: number): void {
     const { scores, ends } = this.#rows;
     const heap = this.#heap;

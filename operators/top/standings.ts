@@ -1,6 +1,7 @@
 import { positionsOf, sequence, take, takeCodes, withRoom, type Coded } from '../../protocol/columns.ts';
 import { sortedOrder } from '../front/sorting.ts';
 import { countUpTo } from '../front/span.ts';
+import { group } from '../keys/grouping.ts';
 import { ownersOf } from '../keys/key-groups.ts';
 import { KeyTable } from '../keys/key-table.ts';
 import { Scratch } from '../scratch.ts';
@@ -131,16 +132,21 @@ export class Standings {
   /** Every later window holds a suffix of the rows that are in the window now. */
   #neededRows(time: number): Int32Array {
     const { length, scores, probabilities, objects, traits, ends, partitions } = this.log;
+    const { method, window, takesAnyOrder } = this.#design;
     const flags = new Uint8Array(length);
     for (let row = 0; row < length; row++) flags[row] = +(!ends || ends[row] > this.nowOf(partitions[row], time));
-    const isUnsorted = ends && this.#design.takesAnyOrder;
-    const survivors = thin(
-      { scores: scores.subarray(0, length), probabilities, objects, traits, times: undefined },
-      this.#design.method,
-      { prefixes: false, suffixes: this.#design.window !== undefined },
-      { codes: partitions, size: this.size },
-      isUnsorted ? sortedOrder(ends.subarray(0, length)) : positionsOf(flags, 1),
-    );
+    const stream = { scores: scores.subarray(0, length), probabilities, objects, traits, times: undefined };
+    const cuts = { prefixes: false, suffixes: window !== undefined };
+    const inTimeOrder = (rows: Int32Array): Int32Array =>
+      ends && takesAnyOrder ? takeCodes(rows, sortedOrder(take(ends, rows))) : rows;
+    const byPartition = { codes: partitions.subarray(0, length), size: this.size };
+    let survivors = thin(stream, method, cuts, byPartition, inTimeOrder(positionsOf(flags, 1)));
+    if (method.inGroup && length > 0) {
+      const codes = new Int32Array(traits[0].subarray(0, length));
+      const groups = { codes, size: 1 + codes.reduce((most, code) => Math.max(most, code)) };
+      const byGroup = group([byPartition, groups], new Int32Array(length));
+      survivors = thin(stream, method.inGroup, cuts, byGroup, inTimeOrder(survivors));
+    }
     flags.fill(0);
     for (const rows of [survivors, this.due.all.rows]) for (let at = 0; at < rows.length; at++) flags[rows[at]] = 1;
     return positionsOf(flags, 1);

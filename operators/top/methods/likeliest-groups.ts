@@ -1,9 +1,12 @@
 import { Scan, type Listing, type Ranked } from '../compact-set.ts';
 import { ChanceTable } from '../rank-table.ts';
+import { LikeliestRows } from './likeliest-rows.ts';
 import { Shortlist } from './shortlist.ts';
 
 /** What lower rows could still add to a group's chance, when they are left out. */
 const REMAINDER = 1e-12;
+/** A group this unlikely to be absent needs no more rows. It is well under REMAINDER, which 0.1¹² misses by rounding. */
+const SURE = REMAINDER / 2;
 
 interface Group {
   readonly group: number;
@@ -20,6 +23,7 @@ interface Group {
  * object whose alternatives are its rows, each with its chance of being that one. The first trait is the group's number.
  */
 export class LikeliestGroups extends Scan<ChanceTable> {
+  readonly inGroup = new LikeliestRows(1, SURE / 2);
   readonly #remainder: number;
   readonly #shortlist: Shortlist;
   /** In the order of their highest rows. */
@@ -44,13 +48,13 @@ export class LikeliestGroups extends Scan<ChanceTable> {
       if (!numbers.has(group)) numbers.set(group, groups.push({ group, place, absent: 1, chance: 0 }) - 1);
       const number = numbers.get(group) as number;
       const { absent } = groups[number];
-      if (absent <= REMAINDER) continue;
+      if (absent <= SURE) continue;
       // Given that no higher row of the group is true, none of this row's higher alternatives is.
       const sum = (objects && sums.get(objects[place])) ?? 0;
       if (objects) sums.set(objects[place], sum + probabilities[place]);
       const given = Math.min(1, probabilities[place] / (1 - sum));
       groups[number].absent *= 1 - given;
-      if (groups[number].absent <= REMAINDER) cuts.push(place);
+      if (groups[number].absent <= SURE) cuts.push(place);
       places.push(place);
       chances.push(absent * given);
       groupAt.push(number);

@@ -124,6 +124,36 @@ test('in long windows, DISTINCT misses no change, however few the groups', async
   }
 });
 
+test('DISTINCT with too few groups gives the same answers after shedding rows, whichever way the scores go', async () => {
+  for (let seed = 0; seed < 18; seed++) {
+    const die = dice(seed);
+    const drift = [0, 0.1, -0.1][seed % 3];
+    const rows = Array.from({ length: 240 }, (_, at) => ({
+      time: seed < 9 ? at : (at * 7) % 240,
+      zone: die.pick(['n', 'n', 's']),
+      g: die.pick(['a', 'a', 'b', 'c']),
+      x: Math.round(drift * at) + die.below(4),
+      prob: die.pick([1, 0.999, 0.5]),
+    }));
+    const [k, window] = [die.pick([2, 4]), die.pick([100, Infinity])];
+    const answerAt = (time, zone) => {
+      const inWindow = rows.filter((row) => row.zone === zone && row.time <= time && row.time > time - window);
+      const all = inWindow.toSorted((a, b) => b.x - a.x || b.time - a.time);
+      const method = new LikeliestGroups(k);
+      const probabilities = Float64Array.from(all, ({ prob }) => prob);
+      const traits = [Float64Array.from(all, ({ g }) => g.charCodeAt(0))];
+      method.settle({ length: all.length, probabilities, objects: undefined, traits });
+      const listing = method.listing();
+      const top = listing.rows.map((place, at) => ({ probability: listing.probabilities[at], group: all[place].g }));
+      return { time, partition: { zone }, top };
+    };
+    const text = `TOP ${k} BY x DISTINCT g PARTITION BY zone ${window < Infinity ? `WITHIN ${window}` : ''}`;
+    const each = rows.toSorted((a, b) => a.time - b.time).map(({ time, zone }) => answerAt(time, zone));
+    expectClose(await answersWithRestores(`${text} EMIT EVERY 1 EVENTS`, rows, 90), each, 1e-9, `seed ${seed}`);
+    expectClose(await answersOf(text, rows), [answerAt(239, 'n'), answerAt(239, 's')], 1e-9, `seed ${seed}`);
+  }
+});
+
 test('thinning changes no answer about groups or uncertain scores', async () => {
   for (let seed = 0; seed < 8; seed++) {
     const die = dice(seed);

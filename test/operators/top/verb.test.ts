@@ -1,6 +1,7 @@
-import { expect, test } from 'vitest';
+import { expect, test, vi } from 'vitest';
 import { BasicSynopsis } from '../../../operators/index.ts';
 import { parseQuery } from '../../../operators/plan.ts';
+import { LikeliestGroups } from '../../../operators/top/methods/likeliest-groups.ts';
 import { schemaOf } from '../../../protocol/input/schema.ts';
 import { readingFrom } from '../../../protocol/input/values.ts';
 import { answersOf, cli, clusterOf, expectClose, expectInEveryTrial } from '../../harness.ts';
@@ -149,6 +150,32 @@ test('in random order, thinning leaves a small share of a batch, and less of tha
   state.apply(part);
   Array.from(state.advance({ clock: 0, span: { first: 0, last: 0 }, hasEnded: false }));
   expect(state.snapshot()[0].standings.rows.scores.length).toBeLessThan(600);
+});
+
+test.each([
+  ['too few groups', 'TOP 5 BY x DISTINCT g', 1],
+  ['too few groups in a window', 'TOP 5 BY x DISTINCT g WITHIN 5000 EVENTS', 1],
+  ['probabilities whose powers are 1e-12 but for rounding', 'TOP 3 BY x DISTINCT g', 0.9],
+])('DISTINCT saves few rows with %s', async (_, text, probability) => {
+  const x = new Float64Array(6000).map(dice(1).random);
+  const { operator, part } = await operatorOn(text, {
+    x,
+    g: x.map((__, row) => row % 3),
+    prob: x.map(() => probability),
+  });
+  const state = operator.createState([]);
+  state.apply(part);
+  expect(state.snapshot()[0].standings.rows.scores.length).toBeLessThan(100);
+});
+
+test('with too few groups and rising scores, an answer does not read all the rows so far', async () => {
+  const x = new Float64Array(1000).map((_, row) => row);
+  const settle = vi.spyOn(LikeliestGroups.prototype, 'settle');
+  await answersOf('TOP 5 BY x DISTINCT g EMIT ON CHANGE', { x, g: x.map((row) => row % 3) });
+  const lengths = settle.mock.calls.map(([{ length }]) => length);
+  settle.mockRestore();
+  expect(lengths.length).toBeGreaterThan(x.length / 2);
+  expect(lengths.reduce((a, b) => a + b)).toBeLessThan(20 * x.length);
 });
 
 test('a snapshot between apply and advance loses no answer', async () => {

@@ -27,7 +27,10 @@ export class Circuit {
   /** The target's distribution, after `run`. */
   readonly posterior: Float64Array;
   readonly #registers: Float64Array;
-  /** Three registers a term: the first gains the product of the other two. */
+  /**
+   * Three numbers a term: the register that it goes to, and the two to multiply. The first is doubled, and has 1 added
+   * if the term continues the sum of the one before.
+   */
   readonly #terms: Int32Array;
   /** For each table that is worked out: where its registers start and end, and where its terms end. */
   readonly #steps: Int32Array;
@@ -71,21 +74,25 @@ export class Circuit {
   }
 
   run(): void {
-    const [registers, terms, steps] = [this.#registers, this.#terms, this.#steps];
-    for (let step = 0, at = 0; step < steps.length; step += 3) {
-      const start = steps[step];
-      const end = steps[step + 1];
-      for (let cell = start; cell < end; cell++) registers[cell] = 0;
-      for (const last = steps[step + 2]; at < last; at += 3) {
-        registers[terms[at]] += registers[terms[at + 1]] * registers[terms[at + 2]];
-      }
-      if (registers[start] < TINY) rescale(registers, start, end);
-    }
+    runSteps(this.#registers, this.#terms, this.#steps);
     const result = this.#result;
     let total = 0;
     for (let state = 0; state < result.length; state++) total += result[state];
     if (!(total > 0)) throw new ValueError('The evidence is impossible');
     for (let state = 0; state < result.length; state++) this.posterior[state] = result[state] / total;
+  }
+}
+
+function runSteps(registers: Float64Array, terms: Int32Array, steps: Int32Array): void {
+  for (let step = 0, at = 0; step < steps.length; step += 3) {
+    let sum = 0;
+    let total = 0;
+    for (const last = steps[step + 2]; at < last; at += 3) {
+      const product = registers[terms[at + 1]] * registers[terms[at + 2]];
+      total += product;
+      registers[terms[at] >> 1] = sum = sum * (terms[at] & 1) + product;
+    }
+    if (total < TINY) rescale(registers, steps[step], steps[step + 1]);
   }
 }
 
@@ -134,8 +141,9 @@ class Tape {
   }
 
   #multiply(a: Factor, b: Factor, summedOut?: number): Factor {
-    const all = [...new Set([...a.nodes, ...b.nodes])];
-    const nodes = all.filter((node) => node !== summedOut);
+    const nodes = [...new Set([...a.nodes, ...b.nodes])].filter((node) => node !== summedOut);
+    // With the summed node changing fastest, each cell's terms are consecutive.
+    const all = summedOut === undefined ? nodes : [...nodes, summedOut];
     const values = new Float64Array(nodes.reduce((size, node) => size * this.#sizes[node], 1));
     const [into, fromA, fromB] = [nodes, a.nodes, b.nodes].map((some) => this.#cellsOf(some, all));
     if (a.start === undefined && b.start === undefined) {
@@ -148,8 +156,8 @@ class Tape {
     let count = 0;
     into.forEach((cell, at) => {
       if (a.values[fromA[at]] === 0 || b.values[fromB[at]] === 0) return;
+      terms[count++] = 2 * (start + cell) + values[cell];
       values[cell] = 1;
-      terms[count++] = start + cell;
       terms[count++] = aStart + fromA[at];
       terms[count++] = bStart + fromB[at];
     });

@@ -78,11 +78,7 @@ export class Inference {
       likelihoods[trueState] = evidence;
       likelihoods[1 - trueState] = 1 - evidence;
     } else if (typeof evidence === 'object') {
-      let most = evidence.length === likelihoods.length ? 0 : NaN;
-      for (let state = 0; state < evidence.length; state++)
-        most = evidence[state] >= 0 ? Math.max(most, evidence[state]) : NaN;
-      if (!Number.isFinite(most)) this.#refuse(at, 'is not a likelihood of 0 or more for each state');
-      for (let state = 0; state < likelihoods.length; state++) likelihoods[state] = evidence[state] / (most || 1);
+      if (!copyScaled(evidence, likelihoods)) this.#refuse(at, 'is not a likelihood of 0 or more for each state');
     } else likelihoods.fill(0)[this.#network.stateOf(this.#observed[at], evidence)] = 1;
   }
 
@@ -99,4 +95,12 @@ export class Inference {
     }
     return this.states[best];
   }
+}
+
+/** Only the ratios of likelihoods count, so they are scaled to keep their products in range. False if they are no likelihoods. */
+function copyScaled(from: ArrayLike<number>, into: Float64Array): boolean {
+  let sum = from.length === into.length ? 0 : NaN;
+  for (let state = 0; state < into.length; state++) sum += (into[state] = from[state]) >= 0 ? into[state] : NaN;
+  if (sum > 1 || (sum > 0 && sum < 2 ** -20)) for (let state = 0; state < into.length; state++) into[state] /= sum;
+  return sum < Infinity;
 }

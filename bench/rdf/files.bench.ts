@@ -7,7 +7,7 @@ import { figure, printTable, race, scaled, verdict } from '../measure.ts';
 import { answersOf, filesOf } from './copd.ts';
 
 const RATE = scaled(1000);
-const SECONDS = 30;
+const SECONDS = 20;
 const text = queryFor('option5');
 
 const files = filesOf(drive({ rate: RATE, seconds: SECONDS, noise: 0.05 }), 'files');

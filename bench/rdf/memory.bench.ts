@@ -9,15 +9,14 @@ import { filesOf } from './copd.ts';
 const RATE = scaled(1000);
 writeFileSync(temporaryPath('copd.bif'), NETWORK);
 
-const rows = [30, 90, 270].map((seconds) => {
+const rows = [10, 30, 90].map((seconds) => {
   const files = Object.entries(filesOf(drive({ rate: RATE, seconds, noise: 0.05 }), 'memory'));
   const inputs = [
     ...files.flatMap(([iri, path]) => ['--stream', `${iri}=${path}`]),
     '--network',
     `:copd=${temporaryPath('copd.bif')}`,
   ];
-  const start = performance.now();
   const peak = peakMegabytes('run', '-e', queryFor('option5'), '--workers', '2', ...inputs);
-  return [21 * RATE * seconds, (performance.now() - start) / 1000, peak].map(figure);
+  return [21 * RATE * seconds, peak].map(figure);
 });
-printTable('Option 5 from the command line, on two workers', ['Quads', 'Seconds', 'Peak MB'], rows);
+printTable('Option 5 from the command line, on two workers', ['Quads', 'Peak MB'], rows);

@@ -22,7 +22,7 @@ export interface Feed {
   units(): AsyncGenerator<Unit<Content>[]>;
 }
 
-const READ_BYTES = 256 << 10;
+const READ_BYTES = 1 << 20;
 const READ_QUADS = 2 ** 13;
 /** The most that may wait for the end of an element, in multiples of the patience. */
 const MOST_HELD = 8;

@@ -55,6 +55,17 @@ class Queue {
   }
 }
 
+/** Each list keeps its own order. */
+function mergeByTime(first: Tagged[], second: Tagged[]): Tagged[] {
+  const all = [];
+  let at = 0;
+  for (const unit of first) {
+    while (at < second.length && second[at][1].time < unit[1].time) all.push(second[at++]);
+    all.push(unit);
+  }
+  return all.concat(second.slice(at));
+}
+
 /** Without `waits`, a silent stream does not hold up the others. */
 async function* merged(queues: readonly Queue[], waits: boolean): AsyncGenerator<Tagged[]> {
   try {
@@ -66,9 +77,7 @@ async function* merged(queues: readonly Queue[], waits: boolean): AsyncGenerator
       if (waits && queues.some(({ hasEnded, units }) => !hasEnded && units.length === 0)) continue;
       const reach = waits ? Math.min(...queues.map((queue) => queue.reach)) : Infinity;
       const taken = queues.map((queue) => queue.takeThrough(reach)).filter((units) => units.length > 0);
-      // A file's times only rise, so the sort keeps each in its own order. The next file may start earlier.
-      if (taken.length > 0)
-        yield taken.length > 1 ? taken.flat().toSorted(([, a], [, b]) => a.time - b.time || 0) : taken[0];
+      if (taken.length > 0) yield taken.reduce(mergeByTime);
     }
   } finally {
     for (const queue of queues) queue.close();

@@ -20,13 +20,15 @@ export interface Formula {
 const MOST_TALLIES = 20;
 
 function connective(decisive: boolean): (operands: Compiled[]) => Compiled {
-  return ([first, second]) =>
-    (row) => {
-      const a = truthOf(first(row));
-      const b = a === decisive ? a : truthOf(second(row));
-      if (b === decisive) return booleanOf(b);
-      return a === undefined || b === undefined ? undefined : booleanOf(b);
-    };
+  return (operands) => (row) => {
+    let result: Term | undefined = booleanOf(!decisive);
+    for (const operand of operands) {
+      const truth = truthOf(operand(row));
+      if (truth === decisive) return booleanOf(truth);
+      if (truth === undefined) result = undefined;
+    }
+    return result;
+  };
 }
 
 function membership(found: Term, missing: Term): (operands: Compiled[]) => Compiled {

@@ -55,7 +55,7 @@ export class Results {
     this.#names = query.select.variables.map((variable) => query.names[variable] as string);
     this.#keepsTerms = keepsTerms;
     this.layout =
-      query.form === 'CONSTRUCT' ? { text: 'trig' } : { groups: { bindings: this.#names }, absentIsNull: true };
+      query.form === 'CONSTRUCT' ? { text: 'trig' } : { groups: { bindings: this.#names }, groupsAreResults: true };
   }
 
   /** Undefined if there is nothing to say. */

@@ -4,8 +4,8 @@ import type { Value } from '../columns.ts';
 export interface Layout {
   /** Groups of fields, such as `cell`, with every name that they can have. An answer may lack some. */
   readonly groups?: Readonly<Record<string, readonly string[]>>;
-  /** Whether a name that its group lacks is an empty cell. */
-  readonly absentIsNull?: boolean;
+  /** Whether the groups hold results, not keys: their numbers are then rounded in a table, and a missing one is empty. */
+  readonly groupsAreResults?: boolean;
   /** A field that holds the whole answer as text, which is written as it is unless a format is asked for. */
   readonly text?: string;
   /** A field that holds a list, each of whose entries gets a row. The rows are numbered in a column `rank`. */
@@ -31,7 +31,7 @@ function addFields(row: FlatRow, fields: object, prefix: string, layout: Layout)
       for (const inner of group)
         row.set(
           Object.hasOwn(fields, inner) ? `${name}.${inner}` : inner,
-          layout.absentIsNull ? (values.get(inner) ?? null) : values.get(inner),
+          layout.groupsAreResults ? (values.get(inner) ?? null) : values.get(inner),
         );
     }
   }

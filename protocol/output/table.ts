@@ -27,7 +27,8 @@ function cellText(value: Value | undefined, isExact: boolean): string {
 
 /** Aligned columns for people, with computed numbers rounded. The header comes again whenever the columns have to change. */
 export function tableWriter(layout: Layout): Writer {
-  const exact = new Set(['from', 'to', 'time', ...Object.values(layout.groups ?? {}).flat()]);
+  const keys = layout.groupsAreResults ? [] : Object.values(layout.groups ?? {}).flat();
+  const exact = new Set(['from', 'to', 'time', ...keys]);
   let held: FlatRow[] = [];
   let columns: string[] = [];
   let widths: number[] = [];

@@ -36,7 +36,7 @@ const escaped = (character: string): string => `\\u${character.charCodeAt(0).toS
 /** As N-Triples writes the term. */
 export function spellKey(key: string): string {
   if (isBlank(key))
-    return `_:${key.slice(2).replaceAll(/[^\w]/g, (character) => escaped(character).replace('\\', '-'))}`;
+    return `_:${key.slice(2).replaceAll(/^-|[^\w-]/g, (character) => escaped(character).replace('\\', '_'))}`;
   if (!isLiteral(key)) return `<${key.replaceAll(/[\p{Cc} <>"{}|^`\\]/gu, escaped)}>`;
   const suffix = suffixOf(key);
   return JSON.stringify(textIn(key)) + (suffix.startsWith('^^') ? `^^${spellKey(suffix.slice(2))}` : suffix);

@@ -8,7 +8,8 @@ import { TripleTranslation } from './triples.ts';
 
 type TreeQuery = Exclude<Tree.Query, Tree.QueryDescribe>;
 
-const allOf = (conditions: readonly Expression[]): Expression => conditions.reduce((a, b) => callOf('&&', a, b));
+const allOf = (conditions: readonly Expression[]): Expression =>
+  conditions.length === 1 ? conditions[0] : callOf('&&', ...conditions);
 
 function filtered(pattern: Pattern, conditions: readonly Expression[]): Pattern {
   return conditions.length > 0 ? { type: 'filter', pattern, condition: allOf(conditions) } : pattern;
@@ -150,6 +151,17 @@ export class Translation extends TripleTranslation {
     if (tree.subType === 'patternOperation') {
       const exists = { type: 'exists', pattern: this.#pattern(tree.args), variable: this.unnamed() } as const;
       return tree.operator === 'exists' ? exists : callOf('!', exists);
+    }
+    if (tree.subType === 'operation' && ['||', '&&'].includes(tree.operator)) {
+      // Programs write long chains of these, which as a tree would be too deep.
+      const operands = [];
+      let rest: Tree.Expression = tree;
+      for (; rest.subType === 'operation' && rest.operator === tree.operator; rest = rest.args[0])
+        operands.push(rest.args[1]);
+      return callOf(
+        tree.operator,
+        ...[rest, ...operands.toReversed()].map((each) => this.#expression(each, aggregates)),
+      );
     }
     if (tree.subType !== 'aggregate') {
       const name = tree.subType === 'operation' ? tree.operator.toLowerCase() : this.iri(tree.function);

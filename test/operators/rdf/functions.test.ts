@@ -60,6 +60,10 @@ test.each([
   });
 });
 
+test('a long chain of conditions is no deeper than a short one', async () => {
+  expect(await valueOf(Array.from({ length: 3000 }, (_, at) => `${at} = 2999`).join(' || '))).toBe(true);
+});
+
 test('nodes may come from the data, and bad evidence is counted', async () => {
   const notices = [];
   const text = 'SELECT (rspu:belief(:copd, :COPDExacerbation, true, ?node, ?p) AS ?risk) { [] a ?node ; :p ?p }';

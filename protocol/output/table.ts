@@ -19,7 +19,7 @@ function numberText(number: number): string {
   return number > 0.9999 && number < 1 ? '>0.9999' : number.toPrecision(DIGITS);
 }
 
-function cellText(value: Value | undefined, isExact: boolean): string {
+export function cellText(value: Value | undefined, isExact: boolean): string {
   if (value === undefined) return ABSENT;
   if (typeof value === 'number' && !isExact) return numberText(value);
   return printable(String(value ?? '')).replace(/^(\d{4}-\d\d-\d\d)T00:00:00Z$/, '$1');

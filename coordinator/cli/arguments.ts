@@ -15,6 +15,7 @@ export interface QueryCommand {
   readonly workers: number | undefined;
   readonly format: (typeof FORMATS)[number] | undefined;
   readonly output: string | undefined;
+  readonly report: string | undefined;
   readonly isQuiet: boolean;
   readonly options: QueryOptions;
 }
@@ -38,6 +39,7 @@ const FLAGS = {
   output: { type: 'string', short: 'o' },
   port: { type: 'string' },
   host: { type: 'string' },
+  report: { type: 'string' },
   quiet: { type: 'boolean', short: 'q' },
   help: { type: 'boolean', short: 'h' },
   version: { type: 'boolean', short: 'v' },
@@ -142,6 +144,7 @@ export function commandFrom(args: string[]): Command {
     workers: numberFrom(values.workers) as number | undefined,
     format,
     output: values.output as string | undefined,
+    report: values.report as string | undefined,
     isQuiet: values.quiet === true,
     options: { ...options, separator, results: format === 'sparql-json' ? format : undefined },
   };

@@ -6,6 +6,7 @@ const FLAGS = [
   ['--workers N', 'worker threads (default: one a core, or none for a small file)'],
   [`--format ${FORMATS.join('|')}`, 'default: a table on a terminal, else NDJSON'],
   ['-o, --output FILE', 'writes the answers there, and not to stdout'],
+  ['--report FILE', 'also draws the answers, in one HTML file that works offline'],
   ['-q, --quiet', 'says nothing on stderr but errors, and rows that were not used'],
   ...Object.entries(OPTIONS).flatMap(([option, { flag }]) =>
     flag ? [[`--${flagFor(option)} ${flag.value}`, flag.help]] : [],

@@ -1,9 +1,11 @@
 import { fstatSync, statSync, type Stats } from 'node:fs';
 import { constants } from 'node:os';
+import { resolve } from 'node:path';
 import { UsageError, errorFrom, grouped, plural } from '../../protocol/errors.ts';
 import { Cluster } from '../cluster.ts';
 import { namedInputs } from '../named-files.ts';
 import type { Query } from '../query.ts';
+import type { Report } from '../views/report.ts';
 import { AnswerSink } from './answer-sink.ts';
 import type { QueryCommand } from './arguments.ts';
 import { clearProgress, say, showProgress } from './stderr.ts';
@@ -31,7 +33,7 @@ export async function run(command: QueryCommand): Promise<void> {
   const isSized =
     !isPiped && files.every((file) => file?.isFile() ?? true) && !paths.some((path) => /^-$|\.gz$/i.test(path));
   const size = isSized ? files.reduce((sum, file) => sum + (file?.size ?? 0), 0) : Infinity;
-  for (const path of [command.output, options.late].filter((each) => typeof each === 'string')) {
+  for (const path of [command.output, command.report, options.late].filter((each) => typeof each === 'string')) {
     const target = statusOf(path);
     if (
       target?.isFile() &&
@@ -40,11 +42,18 @@ export async function run(command: QueryCommand): Promise<void> {
       throw new UsageError(`${path} is an input, so nothing is written to it.`);
     }
   }
+  const { report: drawn } = command;
+  if (
+    drawn &&
+    [command.output, options.late].some((path) => typeof path === 'string' && resolve(path) === resolve(drawn))
+  )
+    throw new UsageError(`--report needs a file of its own, and ${drawn} is taken.`);
 
   const cluster = await Cluster.start({ workers: command.workers ?? (size < SMALL_INPUT_BYTES ? 0 : undefined) });
   const stop = new AbortController();
   const sink = new AnswerSink(command, stop);
   let progress: NodeJS.Timeout | undefined;
+  let report: Report | undefined;
   try {
     const query = await cluster.query(text, {
       ...options,
@@ -52,16 +61,23 @@ export async function run(command: QueryCommand): Promise<void> {
       onNotice: (notice) => (isQuiet && notice.startsWith('Time:') ? undefined : say(notice)),
       signal: stop.signal,
     });
+    if (drawn !== undefined) report = new (await import('../views/report.ts')).Report(drawn, text, cluster, query);
     if (options.state !== undefined) pauseOnSignal(query);
     void query.consume(isPiped ? process.stdin : inputs);
     if (process.stderr.isTTY && !isQuiet) progress = watch(query, size);
-    for await (const answers of query.batches()) await sink.write(answers, query.layout);
+    for await (const answers of query.batches()) {
+      report?.add(answers);
+      await sink.write(answers, query.layout);
+    }
     await sink.close(true);
+    await report?.close(process.exitCode ? 'stopped' : 'finished');
   } catch (error) {
     await sink.close(false).catch(() => {});
     const cause: NodeJS.ErrnoException = errorFrom(stop.signal.reason ?? error);
     // Whoever closed the pipe has all the answers that they want.
-    if (cause.code !== 'EPIPE') throw cause;
+    if (cause.code === 'EPIPE') return await report?.close('stopped');
+    await report?.close('failed', cause).catch((failure: Error) => say(failure.message));
+    throw cause;
   } finally {
     clearInterval(progress);
     clearProgress();

@@ -1,0 +1,83 @@
+/** One registered query on the live page: its answers as they come, or its state now. */
+import { errorFrom } from '../../../protocol/errors.ts';
+import { Album } from '../album.ts';
+import { Answers } from './answers.ts';
+import { pathOf, type Client, type Registered } from './client.ts';
+import { box, button, element, fill, note } from './elements.ts';
+import { tallies } from './load.ts';
+
+const field = (name: string, placeholder: string): HTMLInputElement =>
+  element('input', { ariaLabel: name, placeholder: `${name}: ${placeholder}` });
+
+export class Watch {
+  readonly query: Registered;
+  readonly root: HTMLElement;
+  readonly #client: Client;
+  readonly #view: Answers;
+  readonly #album = new Album<object>();
+  readonly #stop = new AbortController();
+  readonly #tallies = box('');
+  readonly #showing = note('');
+  readonly #error = element('pre', { className: 'error' });
+  /** How many answers had come at the last drawing. Undefined while the view holds a moment that the reader asked for. */
+  #drawn: number | undefined = -1;
+  #refusal = '';
+
+  constructor(client: Client, query: Registered) {
+    const { name, text, verb } = (this.query = query);
+    this.#client = client;
+    this.#view = new Answers(text);
+    const drill = [field('by', 'region, site'), field('where', "region = 'north'"), field('having', 'slope > 0')];
+    const request = (): object => {
+      const [by, where, having] = drill.map(({ value }) => value.trim() || undefined);
+      return { by: by?.split(',').map((each) => each.trim()), where, having };
+    };
+    const controls = box(
+      'row',
+      button('Follow', () => this.#follow()),
+      button('Now', () => void this.#hold('/current')),
+      ...(verb === 'TREND' ? [...drill, button('Drill', () => void this.#hold('/drill', request()))] : []),
+      this.#tallies,
+    );
+    this.root = box('stack', box('card', controls, this.#showing), this.#error, this.#view.root);
+    const keep = (json: string): void => {
+      const answer = JSON.parse(json) as object;
+      this.#album.add(answer, answer, json.length);
+    };
+    void client.follow(name, keep, this.#stop.signal);
+  }
+
+  update({ stats, error }: Registered): void {
+    const { total } = this.#album;
+    fill(this.#tallies, tallies(stats, total));
+    fill(this.#error, error ?? (this.#refusal || undefined));
+    if (this.#drawn !== undefined && this.#drawn !== total) this.#follow();
+  }
+
+  stop(): void {
+    this.#stop.abort();
+  }
+
+  #follow(): void {
+    this.#drawn = this.#album.total;
+    this.#refusal = '';
+    fill(
+      this.#showing,
+      'Following the answers that the server has kept. Now asks about the rows so far, whatever EMIT says.',
+    );
+    this.#view.show(this.#album.items, this.#album.total);
+  }
+
+  async #hold(part: string, request?: object): Promise<void> {
+    try {
+      const answers = await this.#client.json<object[]>(pathOf(this.query.name, part), request);
+      this.#drawn = undefined;
+      this.#refusal = '';
+      fill(this.#showing, `As of ${new Date().toLocaleTimeString()}. Follow goes back to the answers as they come.`);
+      this.#view.show(answers);
+    } catch (error) {
+      this.#refusal = errorFrom(error).message;
+    }
+    fill(this.#error, this.#refusal || undefined);
+  }
+}

@@ -35,7 +35,7 @@ export async function open(url, options = {}) {
   });
   page.on(
     'console',
-    (line) => line.type() === 'error' && !/^Failed to load/.test(line.text()) && faults.push(line.text()),
+    (line) => line.type() === 'error' && !line.text().startsWith('Failed to load') && faults.push(line.text()),
   );
   page.on('request', (request) => request.url().startsWith(url) || faults.push(request.url()));
   await page.goto(url);

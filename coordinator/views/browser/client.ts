@@ -6,7 +6,7 @@ export interface Registered {
   readonly text: string;
   readonly verb: string;
   readonly error?: string;
-  readonly stats: Summary['stats'];
+  readonly stats: Summary['stats'] & { readonly answers: number };
 }
 
 export const pathOf = (name: string, part = ''): string => `queries/${encodeURIComponent(name)}${part}`;
@@ -23,7 +23,10 @@ export class Client {
   }
 
   /** Throws what the server says is wrong. */
-  async send(path: string, init: RequestInit & { headers?: Record<string, string> } = {}): Promise<Response> {
+  async send(
+    path: string,
+    init: Omit<RequestInit, 'headers'> & { headers?: Record<string, string> } = {},
+  ): Promise<Response> {
     const headers = { ...init.headers, ...(this.token && { Authorization: `Bearer ${this.token}` }) };
     const response = await fetch(path, { ...init, headers });
     if (response.ok) return response;
@@ -42,16 +45,17 @@ export class Client {
     return (await this.send(path, init)).json() as Promise<Result>;
   }
 
-  /** Hears each answer's JSON, and resumes after a break, until `signal`. EventSource cannot send a token. */
-  async follow(name: string, hear: (json: string) => void, signal: AbortSignal): Promise<void> {
-    let last: string | undefined;
+  /** Hears the JSON of each answer after number `last`, and resumes after a break. EventSource cannot send a token. */
+  async follow(
+    name: string,
+    last: number,
+    hear: (json: string, number: number) => void,
+    signal: AbortSignal,
+  ): Promise<void> {
     const listen = async (): Promise<void> => {
-      const headers = { Accept: 'text/event-stream', ...(last !== undefined && { 'Last-Event-ID': last }) };
+      const headers = { Accept: 'text/event-stream', 'Last-Event-ID': String(last) };
       const { body } = await this.send(pathOf(name, '/answers'), { headers, signal });
-      for await (const { id, event = 'message', data } of eventsOf(body)) {
-        last = id ?? last;
-        if (event === 'message' && data) hear(data);
-      }
+      for await (const { id, data } of eventsOf(body)) if (id && data) hear(data, (last = Number(id)));
     };
     // The page's polling is what tells the reader that the server is away.
     while (!signal.aborted)

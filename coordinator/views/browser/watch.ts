@@ -6,6 +6,9 @@ import { pathOf, type Client, type Registered } from './client.ts';
 import { box, button, element, fill, note } from './elements.ts';
 import { tallies } from './load.ts';
 
+/** How far back a page starts, in answers. Its album has no room for more. */
+const BACKLOG = 50_000;
+
 const field = (name: string, placeholder: string): HTMLInputElement =>
   element('input', { ariaLabel: name, placeholder: `${name}: ${placeholder}` });
 
@@ -21,10 +24,12 @@ export class Watch {
   readonly #error = element('pre', { className: 'error' });
   /** How many answers had come at the last drawing. Undefined while the view holds a moment that the reader asked for. */
   #drawn: number | undefined = -1;
+  /** The number of the latest answer heard. */
+  #total = 0;
   #refusal = '';
 
   constructor(client: Client, query: Registered) {
-    const { name, text, verb } = (this.query = query);
+    const { name, text, verb, stats } = (this.query = query);
     this.#client = client;
     this.#view = new Answers(text);
     const drill = [field('by', 'region, site'), field('where', "region = 'north'"), field('having', 'slope > 0')];
@@ -40,18 +45,18 @@ export class Watch {
       this.#tallies,
     );
     this.root = box('stack', box('card', controls, this.#showing), this.#error, this.#view.root);
-    const keep = (json: string): void => {
+    const keep = (json: string, number: number): void => {
+      this.#total = number;
       const answer = JSON.parse(json) as object;
       this.#album.add(answer, answer, json.length);
     };
-    void client.follow(name, keep, this.#stop.signal);
+    void client.follow(name, Math.max(0, stats.answers - BACKLOG), keep, this.#stop.signal);
   }
 
   update({ stats, error }: Registered): void {
-    const { total } = this.#album;
-    fill(this.#tallies, tallies(stats, total));
+    fill(this.#tallies, tallies(stats, stats.answers));
     fill(this.#error, error ?? (this.#refusal || undefined));
-    if (this.#drawn !== undefined && this.#drawn !== total) this.#follow();
+    if (this.#drawn !== undefined && this.#drawn !== this.#total) this.#follow();
   }
 
   stop(): void {
@@ -59,13 +64,13 @@ export class Watch {
   }
 
   #follow(): void {
-    this.#drawn = this.#album.total;
+    this.#drawn = this.#total;
     this.#refusal = '';
     fill(
       this.#showing,
       'Following the answers that the server has kept. Now asks about the rows so far, whatever EMIT says.',
     );
-    this.#view.show(this.#album.items, this.#album.total);
+    this.#view.show(this.#album.items, this.#total);
   }
 
   async #hold(part: string, request?: object): Promise<void> {

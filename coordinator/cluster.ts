@@ -73,6 +73,7 @@ export class Cluster {
         : await (
             await import('./recovery/state-folder.ts')
           ).StateFolder.open(state, typeof late === 'string' ? late : undefined);
+    for (const earlier of this.#folders) if (earlier.isClosed) this.#folders.delete(earlier);
     if (folder) this.#folders.add(folder);
     const execution = new Execution(
       text,

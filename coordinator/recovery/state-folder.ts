@@ -49,6 +49,10 @@ export class StateFolder {
     return (this.#shelf ??= new FileShelf(this.path));
   }
 
+  get isClosed(): boolean {
+    return this.#closing !== undefined;
+  }
+
   get lateBytes(): number {
     return this.#late && existsSync(this.#late) ? statSync(this.#late).size : 0;
   }

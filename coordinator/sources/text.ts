@@ -42,7 +42,8 @@ export async function* deliverText(
 ): AsyncGenerator<Delivery> {
   const head = await readHead(unsent, formatNamed(format), name, demand);
   if (!head) return;
-  if (head.passedOver) demand.notify(`${name}: passed over ${plural(head.passedOver, 'line')} above the header.`);
+  if (head.passedOver)
+    demand.notify(`${name}: passed over ${plural(head.passedOver, 'line')} of titles or units around the header.`);
   unsent.take(head.length);
   const origin: Origin = { name, unit, firstLine: head.lines + 1 };
   const { batchRows } = demand.options;

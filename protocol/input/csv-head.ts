@@ -45,6 +45,14 @@ function firstLines(bytes: Buffer, delimiters: Delimiters): Line[] {
 
 const isComment = (line: Line): boolean => line.fields[0].startsWith('#');
 
+/** Whether the first row has words such as °C and km/h, with no number among them, where the second has several. */
+function isUnits([first, second]: readonly Line[]): boolean {
+  const isNumeric = (field: string): boolean => /^[+-]?\.?\d/.test(field);
+  if (!second || isComment(first) || first.fields.some(isNumeric) || second.fields.filter(isNumeric).length < 2)
+    return false;
+  return second.fields.some((field, at) => isNumeric(field) && !/^(|na|nan|null)$/i.test(first.fields[at] ?? ''));
+}
+
 function namesOf(header: Line): string[] {
   return header.fields.map((name, at) => (at === 0 ? name.replace(/^#\s*(?=.)/, '') : name).trim());
 }
@@ -95,7 +103,7 @@ export function findHeader(
 
   const { separator, header, rows } = best;
   // A header that is written as a comment may have more of them, such as a line of units, below it.
-  const firstRow = isComment(header) ? rows.findIndex((row) => !isComment(row)) : 0;
+  const firstRow = isComment(header) ? rows.findIndex((row) => !isComment(row)) : +isUnits(rows);
   const isSure = rows.length > 0 && firstRow >= 0 && (merit(best) > 0 || rows.length >= 20);
   if (!isAll && !(isSure && wholeRows(bytes, { separator, newline }) > header.end)) return undefined;
   if (header.fields.length > MAX_COLUMNS) throw new DataError(`The header has more than ${MAX_COLUMNS} columns.`);
@@ -106,7 +114,8 @@ export function findHeader(
   const decimals = hints.decimal
     ? columns.map(() => hints.decimal ?? null)
     : decimalsOf(columns, rows, separator, hints);
-  const passedOver = peers.slice(0, peers.indexOf(best)).filter((candidate) => !isComment(candidate.header)).length;
+  const passedOver =
+    peers.slice(0, peers.indexOf(best)).filter((candidate) => !isComment(candidate.header)).length + +isUnits(rows);
   return {
     dialect: { separator, newline, columns, decimals },
     last: firstRow > 0 ? rows[firstRow - 1] : header,

@@ -31,7 +31,14 @@ interface Lines {
   count: number;
 }
 
+/** Python and others write a missing number as NaN, which JSON lacks. */
 function objectFrom(line: string): RowObject | undefined {
+  return (
+    parsed(line) ?? parsed(line.replaceAll(/"(?:[^"\\]|\\.)*"|\bNaN\b/g, (token) => (token === 'NaN' ? 'null' : token)))
+  );
+}
+
+function parsed(line: string): RowObject | undefined {
   try {
     const value: unknown = JSON.parse(line);
     return isRowObject(value) ? value : undefined;
@@ -64,13 +71,13 @@ class NdjsonRows extends ColumnRows {
   readonly #parsed: Lines;
 
   constructor(bytes: Buffer) {
-    const parsed = parseLines(bytes);
-    const names = columnsOf(parsed.objects);
-    super(parsed.objects.length, names, (name) => columnOf(parsed.objects, name, names));
-    this.lines = parsed.count;
-    this.faults = parsed.faults;
+    const lines = parseLines(bytes);
+    const names = columnsOf(lines.objects);
+    super(lines.objects.length, names, (name) => columnOf(lines.objects, name, names));
+    this.lines = lines.count;
+    this.faults = lines.faults;
     this.#bytes = bytes;
-    this.#parsed = parsed;
+    this.#parsed = lines;
   }
 
   override values(column: string, reading?: Reading): Coded {

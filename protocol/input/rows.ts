@@ -68,7 +68,7 @@ export interface Head {
   /** In bytes. */
   readonly length: number;
   readonly lines: number;
-  /** How many lines with something in them, comments aside, stand above the header. */
+  /** How many lines with something in them, comments aside, stand before the rows, besides the header. */
   readonly passedOver?: number;
   /** The byte that ends a line. */
   readonly newline: number;

@@ -1,4 +1,5 @@
 import type { Value } from '../columns.ts';
+import { DataError, quoted } from '../errors.ts';
 import { dateFromText, isAmbiguousDate } from '../time/dates.ts';
 import { formatNamed, openInput } from './formats.ts';
 import type { Input, Kind, Reading } from './rows.ts';
@@ -23,6 +24,8 @@ const SAMPLE_ROWS = 50;
 
 export function schemaOf(sample: Input, isAll: boolean, reading: Reading): Schema {
   const rows = openInput(sample);
+  const [fault] = rows.columns.length === 0 ? rows.faults : [];
+  if (fault) throw new DataError(`The input's first row, ${quoted(fault.value)}, ${fault.problem}.`);
   const first = Array.from({ length: Math.min(rows.length, SAMPLE_ROWS) }, (_, index) => rows.row(index));
   const columns = rows.columns.map((name) => {
     const kinds = first.map((row) => kindOf(row[name] ?? null, reading));

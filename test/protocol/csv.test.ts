@@ -140,6 +140,7 @@ describe('files as people save them', () => {
         'time,site,value,',
         rowsIn(',', ISO, PLAIN).map((row) => `${row},`),
       ),
+      'a row of units': file('time,site,value\n(UTC),,°C', rowsIn(',', ISO, PLAIN)),
       'everything quoted': file(
         '"time","site","value"',
         rowsIn('","', ISO, PLAIN).map((row) => `"${row}"`),
@@ -210,6 +211,11 @@ describe('files as people save them', () => {
   test('NDJSON names ignore letter case from line to line', async () => {
     const path = fileWith('{"time":1,"site":"a","value":1}\n{"Time":2,"Site":"a","VALUE":3}\n', 'ndjson');
     expect(await answersOf('TREND value PER 1 BY site RETURN site, slope', path)).toEqual([{ site: 'a', slope: 2 }]);
+  });
+
+  test("NDJSON may have Python's NaN", async () => {
+    const path = fileWith('{"time":1,"site":"NaN","value":1}\n{"time":2,"site":"NaN","value":NaN}\n', 'ndjson');
+    expect(await answersOf('TREND value PER 1 BY site RETURN site, count', path)).toEqual([{ site: 'NaN', count: 1 }]);
   });
 
   test('a header alone has no answers, whatever the durations', async () => {

@@ -156,6 +156,10 @@ export function scanFields(bytes: Buffer, delimiters: Delimiters, width: number,
 
 /** A field's text: without the spaces around it, or exactly what stands between its quotes. */
 export function fieldText(bytes: Buffer, start: number, end: number): string {
-  const text = bytes.toString('utf8', start, Math.max(start, end)).trim();
+  return unquoted(bytes.toString('utf8', start, Math.max(start, end)));
+}
+
+export function unquoted(field: string): string {
+  const text = field.trim();
   return text.length > 1 && text[0] === '"' && text.endsWith('"') ? text.slice(1, -1).replaceAll('""', '"') : text;
 }

@@ -5,7 +5,7 @@ import { IsoReader, numberFromBytes } from './bytes.ts';
 import { findHeader, type Dialect } from './csv-head.ts';
 import { readNumbers } from './csv-numbers.ts';
 import { scanPlainFields } from './csv-plain.ts';
-import { QUOTE, SPACE, fieldText, scanFields, wholeRows } from './csv-scanner.ts';
+import { QUOTE, SPACE, fieldText, scanFields, unquoted, wholeRows } from './csv-scanner.ts';
 
 import {
   bufferFrom,
@@ -118,11 +118,19 @@ class CsvRows implements Rows {
 
   row(index: number, typing?: Typing): Row {
     const row: Row = {};
-    this.columns.forEach((column, field) => {
-      const at = index * this.#stride + field;
-      const text = fieldText(this.#bytes, this.#starts[at], this.#starts[at + 1] - 1) || null;
-      row[column] = typed(text, column, typing, this.#dialect.decimals?.[field]);
-    });
+    const { columns } = this;
+    const starts = this.#starts;
+    const first = index * this.#stride;
+    // One string for the line is much cheaper than one a field. Its positions are those of the bytes if it is ASCII.
+    const [start, end] = [starts[first], Math.max(starts[first], starts[first + columns.length] - 1)];
+    const line = this.#bytes.toString('utf8', start, end);
+    const isAscii = line.length === end - start;
+    for (let field = 0, at = first; field < columns.length; field++, at++) {
+      const text = isAscii
+        ? unquoted(line.substring(starts[at] - start, starts[at + 1] - 1 - start))
+        : fieldText(this.#bytes, starts[at], starts[at + 1] - 1);
+      row[columns[field]] = typed(text || null, columns[field], typing, this.#dialect.decimals?.[field]);
+    }
     return row;
   }
 

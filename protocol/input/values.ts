@@ -35,6 +35,7 @@ export function missingNumbers(reading: Reading): number[] {
 }
 
 const PLAIN = /^[+-]?(?:\d+(?:\.\d*)?|\.\d+)(?:e[+-]?\d+)?$/i;
+const SHORT = /^-?\d{1,20}(?:\.\d+)?$/;
 const WITH_COMMA = /^[+-]?\d*,\d+(?:e[+-]?\d+)?$/i;
 const GROUPED = /^[+-]?[1-9]\d{0,2}([,.'’ \u00a0\u202f])\d{3}(?:\1\d{3})*(?:(?!\1)[.,]\d+)?$/;
 /** 1,234 and 1.234: a thousand and more, or little more than one. */
@@ -54,6 +55,7 @@ export function decimalOf(text: string): Decimal | undefined {
 }
 
 export function numberFromText(spelled: string, decimal?: Decimal | null): Read {
+  if (decimal?.at(-1) !== ',' && SHORT.test(spelled)) return Number(spelled);
   const text = spelled.trim().replace('−', '-');
   const either = EITHER.exec(text)?.[1];
   const fix = "Say which is the decimal mark with --decimal ',' or --decimal '.'";

@@ -3,7 +3,7 @@ import type { Plan } from '../operators/plan.ts';
 import { DataError, plural, quoted } from '../protocol/errors.ts';
 import { spellName } from '../protocol/syntax/tokens.ts';
 import { textFromLength } from '../protocol/time/durations.ts';
-import type { Loaded, Screened } from '../workers/actor.ts';
+import type { Loaded, Screened, Skipped } from '../workers/actor.ts';
 import type { QueryOptions } from './options.ts';
 import type { Provenance } from './recovery/tape.ts';
 import type { Origin } from './sources/delivery.ts';
@@ -108,10 +108,14 @@ export class Ledger {
     const message = `${where}: ${value === undefined ? '' : `${quoted(value)} `}${problem}.`.replace(/ \.\.$/, ' .');
     if (this.#options.onError !== 'skip')
       return new DataError(`${message}\n--on-error skip counts such rows and goes on.`);
-    this.#firstUnreadable ||= message;
-    this.#options.keeper?.onUnreadable(message);
-    this.stats.unreadable += faults;
+    this.enterSkipped({ rows: faults, problem: message });
     return undefined;
+  }
+
+  enterSkipped({ rows, problem }: Skipped): void {
+    this.#firstUnreadable ||= problem;
+    this.#options.keeper?.onUnreadable(problem);
+    this.stats.unreadable += rows;
   }
 
   describeJump(time: number): string {
@@ -120,14 +124,17 @@ export class Ledger {
   }
 
   /** The rows of the batch last entered that were too far ahead. They are as unreadable ones. */
-  enterJumps({ jumps }: Screened): void {
+  enterJumps({ jumps }: Screened, ceiling: number): void {
     if (!jumps) return;
-    const message = `${this.#where(jumps.line)}: ${this.describeJump(jumps.time)}`;
+    const problem =
+      jumps.time > ceiling
+        ? `The time ${this.#plan.scope.requireTimeline().show(jumps.time)} is in the future. If that is meant, raise the option ahead.`
+        : this.describeJump(jumps.time);
+    const message = `${this.#where(jumps.line)}: ${problem}`;
     if (this.#options.onError !== 'skip')
       throw new DataError(`${message}\n--on-error skip counts such rows and goes on.`);
     if (!this.#firstUnreadable) this.#notify(message);
-    this.#firstUnreadable ||= message;
-    this.stats.unreadable += jumps.count;
+    this.enterSkipped({ rows: jumps.count, problem: message });
   }
 
   /** The late rows of the batch last entered. It speaks up at once, and again whenever a row is later than any before. */

@@ -47,6 +47,8 @@ export class Run {
   readonly #id = ++lastId;
   readonly #setup: RunSetup;
   readonly #saved: RunState | undefined;
+  /** A copy shares the ledger of its original, and so enters nothing in it. */
+  readonly #isCopy: boolean;
   readonly #gate = new Gate();
   readonly #segmenter: Segmenter;
   readonly #rounds: Rounds;
@@ -64,6 +66,7 @@ export class Run {
     const { actors, lost, plan, spec, outbox } = setup;
     const saved = (this.#saved = origin instanceof Run ? undefined : origin);
     this.#setup = setup;
+    this.#isCopy = origin instanceof Run;
     this.fed = this.position = saved?.replayFrom ?? 0;
     this.#segmenter = origin instanceof Run ? origin.#segmenter.copy() : new Segmenter(plan.scope.hasAlternatives);
     this.#rounds = new Rounds(this.#id, actors, outbox, this.#gate, saved?.tallies);
@@ -216,7 +219,7 @@ export class Run {
       this.#checksum = checksum;
       if (saved) return loaded.run && this.#segmenter.add({ ...loaded.run, batch, worker });
       const fault = this.#setup.ledger.enter({ origin, startsOrigin, bytes }, loaded);
-      await this.#admit(batch, worker, loaded);
+      await this.#admit(batch, worker, loaded, event.latestDate);
       if (!fault) return undefined;
       // The rows before a bad one still give their answers.
       await this.#gate.until(() => this.#rounds.backlog === 0);
@@ -237,14 +240,16 @@ export class Run {
     return next < 0 ? loads.indexOf(fewest) : next;
   }
 
-  async #admit(batch: number, worker: number, loaded: Loaded): Promise<void> {
+  async #admit(batch: number, worker: number, loaded: Loaded, latestDate = Infinity): Promise<void> {
     const { actors, plan, clock, ledger, keepsLateRows } = this.#setup;
     let timed: Timed = loaded;
     const isBehind = loaded.span.first < clock.now;
     if (clock.pace === 'hopeful' && isBehind) throw new OutOfOrder();
-    if (this.#setup.spec.mayBeLate && (isBehind || loaded.isUnsorted || clock.mayJumpIn(loaded.span))) {
-      const screened = await actors[worker].screen(this.#id, batch, clock.reading, keepsLateRows);
-      ledger.enterJumps(screened);
+    const ceiling = plan.scope.timeline?.isDated ? latestDate : Infinity;
+    const mayBeAhead = clock.mayJumpIn(loaded.span) || loaded.span.last > ceiling;
+    if (this.#setup.spec.mayBeLate && (isBehind || loaded.isUnsorted || mayBeAhead)) {
+      const screened = await actors[worker].screen(this.#id, batch, { ...clock.reading, ceiling }, keepsLateRows);
+      ledger.enterJumps(screened, ceiling);
       ledger.enterLate(screened);
       timed = screened;
     }
@@ -274,13 +279,11 @@ export class Run {
     const holders = [...new Set(cuts.map(({ worker }) => worker))];
     const number = ++this.#segments;
     const segment = { number, splitter: holders[number % holders.length], holders: holders.length };
-    const releases = holders.map((holder) =>
-      actors[holder].release(
-        this.#id,
-        segment,
-        cuts.filter(({ worker }) => worker === holder),
-      ),
-    );
+    const releases = holders.map(async (holder) => {
+      const own = cuts.filter(({ worker }) => worker === holder);
+      const skipped = await actors[holder].release(this.#id, segment, own);
+      if (skipped && !this.#isCopy) this.#setup.ledger.enterSkipped(skipped);
+    });
     this.#step(clock.progressAt(time), releases);
   }
 

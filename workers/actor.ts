@@ -22,8 +22,8 @@ export interface Actor {
   /** Takes the late rows out of a batch that has been loaded. */
   screen(query: number, batch: number, clock: ClockReading, keepRows: boolean): Promise<Screened>;
   /** Gives up some held rows to a segment. It settles once the segment's parts, if this completes it, are with their owners. */
-  release(query: number, segment: Segment, cuts: readonly Cut[]): Promise<void>;
-  gather(query: number, segment: Segment, pieces: Parcel<{ pieces: Piece[] }>): Promise<void>;
+  release(query: number, segment: Segment, cuts: readonly Cut[]): Promise<Skipped | undefined>;
+  gather(query: number, segment: Segment, pieces: Parcel<{ pieces: Piece[] }>): Promise<Skipped | undefined>;
   accept(query: number, segment: number, part: Parcel): Promise<void>;
   /** Applies the parts of every segment up to this one, and starts on the answers. */
   advance(query: number, segment: number, progress: Progress): Promise<Parcel<Yield>>;
@@ -94,6 +94,8 @@ export interface ClockReading {
   readonly clock: number;
   /** A row that is further than this beyond the latest time is refused. */
   readonly longestJump: number;
+  /** So is one that is later than this. */
+  readonly ceiling?: number;
 }
 
 export interface Screened extends Timed {
@@ -103,6 +105,12 @@ export interface Screened extends Timed {
   readonly rows: Row[];
   /** The rows that were too far ahead, which are taken out too. */
   readonly jumps: { readonly count: number; readonly line: number; readonly time: number } | undefined;
+}
+
+/** A segment's rows that were left out, as their objects were impossible; and what was wrong with the first. */
+export interface Skipped {
+  readonly rows: number;
+  readonly problem: string;
 }
 
 /** A stretch of time whose rows are split together. Segments are numbered in time order. */

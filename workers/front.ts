@@ -57,9 +57,10 @@ export class Front {
     const late: number[] = [];
     let worst = { row: -1, time: 0, lag: -1 };
     let { latest } = before;
+    const { ceiling = Infinity } = before;
     const ahead: number[] = [];
     times.forEach((time, row) => {
-      if (latest > -Infinity && time - Math.max(latest, before.clock) > before.longestJump) {
+      if (time > ceiling || (latest > -Infinity && time - Math.max(latest, before.clock) > before.longestJump)) {
         ahead.push(row);
         [fates[row], times[row]] = [Fate.VOID, NaN];
         return;
@@ -95,7 +96,11 @@ export class Front {
   }
 
   /** Adds one holder's pieces to a segment. With the last holder's, it gives the segment's rows, if there are any. */
-  gather({ number, holders }: Segment, pieces: Piece[]): Batch | undefined {
+  gather(
+    { number, holders }: Segment,
+    pieces: Piece[],
+    skip: (problem: string, rows: number) => void,
+  ): Batch | undefined {
     const gathered = [...(this.#gathering.get(number) ?? []), pieces];
     this.#gathering.set(number, gathered);
     if (gathered.length < holders) return undefined;
@@ -105,7 +110,7 @@ export class Front {
       .toSorted((a, b) => a.batch - b.batch)
       .map(({ rows }) => rows);
     if (runs.length === 0) return undefined;
-    const batch = this.#plan.projection.objects(runs.length === 1 ? runs[0] : sortByTime(concatRows(runs)));
+    const batch = this.#plan.projection.objects(runs.length === 1 ? runs[0] : sortByTime(concatRows(runs)), skip);
     return batch.times.length > 0 ? batch : undefined;
   }
 

@@ -14,6 +14,7 @@ import type {
   QuerySpec,
   Screened,
   Segment,
+  Skipped,
   WorkerStats,
   Yield,
 } from './actor.ts';
@@ -81,20 +82,25 @@ export class Host implements Actor {
     return this.#work(query, ({ front }) => front.screen(batch, clock, keepRows));
   }
 
-  async release(query: number, segment: Segment, cuts: readonly Cut[]): Promise<void> {
+  async release(query: number, segment: Segment, cuts: readonly Cut[]): Promise<Skipped | undefined> {
     const pieces = this.#work(query, ({ front }) => front.take(cuts));
-    await this.#peers[segment.splitter].gather(query, segment, Parcel.of({ pieces }));
+    return this.#peers[segment.splitter].gather(query, segment, Parcel.of({ pieces }));
   }
 
-  async gather(query: number, segment: Segment, pieces: Parcel<{ pieces: Piece[] }>): Promise<void> {
+  async gather(query: number, segment: Segment, pieces: Parcel<{ pieces: Piece[] }>): Promise<Skipped | undefined> {
+    let skipped: Skipped | undefined;
+    const skip = (problem: string, rows: number): void => {
+      skipped = { problem: skipped?.problem ?? problem, rows: (skipped?.rows ?? 0) + rows };
+    };
     const deliveries = this.#work(query, ({ front, operator }) => {
-      const batch = front.gather(segment, pieces.table.pieces);
+      const batch = front.gather(segment, pieces.table.pieces, skip);
       const parts = batch ? operator.split(batch, this.#peers.length) : [];
       return parts.flatMap((part, owner) =>
         part ? [this.#peers[owner].accept(query, segment.number, Parcel.of(part))] : [],
       );
     });
     await Promise.all(deliveries);
+    return skipped;
   }
 
   async accept(query: number, segment: number, part: Parcel): Promise<void> {

@@ -88,8 +88,8 @@ export class Journal implements Tape {
 
   async #filled(event: Event): Promise<Event> {
     if ('clock' in event || !event.bookmark || !this.#keeper) return event;
-    const { parcel, origin } = await this.#keeper.recall(event.bookmark);
-    return { ...event, parcel, origin };
+    const { parcel, origin, latestDate } = await this.#keeper.recall(event.bookmark);
+    return { ...event, parcel, origin, latestDate };
   }
 }
 

@@ -24,6 +24,8 @@ export interface Delivery {
   readonly sample?: Sample | undefined;
   /** Where a `Keeper` has it. A journal then stores this in place of the rows. */
   readonly bookmark?: Table | undefined;
+  /** A later date than this is a mistake, which would make every row after it late. */
+  readonly latestDate?: number | undefined;
 }
 
 /** Whoever feeds a query from durable storage of its own, as the server does. */

@@ -13,13 +13,14 @@ const startScratch = new Scratch(Int32Array);
 
 /**
  * `batch` is in time order, and has every row of its times. Rows where `kept` is 0 count towards their object's sum and
- * its place, and are then dropped. A row with no key is an object by itself.
+ * its place, and are then dropped. A row with no key is an object by itself. An object whose sum is more than 1 is
+ * dropped too, unless `refuse` throws.
  */
 export function groupAlternatives(
   batch: Batch,
   keys: Coded,
   kept: Float64Array | undefined,
-  refuse: (key: Value, time: number, sum: number) => Error,
+  refuse: (key: Value, time: number, sum: number, rows: number) => void,
 ): Batch {
   const { codes, size, starts } = numberObjects(batch.times, keys);
   const { rows, starts: objects } = starts ? { rows: undefined, starts } : bucket({ codes, size });
@@ -27,6 +28,7 @@ export function groupAlternatives(
 
   const given = probabilitiesOf(grouped);
   let probabilities = given;
+  let flags = kept?.includes(0) ? (rows ? take(kept, rows) : kept.slice()) : undefined;
   for (
     let object = nextExcessive(given, objects, 0);
     object < size;
@@ -35,12 +37,15 @@ export function groupAlternatives(
     const [start, end] = [objects[object], objects[object + 1]];
     const sum = sumOf(given, start, end);
     const first = rows?.[start] ?? start;
-    if (sum > MOST_ROUNDING + TIE) throw refuse(keys.values[keys.codes[first]], batch.times[first], sum);
+    if (sum > MOST_ROUNDING + TIE) {
+      refuse(keys.values[keys.codes[first]], batch.times[first], sum, end - start);
+      (flags ??= new Float64Array(given.length).fill(1)).fill(0, start, end);
+    }
     if (probabilities === given) probabilities = given.slice();
     for (let row = start; row < end; row++) probabilities[row] /= sum;
   }
   const whole = { ...grouped, probabilities, objects };
-  return kept?.includes(0) ? keepRows(whole, positionsOf(rows ? take(kept, rows) : kept, 1)) : whole;
+  return flags ? keepRows(whole, positionsOf(flags, 1)) : whole;
 }
 
 function sumOf(numbers: Float64Array, start: number, end: number): number {

@@ -73,20 +73,20 @@ export class Projection {
     return takeRows({ ...batch, columns: [...batch.columns, kept] }, positionsOf(counts, 1));
   }
 
-  /** What `split` takes, from sifted rows that are in order and hold their objects whole. */
-  objects(batch: Batch): Batch {
+  /** What `split` takes, from sifted rows that are in order and hold their objects whole. `skip` hears of impossible ones. */
+  objects(batch: Batch, skip?: (problem: string, rows: number) => void): Batch {
     if (!this.#objectKey) return batch;
-    const { from, timeline } = this.#scope;
+    const { from, timeline, settings } = this.#scope;
     const rest = { ...batch, columns: batch.columns.slice(0, this.#objectKey.index) };
     return groupAlternatives(
       rest,
       this.#objectKey.of(batch),
       batch.columns.at(-1) as Float64Array,
-      (key, time, sum) => {
+      (key, time, sum, rows) => {
         const object = `${textOf(from.alternatives as Expression)} ${quoted(key)}${timeline ? ` at time ${timeline.show(time)}` : ''}`;
-        return new DataError(
-          `The alternatives of ${object} have probabilities that add up to ${+sum.toPrecision(6)}, which is more than 1.`,
-        );
+        const problem = `The alternatives of ${object} have probabilities that add up to ${+sum.toPrecision(6)}, which is more than 1.`;
+        if (!skip || settings.onError !== 'skip') throw new DataError(problem);
+        skip(problem, rows);
       },
     );
   }

@@ -1,12 +1,14 @@
 /** What a client may say about a query. Nothing in it can name a file, a connection or code. */
 import type { Statement } from '../../operators/plan.ts';
-import { UsageError, didYouMean } from '../../protocol/errors.ts';
+import { UsageError, didYouMean, quoted } from '../../protocol/errors.ts';
 import { isSparql } from '../../protocol/rdf/recognition.ts';
 import { parseFrom } from '../../protocol/syntax/clauses.ts';
 import { Parser } from '../../protocol/syntax/parser.ts';
+import { durationFromText, lengthOf } from '../../protocol/time/durations.ts';
 import { checkOptions, type QueryOptions } from '../options.ts';
 
 const HARMLESS = ['timezone', 'lateness', 'clock', 'missing', 'separator', 'decimal', 'precision'] as const;
+const KNOWN = [...HARMLESS, 'ahead'];
 
 /** The files that whoever starts the server gives to its queries. */
 export type Provisions = Pick<QueryOptions, 'data' | 'network' | 'extension' | 'maxMemory' | 'checkpointEvery'>;
@@ -14,7 +16,10 @@ export type Provisions = Pick<QueryOptions, 'data' | 'network' | 'extension' | '
 export interface Definition {
   readonly name: string;
   readonly text: string;
-  readonly options: Pick<QueryOptions, (typeof HARMLESS)[number]>;
+  readonly options: Pick<QueryOptions, (typeof HARMLESS)[number]> & {
+    /** How far past a body's arrival its dates may be. */
+    readonly ahead?: string;
+  };
   /** The name of its folder. A query that is replaced gets another. */
   readonly id: string;
   readonly streams: readonly string[];
@@ -24,13 +29,25 @@ export interface Definition {
 
 export function optionsFrom(parameters: Readonly<Record<string, string[]>>): Definition['options'] {
   const entries = Object.entries(parameters).map(([name, values]): [string, unknown] => {
-    if (!HARMLESS.some((known) => known === name))
-      throw new UsageError(`Unknown option ${name}. ${didYouMean(name, HARMLESS)}There are ${HARMLESS.join(', ')}.`);
+    if (!KNOWN.includes(name))
+      throw new UsageError(`Unknown option ${name}. ${didYouMean(name, KNOWN)}There are ${KNOWN.join(', ')}.`);
     return [name, name === 'missing' ? values : name === 'precision' ? Number(values.at(-1)) : values.at(-1)];
   });
   const options = Object.fromEntries(entries.toSorted(([a], [b]) => a.localeCompare(b)));
-  checkOptions(options);
+  checkOptions(engineOptions(options));
+  millisecondsAhead(options);
   return options;
+}
+
+export function engineOptions({ ahead: _, ...options }: Definition['options']): QueryOptions {
+  return options;
+}
+
+export function millisecondsAhead({ ahead = '1 day' }: Definition['options']): number {
+  const duration = durationFromText(ahead);
+  if (duration?.unit === undefined)
+    throw new UsageError(`ahead must be a duration, such as '10 days', not ${quoted(ahead)}.`);
+  return lengthOf(duration);
 }
 
 export function provisionsFor(text: string, provisions: Provisions): Provisions {

@@ -31,7 +31,7 @@ interface Appending<Label> {
   readonly reject: (error: Error) => void;
 }
 
-export async function syncFolder(path: string): Promise<void> {
+async function syncFolder(path: string): Promise<void> {
   if (process.platform === 'win32') return;
   const folder = await open(path);
   await folder.sync().finally(() => folder.close());
@@ -69,14 +69,14 @@ export class Log<Label extends Table = Table> {
     });
   }
 
-  /** The entries from that number on. */
-  from(number: number): Entry<Label>[] {
-    return this.entries.slice(Math.max(0, number - (this.entries[0]?.number ?? 0)));
+  entry(number: number): Entry<Label> {
+    const entry = this.entries[number - this.entries[0]?.number] as Entry<Label> | undefined;
+    if (!entry) throw this.#refusal(`has lost entry ${number}`);
+    return entry;
   }
 
   async read(number: number): Promise<Buffer> {
-    const entry = this.entries[number - this.entries[0]?.number] as Entry<Label> | undefined;
-    if (!entry) throw this.#refusal(`has lost entry ${number}`);
+    const entry = this.entry(number);
     const bytes = Buffer.allocUnsafeSlow(entry.length);
     const file = await open(this.#path(entry.file));
     await file.read(bytes, 0, entry.length, entry.offset).finally(() => file.close());

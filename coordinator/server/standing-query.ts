@@ -11,7 +11,7 @@ import { Query } from '../query.ts';
 import type { Delivery, Keeper } from '../sources/delivery.ts';
 import { AnswerStore } from './answer-store.ts';
 import { rdfBatches, rowBatches } from './batches.ts';
-import type { Definition, Provisions } from './definition.ts';
+import { engineOptions, millisecondsAhead, type Definition, type Provisions } from './definition.ts';
 import type { Pieces } from './log.ts';
 import type { Stream } from './stream.ts';
 import { Turns } from './turns.ts';
@@ -79,7 +79,7 @@ export class StandingQuery {
     };
     const options: QueryOptions = {
       ...provisions,
-      ...this.definition.options,
+      ...engineOptions(this.definition.options),
       state,
       keeper,
       onError: 'skip',
@@ -162,10 +162,8 @@ export class StandingQuery {
   async #catchUp(execution: Execution): Promise<void> {
     const last = (await execution.bookmarks()).last as Bookmark | undefined;
     if (last) {
-      const { bodies, stream, batch } = last;
-      this.#bodies = bodies;
-      const batches = await this.#cut(stream, bodies[stream], [await this.streams[stream].log.read(bodies[stream])]);
-      await execution.feed(this.#marked(stream, batches).slice(batch + 1));
+      this.#bodies = last.bodies;
+      await execution.feed((await this.#reread(last)).slice(last.batch + 1));
     }
     for (const [stream, { log }] of this.streams.entries()) {
       for (let number = this.#bodies[stream] + 1; number < log.end; number++) {
@@ -184,7 +182,7 @@ export class StandingQuery {
     if (number <= this.#bodies[stream]) return;
     this.#bodies = this.#bodies.with(stream, number);
     const batches = await this.#fitting(async () => cut ?? this.#cut(stream, number, body));
-    await this.execution?.feed(this.#marked(stream, batches)).catch((error: unknown) => {
+    await this.execution?.feed(this.#marked(this.#bodies, stream, batches)).catch((error: unknown) => {
       this.#fail(errorFrom(error));
       throw error;
     });
@@ -217,18 +215,24 @@ export class StandingQuery {
       : rowBatches(body, statement, options);
   }
 
-  #marked(stream: number, batches: readonly Delivery[]): Delivery[] {
-    return batches.map((each, batch) => ({ ...each, bookmark: { bodies: this.#bodies, stream, batch } }));
+  #marked(bodies: number[], stream: number, batches: readonly Delivery[]): Delivery[] {
+    const { arrival } = this.streams[stream].log.entry(bodies[stream]).label;
+    const latestDate = arrival + millisecondsAhead(this.definition.options);
+    return batches.map((each, batch) => ({ ...each, latestDate, bookmark: { bodies, stream, batch } }));
+  }
+
+  async #reread({ bodies, stream }: Bookmark): Promise<Delivery[]> {
+    const body = await this.streams[stream].log.read(bodies[stream]);
+    return this.#marked(bodies, stream, await this.#cut(stream, bodies[stream], [body]));
   }
 
   /** Batches are recalled in order, so a body is cut once. Each is given once, since a worker takes its memory. */
-  async #recall({ bodies, stream, batch }: Bookmark): Promise<Delivery> {
-    const place = `${stream} ${bodies[stream]}`;
+  async #recall(bookmark: Bookmark): Promise<Delivery> {
+    const { bodies, batch } = bookmark;
+    const place = bodies.join();
     let recalled = this.#recalled;
-    if (recalled?.place !== place || !recalled.batches[batch]) {
-      const body = await this.streams[stream].log.read(bodies[stream]);
-      recalled = this.#recalled = { place, batches: await this.#cut(stream, bodies[stream], [body]) };
-    }
+    if (recalled?.place !== place || !recalled.batches[batch])
+      recalled = this.#recalled = { place, batches: await this.#reread(bookmark) };
     const delivery = recalled.batches[batch] as Delivery;
     recalled.batches[batch] = undefined;
     return delivery;

@@ -26,7 +26,7 @@ const keyedFrom = ({ label: { key }, number, length, checksum }: Entry<{ key: st
 /** A named stream: each body goes into its log once, and from there to every query that reads it. */
 export class Stream {
   readonly name: string;
-  readonly log: Log<{ key: string }>;
+  readonly log: Log<{ key: string; arrival: number }>;
   readonly readers = new Set<StandingQuery>();
   /** The keys of the bodies that the log has forgotten. */
   readonly #oldKeys: Log<{ keys: Keyed[] }>;
@@ -79,7 +79,7 @@ export class Stream {
 
   async #add(body: Pieces, checksum: number, key: string): Promise<Receipt> {
     const [taker, batches] = await this.#firstTaker(body);
-    const entry = await this.log.append({ key }, body, checksum);
+    const entry = await this.log.append({ key, arrival: Date.now() }, body, checksum);
     this.#remember(keyedFrom(entry));
     const counted = this.#turns.take(async () => {
       const reports: [string, Report][] = [];

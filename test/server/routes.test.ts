@@ -101,3 +101,24 @@ test('RDF streams are named by their IRIs, and blank nodes of two bodies stay ap
   }
   expect(JSON.stringify(await server.answers('rdf'))).toContain('"n":2');
 });
+
+test('a date in the future does not make the rows after it late', async () => {
+  const text = 'FROM dated TREND value PER 1 day WITHIN 2 days EMIT EVERY 1 day';
+  await server.put('now', text);
+  await server.put('forecast?ahead=99999+days', text);
+  const { body } = await server.post('dated', 'time,value\n2020-01-01,1\n2200-01-01,1\n2020-01-02,1\n');
+  expect(body.queries).toMatchObject({
+    now: { unreadable: 1, late: 0, problems: [expect.stringMatching(/line 3.*in the future/)] },
+    forecast: { unreadable: 0, late: 1 },
+  });
+});
+
+test('an object whose alternatives add up to more than 1 is left out', async () => {
+  await server.put('objects', 'FROM objects (ALTERNATIVES BY id) TREND SUM(value) PER 1 WITHIN 2 EMIT EVERY 2');
+  await server.post('objects', 'time,id,value,prob\n0,a,2,0.5\n1,b,9,0.8\n1,c,4,1\n1,b,9,0.8\n');
+  expect(await server.get('/queries/objects/current')).toMatchObject([{ slope: 3 }]);
+  const { body } = await server.post('objects', 'time,id,value,prob\n2,a,1,1\n');
+  expect(body.queries.objects).toMatchObject({ unreadable: 2, problems: [expect.stringContaining('add up to 1.6')] });
+  expect(await server.answers('objects')).toMatchObject([{ slope: 3 }]);
+  expect((await server.get('/queries/objects')).stats.unreadable).toBe(2);
+});

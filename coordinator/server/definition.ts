@@ -39,8 +39,8 @@ export function optionsFrom(parameters: Readonly<Record<string, string[]>>): Def
   return options;
 }
 
-export function engineOptions({ ahead: _, ...options }: Definition['options']): QueryOptions {
-  return options;
+export function engineOptions(options: Definition['options']): QueryOptions {
+  return Object.fromEntries(HARMLESS.map((name) => [name, options[name]]));
 }
 
 export function millisecondsAhead({ ahead = '1 day' }: Definition['options']): number {

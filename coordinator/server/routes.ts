@@ -5,6 +5,7 @@ import type { DrillRequest } from '../../operators/operator.ts';
 import { QueryError, UsageError, quoted } from '../../protocol/errors.ts';
 import { isRowObject } from '../../protocol/input/objects.ts';
 import type { Cluster } from '../cluster.ts';
+import { livePage } from '../views/page.ts';
 import { MOST_BODY_BYTES } from './batches.ts';
 import type { Catalog } from './catalog.ts';
 import { optionsFrom } from './definition.ts';
@@ -57,6 +58,7 @@ export function routes(
 ): Hono<{ Bindings: HttpBindings }> {
   const app = new Hono<{ Bindings: HttpBindings }>();
   const intake = new Intake();
+  let page: ReturnType<typeof livePage> | undefined;
   // Each costs a copy of a query's state.
   const peeks = new Turns();
   const peek = (query: StandingQuery, drill?: DrillRequest): Promise<object[]> => {
@@ -79,6 +81,10 @@ export function routes(
   });
 
   // These hold no data, so they come before the token.
+  app.get('/', (c) => {
+    const { html, contentSecurityPolicy } = (page ??= livePage());
+    return c.html(html, 200, { 'Content-Security-Policy': contentSecurityPolicy });
+  });
   app.get('/healthz', (c) => c.text('ok\n'));
   app.use((c, next) => {
     if (token !== undefined) checkToken(c.env.incoming, token);

@@ -39,6 +39,7 @@ test('a token guards all that holds data', async () => {
     expect((await ask('GET', path)).status).toBe(401);
   expect((await ask('PUT', '/queries/q', 'TREND x PER 1', { Authorization: 'Bearer wrong' })).status).toBe(401);
   expect((await ask('GET', '/queries', undefined, { Authorization: `Bearer ${token}` })).body).toEqual([]);
+  expect((await ask('GET', '/')).headers.get('Content-Security-Policy')).toContain("frame-ancestors 'none'");
   expect((await ask('GET', '/healthz')).status).toBe(200);
 });
 

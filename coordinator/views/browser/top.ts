@@ -16,6 +16,13 @@ const PARTITIONS_OFFERED = 200;
 const fieldsOf = (entry: Entry): object => ('row' in entry ? entry.row : { group: entry.group });
 const identityOf = (entry: Entry): string => JSON.stringify(fieldsOf(entry));
 
+/** A row is best known by its words, so those go first. */
+function labelOf(entry: Entry): string {
+  const letters = (text: string): number => text.match(/\p{L}/gu)?.length ?? 0;
+  const values = Object.values(fieldsOf(entry)).map(exact);
+  return shortened(values.sort((a, b) => letters(b) - letters(a)).join(' · '), 30);
+}
+
 export class TopView implements View<Answer> {
   readonly #search = element('input', {
     type: 'search',
@@ -115,13 +122,7 @@ export class TopView implements View<Answer> {
       }),
     );
     const floors = lanes.map((_, lane) => -lane);
-    const label = (floor: number): string =>
-      shortened(
-        Object.values(fieldsOf(entries.get(lanes[-floor]) as Entry))
-          .map(exact)
-          .join(' · '),
-        32,
-      );
+    const label = (floor: number): string => labelOf(entries.get(lanes[-floor]) as Entry);
     const edges = { x1: 'x1', x2: 'x2', y1: 'y1', y2: 'y2' };
     const options: Plot.PlotOptions = {
       height: 28 * lanes.length + 50,

@@ -43,7 +43,14 @@ export function linesChart(place: HTMLElement, lines: readonly Line[], syntax: T
       Plot.lineY(points, { x: 'at', y: 'mean', stroke: colour, strokeWidth: 2, strokeOpacity: isFaint ? 0.25 : 1 }),
     ];
   });
-  return chart(place, { x: timeAxis(lines[0].answer.to), y: { grid: true, label: null, nice: true }, marks });
+  const digits = Math.log10(Math.max(1, ...lines.map(({ answer }) => Math.abs(answer.intercept ?? 0))));
+  const marginLeft = Math.max(56, 24 + 9 * Math.min(16, digits));
+  return chart(place, {
+    marginLeft,
+    x: timeAxis(lines[0].answer.to),
+    y: { grid: true, label: null, nice: true },
+    marks,
+  });
 }
 
 const STATE_COLOURS = { firing: 'var(--bad)', resolved: 'var(--good)', no_data: 'var(--muted)' };

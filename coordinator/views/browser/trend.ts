@@ -40,7 +40,9 @@ export class TrendView implements View<TrendAnswer> {
   }
 
   show(answers: readonly TrendAnswer[]): void {
+    const isFirst = this.#cells.size === 0;
     this.#cells = cellsOf(answers, this.#syntax.grouping);
+    if (isFirst && this.#cells.size <= 2 * PAGE_CELLS) for (const id of this.#cells.keys()) this.#open.add(id);
     this.#newest = positionOf(answers[answers.length - 1].to);
     this.#draw();
   }

@@ -65,5 +65,6 @@ export const ORDERS: Record<string, (a: Cell, b: Cell) => number> = {
   'Rising first': descending(({ slope }) => slope),
   'Falling first': descending(({ slope }) => slope && -slope),
   'Most rows first': descending(({ count }) => count),
+  'Firing first': descending(({ state }) => state && ['resolved', 'no_data', 'firing'].indexOf(state)),
   'As answered': (a, b) => newestFirst(a, b) || a.place - b.place,
 };

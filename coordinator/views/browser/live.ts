@@ -54,7 +54,7 @@ export class LivePage {
         { className: 'stack' },
         card('Query', this.#text, this.#error, box('row', this.#name, ...actions, examples, this.#offer)),
         this.#watched,
-        card('Workers, in the last second', this.#load),
+        card('Workers', this.#load),
       ),
     );
   }

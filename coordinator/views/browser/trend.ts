@@ -16,7 +16,7 @@ const BAND = `Bands are ±${REACH} standard deviations over the possible worlds.
 export class TrendView implements View<TrendAnswer> {
   readonly #syntax: TrendSyntax;
   readonly #search = element('input', { type: 'search', placeholder: 'Find a cell', ariaLabel: 'Find a cell' });
-  readonly #order = element('select', { ariaLabel: 'Order' }, ...Object.keys(ORDERS).map((name) => new Option(name)));
+  readonly #order = element('select', { ariaLabel: 'Order' });
   readonly #tree = box('tree');
   readonly #charts = box('');
   readonly root = box(
@@ -34,8 +34,11 @@ export class TrendView implements View<TrendAnswer> {
 
   constructor(syntax: TrendSyntax) {
     this.#syntax = syntax;
+    const orders = Object.keys(ORDERS).filter((name) => syntax.alert || name !== 'Firing first');
+    fill(this.#order, ...orders.map((name) => new Option(name)));
     if (syntax.grouping.dimensions.length === 0) this.root.className = 'stack';
     if (syntax.order.length > 0) this.#order.value = 'As answered';
+    if (syntax.alert) this.#order.value = 'Firing first';
     this.#search.oninput = this.#order.onchange = () => this.#draw();
   }
 
@@ -104,9 +107,12 @@ export class TrendView implements View<TrendAnswer> {
       rounded(slope_sd),
       rounded(count),
       box(
-        'row',
-        state && element('span', { className: `badge ${state}` }, state),
-        typeof confidence === 'number' && bar(confidence, rounded(confidence) + (undecided ? ' undecided' : '')),
+        '',
+        box(
+          'row',
+          state && element('span', { className: `badge ${state}` }, state),
+          typeof confidence === 'number' && bar(confidence, rounded(confidence) + (undecided ? ' undecided' : '')),
+        ),
         positionOf(to) < this.#newest && element('small', {}, `as of ${exact(to)}`),
       ),
     ];

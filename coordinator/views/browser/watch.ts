@@ -17,7 +17,7 @@ export class Watch {
   readonly root: HTMLElement;
   readonly #client: Client;
   readonly #view: Answers;
-  readonly #album = new Album<object>();
+  #album = new Album<object>();
   readonly #stop = new AbortController();
   readonly #tallies = box('');
   readonly #showing = note('');
@@ -46,6 +46,8 @@ export class Watch {
     );
     this.root = box('stack', box('card', controls, this.#showing), this.#error, this.#view.root);
     const keep = (json: string, number: number): void => {
+      // The numbers start again if the query was deleted and registered anew.
+      if (number <= this.#total) this.#album = new Album();
       this.#total = number;
       const answer = JSON.parse(json) as object;
       this.#album.add(answer, answer, json.length);

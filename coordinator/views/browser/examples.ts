@@ -4,7 +4,7 @@ export interface Example {
   readonly name: string;
   readonly stream: string;
   readonly text: string;
-  rowsAt(second: number): object[];
+  readonly rowsAt: (second: number) => object[];
 }
 
 const chance = (least: number): number => +(least + (1 - least) * Math.random()).toFixed(2);

@@ -31,6 +31,10 @@ export interface Conditions {
 
 /** Equalities become keys only if `mayEquate`. */
 export function sortConditions({ conditions, components }: PatternSyntax, mayEquate: boolean): Conditions {
+  for (const inner of conditions.flatMap((condition) => [...walk(condition)])) {
+    if (isCall(inner, 'CONF') && inner.operands.at(0)?.kind === 'star')
+      throw errorAt(inner.place, 'CONF(*) is known only once a match is whole', 'Move this to HAVING.');
+  }
   const filters = conditions.filter((expression) => mentionsIn(expression, components).length === 0);
   let tests = conditions.filter((each) => !filters.includes(each)).map((each) => conditionFrom(each, components));
   if (!mayEquate) return { filters, tests, equated: [] };

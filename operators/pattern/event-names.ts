@@ -69,10 +69,21 @@ export class EventNames implements Names {
     const [operand] = call.operands;
     if (call.operands.length !== 1 || !(call.name === 'AVG' || Object.hasOwn(TOTALS, call.name))) return undefined;
     const mention = operand.kind === 'reference' ? this.mention(operand) : undefined;
+    if (call.name === 'COUNT' && mention?.part === 'all' && !mention.column)
+      throw errorAt(
+        call.place,
+        'COUNT takes a column of a list',
+        `The list's length is ${mention.component.name}.LEN.`,
+      );
     if (!mention?.column || (mention.part !== 'all' && mention.part !== 'soFar'))
       throw errorAt(call.place, `${call.name} takes a column of a list`, `Write it as in ${call.name}(b[].x).`);
-    const isDate = call.name !== 'SUM' && this.looseKind(operand as Reference) === 'date';
-    const column = this.carried.read(mention.column, isDate ? 'date' : 'number');
+    const kind = this.looseKind(operand as Reference);
+    // Totals are of numbers, so text is counted by its length, which is null where the text is.
+    const totalled: Expression =
+      call.name === 'COUNT' && kind === 'text'
+        ? { ...call, name: 'LENGTH', operands: [mention.column] }
+        : mention.column;
+    const column = this.carried.read(totalled, call.name !== 'SUM' && kind === 'date' ? 'date' : 'number');
     const at = this.carried.total(mention.component, column) * TOTALS_WIDTH;
     const total = (name: string): string =>
       `${this.runOf(mention, operand)}.totals[${at + TOTALS[name as keyof typeof TOTALS]}]`;

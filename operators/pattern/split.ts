@@ -4,16 +4,13 @@ import { bucket, group, keyFrom } from '../keys/grouping.ts';
 import { rowsByOwner } from '../keys/key-groups.ts';
 import { Scratch } from '../scratch.ts';
 import type { Carried } from './carried.ts';
+import { cutsOf } from './cuts.ts';
 import type { Marker } from './marker.ts';
 import { ALTERNATIVE } from './marks.ts';
 import type { PatternPart, PatternRows } from './part.ts';
 import type { Routing } from './routing.ts';
 import type { PatternSyntax } from './syntax.ts';
 import { shardByTime, type Selection } from './time-shards.ts';
-
-/** A chunk of answers covers between this many rows and that many, the fewer the more matches each could end. */
-const [FEWEST_ROWS, MOST_ROWS] = [64, 2 ** 14];
-const MATCHES_A_CHUNK = 2 ** 18;
 
 const markScratch = new Scratch(Int32Array);
 const rowScratch = new Scratch(Int32Array);
@@ -40,10 +37,10 @@ export class Splitter {
     const marks = this.#marker.mark(batch, markScratch.take(batchLength));
     const rows = markedRows(marks);
     let all: Selection = { rows, marks: takeCodes(marks, rows), keys: keys.map((key) => take(key.of(batch), rows)) };
+    const cuts = cutsOf(batch.times, all, this.#syntax, this.#window);
     if (isByTime) all = shardByTime(all, batch.times, this.#window);
     if (batch.objects) all = markAlternatives(all, batch.objects);
 
-    const cuts = this.#cutsOf(batch, rows.length);
     if (owners === 1) return [{ batchLength, cuts, rows: this.#rowsOf(batch, all, true) }];
     return rowsByOwner(all.keys.slice(0, routeWidth), all.rows.length, owners).map((own) => ({
       batchLength,
@@ -68,24 +65,6 @@ export class Splitter {
       values: values.map((column) => own(column.of(batch))),
       records: records && own(records.of(batch)),
     };
-  }
-
-  /** The times at which the owners are to cut their answers into chunks. They affect only memory and speed. */
-  #cutsOf(batch: Batch, marked: number): Float64Array {
-    const { times } = batch;
-    const { isExists, strategy, positives } = this.#syntax;
-    const keys = Math.max(1, ...this.#routing.keys.map((key) => key.of(batch).values.length));
-    const inWindow = (marked / keys) * Math.min(1, this.#window / (times[times.length - 1] - times[0]) || 0);
-    const freeRows =
-      strategy === 'SKIP_TILL_ANY_MATCH'
-        ? positives.reduce((rows, { most }) => rows + most, -1)
-        : positives.filter(({ least, most }) => most > least).length;
-    const matchesARow = isExists ? 1 : (1 + inWindow / positives.length) ** Math.min(freeRows, 64);
-    const step = Math.max(FEWEST_ROWS, Math.min(MOST_ROWS, Math.floor(MATCHES_A_CHUNK / matchesARow)));
-    return Float64Array.from(
-      { length: Math.ceil(times.length / step) },
-      (_, at) => times[times.length - 1 - at * step],
-    );
   }
 }
 

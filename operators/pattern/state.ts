@@ -79,7 +79,11 @@ export class PatternState implements State<PatternPart, PatternChunk>, Findings 
     const { having, fields, syntax } = this.#design;
     const log = this.#log;
     const holdsAtLow = low > having.enough || having.holds(log, match, time, low, low, high);
-    const isUndecided = low < high && holdsAtLow !== having.holds(log, match, time, high, low, high);
+    const isUndecided =
+      low < high &&
+      [...having.probes, high].some(
+        (at) => low < at && at <= high && holdsAtLow !== having.holds(log, match, time, at, low, high),
+      );
     const confidence = (low + high) / 2;
     if (!holdsAtLow && !isUndecided) return;
     // Positions count from the last `advance`, so they say nothing of an answer that has waited.

@@ -68,6 +68,19 @@ test('types that differ only in case are told apart when the pattern does so', a
   expect(await answersOf('PATTERN SEQ(A x, a y) WITHIN 9 RETURN x.time AS x, time', rows)).toEqual([{ x: 1, time: 2 }]);
 });
 
+test('COUNT counts text too, and passes over empty cells', async () => {
+  const file = fileWith('time,name\n1,x\n2,\n3,NA\n');
+  const text = 'PATTERN SEQ(ANY{3} b[]) WITHIN 9 RETURN COUNT(b[].name) AS named, b[].name AS names';
+  expect(await answersOf(text, file)).toEqual([{ named: 2, names: ['x', null, 'NA'] }]);
+});
+
+test('a column can hold numbers for one type and words for another', async () => {
+  const file = fileWith('time,type,value\n1,Temp,31\n2,Temp,4\n3,Door,open\n');
+  const text = `PATTERN SEQ(Temp a, Door d) WITHIN 9 RETURN a.time AS hot
+    WHERE a.type = 'Temp' AND NUMBER(TEXT(a.value)) > 30 AND d.value = 'open'`;
+  expect(await answersOf(text, file)).toEqual([{ hot: 1 }]);
+});
+
 test('a window ends where its decimals say', async () => {
   const rows = [0.1, 0.2, 0.3].map((time) => ({ time }));
   const pairs = await answersOf('PATTERN SEQ(ANY a, ANY b) WITHIN 0.2 USING SKIP_TILL_ANY_MATCH RETURN time', rows);
@@ -90,6 +103,9 @@ test('stderr tells of the default threshold, and of matches that still wait', ()
 
 test.each([
   ['SEQ(A a, B b)', 'needs WITHIN'],
+  ['SEQ(A a, B b) WITHIN 5 HAVING CONF(*) > 50', 'between 0 and 1'],
+  ['SEQ(A a, B b) WITHIN 5 WHERE CONF(*) > 0.5', 'Move this to HAVING'],
+  ['SEQ(A a, B+ b[]) WITHIN 5 RETURN COUNT(b[])', 'length is b.LEN'],
   ['SEQ(A a, B b) WITHIN 5 EVENTS', 'counts time, not events'],
   ['SEQ(~(A a), B b) WITHIN 5', 'cannot start with a negation'],
   ['EXISTS SEQ(A a, ~(B b)) WITHIN 5', 'EXISTS cannot end with a negation'],

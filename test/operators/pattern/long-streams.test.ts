@@ -76,6 +76,9 @@ test('past its budget, EXISTS gives bounds that hold, and says when they leave H
   expect(low).toBeLessThan(truth);
   expect(high).toBeGreaterThan(truth);
   expect(undecided).toBe(true);
+  // This is false at both bounds, and true of the real value.
+  const near = `HAVING CONF(*) > ${(low + truth) / 2} AND CONF(*) < ${(truth + high) / 2}`;
+  expect(await answersOf(`${text} ${near}`, rows)).toMatchObject([{ undecided: true }]);
 });
 
 test('with a precision, EXISTS stops at bounds that are that close, and that hold the exact value', async () => {

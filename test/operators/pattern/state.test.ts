@@ -6,7 +6,7 @@ import { schemaOf } from '../../../protocol/input/schema.ts';
 import { readingFrom } from '../../../protocol/input/values.ts';
 import { answersOf } from '../../harness.ts';
 
-/** One owner that has been given the rows. `advance` gives the answers, and how many rows it then holds. */
+/** One owner that has been given the rows. `advance` gives its chunks, their answers, and how many rows it then holds. */
 async function ownerOf(text, rows) {
   const names = columnsOf(rows);
   const input = { format: 'columns', length: rows.length, names, columns: names.map((name) => columnOf(rows, name)) };
@@ -14,12 +14,16 @@ async function ownerOf(text, rows) {
   const batch = projection.sift(projection.evaluate(input));
   const state = operator.createState([]);
   state.apply(operator.split(batch, 1)[0]);
-  return (clock) => ({
-    answers: [...state.advance({ clock, span: spanOf(batch.times), hasEnded: false })].flatMap((chunk) =>
-      operator.merge([chunk]),
-    ),
-    held: state.snapshot().reduce((count, saved) => count + (saved?.times.length ?? 0), 0),
-  });
+  return (clock) => {
+    const chunks = [...state.advance({ clock, span: spanOf(batch.times), hasEnded: false })];
+    return {
+      chunks,
+      get answers() {
+        return chunks.flatMap((chunk) => operator.merge([chunk]));
+      },
+      held: state.snapshot().reduce((count, saved) => count + (saved?.times.length ?? 0), 0),
+    };
+  };
 }
 
 const rowsOf = (length, row) => Array.from({ length }, (_, time) => ({ time, ...row(time) }));
@@ -52,6 +56,15 @@ test('a long run of As in one window gives each its one match', async () => {
   const rows = rowsOf(100_001, (time) => ({ type: time < 100_000 ? 'A' : 'B' }));
   const answers = await answersOf('PATTERN SEQ(A a, A{3} b[], B c) WITHIN 1e6 RETURN a.time AS a', rows);
   expect(answers).toHaveLength(100_000 - 3);
+});
+
+test.each([
+  ['in time', (at) => ({ time: at < 2100 ? at / 1000 : at * 100, key: 0 })],
+  ['on one key', (at) => ({ time: at / 1e4, key: at < 2100 ? 0 : at })],
+])('a burst %s leaves in pieces, though its batch is quiet on average', async (_, row) => {
+  const text = 'PATTERN SEQ(ANY a, ANY b) WHERE [key] WITHIN 10 USING SKIP_TILL_ANY_MATCH RETURN time';
+  const { chunks } = (await ownerOf(text, rowsOf(10_000, row)))(1e6);
+  expect(chunks.reduce((count, { times }) => count + times.length, 0)).toBe((2100 * 2099) / 2);
 });
 
 test.each([

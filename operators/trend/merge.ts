@@ -8,7 +8,7 @@ import type { Timeline } from '../time/timeline.ts';
 import { joinChunks, joinKeys, type TrendChunk } from './chunk.ts';
 import type { Cuboid } from './cuboids.ts';
 import type { Fields, OfCell, Shown } from './fields.ts';
-import type { Ordering, TrendSyntax } from './syntax.ts';
+import { orderedBy, type Ordering, type TrendSyntax } from './syntax.ts';
 
 /** The cells of a window, put together and in order. The next window mostly has the same. */
 interface Lineup {
@@ -59,15 +59,10 @@ export class Merger {
     });
     this.#answer = fields.build(compiler.program.object(named ?? own));
 
-    this.#orderings = order.map(({ expression, isDescending }: Ordering) => {
-      const alias = returns?.find(
-        ({ name }) => expression.kind === 'reference' && fold(name) === fold(nameOf(expression)),
-      );
-      return {
-        valueOf: fields.build<Value>(compiler.any(alias?.expression ?? expression).js),
-        sign: isDescending ? -1 : 1,
-      };
-    });
+    this.#orderings = order.map(({ expression, isDescending }: Ordering) => ({
+      valueOf: fields.build<Value>(compiler.any(orderedBy(expression, syntax)).js),
+      sign: isDescending ? -1 : 1,
+    }));
 
     this.#cellMakers = cuboids.map(({ dimensions }) => {
       const program = new Program();

@@ -8,6 +8,11 @@ function beyondRounding(difference: number, size: number): number {
   return difference > ROUNDING * size ? difference : 0;
 }
 
+/** a − b, or 0 if only rounding sets them apart. */
+export function differenceOf(a: number, b: number): number {
+  return Math.abs(a - b) <= ROUNDING * Math.abs(b) ? 0 : a - b;
+}
+
 /**
  * One cell's line. The first five numbers are the paper's sketch: E(η), E(θ), Var(η), Var(θ) and Cov(η, θ), where η is
  * the slope and θ the intercept. They are NaN where there is no line.
@@ -56,7 +61,8 @@ export class Sketch {
     const v = sums[at + V];
     const vx = sums[at + VX] - meanX * v;
     const vxx = beyondRounding(sums[at + VXX] - meanX * (sums[at + VX] + vx), sums[at + VXX]);
-    const slopeVariance = vxx * lever * lever;
+    // Noise at the mean x cannot tilt the line, though rounding may put it a little to one side.
+    const slopeVariance = n * vxx <= ROUNDING * ROUNDING * v * sxx ? 0 : vxx * lever * lever;
     const withLevel = (vx * lever) / n;
     const apart = v / (n * n) + centre * centre * slopeVariance;
     this.slope = sxy * lever;

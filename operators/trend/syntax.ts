@@ -85,6 +85,12 @@ export function parseTrend(parser: Parser): TrendSyntax {
   };
 }
 
+/** In ORDER BY, a name that RETURN gives stands for its expression. */
+export function orderedBy(expression: Expression, { returns }: TrendSyntax): Expression {
+  const alias = returns?.find(({ name }) => expression.kind === 'reference' && fold(name) === fold(nameOf(expression)));
+  return alias?.expression ?? expression;
+}
+
 function measureOf(expression: Expression): { measure: Expression; isTotal: boolean } {
   if (expression.kind !== 'call') return { measure: expression, isTotal: false };
   const { name, operands, place } = expression;

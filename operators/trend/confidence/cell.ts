@@ -2,7 +2,7 @@
 import type { Atoms } from '../../probability/atoms.ts';
 import type { Bracket, Method } from '../../probability/bracket.ts';
 import type { Goal } from '../../probability/ladder.ts';
-import type { Sketch } from '../sketch.ts';
+import { differenceOf, type Sketch } from '../sketch.ts';
 import type { Quantity } from './inquiry.ts';
 
 /** Whether `sign` × the quantity is above `sign` × the threshold. */
@@ -25,10 +25,10 @@ export interface Cell {
   lines(): Found<Atoms>;
 }
 
-/** How much a value at x counts towards the quantity. */
+/** How much a value at x counts towards the quantity. Noise that counts for a mere rounding would split a tie. */
 export function weightOf(quantity: Quantity, x: number, { points, centre, spread }: Sketch): number {
-  const onSlope = (x - centre) / spread;
-  return quantity === 'slope' ? onSlope : 1 / points - centre * onSlope;
+  const onSlope = differenceOf(x, centre) / spread;
+  return quantity === 'slope' ? onSlope : differenceOf(1 / points, centre * onSlope);
 }
 
 /** About the size of the terms that the quantity was added up from. */

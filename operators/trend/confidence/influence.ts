@@ -5,11 +5,14 @@ import { varianceOf } from '../model.ts';
 import { MOMENTS, anchorAndAdd } from '../moments.ts';
 import type { Sketch } from '../sketch.ts';
 import { Worlds } from '../worlds.ts';
+import { sizeOf } from './cell.ts';
 
 /** An object is influential if it can move the slope or the level by this many of their standard deviations, */
 const JUMP = 0.2;
 /** or if it may be absent, and has this share of the spread of x. */
 const LEVERAGE = 0.02;
+/** A residual this much smaller than the line's values is rounding. Taken for noise, it would split a tie. */
+const ROUNDING = 1e-13;
 
 /** What is known of one object. Its residuals are about the cell's line. */
 class Influence {
@@ -30,6 +33,7 @@ class Influence {
  */
 export function influentialWorlds(rows: Rows, sketch: Sketch, xOf: (time: number) => number): Worlds {
   const { times, probabilities, means } = rows;
+  const size = sizeOf('intercept', sketch);
   const eachObject = (visit: (object: Influence) => void): void => {
     const object = new Influence();
     for (let start = 0; start < times.length; start = object.end) {
@@ -41,9 +45,10 @@ export function influentialWorlds(rows: Rows, sketch: Sketch, xOf: (time: number
       object.end = endOfObject(rows, start);
       object.probability = object.largest = 0;
       for (let row = start; row < object.end; row++) {
-        const square = (means[row] - level) ** 2 + varianceOf(rows, row);
+        const residual = Math.abs(means[row] - level) > ROUNDING * size ? means[row] - level : 0;
+        const square = residual ** 2 + varianceOf(rows, row);
         object.probability += probabilities[row];
-        total += probabilities[row] * (means[row] - level);
+        total += probabilities[row] * residual;
         squares += probabilities[row] * square;
         if (square > object.largest) object.largest = square;
       }

@@ -2,7 +2,8 @@
 import { errorAt } from '../../../protocol/errors.ts';
 import { fold } from '../../../protocol/input/rows.ts';
 import { isCall, nameOf, textOf, walk, type Call, type Expression } from '../../../protocol/syntax/tree.ts';
-import type { TrendSyntax } from '../syntax.ts';
+import { orderedBy, type TrendSyntax } from '../syntax.ts';
+import { BELIEFS } from './beliefs.ts';
 
 /** What differs from world to world. */
 export type Quantity = 'slope' | 'intercept';
@@ -47,9 +48,9 @@ const isConfidence = (expression: Expression): boolean =>
 /** Undefined if the sketch is all that is asked for. */
 export function inquiryOf(syntax: TrendSyntax): Inquiry | undefined {
   const tested = inside([syntax.having, syntax.alert?.until]);
-  const ordered = inside(syntax.order.map(({ expression }) => expression));
+  const ordered = inside(syntax.order.map(({ expression }) => orderedBy(expression, syntax)));
   const returned = syntax.returns && inside(syntax.returns.map(({ expression }) => expression));
-  const shown = [...ordered, ...(returned ?? [])];
+  const shown = [...new Set([...ordered, ...(returned ?? [])])];
   const isLines = (each: Expression): boolean =>
     isNamed(each, 'lines') && !syntax.grouping.dimensions.some(({ name }) => fold(name) === 'lines');
 
@@ -83,7 +84,15 @@ export function inquiryOf(syntax: TrendSyntax): Inquiry | undefined {
   };
   const quantiles = shown.filter((each) => isCall(each, 'QUANTILE')).map(quantileFrom);
   const wantsLines = shown.some(isLines);
-  return question || quantiles.length > 0 || wantsLines ? { question, quantiles, wantsLines } : undefined;
+  if (!question && quantiles.length === 0 && !wantsLines) return undefined;
+  const method = tested.find((each) => isNamed(each, 'method'));
+  if (method)
+    throw errorAt(
+      method.place,
+      'With CONF, QUANTILE or lines, the method is known only for the cells that are shown',
+      'Return it, and choose among the answers. For a dimension of that name, write cell.method.',
+    );
+  return { question, quantiles, wantsLines };
 }
 
 function subjectOf(expression: Expression): Question['subject'] | undefined {
@@ -105,7 +114,9 @@ function comparisonOf(call: Call): Omit<Question, 'cutoffs' | 'standsAlone' | 'w
       'Put one of them alone on one side, as in CONF(slope > 0).',
     );
   }
-  const uncertain = inside([threshold]).find((each) => subjectOf(each) || isConfidence(each));
+  const uncertain = inside([threshold]).find(
+    (each) => subjectOf(each) || isConfidence(each) || isNamed(each, ...BELIEFS),
+  );
   if (uncertain) throw errorAt(uncertain.place, 'The other side of CONF has to be certain', 'Compare with a number.');
   const sign = test.name.startsWith('>') === isFlipped ? -1 : 1;
   return { call, subject, expression, threshold, sign, orEqual: test.name.endsWith('=') };

@@ -192,6 +192,41 @@ test('uniform noise is not taken for normal', async () => {
   expectClose(await answersOf(text, rows), [{ c: 1 / 8, q: 1 }], 0.004);
 });
 
+/** The confidences of reaching the threshold, and of passing it. */
+function aroundTie(measure, quantity, threshold, rows) {
+  const ask = async (operator) =>
+    (await answersOf(`TREND ${measure} PER 1 RETURN CONF(${quantity} ${operator} ${threshold}) AS c`, rows))[0].c;
+  return Promise.all(['>=', '>'].map(ask));
+}
+
+test.each([200, 2000])('%i doubtful readings on a straight line are tied with its slope', async (length) => {
+  const rows = Array.from({ length }, (_, time) => ({ time, value: 3.3 + time * 0.1, prob: 0.7 }));
+  expectClose(await aroundTie('value', 'slope', 0.1, rows), [1, 0]);
+});
+
+test('noise that has no weight does not split a tie', async () => {
+  const readings = [0.1, 0.2, 0.3].map((time, at) => ({ time, sd: at % 2 }));
+  expectClose(await aroundTie('1 ± sd', 'slope', 0, readings), [1, 0]);
+  // Of ten ticks, the seventh has no say in the intercept.
+  const rows = Array.from({ length: 10 }, (_, time) => ({
+    time,
+    value: +!time,
+    sd: +(time === 6),
+    prob: time ? 1 : 0.5,
+  }));
+  for (const measure of ['SUM(value ± sd)', 'SUM(UNIFORM(value - sd, value + sd))'])
+    expectClose(await aroundTie(measure, 'intercept', 0, rows), [1, 0.5]);
+});
+
+test('a confidence that is ordered by has the default precision, under another name too', async () => {
+  const rows = Array.from({ length: 60 }, (_, time) => ({ time, value: Math.sin(time), prob: 0.5 }));
+  const [{ low, high }] = await answersOf(
+    'TREND SUM(value) PER 1 HAVING CONF(slope > 0) > 0.01 RETURN confidence AS c, low, high ORDER BY c',
+    rows,
+  );
+  expect(high - low).toBeLessThanOrEqual(0.001);
+});
+
 test("the classical questions use Student's t", async () => {
   // The line is 1.1 x with residuals (-0.1, 0.8, -1.3, 0.6), so s² = 1.35, and there are two degrees of freedom.
   const rows = [1, 3, 2, 5].map((value, time) => ({ time, value }));
@@ -210,6 +245,9 @@ test.each([
   ['HAVING CONF(slope > 1) > CONF(slope < 1)', 'only one CONF'],
   ['HAVING 100 * CONF(slope > 1) > 50', 'compared as it is'],
   ['HAVING CONF(slope > 1) > 0.5 AND low > 0.6', 'depends on the condition'],
+  ["HAVING CONF(slope > 1) > 0.5 AND method = 'exact'", 'method is known only'],
+  ["HAVING method = 'exact' RETURN lines", 'method is known only'],
+  ['RETURN CONF(slope > low)', 'has to be certain'],
   ['HAVING CONF(slope > 1) > 90', 'between 0 and 1'],
   ['HAVING QUANTILE(slope, 0.05) > 0', 'Test with CONF'],
   ['HAVING underlying_slope > 0', 'CONF(underlying_slope > 0)'],

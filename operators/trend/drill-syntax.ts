@@ -44,10 +44,8 @@ export function parseDrill(request: DrillRequest, original: TrendSyntax, fields:
     return [at];
   };
   const tested = where ? [...walk(where)].flatMap(placeOf) : [];
-  // Text is equal to one value only, where a number has many spellings.
-  const isText = (side: Expression): boolean => side.kind === 'literal' && typeof side.value === 'string';
   const pinned = (where ? conjuncts(where) : []).flatMap((each) =>
-    isCall(each, '=') && each.operands.some(isText) ? each.operands.flatMap(placeOf) : [],
+    isCall(each, '=') && each.operands.some(isOneValue) ? each.operands.flatMap(placeOf) : [],
   );
 
   const query: TrendSyntax = {
@@ -61,6 +59,12 @@ export function parseDrill(request: DrillRequest, original: TrendSyntax, fields:
     returns: undefined,
   };
   return { query, by, where, tested, pinned };
+}
+
+/** A number has many spellings, and '1' or 'true' is also equal to a value of JSON that is no text. */
+function isOneValue(side: Expression): boolean {
+  if (side.kind !== 'literal' || typeof side.value !== 'string') return false;
+  return ![`${Number(side.value)}`, 'true', 'false'].includes(side.value);
 }
 
 function conditionFrom(text: unknown): Expression | undefined {

@@ -50,6 +50,17 @@ test('a drill gives what a query for that cuboid would, or names the option that
   expect(outcomes.answered).toBeGreaterThan(outcomes.refused);
 });
 
+test('a condition that matches a number and its text adds both cells up', async () => {
+  const rows = Array.from({ length: 16 }, (_, at) => ({ time: at >> 1, value: at, a: 'x', b: at % 2 ? '1' : 1 }));
+  const answers = await afterRows('TREND value PER 1 BY ROLLUP(a, b) EMIT EVERY 2', rows, {}, (query) =>
+    query.drill({ by: ['a'], where: "b = '1'" }),
+  );
+  expectClose(
+    answers.map(({ cell, count, slope }) => ({ cell, count, slope })),
+    [{ cell: { a: 'x' }, count: 16, slope: 2 }],
+  );
+});
+
 test('drilling while rows come in leaves the answers of the query as they were', async () => {
   const die = dice(1);
   const rows = randomRows(die, 3000, true, () => ({ a: die.below(5), b: die.below(4), value: die.below(100) }));

@@ -9,8 +9,8 @@ import { collect, drain } from '../trend/running.ts';
 import { DIMENSIONS, QUERY, makeColumns, unshared, writeText } from '../trend/workload.ts';
 import { serve } from './serving.ts';
 
-const ROWS = scaled(3_000_000);
-const BODY_ROWS = Math.ceil(ROWS / 12);
+const ROWS = scaled(2_000_000);
+const BODY_ROWS = Math.ceil(ROWS / 8);
 const SENDERS = 2;
 
 const columns = unshared(makeColumns(ROWS));
@@ -62,17 +62,14 @@ function toDisk(bodies: readonly Uint8Array[]): void {
   closeSync(file);
 }
 
-const times = await race(
-  {
-    'HTTP, Arrow': () => overHttp(arrow),
-    'Library, the same Arrow as files': () => drain(cluster, QUERY, arrowFiles),
-    'Library, columns in memory': () => drain(cluster, QUERY, columns),
-    'Only writing and syncing the Arrow': () => toDisk(arrow),
-    'HTTP, CSV': () => overHttp(csv),
-    'Command line, CSV file': () => node(CLI, 'run', '-e', QUERY, csvFile, '--output', temporaryPath('ignored')),
-  },
-  3,
-);
+const times = await race({
+  'HTTP, Arrow': () => overHttp(arrow),
+  'Library, the same Arrow as files': () => drain(cluster, QUERY, arrowFiles),
+  'Library, columns in memory': () => drain(cluster, QUERY, columns),
+  'Only writing and syncing the Arrow': () => toDisk(arrow),
+  'HTTP, CSV': () => overHttp(csv),
+  'Command line, CSV file': () => node(CLI, 'run', '-e', QUERY, csvFile, '--output', temporaryPath('ignored')),
+});
 printTable(
   'Ingest',
   ['Way in', 'Throughput'],

@@ -1,12 +1,12 @@
-/** From sending a body to hearing the answers that it allows, at a tenth of the rows a second that the server can take. */
+/** From sending a body to hearing the answers that it allows, at a tenth of the rate at which one sender can post. */
 import assert from 'node:assert/strict';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { figure, printTable, rate, scaled, verdict } from '../measure.ts';
+import { figure, printTable, scaled, verdict } from '../measure.ts';
 import { serve } from './serving.ts';
 
 const SITES = 100;
-const BODIES_A_SECOND = 100;
-const BODIES = Math.max(20, scaled(400));
+const ROWS = 2000;
+const SECONDS = scaled(5);
 const QUERY = 'TREND SUM(value) PER 1 BY site WITHIN 10 EMIT EVERY 1';
 
 const server = await serve();
@@ -19,24 +19,24 @@ function bodiesOf(count: number, rows: number): Buffer[] {
   );
 }
 
+/** In bodies a second. */
 async function peak(): Promise<number> {
-  const [count, rows] = [12, scaled(250_000)];
-  const bodies = bodiesOf(count, rows);
+  const bodies = bodiesOf(scaled(100), ROWS);
   await server.ask('PUT', '/queries/q', QUERY);
   const start = performance.now();
   for (const body of bodies) await server.ask('POST', '/streams/input', body);
   const time = performance.now() - start;
   await server.ask('DELETE', '/queries/q');
-  return (count * rows) / time;
+  return (1000 * bodies.length) / time;
 }
 
 /** Each delay is from the time at which a body was due, so that one slow body does not hide those behind it. */
-async function delays(bodies: readonly Buffer[], hasStalled: boolean): Promise<number[]> {
+async function delays(bodies: readonly Buffer[], pace: number, hasStalled: boolean): Promise<number[]> {
   await server.ask('PUT', '/queries/q', QUERY);
   const stalled = hasStalled ? await server.follow('q') : undefined;
   const events = await server.follow('q');
   const start = performance.now();
-  const dueAt = (body: number): number => start + (1000 * body) / BODIES_A_SECOND;
+  const dueAt = (body: number): number => start + (1000 * body) / pace;
   const all: number[] = [];
   const listen = async (): Promise<void> => {
     let rest = '';
@@ -60,13 +60,11 @@ async function delays(bodies: readonly Buffer[], hasStalled: boolean): Promise<n
 }
 
 await peak();
-const rowsAMs = await peak();
-const rows = Math.max(SITES, Math.ceil((100 * rowsAMs) / BODIES_A_SECOND));
-const bodies = bodiesOf(BODIES, rows);
-await delays(bodies.slice(0, BODIES / 4), false);
+const pace = (await peak()) / 10;
+const bodies = bodiesOf(Math.max(5, Math.ceil(SECONDS * pace)), ROWS);
 const lines = [];
 for (const hasStalled of [false, true]) {
-  const sorted = await delays(bodies, hasStalled);
+  const sorted = await delays(bodies, pace, hasStalled);
   const at = (share: number): number => sorted[Math.floor(share * sorted.length)];
   lines.push([
     hasStalled ? 'With a stalled one' : 'Alone',
@@ -75,7 +73,7 @@ for (const hasStalled of [false, true]) {
   ]);
 }
 printTable(
-  `Latency at ${rate(rows * BODIES_A_SECOND, 1000)}, of a peak of ${rate(rowsAMs, 1)}`,
+  `Latency of ${bodies.length} bodies of ${ROWS} rows, at ${figure(pace)} a second`,
   ['Subscriber', 'Median', '99th percentile', 'Target', ''],
   lines,
 );

@@ -70,7 +70,7 @@ export async function* deliverArrow(unsent: Unsent, name: string, demand: Demand
         ? { input: await unpacked(input, readingFrom(demand.options).zone), hasAllColumns: true }
         : undefined;
       yield {
-        parcel: sample ? Parcel.of(sample.input) : Parcel.inPlace(input, [bytes.buffer]),
+        parcel: sample && !unsent.isPiece ? Parcel.of(sample.input) : Parcel.inPlace(input, [bytes.buffer]),
         origin,
         bytes: size,
         sample,

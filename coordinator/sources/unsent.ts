@@ -37,7 +37,8 @@ export class Unsent {
 
   async readMore(): Promise<void> {
     const isCrowded = 2 * (this.#end - this.#start) > this.#buffer.length;
-    this.#moveTo(isCrowded ? Buffer.allocUnsafeSlow(2 * this.#buffer.length) : this.#buffer);
+    const larger = Math.max(2 * this.#buffer.length, (this.#reader.size ?? 0) + 2);
+    this.#moveTo(isCrowded ? Buffer.allocUnsafeSlow(larger) : this.#buffer);
     const room = this.#buffer.subarray(this.#end, -1);
     const count = await this.#reader.read(room);
     this.#rewrite?.(room.subarray(0, count));

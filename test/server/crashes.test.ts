@@ -72,6 +72,35 @@ test('across kill -9, each body counts once in every query, and answers keep the
   for (const earlier of seen) expectClose(answers.slice(0, earlier.length), earlier);
 }, 90_000);
 
+test('the wall clock, and a query of two RDF streams, go on after kill -9', async () => {
+  let server = await serve();
+  const counts = 'FROM s TREND COUNT(*) PER 100 milliseconds WITHIN 1 second EMIT EVERY 1 second';
+  await server.put('wall?clock=wall&lateness=1+second', counts);
+  await server.put(
+    'rdf',
+    `PREFIX : <http://example.org/> SELECT (COUNT(*) AS ?n)
+    FROM NAMED WINDOW :v ON :a [RANGE PT10S STEP PT10S] FROM NAMED WINDOW :w ON :b [RANGE PT10S STEP PT10S]
+    WHERE { WINDOW :v { ?x :p 1 } WINDOW :w { ?y :p 1 } }`,
+  );
+  const post = (stream, second) =>
+    server.post(
+      `http://example.org/${stream}`,
+      `<g${second}> { [] <http://example.org/p> 1 } <g${second}> <http://www.w3.org/ns/prov#generatedAtTime>
+      "2024-01-01T00:00:${second}Z"^^<http://www.w3.org/2001/XMLSchema#dateTime> .`,
+    );
+  for (const [at, stream] of ['a', 'b', 'a', 'b'].entries()) await post(stream, 11 + at);
+  await server.post('s', `time\n${new Date(Date.now() + 500).toISOString()}\n`);
+  await sleep(250);
+  await server.stop();
+
+  server = await serve(server.state);
+  await post('a', 15);
+  await post('b', 25);
+  expect(await server.answers('rdf')).toMatchObject([{ bindings: { n: 6 } }]);
+  expect(await (await server.follow('wall'))(1)).toMatchObject([[1, {}]]);
+  expect((await server.get('/queries/wall')).stats).toMatchObject({ rows: 1, late: 0 });
+}, 30_000);
+
 test('the log forgets the bodies that checkpoints have, but not their keys', async () => {
   let server = await serve(undefined, { args: OFTEN });
   await server.put('sums', QUERIES.sums);

@@ -18,7 +18,7 @@ export class AnswerReader implements Reader {
   /** The number of the last answer made. After a rewind, that is behind the last one given. */
   count = 0;
   #given = 0;
-  #isTaken = false;
+  isTaken = false;
   readonly #query: Answering;
   readonly #folder: StateFolder | undefined;
 
@@ -29,7 +29,8 @@ export class AnswerReader implements Reader {
 
   async resume(): Promise<void> {
     const folder = this.#folder;
-    if (folder?.isUsed) await this.#query.options.sink?.restore(folder.resumed?.reader);
+    if (folder?.isUsed)
+      await this.#query.options.sink?.restore(folder.resumed?.reader, folder.resumed?.isFinished ?? false);
   }
 
   rewindTo(count: number): void {
@@ -47,8 +48,8 @@ export class AnswerReader implements Reader {
   }
 
   async *batches(): AsyncGenerator<object[], void> {
-    if (this.#isTaken) throw new UsageError('The answers of a query can be read only once.');
-    this.#isTaken = true;
+    if (this.isTaken) throw new UsageError('The answers of a query can be read only once.');
+    this.isTaken = true;
     const query = this.#query;
     const isNumbered = this.#folder !== undefined && !query.options.sink;
     try {
@@ -56,6 +57,8 @@ export class AnswerReader implements Reader {
         const made = query.plan?.operator.merge(chunks) ?? [];
         const before = Math.max(this.#given, this.count);
         const answers = before > this.count ? made.slice(before - this.count) : made;
+        if (isNumbered && 'sequence' in (made[0] ?? {}))
+          throw new UsageError('With --state, answers have a field sequence already. Give yours another name.');
         this.count += made.length;
         this.#given = before + answers.length;
         if (answers.length > 0)

@@ -9,6 +9,7 @@ import { STOPPED, startCrew, type Crew } from './crew.ts';
 import { Gate } from './gate.ts';
 import { checkOptions, type QueryOptions } from './options.ts';
 import type { Query } from './query.ts';
+import { LateFile } from './recovery/late-file.ts';
 import type { StateFolder } from './recovery/state-folder.ts';
 
 export interface ClusterOptions {
@@ -67,18 +68,17 @@ export class Cluster {
       await appendFile(late, '').catch((error: Error) =>
         Promise.reject(new UsageError(`Cannot keep late rows in ${late}: ${error.message}`)),
       );
+    const lateFile = typeof late === 'string' ? new LateFile(late) : undefined;
     const folder =
       state === undefined
         ? undefined
-        : await (
-            await import('./recovery/state-folder.ts')
-          ).StateFolder.open(state, typeof late === 'string' ? late : undefined);
+        : await (await import('./recovery/state-folder.ts')).StateFolder.open(state, lateFile);
     for (const earlier of this.#folders) if (earlier.isClosed) this.#folders.delete(earlier);
     if (folder) this.#folders.add(folder);
     const execution = new Execution(
       text,
       statement,
-      { crew: () => this.#liveCrew(), closed: this.#life.signal, folder },
+      { crew: () => this.#liveCrew(), closed: this.#life.signal, folder, lateFile },
       options,
     );
     this.#queries++;

@@ -2,6 +2,7 @@ import { totalmem } from 'node:os';
 import type { Plan } from '../operators/plan.ts';
 import { ManyworldsError, UsageError, errorFrom, plural } from '../protocol/errors.ts';
 import type { Schema } from '../protocol/input/schema.ts';
+import type { Row } from '../protocol/records.ts';
 import { Clock, type Pace } from './clock.ts';
 import { WorkerDeath, type Crew } from './crew.ts';
 import type { Gate } from './gate.ts';
@@ -34,6 +35,7 @@ export interface Driven {
   schemaOf(sample: Sample): Schema;
   planFor(schema: Schema): Plan;
   notify(notice: string): void;
+  keepLate(rows: readonly Row[]): void;
 }
 
 /** Plays a tape into a run, and into a new run from the last checkpoint whenever that one is lost. */
@@ -173,13 +175,7 @@ export class Driver {
       new Clock(pace, latenessFrom(options, timeline), longestJump(options, plan.operator), timeline),
       state?.clock,
     );
-    const ledger = (this.ledger = new Ledger(
-      plan,
-      options,
-      (notice) => query.notify(notice),
-      state?.accounts,
-      this.ledger,
-    ));
+    const ledger = (this.ledger = new Ledger(plan, query, state?.accounts, this.ledger));
     this.#checkpointer.rewind();
     const run = (this.run = new Run(
       {

@@ -6,6 +6,7 @@ import { DataError, ManyworldsError, QueryError, UsageError, errorFrom, quoted }
 import { fold } from '../protocol/input/rows.ts';
 import { schemaOf, type Schema } from '../protocol/input/schema.ts';
 import { readingFrom } from '../protocol/input/values.ts';
+import type { Row } from '../protocol/records.ts';
 import { dateFromText } from '../protocol/time/dates.ts';
 import { AnswerReader } from './answer-reader.ts';
 import { WorkerDeath, type Crew } from './crew.ts';
@@ -19,6 +20,7 @@ import type { RunState } from './recovery/checkpoint.ts';
 import { Checkpointer } from './recovery/checkpointer.ts';
 import { identityOf } from './recovery/identity.ts';
 import { Journal, MemoryShelf } from './recovery/journal.ts';
+import type { LateFile } from './recovery/late-file.ts';
 import type { StateFolder } from './recovery/state-folder.ts';
 import { wholeInput, type Deliver, type Tape } from './recovery/tape.ts';
 import { OutOfOrder, type Run } from './run.ts';
@@ -32,6 +34,7 @@ export interface Home {
   crew(): Promise<Crew>;
   readonly closed: AbortSignal;
   readonly folder: StateFolder | undefined;
+  readonly lateFile: LateFile | undefined;
 }
 
 /** A query's life: its input goes onto a tape, it is planned when the first rows show the columns, and it ends exactly once. */
@@ -57,6 +60,7 @@ export class Execution implements Demand, Driven {
   #driving: Promise<void> | undefined;
   #wallClock: NodeJS.Timeout | undefined;
   #earlyTime: unknown;
+  #isFeeding = false;
 
   constructor(text: string, statement: Statement, home: Home, options: QueryOptions) {
     this.text = text;
@@ -103,6 +107,7 @@ export class Execution implements Demand, Driven {
   /** Adds to a live input. One call at a time. */
   async feed(deliveries: AsyncIterable<Delivery> | Iterable<Delivery>): Promise<void> {
     const journal = await this.#live();
+    this.#isFeeding = true;
     try {
       for await (const delivery of deliveries) {
         this.over.throwIfAborted();
@@ -116,6 +121,9 @@ export class Execution implements Demand, Driven {
       }
     } catch (error) {
       if (!(error instanceof Paused)) throw error;
+    } finally {
+      this.#isFeeding = false;
+      this.gate.check();
     }
   }
 
@@ -195,10 +203,17 @@ export class Execution implements Demand, Driven {
     this.outbox.end(error && reason);
     this.#driver?.run?.close(reason);
     if (!this.#home.folder) this.#journal?.shelf.close();
+    else if (error && !this.reader.isTaken) void this.#home.folder.close();
   }
 
   crew(): Promise<Crew> {
     return this.#home.crew();
+  }
+
+  keepLate(rows: readonly Row[]): void {
+    const { late } = this.options;
+    if (typeof late === 'function') for (const row of rows) late(row);
+    else this.#home.lateFile?.add(rows);
   }
 
   schemaOf({ input, hasAllColumns }: Sample): Schema {
@@ -252,7 +267,13 @@ export class Execution implements Demand, Driven {
     this.#driving.catch(() => {});
   }
 
-  #conclude(error: Error | undefined): void {
+  async #conclude(error: Error | undefined): Promise<void> {
+    if (error && this.#home.folder && this.#isFeeding) {
+      // What has been taken from a pipe goes into the journal, for the run that follows this one.
+      this.#journal?.end();
+      this.pause();
+      await this.gate.until(() => !this.#isFeeding).catch(() => {});
+    }
     const wasOver = this.over.aborted;
     this.end(error);
     if (error || wasOver) throw errorFrom(this.over.reason);

@@ -1,6 +1,6 @@
-import { appendFileSync } from 'node:fs';
 import type { Plan } from '../operators/plan.ts';
 import { DataError, plural, quoted } from '../protocol/errors.ts';
+import type { Row } from '../protocol/records.ts';
 import { spellName } from '../protocol/syntax/tokens.ts';
 import { textFromLength } from '../protocol/time/durations.ts';
 import type { Loaded, Screened, Skipped } from '../workers/actor.ts';
@@ -30,12 +30,20 @@ export type Accounts = {
   readonly worstLag: number;
 };
 
+interface Audience {
+  readonly options: QueryOptions;
+  notify(notice: string): void;
+  keepLate(rows: readonly Row[]): void;
+}
+
 /** Accounts for every row of a run, and words what the user should hear about those that were not used. */
 export class Ledger {
   readonly stats: Record<keyof QueryStats, number>;
   readonly #plan: Plan;
   readonly #options: QueryOptions;
-  readonly #notify: (notice: string) => void;
+  readonly #audience: Audience;
+  /** Late rows that an earlier process has answered for. */
+  readonly #lateBefore: number;
   readonly #missing: Map<string, number>;
   readonly #awaited: Set<string>;
   #origin: Origin | undefined;
@@ -47,16 +55,11 @@ export class Ledger {
   /** How many late rows have been handed on, by this run or by the one that it replaces. */
   #lateKept: number;
 
-  constructor(
-    plan: Plan,
-    options: QueryOptions,
-    notify: (notice: string) => void,
-    saved?: Accounts,
-    replaced?: Ledger,
-  ) {
+  constructor(plan: Plan, audience: Audience, saved?: Accounts, replaced?: Ledger) {
     this.#plan = plan;
-    this.#options = options;
-    this.#notify = notify;
+    this.#options = audience.options;
+    this.#audience = audience;
+    this.#lateBefore = replaced ? replaced.#lateBefore : (saved?.stats.late ?? 0);
     this.stats = { rows: 0, missing: 0, unreadable: 0, late: 0, bytes: 0, ...saved?.stats };
     this.#missing = new Map(Object.entries(saved?.missing ?? {}));
     this.#awaited = new Set(saved?.awaited ?? plan.scope.columns.awaited.keys());
@@ -133,23 +136,21 @@ export class Ledger {
     const message = `${this.#where(jumps.line)}: ${problem}`;
     if (this.#options.onError !== 'skip')
       throw new DataError(`${message}\n--on-error skip counts such rows and goes on.`);
-    if (!this.#firstUnreadable) this.#notify(message);
+    if (!this.#firstUnreadable) this.#audience.notify(message);
     this.enterSkipped({ rows: jumps.count, problem: message });
   }
 
   /** The late rows of the batch last entered. It speaks up at once, and again whenever a row is later than any before. */
   enterLate({ count, worst, rows: all }: Screened): void {
-    const { late } = this.#options;
     if (!worst) return;
     const rows = all.slice(Math.max(0, this.#lateKept - this.stats.late));
     this.stats.late += count;
     this.#lateKept = Math.max(this.#lateKept, this.stats.late);
-    if (typeof late === 'string') appendFileSync(late, rows.map((row) => `${JSON.stringify(row)}\n`).join(''));
-    else for (const row of rows) late?.(row);
+    this.#audience.keepLate(rows);
     if (worst.lag <= this.#worstLag) return;
     this.#worstLag = worst.lag;
     const time = this.#plan.scope.requireTimeline().show(worst.time);
-    this.#notify(
+    this.#audience.notify(
       `${this.#where(worst.line)}: the row at ${time} is late, and left out. ${this.#latenessAdvice()} it in.`,
     );
   }
@@ -164,16 +165,17 @@ export class Ledger {
   close(tallies: Readonly<Record<string, number>>): Error | undefined {
     const { unreadable, late } = this.stats;
     for (const [what, count] of this.#missing)
-      this.#notify(`Skipped ${plural(count, 'row')} where ${what} is missing.`);
+      this.#audience.notify(`Skipped ${plural(count, 'row')} where ${what} is missing.`);
     if (unreadable > 0)
-      this.#notify(`Skipped ${plural(unreadable, 'unreadable row')}. The first: ${this.#firstUnreadable}`);
+      this.#audience.notify(`Skipped ${plural(unreadable, 'unreadable row')}. The first: ${this.#firstUnreadable}`);
     for (const [name, count] of Object.entries(tallies)) {
-      if (count > 0) this.#notify(this.#plan.operator.describeTally?.(name, count) ?? `${name}: ${count}`);
+      if (count > 0) this.#audience.notify(this.#plan.operator.describeTally?.(name, count) ?? `${name}: ${count}`);
     }
     if (late === 0) return undefined;
     const summary = `The answers leave out ${plural(late, 'late row')}. ${this.#latenessAdvice()} all in`;
-    if (this.#options.late === undefined) return new DataError(`${summary}, and --late FILE would have kept them.`);
-    this.#notify(`${summary}.`);
+    if (this.#options.late === undefined && late > this.#lateBefore)
+      return new DataError(`${summary}, and --late FILE would have kept them.`);
+    this.#audience.notify(`${summary}.`);
     return undefined;
   }
 

@@ -50,8 +50,8 @@ export interface QueryOptions extends Omit<Settings, keyof Resources>, ResourceO
 export interface Sink {
   /** Makes the answers so far durable, and says where it stands. */
   secure(): Table | Promise<Table>;
-  /** On a restart, goes back to such a point, or with undefined to the start. */
-  restore(point: Table | undefined): void | Promise<void>;
+  /** On a restart, goes back to such a point, or with undefined to the start. After a finished run nothing more will come. */
+  restore(point: Table | undefined, isFinished: boolean): void | Promise<void>;
 }
 
 interface Rule {

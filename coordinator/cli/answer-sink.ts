@@ -1,11 +1,13 @@
 import { once } from 'node:events';
-import { createWriteStream, fsync, statSync, truncateSync, type WriteStream } from 'node:fs';
+import { createWriteStream, existsSync, fstatSync, fsync, truncateSync, type WriteStream } from 'node:fs';
 import type { Writable } from 'node:stream';
 import { promisify } from 'node:util';
+import { crc32 } from 'node:zlib';
 import { ManyworldsError, UsageError } from '../../protocol/errors.ts';
 import { WRITERS, type Writer } from '../../protocol/output/formats.ts';
 import type { Layout } from '../../protocol/output/layout.ts';
 import type { Sink } from '../options.ts';
+import { bytesOf } from '../recovery/late-file.ts';
 import type { QueryCommand } from './arguments.ts';
 import { clearProgress } from './stderr.ts';
 
@@ -14,7 +16,15 @@ const TABLE_WAIT_MS = 20;
 const ANSWERS_A_WRITE = 2048;
 
 /** Where an output file stood at a checkpoint. */
-type Mark = { readonly bytes: number; readonly format: string; readonly columns: readonly string[] };
+type Mark = {
+  readonly bytes: number;
+  readonly checksum: number;
+  readonly format: string;
+  readonly columns: readonly string[];
+};
+
+/** Of the last bytes before that point: enough to tell this file from another. */
+const checksumAt = (path: string, end: number): number => crc32(bytesOf(path, Math.max(0, end - 4096), end));
 
 /** Standard output or a file. A file is opened only once there is something for it, so that a bad query does not empty it. */
 export class AnswerSink implements Sink {
@@ -25,7 +35,7 @@ export class AnswerSink implements Sink {
   #stream: Writable | undefined;
   #writer: Writer | undefined;
   #waiting: NodeJS.Timeout | undefined;
-  #mark: Omit<Mark, 'format'> = { bytes: 0, columns: [] };
+  #mark: Pick<Mark, 'bytes' | 'columns'> = { bytes: 0, columns: [] };
 
   /** A failure to write aborts `stop`. */
   constructor({ output, format }: QueryCommand, stop: AbortController) {
@@ -57,27 +67,30 @@ export class AnswerSink implements Sink {
   async secure(): Promise<Mark> {
     await this.drain();
     const file = this.#stream as (WriteStream & { fd: number }) | undefined;
-    if (file) await promisify(fsync)(file.fd);
+    const isRegular = file !== undefined && fstatSync(file.fd).isFile();
+    if (isRegular) await promisify(fsync)(file.fd);
+    const bytes = this.#mark.bytes + (isRegular ? file.bytesWritten : 0);
     return {
-      bytes: this.#mark.bytes + (file?.bytesWritten ?? 0),
+      bytes,
+      checksum: bytes > 0 ? checksumAt(this.#path as string, bytes) : 0,
       format: this.#format,
       columns: this.#writer?.columns?.() ?? this.#mark.columns,
     };
   }
 
   /** Whatever was written after the checkpoint is cut off, since it will be written again. */
-  restore(saved: unknown): void {
+  restore(saved: unknown, isFinished: boolean): void {
     const mark = saved as Mark | undefined;
     const path = this.#path as string;
     if (!mark || mark.bytes === 0) return;
     if (mark.format !== this.#format)
       throw new UsageError(`${path} was begun as ${mark.format}. Go on with --format ${mark.format}.`);
-    if ((statSync(path, { throwIfNoEntry: false })?.size ?? 0) < mark.bytes) {
+    if (!existsSync(path) || checksumAt(path, mark.bytes) !== mark.checksum) {
       throw new UsageError(
-        `${path} lacks answers that were written to it. Put it back as it was, or start afresh with a new --state folder.`,
+        `${path} is not the output that this run has been writing. Put it back as it was, or start afresh with a new --state folder.`,
       );
     }
-    truncateSync(path, mark.bytes);
+    if (!isFinished) truncateSync(path, mark.bytes);
     this.#mark = mark;
   }
 

@@ -10,6 +10,7 @@ export const FORMATS = ['table', 'ndjson', 'csv', 'sparql-json'] as const;
 export interface QueryCommand {
   readonly name: 'run' | 'check';
   readonly text: string;
+  readonly queryFile?: string | undefined;
   /** `-` is standard input. */
   readonly inputs: readonly string[];
   readonly workers: number | undefined;
@@ -135,11 +136,13 @@ export function commandFrom(args: string[]): Command {
   const format = FORMATS.find((known) => known === values.format);
   if (values.format !== undefined && !format)
     throw new UsageError(`--format must be ${FORMATS.join(' or ')}, not ${quoted(values.format)}.`);
-  const text = (values.execute as string | undefined) ?? queryIn(rest.shift(), name);
+  const queryFile = values.execute === undefined ? rest.shift() : undefined;
+  const text = (values.execute as string | undefined) ?? queryIn(queryFile, name);
   if (rest.length > 1 && rest.includes('-')) throw new UsageError('Read either files or standard input, not both.');
   return {
     name,
     text,
+    queryFile,
     inputs: rest,
     workers: numberFrom(values.workers) as number | undefined,
     format,

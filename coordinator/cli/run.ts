@@ -1,6 +1,5 @@
-import { fstatSync, statSync, type Stats } from 'node:fs';
 import { constants } from 'node:os';
-import { resolve } from 'node:path';
+
 import { UsageError, errorFrom, grouped, plural } from '../../protocol/errors.ts';
 import { Cluster } from '../cluster.ts';
 import { namedInputs } from '../named-files.ts';
@@ -8,19 +7,12 @@ import type { Query } from '../query.ts';
 import type { Report } from '../views/report.ts';
 import { AnswerSink } from './answer-sink.ts';
 import type { QueryCommand } from './arguments.ts';
+import { checkPaths, statusOf } from './paths.ts';
 import { clearProgress, say, showProgress } from './stderr.ts';
 
 /** Less than this is read before threads could start. */
 const SMALL_INPUT_BYTES = 4 << 20;
 const PROGRESS_MS = 250;
-
-function statusOf(path: string): Stats | undefined {
-  try {
-    return statSync(path);
-  } catch {
-    return undefined;
-  }
-}
 
 export async function run(command: QueryCommand): Promise<void> {
   const { text, inputs, options, isQuiet } = command;
@@ -33,21 +25,7 @@ export async function run(command: QueryCommand): Promise<void> {
   const isSized =
     !isPiped && files.every((file) => file?.isFile() ?? true) && !paths.some((path) => /^-$|\.gz$/i.test(path));
   const size = isSized ? files.reduce((sum, file) => sum + (file?.size ?? 0), 0) : Infinity;
-  for (const path of [command.output, command.report, options.late].filter((each) => typeof each === 'string')) {
-    const target = statusOf(path);
-    if (
-      target?.isFile() &&
-      [...files, isPiped ? fstatSync(0) : undefined].some((file) => file?.ino === target.ino && file.dev === target.dev)
-    ) {
-      throw new UsageError(`${path} is an input, so nothing is written to it.`);
-    }
-  }
-  const { report: drawn } = command;
-  if (
-    drawn &&
-    [command.output, options.late].some((path) => typeof path === 'string' && resolve(path) === resolve(drawn))
-  )
-    throw new UsageError(`--report needs a file of its own, and ${drawn} is taken.`);
+  checkPaths(command, paths, isPiped);
 
   const cluster = await Cluster.start({ workers: command.workers ?? (size < SMALL_INPUT_BYTES ? 0 : undefined) });
   const stop = new AbortController();
@@ -61,7 +39,8 @@ export async function run(command: QueryCommand): Promise<void> {
       onNotice: (notice) => (isQuiet && notice.startsWith('Time:') ? undefined : say(notice)),
       signal: stop.signal,
     });
-    if (drawn !== undefined) report = new (await import('../views/report.ts')).Report(drawn, text, cluster, query);
+    if (command.report !== undefined)
+      report = new (await import('../views/report.ts')).Report(command.report, text, cluster, query);
     if (options.state !== undefined) pauseOnSignal(query);
     void query.consume(isPiped ? process.stdin : inputs);
     if (process.stderr.isTTY && !isQuiet) progress = watch(query, size);

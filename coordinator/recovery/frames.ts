@@ -8,7 +8,7 @@ import type { Table } from '../../protocol/columns.ts';
 import { UsageError } from '../../protocol/errors.ts';
 
 export const STATE_VERSION = 1;
-const MAGIC = 'MWST';
+export const MAGIC = 'MWST';
 const HEADER = 16;
 
 export function frameFrom(table: Table): Uint8Array[] {
@@ -24,7 +24,9 @@ export type Frame<T> = { readonly table: T; readonly end: number } | { readonly 
 
 export function frameAt<T extends Table>(bytes: Buffer, start: number): Frame<T> {
   if (start + HEADER > bytes.length) return { flaw: 'cut short' };
-  if (bytes.toString('latin1', start, start + 4) !== MAGIC) return { flaw: 'damaged' };
+  // A power cut can leave zeros where the end of a file was to be.
+  const isWritten = (from: number): boolean => bytes.subarray(from).some(Boolean);
+  if (bytes.toString('latin1', start, start + 4) !== MAGIC) return { flaw: isWritten(start) ? 'damaged' : 'cut short' };
   const end = start + HEADER + bytes.readUInt32LE(start + 8);
   // A length that was damaged points past the end too, but then frames follow.
   if (end > bytes.length)

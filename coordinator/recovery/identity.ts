@@ -5,20 +5,20 @@ import type { Identity } from './state-folder.ts';
 
 const LONGEST_SHOWN = 200;
 
-/** All that bears on the answers, and so may not change between a run and its restart. `onError` may, to get past a bad row. */
+/** All that bears on the answers, and so may not change between a run and its restart. The options that get past a bad or late row may. */
 export function identityOf(
   text: string,
   options: QueryOptions,
   resources: Resources | undefined,
   isLive: boolean,
 ): Identity {
-  const { lateness, clock, late, sink, inputFormat, separator, decimal, encoding } = options;
+  const { lateness, clock, sink, inputFormat, separator, decimal, encoding } = options;
   const given = {
-    ...settingsFrom({ ...options, onError: undefined }),
+    ...settingsFrom({ ...options, onError: undefined, missing: undefined }),
     ...resources,
     lateness,
     clock,
-    late: typeof late === 'string' ? late : undefined,
+
     output: sink && 'given',
     // A whole input is resumed by counting its batches.
     ...(isLive ? {} : { inputFormat, separator, decimal, encoding, batchRows: options.batchRows }),

@@ -61,9 +61,10 @@ export class Journal implements Tape {
     this.bookmark = event.bookmark;
     this.#fresh.set(this.shelf.end - 1, event);
     this.#gate.check();
-    await this.#gate.until(() => this.isPlayed);
+    await this.#gate.until(() => this.isPlayed || this.#isEnded);
   }
 
+  /** Whatever is written from now on is kept, but not waited for. */
   end(): void {
     this.#isEnded = true;
     this.#gate.check();

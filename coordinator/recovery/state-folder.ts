@@ -1,11 +1,12 @@
-import { existsSync, mkdirSync, readFileSync, readdirSync, rmSync, statSync, truncateSync } from 'node:fs';
+import { mkdirSync, readFileSync, readdirSync, rmSync } from 'node:fs';
 import { open, rename } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { Table } from '../../protocol/columns.ts';
 import { DataError, ManyworldsError, UsageError, errorFrom } from '../../protocol/errors.ts';
 import type { SavedCheckpoint } from './checkpoint.ts';
 import { FileShelf } from './file-shelf.ts';
-import { frameAt, frameFrom } from './frames.ts';
+import { MAGIC, frameAt, frameFrom } from './frames.ts';
+import { bytesOf, type LateFile } from './late-file.ts';
 import { lockFolder } from './lock.ts';
 
 /** What a folder's state is the state of. Each part is named as a message would name it, and is compared as text. */
@@ -22,21 +23,20 @@ export class StateFolder {
   isUsed = false;
   #shelf: FileShelf | undefined;
   readonly #unlock: () => void;
-  readonly #late: string | undefined;
+  readonly #late: LateFile | undefined;
   #number = 0;
   #saving: Promise<void> = Promise.resolve();
   #closing: Promise<void> | undefined;
   /** The oldest event that the latest checkpoint on disk needs. */
   #needed = 0;
 
-  private constructor(path: string, late: string | undefined, unlock: () => void) {
+  private constructor(path: string, late: LateFile | undefined, unlock: () => void) {
     this.path = path;
     this.#late = late;
     this.#unlock = unlock;
   }
 
-  /** `late` is the file of late rows, which has to go back to a checkpoint with all else. */
-  static async open(path: string, late: string | undefined): Promise<StateFolder> {
+  static async open(path: string, late: LateFile | undefined): Promise<StateFolder> {
     try {
       mkdirSync(path, { recursive: true, mode: 0o700 });
     } catch (error) {
@@ -54,16 +54,20 @@ export class StateFolder {
   }
 
   get lateBytes(): number {
-    return this.#late && existsSync(this.#late) ? statSync(this.#late).size : 0;
+    return this.#late?.size ?? 0;
   }
 
   /** Claims a new folder, or checks a used one and finds the checkpoint to resume from. */
   async resume(identity: Identity, isLive: boolean, notify: (notice: string) => void): Promise<void> {
-    const names = readdirSync(this.path).filter((name) => name !== 'pending');
+    const isOurs = (name: string): boolean =>
+      MAGIC.startsWith(bytesOf(join(this.path, name), 0, MAGIC.length).toString());
+    const names = readdirSync(this.path).filter(
+      (name) => !(name === 'pending' && isOurs(name)) && name !== 'lost+found',
+    );
     // A run that failed before it saved anything has left nothing to be true to.
-    this.isUsed = names.some((name) => name !== IDENTITY);
+    this.isUsed = names.some((name) => name !== IDENTITY || !isOurs(name));
     if (!this.isUsed) return this.#write(IDENTITY, { identity, lateBytes: this.lateBytes });
-    if (!names.includes(IDENTITY))
+    if (!names.includes(IDENTITY) || !isOurs(IDENTITY))
       throw new UsageError(`${this.path} has other files in it. Give --state a new or an empty folder.`);
     const claim = this.#read<{ identity: Identity; lateBytes: number }>(IDENTITY);
     if (!claim) throw this.#refusal(`its file ${IDENTITY} is damaged`);
@@ -88,7 +92,7 @@ export class StateFolder {
     if (isLive && (this.shelf.start > replayFrom || this.shelf.end < position))
       throw this.#refusal('no whole checkpoint has the journal that it needs');
     const { lateBytes } = this.resumed ?? claim;
-    if (this.#late && this.lateBytes > lateBytes) truncateSync(this.#late, lateBytes);
+    this.#late?.resumeAt(lateBytes);
     return undefined;
   }
 

@@ -34,8 +34,13 @@ export function wholeInput(deliver: Deliver, hasChecksums: boolean): Tape {
       let checksum = 0;
       for await (const delivery of deliver()) {
         if (hasChecksums) {
-          const input = delivery.parcel.table;
-          checksum = crc32(input.bytes instanceof Uint8Array ? input.bytes : bytesFromTable(input), checksum);
+          const { table } = delivery.parcel;
+          const text = table.bytes instanceof Uint8Array ? table.bytes : undefined;
+          checksum = crc32(
+            bytesFromTable({ ...table, source: undefined, bytes: text ? undefined : table.bytes }),
+            checksum,
+          );
+          if (text) checksum = crc32(text, checksum);
         }
         const startsOrigin = delivery.origin !== origin;
         origin = delivery.origin;

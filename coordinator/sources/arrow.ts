@@ -41,14 +41,20 @@ export async function* deliverArrow(unsent: Unsent, name: string, demand: Demand
     if (unsent.bytes.length < count) throw new DataError(`${name} ends in the middle of an Arrow message.`);
     return unsent.bytes;
   };
-  if ((await need(PREFIX_BYTES)).toString('latin1', 0, 6) === 'ARROW1') unsent.take(FILE_MAGIC_BYTES);
+  const isFile = (await need(PREFIX_BYTES)).toString('latin1', 0, 6) === 'ARROW1';
+  if (isFile) unsent.take(FILE_MAGIC_BYTES);
 
   const origin: Origin = { name, unit: 'row', firstLine: 1 };
   let preamble: { id: number; bytes: Uint8Array }[] = [];
   for (let isFirst = true; ;) {
     while (unsent.bytes.length === 0 && !unsent.isAll) await unsent.readMore();
     const headerLength = unsent.bytes.length === 0 ? 0 : (await need(PREFIX_BYTES)).readInt32LE(4);
-    if (headerLength === 0) return;
+    // A file has its index after the end of its stream. A stream may be followed by another.
+    if (headerLength === 0 && (isFile || unsent.bytes.length === 0)) return;
+    if (headerLength === 0) {
+      unsent.take(PREFIX_BYTES);
+      continue;
+    }
     const header = (await need(PREFIX_BYTES + headerLength)).subarray(PREFIX_BYTES, PREFIX_BYTES + headerLength);
     const { type, bodyLength, id, isDelta } = await Promise.resolve(header)
       .then(describe)

@@ -1,7 +1,7 @@
 /** Tells a source's format from its first bytes. */
 import { DataError } from '../../protocol/errors.ts';
 import type { ByteReader } from './byte-readers.ts';
-import type { Delivery, Demand } from './delivery.ts';
+import { Paused, type Delivery, type Demand } from './delivery.ts';
 import { ArrayUnwrapper } from './json-array.ts';
 import { deliverText } from './text.ts';
 import { Unsent } from './unsent.ts';
@@ -16,8 +16,8 @@ export async function* deliverBytes(
   demand: Demand,
   isFile = false,
 ): AsyncGenerator<Delivery> {
+  const unsent = new Unsent(reader);
   try {
-    const unsent = new Unsent(reader);
     const text = (): string => unsent.bytes.toString('latin1', 0, MAX_BLANK_BYTES);
     const isUnclear = (): boolean => !/\S[^]*\n|\S[^]{7}/.test(text().slice(0, 4096)) || /^[\s[]*$/.test(text());
     while (!unsent.isAll && unsent.bytes.length < MAX_BLANK_BYTES && isUnclear()) await unsent.readMore();
@@ -44,6 +44,10 @@ export async function* deliverBytes(
       const isJson = /^\{|^\s*\{\s*"/m.test(start) && !/^[^{\n]*[,;\t]/.test(start);
       yield* deliverText(unsent, inputFormat ?? (isJson ? 'ndjson' : 'csv'), { name, unit: 'line' }, demand);
     }
+  } catch (error) {
+    if (error instanceof Paused && !isFile && unsent.bytes.length > 0)
+      demand.notify(`${name} stopped in the middle of a row, which was not taken in.`);
+    throw error;
   } finally {
     await reader.close();
   }

@@ -1,5 +1,5 @@
 /** Tells apart the things that a query can consume. */
-import { createReadStream, open } from 'node:fs';
+import { constants, createReadStream, open } from 'node:fs';
 import { stat } from 'node:fs/promises';
 import { Readable, pipeline } from 'node:stream';
 import { fileURLToPath } from 'node:url';
@@ -80,8 +80,10 @@ function openStream(text: Text, demand: Demand): Opened {
 /** A named pipe is read as a socket, since a read of a file cannot be called off, and would keep the process alive. */
 async function streamOf(path: string, isFifo: boolean): Promise<Readable> {
   if (!isFifo) return createReadStream(path);
+  // Linux can wait for the writer in the socket too.
+  const flags = process.platform === 'linux' ? constants.O_RDONLY | constants.O_NONBLOCK : 'r';
   const { Socket } = await import('node:net');
-  return new Socket({ fd: await promisify(open)(path, 'r'), readable: true, writable: false });
+  return new Socket({ fd: await promisify(open)(path, flags), readable: true, writable: false });
 }
 
 async function openFiles(paths: string[], demand: Demand): Promise<Opened> {

@@ -67,6 +67,37 @@ test('a bad row in the journal can be skipped, and late rows are kept once', () 
   expect(readFileSync(late, 'utf8')).toBe('{"time":"2","value":"1"}\n');
 });
 
+test('a bad row on a pipe loses none of the rows that were read after it', () => {
+  const args = ['run', '-e', QUERY, '--state', newFolder(), '--batch-rows', '100'];
+  expect(cli(args, csvFrom(rowsFrom(0, 3000)).replace('\n1,1\n', '\n1,oops\n')).status).toBe(1);
+  expect(cli([...args, '--missing', 'oops']).stderr).toMatch(/Paused after 3,000 rows/);
+});
+
+test('a restart cuts no file but its own output, and notices a changed header', () => {
+  const [args, mine] = [['run', '-e', QUERY, '--state', newFolder()], fileWith('mine\n'.repeat(99))];
+  cli([...args, '-o', fileWith('')], csvFrom(rowsFrom(0, 12)));
+  expect(cli([...args, '-o', mine]).stderr).toMatch(/is not the output that this run has been writing/);
+  expect(readFileSync(mine, 'utf8')).toHaveLength(5 * 99);
+
+  const path = fileWith('time,value,other\n1,2,3\n');
+  const again = ['run', '-e', QUERY, '--state', newFolder(), path];
+  expect(cli(again).status).toBe(0);
+  writeFileSync(path, 'time,other,value\n1,2,3\n');
+  expect(cli(again).stderr).toMatch(/input has changed/);
+});
+
+test('a late row fails the run that met it, and no later one', async () => {
+  const state = newFolder();
+  await expect(
+    live(
+      [1, 11, 2].map((time) => ({ time, value: 0 })),
+      { state },
+    ),
+  ).rejects.toThrow(/1 late row/);
+  appendFileSync(filesIn(state, 'journal')[0], Buffer.alloc(512));
+  expect(await live([], { state, finish: true })).toHaveLength(1);
+});
+
 test('a CSV output has one header, however often the run is paused', () => {
   const [state, output] = [newFolder(), fileWith('stale')];
   for (const first of [0, 12, 24]) {

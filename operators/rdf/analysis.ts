@@ -27,13 +27,44 @@ function predicatesOf(node: Node): (string | null)[] {
     : [];
 }
 
+/** False only if the pattern can have no solution while every window is empty, whatever the static data. */
+function mayHoldWhenEmpty(pattern: Pattern, isInWindow: boolean): boolean {
+  const mayHold = (part: Pattern): boolean => mayHoldWhenEmpty(part, isInWindow);
+  switch (pattern.type) {
+    case 'triple':
+    case 'occurrence':
+      return !isInWindow;
+    case 'closure':
+      return pattern.mayStay || mayHold(pattern.step);
+    case 'values':
+      return true;
+    case 'join':
+      return pattern.patterns.every(mayHold);
+    case 'union':
+      return pattern.patterns.some(mayHold);
+    case 'optional':
+    case 'minus':
+      return mayHold(pattern.left);
+    case 'window':
+      return mayHoldWhenEmpty(pattern.pattern, true);
+    case 'graph':
+      return !isInWindow && mayHold(pattern.pattern);
+    case 'group':
+      return pattern.keys.length === 0 || mayHold(pattern.pattern);
+    default:
+      return mayHold(pattern.pattern);
+  }
+}
+
 export class Analysis {
   readonly query: Query;
   readonly nodes: readonly Node[];
   /** Those of the streams' triples that can bear on an answer. Undefined if any can. */
   readonly predicates: ReadonlySet<string> | undefined;
-  /** Whether the same data may give different answers at different times. */
-  readonly isVolatile: boolean;
+  /** Whether empty windows may give different solutions at different times. */
+  readonly variesInSilence: boolean;
+  /** Whether answers may go on coming while the windows stay empty. */
+  readonly answersInSilence: boolean;
   readonly #steady: ReadonlySet<Node>;
   readonly #unmatched: ReadonlySet<Variable>;
 
@@ -41,7 +72,9 @@ export class Analysis {
     const nodes = nodesIn(query.select);
     this.query = query;
     this.nodes = nodes;
-    this.isVolatile = nodes.some(isVolatile);
+    const mayHold = mayHoldWhenEmpty(query.select, false);
+    this.variesInSilence = mayHold && nodes.some(isVolatile);
+    this.answersInSilence = query.form === 'ASK' || (query.reports === 'RSTREAM' ? mayHold : this.variesInSilence);
     const predicates = nodes.flatMap((node) => (node.type === 'window' ? nodesIn(node) : [])).flatMap(predicatesOf);
     this.predicates = predicates.includes(null) ? undefined : new Set(predicates as string[]);
     const mayChange = (node: Node): boolean => node.type === 'window' || isVolatile(node) || mayBeCounted(node);

@@ -10,6 +10,7 @@ import type { Scope } from '../front/scope.ts';
 import { countUpTo } from '../front/span.ts';
 import { ownerOf } from '../keys/key-groups.ts';
 import type { Operator } from '../operator.ts';
+import type { Analysis } from './analysis.ts';
 import { checkAnnotations } from './annotations.ts';
 import type { Setup } from './engine.ts';
 import type { Chunk, Results } from './results.ts';
@@ -33,6 +34,12 @@ export function explanationOf({ form, every, reports, windows, streams }: Query)
         `<${name}> holds ${spell(range)} of <${streams[stream]}>, and moves every ${spell(step)}.`,
     ),
   ];
+}
+
+function repeatsOf({ query: { every, windows }, answersInSilence }: Analysis): Operator['repeats'] {
+  // A window stands still between its steps, so an element can be seen for a step longer than the range.
+  const stays = windows.map(({ range, step }) => lengthOf(range) + lengthOf(step));
+  return every && { every: lengthOf(every), within: answersInSilence ? Infinity : Math.max(...stays) };
 }
 
 function lanesOf(owner: number, owners: number): number {
@@ -61,6 +68,7 @@ export function operatorOf(setup: Setup, results: Results, scope: Scope): Operat
   return {
     answersEarly: true,
     takesAnyOrder: false,
+    repeats: repeatsOf(setup.analysis),
     explanation: explanationOf(query),
     layout: results.layout,
 

@@ -86,7 +86,7 @@ export class StreamState implements State<Part, Chunk> {
       const chunks = this.#chunks(grid.start(evaluation), this.#report(evaluation, first));
       yield* chunks;
       // Empty windows that give nothing will go on giving nothing, so a long silence costs no time.
-      if (chunks.length === 0 && !this.#setup.analysis.isVolatile)
+      if (chunks.length === 0 && !this.#setup.analysis.variesInSilence)
         evaluation = Math.max(evaluation, this.#silentThrough(evaluation));
       this.#forgetBefore(Math.min(evaluation, due) + 1);
     }

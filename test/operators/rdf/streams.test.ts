@@ -194,3 +194,31 @@ test('a query in the row language loads nothing of RDF or Bayes', () => {
   expect(String(run('TOP 1 BY x'))).toContain('"top"');
   expect(() => run('ASK {}')).toThrow('rdf');
 });
+
+const YEAR_9999 = Date.UTC(9999, 0) / 1000;
+const firstAnswers = async (text) => {
+  const query = await (await clusterOf(0)).query(PREFIXES + text);
+  query.consume(trigFile(counting([0, 1, YEAR_9999]))).catch(() => {});
+  const answers = [];
+  for await (const answer of query) if (answers.push(answer) === 10) break;
+  return answers;
+};
+
+test.each([
+  on('[] :v ?v', 'SELECT (COUNT(*) AS ?n)'),
+  on('[] :v ?v', 'REGISTER ISTREAM :out AS ASK'),
+  on('OPTIONAL { [] :v ?v }'),
+  on('{ [] :v ?v } UNION { :e :v* ?v }'),
+  on('OPTIONAL { [] :v ?v }', 'REGISTER ISTREAM :out AS SELECT (NOW() AS ?t)'),
+])('a leap in time is refused where empty windows answer: %s', async (text) => {
+  await expect(firstAnswers(text)).rejects.toThrow(/9999-01-01.*--max-gap/);
+});
+
+test.each([
+  [on('[] :v ?v', 'SELECT ?v (COUNT(*) AS ?n)') + ' GROUP BY ?v', 3],
+  [on('[] :v ?v', 'REGISTER ISTREAM :out AS SELECT (COUNT(*) AS ?n)'), 3],
+  [on('[] :v ?v', 'SELECT ?v (NOW() AS ?t)'), 3],
+  [on('[] :v ?v', 'REGISTER DSTREAM :out AS SELECT ?v (RAND() AS ?r)'), 2],
+])('a leap in time costs nothing where empty windows are silent: %s', async (text, count) => {
+  expect(await firstAnswers(text)).toHaveLength(count);
+});

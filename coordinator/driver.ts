@@ -169,6 +169,7 @@ export class Driver {
       settings,
       mayBeLate: pace === 'live' && !!timeline,
       sortMemory: share(options.sortMemory ?? SORT_MEGABYTES),
+      stepSeconds: options.stepSeconds,
       maxMemory: share(options.maxMemory ?? (MEMORY_SHARE * machineBytes()) / 2 ** 20),
     };
     const clock = Object.assign(

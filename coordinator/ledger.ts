@@ -123,7 +123,7 @@ export class Ledger {
 
   describeJump(time: number): string {
     const shown = this.#plan.scope.requireTimeline().show(time);
-    return `The time ${shown} is so far from the others that there would be more answers between them than --max-gap allows. Put it right, or use a shorter WITHIN.`;
+    return `The time ${shown} is so far from the others that there would be more answers between them than --max-gap allows. Put it right, or use a shorter window.`;
   }
 
   /** The rows of the batch last entered that were too far ahead. They are as unreadable ones. */

@@ -29,6 +29,8 @@ export interface QueryOptions extends Omit<Settings, keyof Resources>, ResourceO
   readonly maxMemory?: number | undefined;
   /** How many boundaries of EMIT EVERY a window may be answered at between one row and the next. */
   readonly maxGap?: number | undefined;
+  /** Ends the query if a worker spends longer on one batch or window of it, so that it cannot hold up others for ever. */
+  readonly stepSeconds?: number | undefined;
   /** A folder for checkpoints. A query that is started again with the same folder goes on where it was. */
   readonly state?: string | undefined;
   /** The least time between checkpoints, such as `'10 seconds'`. */
@@ -160,6 +162,10 @@ export const OPTIONS: Readonly<Record<keyof QueryOptions, Rule>> = {
   keepRows: { accepts: (value) => typeof value === 'boolean', expected: 'true or false' },
   maxMemory: count('MB', 'for the workers in all; past it the run stops (default: most of what there is)'),
   maxGap: count('N', 'the most boundaries to answer at between two rows (default 1000000)'),
+  stepSeconds: {
+    accepts: (value) => typeof value === 'number' && value > 0 && value < 1e6,
+    expected: 'a number above 0',
+  },
   state: {
     accepts: (value) => isText(value) && value !== '',
     expected: 'a path',

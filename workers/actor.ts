@@ -47,6 +47,8 @@ export interface QuerySpec {
   readonly sortMemory: number;
   /** The bytes that this worker may use in all. */
   readonly maxMemory: number;
+  /** The longest that one call may take. */
+  readonly stepSeconds?: number | undefined;
 }
 
 export interface LoadOrder {

@@ -18,6 +18,7 @@ import type {
   WorkerStats,
   Yield,
 } from './actor.ts';
+import { within } from './deadline.ts';
 import { Front } from './front.ts';
 import { MemoryGuard } from './memory-guard.ts';
 import { Owner } from './owner.ts';
@@ -26,6 +27,7 @@ import { Parcel } from './parcel.ts';
 interface Hosted {
   readonly operator: Operator;
   readonly guard: MemoryGuard;
+  readonly stepSeconds: number | undefined;
   readonly front: Front;
   readonly owner: Owner;
 }
@@ -52,6 +54,7 @@ export class Host implements Actor {
     this.#queries.set(query, {
       operator,
       guard: new MemoryGuard(spec.maxMemory),
+      stepSeconds: spec.stepSeconds,
       front: new Front(plan, spec),
       owner: new Owner(
         operator.createState(saved.table.snapshots.map((bytes) => tableFromBytes(new Uint8Array(bytes)))),
@@ -66,7 +69,12 @@ export class Host implements Actor {
       front: new Front(plan, spec, front),
       owner: new Owner(operator.createState(owner.snapshot().filter((table) => table !== undefined)), true),
     }));
-    this.#queries.set(query, { operator, guard: new MemoryGuard(spec.maxMemory), ...copy });
+    this.#queries.set(query, {
+      operator,
+      guard: new MemoryGuard(spec.maxMemory),
+      stepSeconds: spec.stepSeconds,
+      ...copy,
+    });
   }
 
   async load(query: number, order: LoadOrder, input: Parcel<Input>): Promise<Loaded> {
@@ -138,7 +146,7 @@ export class Host implements Actor {
   #work<T>(query: number, work: (hosted: Hosted) => T): T {
     const start = performance.now();
     const hosted = this.#hosted(query);
-    const result = work(hosted);
+    const result = within(hosted.stepSeconds, () => work(hosted));
     hosted.guard.check();
     this.#stats.busySeconds += (performance.now() - start) / 1000;
     return result;

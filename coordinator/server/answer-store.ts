@@ -22,15 +22,18 @@ export interface Page {
  */
 export class AnswerStore implements Sink {
   /** The number of the latest answer. */
-  count = 0;
+  count: number;
   readonly #log: Log<{ first: number; count: number }>;
   readonly #gate = new Gate();
   #pages: Page[] = [];
   #bytes = 0;
-  #saved = 0;
+  #saved: number;
+  readonly #before: number;
   #isClosed = false;
 
-  constructor(folder: string) {
+  /** The numbers go on from `before`, those of the query that this one replaces. */
+  constructor(folder: string, before = 0) {
+    this.count = this.#saved = this.#before = before;
     this.#log = new Log(folder, FILE_BYTES);
   }
 
@@ -81,7 +84,7 @@ export class AnswerStore implements Sink {
 
   /** The log may repeat answers, or go past the checkpoint, if a crash came between saving the one and the other. */
   async restore(point: Table | undefined): Promise<void> {
-    const count = (point?.count as number | undefined) ?? 0;
+    const count = (point?.count as number | undefined) ?? this.#before;
     const pages: Pick<Page, 'first' | 'count' | 'text'>[] = [];
     for (const { number, label } of this.#log.entries.toReversed()) {
       const next = pages.at(-1)?.first ?? count + 1;

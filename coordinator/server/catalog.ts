@@ -90,7 +90,10 @@ export class Catalog {
       const statement = await this.#prepare(text);
       const streams = streamsOf(text, statement);
       const starts = streams.map((stream) => this.#streamNamed(stream).log.end);
-      const query = await this.#start({ name, text, options, id: randomUUID(), streams, starts }, statement);
+      const query = await this.#start(
+        { name, text, options, id: randomUUID(), streams, starts, answersBefore: old?.answers.count },
+        statement,
+      );
       try {
         if (query.failure) throw query.failure;
         await this.#save(new Map(this.queries).set(name, query));

@@ -25,6 +25,8 @@ export interface Definition {
   readonly streams: readonly string[];
   /** For each of its streams, the number of the first body that it reads. */
   readonly starts: readonly number[];
+  /** How many answers were given under its name before it. */
+  readonly answersBefore?: number | undefined;
 }
 
 export function optionsFrom(parameters: Readonly<Record<string, string[]>>): Definition['options'] {

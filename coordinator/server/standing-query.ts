@@ -12,11 +12,12 @@ import type { Delivery, Keeper } from '../sources/delivery.ts';
 import { AnswerStore } from './answer-store.ts';
 import { rdfBatches, rowBatches } from './batches.ts';
 import { engineOptions, millisecondsAhead, type Definition, type Provisions } from './definition.ts';
-import type { Pieces } from './log.ts';
+import { Log, type Pieces } from './log.ts';
 import type { Stream } from './stream.ts';
 import { Turns } from './turns.ts';
 
 const MOST_EXAMPLES = 10;
+const STEP_SECONDS = 30;
 const NO_ROWS: QueryStats = { rows: 0, missing: 0, unreadable: 0, late: 0, bytes: 0 };
 
 /** What one query made of one body. */
@@ -39,6 +40,8 @@ export class StandingQuery {
   readonly #statement: Statement | undefined;
   readonly #turns = new Turns();
   readonly #stop = new AbortController();
+  /** Has an entry once its rows have ended the query. They would only do so again, so it is not started again. */
+  readonly #ending: Log<{ message: string; count: number }>;
   #query: Query | undefined;
   #reading: Promise<void> | undefined;
   #bodies: number[];
@@ -49,7 +52,8 @@ export class StandingQuery {
   constructor(definition: Definition, statement: Statement | Error, streams: readonly Stream[], folder: string) {
     this.definition = definition;
     this.streams = streams;
-    this.answers = new AnswerStore(join(folder, 'answers'));
+    this.answers = new AnswerStore(join(folder, 'answers'), definition.answersBefore);
+    this.#ending = new Log(join(folder, 'ending'), 0);
     this.#bodies = definition.starts.map((start) => start - 1);
     if (statement instanceof Error) this.#fail(statement);
     else this.#statement = statement;
@@ -83,11 +87,15 @@ export class StandingQuery {
       state,
       keeper,
       onError: 'skip',
+      stepSeconds: STEP_SECONDS,
       late: (row) => keepExample((this.#examples.lateRows ??= []), row),
       sink: this.answers,
       signal: this.#stop.signal,
     };
     const start = async (): Promise<void> => {
+      const ending = this.#ending.entries.at(0)?.label;
+      if (ending) await this.answers.restore(ending);
+      if (ending) this.#fail(new DataError(ending.message));
       if (this.failure) return;
       const query = (this.#query = await cluster.query(this.definition.text, options));
       this.#reading = this.#read(query);
@@ -126,10 +134,10 @@ export class StandingQuery {
     return this.execution.current(drill);
   }
 
-  /** The number of the oldest body that a restart could need. Data that has ended a query would only do so again. */
+  /** The number of the oldest body that a restart could need. */
   oldestNeeded(stream: Stream): Promise<number> {
     return this.#turns.take(async () => {
-      if (this.failure) return this.failure instanceof DataError ? Infinity : 0;
+      if (this.failure) return this.#ending.entries.length > 0 ? Infinity : 0;
       const at = this.streams.indexOf(stream);
       const first = (await this.execution?.bookmarks())?.first as Bookmark | undefined;
       return first?.bodies[at] ?? this.#bodies[at];
@@ -141,7 +149,7 @@ export class StandingQuery {
     if (saves) await this.#turns.take(async () => this.#query?.pause()).catch(() => {});
     this.#stop.abort(new UsageError('The query has been stopped.'));
     await this.#turns.take(async () => this.#reading);
-    await this.answers.close();
+    await Promise.all([this.answers.close(), this.#ending.close()]);
   }
 
   async #read(query: Query): Promise<void> {
@@ -149,7 +157,14 @@ export class StandingQuery {
       for await (const answers of query.batches()) this.answers.add(answers);
     } catch (error) {
       this.#fail(errorFrom(error));
+      // If this cannot be saved, the next start meets the failure again.
+      if (error instanceof DataError) await this.#saveEnding(error).catch(() => {});
     }
+  }
+
+  async #saveEnding({ message }: Error): Promise<void> {
+    await this.answers.secure();
+    await this.#ending.append({ message, count: this.answers.count });
   }
 
   #fail(error: Error): void {
@@ -165,13 +180,15 @@ export class StandingQuery {
       this.#bodies = last.bodies;
       await execution.feed((await this.#reread(last)).slice(last.batch + 1));
     }
-    for (const [stream, { log }] of this.streams.entries()) {
-      for (let number = this.#bodies[stream] + 1; number < log.end; number++) {
-        const body = [await log.read(number)];
-        await this.#feed(stream, number, body).catch(
-          (error: unknown) => error === this.misfit || Promise.reject(error),
-        );
-      }
+    // Bodies that it could not use may have been swept away since.
+    const unfed = this.streams.flatMap(({ log }, stream) =>
+      log.entries
+        .filter(({ number }) => number > this.#bodies[stream])
+        .map(({ number, label }) => ({ stream, number, arrival: label.arrival })),
+    );
+    for (const { stream, number } of inOrderOfArrival(unfed)) {
+      const body = [await this.streams[stream].log.read(number)];
+      await this.#feed(stream, number, body).catch((error: unknown) => error === this.misfit || Promise.reject(error));
     }
     await execution.settle();
     this.#recalled = undefined;
@@ -237,6 +254,14 @@ export class StandingQuery {
     recalled.batches[batch] = undefined;
     return delivery;
   }
+}
+
+/** Each stream's bodies stay in their own order, even if the machine's clock was set back between them. */
+function inOrderOfArrival<Body extends { stream: number; arrival: number }>(bodies: Body[]): Body[] {
+  bodies.forEach((body, at) => {
+    if (bodies[at - 1]?.stream === body.stream) body.arrival = Math.max(body.arrival, bodies[at - 1].arrival);
+  });
+  return bodies.toSorted((a, b) => a.arrival - b.arrival);
 }
 
 function keepExample<Example>(examples: Example[], example: Example): void {

@@ -38,7 +38,7 @@ async function* events(store: AnswerStore, after: number, response: ServerRespon
   }
 }
 
-/** A number past the last is from a query that has since been replaced, so its client gets all there is. */
+/** A number past the last is from a query that has since been deleted, so its client gets all there is. */
 export function sendAnswers(store: AnswerStore, given: number, follows: boolean, response: ServerResponse): void {
   const after = Math.max(given > store.count ? 0 : given, store.first - 1);
   response.writeHead(200, {

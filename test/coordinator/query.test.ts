@@ -258,6 +258,12 @@ describe('the end of a query', () => {
     await expect(start('TREND value PER 1', { latenes: 1 })).rejects.toBeInstanceOf(UsageError);
   });
 
+  test('a step that takes too long ends its query, and no other', async () => {
+    const text = `SELECT ?x WHERE { BIND(REGEX("${'a'.repeat(60)}!", "^([a-z]+ ?)+$") AS ?x) }`;
+    await expect(answersOf(text, [], { workers: 2, stepSeconds: 0.3 })).rejects.toThrow(/took more than 0.3 s/);
+    expect(await answersOf('TREND value PER 1', line(3), { workers: 2, stepSeconds: 60 })).toHaveLength(1);
+  });
+
   test('a signal stops a query that waits for input', async () => {
     const stop = new AbortController();
     const query = await start(EVERY_10, { signal: stop.signal });

@@ -155,3 +155,19 @@ test('answers go back to a checkpoint, and only the latest are kept', async () =
   expect([store.first, store.count, JSON.parse(store.after(0).text).n]).toEqual([5, 20, 5]);
   await store.close();
 });
+
+test('a failed query keeps its answers across a restart, and its replacement goes on with their ids', async () => {
+  let server = await serve();
+  await server.put('q', 'FROM s TREND value PER 1 WITHIN 10 EMIT EVERY 10 RETURN to');
+  await server.post('s', 'time,value\n1,1\n11,1\n');
+  await server.post('s', 'time,value\n1e100,1\n');
+  await server.stop('SIGTERM');
+  server = await serve(server.state);
+  expect((await server.get('/queries/q')).error).toMatch(/too many digits/);
+  expect((await server.answers('q'))[0]).toEqual({ to: 10 });
+
+  const known = (await server.answers('q')).length;
+  await server.put('q', 'FROM s TREND value PER 1 EMIT EVERY 5 RETURN to');
+  await server.post('s', 'time,value\n21,1\n26,1\n');
+  expect(await server.answers('q', `?after=${known}`)).toEqual([{ to: 25 }]);
+});

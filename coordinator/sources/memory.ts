@@ -21,9 +21,8 @@ export type Columns = Readonly<Record<string, ColumnData>>;
 /** One row, many rows, or columns. */
 export type Data = object | readonly object[] | Columns;
 
-/** Columns need no parsing, so they go in large batches. Rows and copies go in those that fit a cache. */
-const SHARED_BATCH_ROWS = 2 ** 19;
-const COPIED_BATCH_ROWS = 2 ** 17;
+/** Columns need no parsing, so they go in large batches: each costs something for every cell that it touches. */
+const COLUMN_BATCH_ROWS = 2 ** 19;
 const OBJECT_BATCH_ROWS = 2 ** 15;
 
 function arrayOf(column: unknown): ArrayLike<unknown> | undefined {
@@ -134,7 +133,7 @@ export class MemorySource {
       };
     };
     const isInPlace = Object.values(data).every(isShared);
-    const size = this.#demand.options.batchRows ?? (isInPlace ? SHARED_BATCH_ROWS : COPIED_BATCH_ROWS);
+    const size = this.#demand.options.batchRows ?? COLUMN_BATCH_ROWS;
     const sample = { input: inputFrom(0, Math.min(length, 100)), hasAllColumns: true };
     for (let start = 0; start < length; start += size) {
       const input = inputFrom(start, Math.min(start + size, length));

@@ -60,7 +60,9 @@ export class AnswerSink implements Sink {
   async drain(): Promise<void> {
     this.#flush();
     const stream = this.#stream;
-    if (stream) await new Promise((resolve) => stream.write('', resolve));
+    // A stream tells its writers of a failure before it tells its listeners.
+    const error = stream && (await new Promise<Error | null | undefined>((resolve) => stream.write('', resolve)));
+    if (error) this.#fail(stream.errored ?? error);
     this.#stop.signal.throwIfAborted();
   }
 
@@ -111,14 +113,15 @@ export class AnswerSink implements Sink {
     return text === '' || this.#open().write(text);
   }
 
+  #fail(error: NodeJS.ErrnoException): void {
+    const message = `Cannot write ${this.#path ?? 'the answers'}: ${error.message}`;
+    this.#stop.abort(error.code === 'EPIPE' ? error : new ManyworldsError(message));
+  }
+
   #open(): Writable {
     const path = this.#path;
-    const fail = (error: NodeJS.ErrnoException): void =>
-      this.#stop.abort(
-        error.code === 'EPIPE' ? error : new ManyworldsError(`Cannot write ${path ?? 'the answers'}: ${error.message}`),
-      );
     const open = (): Writable =>
       path === undefined ? process.stdout : createWriteStream(path, { flags: this.#mark.bytes > 0 ? 'a' : 'w' });
-    return (this.#stream ??= open().on('error', fail));
+    return (this.#stream ??= open().on('error', (error) => this.#fail(error)));
   }
 }

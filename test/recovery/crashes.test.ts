@@ -53,7 +53,7 @@ function damageNewestCheckpoint(state, die) {
 describe.each(Object.entries(FAMILIES))('%s', (_, { streamOf, queries }) => {
   const { header, rows, extension } = streamOf(600);
   const file = fileWith(header + rows.join(''), extension);
-  const clean = queries.map((query) => answersOf(query, file));
+  const clean = (at) => answersOf(queries[at], file);
   const seeds = Array.from({ length: RUNS }, (__, at) => FIRST_SEED + at);
 
   test.each(seeds)('killed at random, and resumed on other workers: seed %i', async (seed) => {
@@ -78,7 +78,7 @@ describe.each(Object.entries(FAMILIES))('%s', (_, { streamOf, queries }) => {
     }
     const last = await run(state, [...args(), '--finish'], { input });
     expect(last.status, last.stderr).toBe(0);
-    expectClose(answersIn(readFileSync(output, 'utf8')), await clean[at], 1e-9, `${first.stderr}\n${last.stderr}`);
+    expectClose(answersIn(readFileSync(output, 'utf8')), await clean(at), 1e-9, `${first.stderr}\n${last.stderr}`);
   });
 
   test('a full disk stops the run, which resumes once there is room', async () => {
@@ -89,7 +89,7 @@ describe.each(Object.entries(FAMILIES))('%s', (_, { streamOf, queries }) => {
       expect([status, stderr]).toEqual([1, expect.stringMatching(/error: Cannot (save|write) .*EFBIG/)]);
     }
     expect((await run(state, args)).status).toBe(0);
-    expectClose(answersIn(readFileSync(`${state}.ndjson`, 'utf8')), await clean[0], 1e-9);
+    expectClose(answersIn(readFileSync(`${state}.ndjson`, 'utf8')), await clean(0), 1e-9);
   });
 
   test.each(['a file', 'a stream'])('a worker is killed while it reads %s', async (kind) => {
@@ -104,7 +104,7 @@ describe.each(Object.entries(FAMILIES))('%s', (_, { streamOf, queries }) => {
       while (query.stats().rows < share * rows.length) await sleep(1);
       await threads.at(-1).terminate();
     }
-    expectClose(await answers, await clean[0], 1e-9);
+    expectClose(await answers, await clean(0), 1e-9);
     expect(query.notices.join()).toMatch(/Worker 2 died/);
     process.off('worker', note);
     await cluster.close();

@@ -14,7 +14,7 @@ import { unreadable } from './sources/byte-readers.ts';
 type Path = string | URL;
 
 /** A file, or what it would hold. */
-export type Content = Path | { readonly text: string };
+type Content = Path | { readonly text: string };
 
 export interface ResourceOptions {
   /** The files of an RSP-QL* query's streams. `consume` takes other sources too. */

@@ -8,7 +8,7 @@ import { planElimination, withAncestors } from './elimination.ts';
 import type { Network } from './network.ts';
 
 /** The most cells in the tables that elimination forms. */
-export const MOST_CELLS = 2 ** 22;
+const MOST_CELLS = 2 ** 22;
 /** A table that falls below this is scaled up, which no posterior can tell, so that much evidence cannot underflow. */
 const TINY = 2 ** -200;
 

@@ -3,6 +3,7 @@ import { errorAt } from '../../protocol/errors.ts';
 import { textOf, type Expression, type Named } from '../../protocol/syntax/tree.ts';
 import type { Code } from '../expressions/code.ts';
 import { presenter } from '../expressions/conversions.ts';
+import { keyCode } from '../keys/answer-keys.ts';
 import type { PatternFactor } from './answer.ts';
 import type { Carried } from './carried.ts';
 import { runAt } from './event-names.ts';
@@ -92,10 +93,8 @@ export class Fields {
         read: compiler.present({ type: this.#carried.scope.timeKind ?? 'number', js: 'chunk.times[i]' }),
       };
     if (word === 'confidence' || word === 'low' || word === 'high') return this.#scalar({ type: 'number', js: word });
-    if (word === 'partition') {
-      const read = (at: number): string => `chunk.keys[${at}].values[chunk.keys[${at}].codes[i]]`;
-      return this.#group(partition.map(({ name }, at) => [name, { write: '', read: read(at) }]));
-    }
+    if (word === 'partition')
+      return this.#group(partition.map(({ name }, at) => [name, { write: '', read: keyCode('chunk.keys', at) }]));
     if (every || word !== (isExists ? 'event' : 'events')) return undefined;
     if (isExists) return this.#row('run.row');
     return this.#group(

@@ -4,8 +4,6 @@
  */
 export const MAX_COMPONENTS = 27;
 
-export const COMPONENT_BITS = 2 ** MAX_COMPONENTS - 1;
-
 /** On every row, for the strategies under which any row is in the way. */
 export const PRESENT = 1 << 27;
 

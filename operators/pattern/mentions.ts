@@ -5,7 +5,7 @@ import { isCall, nameOf, walk, type Expression, type Reference, type Step } from
 import type { Component } from './syntax.ts';
 
 /** In order: `a`, `b[1]`, `b[i]`, `b[i-1]`, `b[..i-1]`, `b[b.LEN]`, `b[]`, `b.LEN`. */
-export type Part = 'only' | 'first' | 'each' | 'previous' | 'soFar' | 'last' | 'all' | 'length';
+type Part = 'only' | 'first' | 'each' | 'previous' | 'soFar' | 'last' | 'all' | 'length';
 
 export interface Mention {
   readonly component: Component;

@@ -1,15 +1,17 @@
-import { concat, take } from '../../protocol/columns.ts';
+import { concat } from '../../protocol/columns.ts';
 import type { Typing } from '../../protocol/input/rows.ts';
 import { isSorted, sortedOrder } from '../front/sorting.ts';
+import { orderByTimeAndKey } from '../keys/answer-keys.ts';
 import { bucket } from '../keys/grouping.ts';
-import { orderByKeys } from '../keys/key-order.ts';
 import type { Fields } from './fields.ts';
 import { TapeReader, type PatternChunk } from './tape.ts';
 
 /** Answers go by time and then by key if the chunks have keys, and else by the places of their last rows. */
 export function mergeChunks(chunks: readonly PatternChunk[], { read }: Fields, typing: Typing): object[] {
-  const count = chunks.reduce((sum, { times }) => sum + times.length, 0);
-  const order = chunks[0].keys.length > 0 ? orderByTimeAndKey(chunks) : orderByPosition(chunks);
+  const times = concat(chunks.map((chunk) => chunk.times));
+  const keys = chunks[0].keys.map((_, at) => concat(chunks.map((chunk) => chunk.keys[at])));
+  const order = keys.length > 0 ? orderByTimeAndKey(times, keys) : orderByPosition(chunks);
+  const count = times.length;
   const places = new Int32Array(count);
   for (let place = 0; place < count; place++) places[order ? order[place] : place] = place;
   const answers = Array<object>(count);
@@ -35,11 +37,4 @@ function orderByPosition(chunks: readonly PatternChunk[]): Int32Array | undefine
   const codes = new Int32Array(positions.length);
   for (let i = 0; i < codes.length; i++) codes[i] = positions[i] - least;
   return bucket({ codes, size: most - least + 1 }).rows;
-}
-
-function orderByTimeAndKey(chunks: readonly PatternChunk[]): Int32Array {
-  const times = concat(chunks.map((chunk) => chunk.times));
-  const keys = chunks[0].keys.map((_, at) => concat(chunks.map((chunk) => chunk.keys[at])));
-  const byKey = orderByKeys(keys, times.length);
-  return sortedOrder(take(times, byKey)).map((at) => byKey[at]);
 }

@@ -1,10 +1,10 @@
 import { codedFrom, takeCodes, withRoom, type Value } from '../../protocol/columns.ts';
+import type { Records } from '../../protocol/records.ts';
+import { ColumnLog } from '../column-log.ts';
 import { KeyTable } from '../keys/key-table.ts';
-
 import { TIE } from '../ties.ts';
 import { ALTERNATIVE } from './marks.ts';
 import type { PatternRows } from './part.ts';
-import { RecordLog } from './record-log.ts';
 import type { Window } from './window.ts';
 
 /** Stands for a row that has not come yet. */
@@ -31,7 +31,8 @@ export class RowLog {
   keys: Int32Array = new Int32Array(0);
   numbers: Float64Array[] = [];
   readonly values: Value[][] = [];
-  readonly records = new RecordLog();
+  /** Absent unless answers show whole rows. */
+  records: ColumnLog<Records> | undefined;
   readonly keyTable: KeyTable;
   /** If asked for, the rows of each key are chained: how far on the next one lies, or 0. */
   #gaps: Int32Array | undefined;
@@ -65,7 +66,8 @@ export class RowLog {
       const column = (this.values[index] ??= []);
       for (let i = 0; i < length; i++) column[at + i] = values[codes[picked ? picked[i] : from + i]];
     });
-    if (rows.records) this.records.append(this.end, picked ? rows.records.take(picked) : rows.records.slice(from, to));
+    if (rows.records)
+      (this.records ??= new ColumnLog()).append(picked ? rows.records.take(picked) : rows.records.slice(from, to));
     if (this.#gaps) this.#chain((this.#gaps = withRoom(this.#gaps, at + length)), at, at + length);
     this.end += length;
   }
@@ -148,8 +150,12 @@ export class RowLog {
       keys: this.keyTable.keysOf(takeCodes(this.keys, indices)),
       numbers: this.numbers.map(numbers),
       values: this.values.map((column) => codedFrom(indices.length, (i) => column[indices[i]])),
-      records: this.records.copy(Float64Array.from(indices, (at) => this.base + at)),
+      records: this.recordsAt(indices),
     };
+  }
+
+  recordsAt(indices: Int32Array): Records | undefined {
+    return indices.length > 0 ? this.records?.take(indices, this.base).compact() : undefined;
   }
 
   #chain(gaps: Int32Array, from: number, to: number): void {

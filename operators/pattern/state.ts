@@ -19,7 +19,6 @@ import { TapeWriter, type PatternChunk } from './tape.ts';
 export interface Design {
   readonly syntax: PatternSyntax;
   readonly routing: Routing;
-
   readonly having: Having;
   readonly fields: Fields;
   /** Whether anything walks along the rows of a key. */
@@ -103,7 +102,7 @@ export class PatternState implements State<PatternPart, PatternChunk>, Findings 
   /** Keys that have left the window keep their ids, until most ids are of that kind. */
   #forget(): void {
     const log = this.#log;
-    log.records.trim(log.oldest);
+    log.records?.trim(log.oldest);
     if (log.keyTable.size > FEW_KEYS + 4 * (log.end - log.oldest)) this.#restore(this.#save(1));
     else this.#finder.tidy?.();
   }

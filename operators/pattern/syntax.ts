@@ -12,7 +12,7 @@ const STRATEGIES = [
   'PARTITION_CONTIGUITY',
   'STRICT_CONTIGUITY',
 ] as const;
-export type Strategy = (typeof STRATEGIES)[number];
+type Strategy = (typeof STRATEGIES)[number];
 
 export interface Component {
   readonly name: string;

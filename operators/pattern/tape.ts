@@ -2,6 +2,7 @@
 import { withRoom, type Coded, type Value } from '../../protocol/columns.ts';
 import type { Typing } from '../../protocol/input/rows.ts';
 import type { Records, Row } from '../../protocol/records.ts';
+import { renumber } from '../numbering.ts';
 import { Scratch } from '../scratch.ts';
 import { MAX_BURST, MAX_BURST_VALUES, explosion } from './limits.ts';
 import type { RowLog } from './row-log.ts';
@@ -21,6 +22,8 @@ export type PatternChunk = {
   readonly rows: Int32Array;
   readonly records: Records | undefined;
 };
+
+const placeScratch = new Scratch(Int32Array);
 
 class NumberList {
   length = 0;
@@ -66,7 +69,8 @@ export class TapeWriter {
   /** Empties the tape. */
   cut(time: number, log: RowLog, sortWidth: number): PatternChunk {
     const ids = this.#keys.take();
-    const { distinct, places } = distinctRows(this.rows.take(), log);
+    const rows = indicesOf(this.rows.take(), log);
+    const distinct = renumber(rows, placeScratch.take(log.end - log.base));
     const chunk = {
       time,
       times: this.#times.take(),
@@ -75,29 +79,18 @@ export class TapeWriter {
       undecided: this.#undecided,
       numbers: this.numbers.take(),
       values: this.values,
-      rows: places,
-      records: log.records.copy(distinct),
+      rows,
+      records: log.recordsAt(distinct),
     };
     [this.values, this.#undecided] = [[], []];
     return chunk;
   }
 }
 
-const placeScratch = new Scratch(Int32Array);
-
-/** Each of the rows once, and where each of those given stands among them. */
-function distinctRows(rows: Float64Array, { base, end }: RowLog): { distinct: Float64Array; places: Int32Array } {
-  // A known place counts only if it leads back to its row, so the scratch need not be cleared.
-  const known = placeScratch.take(end - base);
-  const distinct = new Float64Array(rows.length);
-  const places = new Int32Array(rows.length);
-  let count = 0;
-  for (let i = 0; i < rows.length; i++) {
-    const at = rows[i] - base;
-    if (known[at] >= count || distinct[known[at]] !== rows[i]) distinct[(known[at] = count++)] = rows[i];
-    places[i] = known[at];
-  }
-  return { distinct: distinct.subarray(0, count), places };
+function indicesOf(rows: Float64Array, { base }: RowLog): Int32Array {
+  const indices = new Int32Array(rows.length);
+  for (let at = 0; at < rows.length; at++) indices[at] = rows[at] - base;
+  return indices;
 }
 
 /** Gives back what was written, in the same order. */

@@ -75,7 +75,7 @@ export class Distribution {
   }
 }
 
-export const DISTRIBUTION_FORM = /^\s*([A-Za-z]\w*)\s*\(([^()]*)\)\s*$/;
+const DISTRIBUTION_FORM = /^\s*([A-Za-z]\w*)\s*\(([^()]*)\)\s*$/;
 const NUMBER = /^\s*[+-]?(\d+(\.\d*)?|\.\d+)([eE][+-]?\d+)?\s*$/;
 export const BUILT_IN = new Map([
   ['Normal', 'Normal'],

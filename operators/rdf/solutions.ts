@@ -14,7 +14,7 @@ export interface Solutions {
 /** The one solution that binds nothing. */
 export const UNIT: Solutions = { length: 1, columns: new Map() };
 
-export const MOST_SOLUTIONS = 2 ** 24;
+const MOST_SOLUTIONS = 2 ** 24;
 
 export function checkSize(length: number): void {
   if (length <= MOST_SOLUTIONS) return;

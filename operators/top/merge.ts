@@ -1,8 +1,7 @@
 import { concat, take, type Coded } from '../../protocol/columns.ts';
 import type { Row } from '../../protocol/records.ts';
 import { Program } from '../expressions/code.ts';
-import { sortedOrder } from '../front/sorting.ts';
-import { orderByKeys } from '../keys/key-order.ts';
+import { keyCode, orderByTimeAndKey } from '../keys/answer-keys.ts';
 import type { Timeline } from '../time/timeline.ts';
 import type { TopAnswer } from './answer.ts';
 import type { TopChunk } from './listings.ts';
@@ -21,7 +20,7 @@ export class Merger {
     this.#timeline = timeline;
     this.#shown = shown;
     const program = new Program();
-    const fields = names.map((name, at) => [name, `keys[${at}].values[keys[${at}].codes[i]]`] as const);
+    const fields = names.map((name, at) => [name, keyCode('keys', at)] as const);
     this.#partitionAt = program.build('keys, i', `return Object.freeze(${program.object(fields)});`);
   }
 
@@ -35,9 +34,8 @@ export class Merger {
     const keys = chunks[0].keys.map((_, at) =>
       concat(chunks.map((chunk) => take(chunk.keys[at], chunk.listings.partitions))),
     );
-    const byKey = orderByKeys(keys, answers.length);
-    const byTime = sortedOrder(take(times, byKey));
-    return answers.map((_, at) => answers[byKey[byTime[at]]]);
+    const order = orderByTimeAndKey(times, keys);
+    return answers.map((_, at) => answers[order[at]]);
   }
 
   #addAnswers({ listings, keys, shown }: TopChunk, answers: Answer[]): void {

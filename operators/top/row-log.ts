@@ -1,4 +1,5 @@
-import { concat, take, takeCodes, withRoom, type Column } from '../../protocol/columns.ts';
+import { take, takeCodes, withRoom, type Column } from '../../protocol/columns.ts';
+import { ColumnLog } from '../column-log.ts';
 import type { Design } from './design.ts';
 import type { Rows } from './ranking.ts';
 
@@ -22,7 +23,7 @@ export class RowLog implements Rows {
   ends: Float64Array | undefined;
   readonly traits: Float64Array[] = [];
   partitions: Int32Array = new Int32Array(0);
-  readonly #pieces: { readonly start: number; readonly shown: readonly Column[] }[] = [];
+  readonly #shown: ColumnLog[] = [];
   readonly #traitsOf: ReturnType<Design['traitReader']>;
 
   constructor({ hasAlternatives, window, takesAnyOrder, traitReader }: Design) {
@@ -44,7 +45,7 @@ export class RowLog implements Rows {
     this.#traitsOf(shown).forEach((trait, at) =>
       (this.traits[at] = withRoom(this.traits[at] ?? new Float64Array(0), length)).set(trait, start),
     );
-    this.#pieces.push({ start, shown });
+    shown.forEach((column, at) => (this.#shown[at] ??= new ColumnLog()).append(column));
   }
 
   take(rows: Int32Array): LoggedRows {
@@ -59,22 +60,6 @@ export class RowLog implements Rows {
   }
 
   shownOf(rows: Int32Array): Column[] {
-    const pieces = this.#pieces;
-    const join = (all: (readonly Column[])[]): Column[] =>
-      (all[0] ?? []).map((_, at) => concat(all.map((columns) => columns[at])));
-    if (rows.some((row, at) => at > 0 && row < rows[at - 1]))
-      return join(pieces.map(({ shown }) => shown)).map((column) => take(column, rows));
-    // Rows in rising order cost only the pieces that they are in.
-    const taken: Column[][] = [];
-    for (let from = 0, to = 0, piece = 0; from < rows.length; from = to) {
-      while (piece + 1 < pieces.length && pieces[piece + 1].start <= rows[from]) piece++;
-      const { start, shown } = pieces[piece];
-      const end = pieces[piece + 1]?.start ?? this.length;
-      while (to < rows.length && rows[to] < end) to++;
-      const own = rows.slice(from, to);
-      for (let at = 0; at < own.length; at++) own[at] -= start;
-      taken.push(shown.map((column) => take(column, own)));
-    }
-    return join(taken);
+    return rows.length > 0 ? this.#shown.map((column) => column.take(rows)) : [];
   }
 }

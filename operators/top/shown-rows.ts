@@ -1,5 +1,5 @@
 import type { Coded, Column, Value } from '../../protocol/columns.ts';
-import { Records, type Row } from '../../protocol/records.ts';
+import type { Records, Row } from '../../protocol/records.ts';
 import type { Named } from '../../protocol/syntax/tree.ts';
 import { presenter } from '../expressions/conversions.ts';
 import type { Slot } from '../front/batch.ts';
@@ -65,9 +65,4 @@ export function shownRows(
       );
     },
   };
-}
-
-/** The same column, without its hold on whole batches. */
-export function compacted(column: Column): Column {
-  return column instanceof Records ? column.compact() : column;
 }

@@ -1,11 +1,11 @@
 import { sequence, take, takeCodes, type Coded, type Column } from '../../protocol/columns.ts';
+import { compacted } from '../column-log.ts';
 import { probabilitiesOf, takeRows, type Batch, type Slot } from '../front/batch.ts';
 import { bucket, group, keyFrom, type Groups } from '../keys/grouping.ts';
 import { ownersOf } from '../keys/key-groups.ts';
+import { deal, numbered } from '../numbering.ts';
 import { Scratch } from '../scratch.ts';
 import type { Design } from './design.ts';
-import { deal, numbered } from './numbering.ts';
-import { compacted } from './shown-rows.ts';
 import { thin } from './thinning.ts';
 
 /** What is left of a batch for one owner. */

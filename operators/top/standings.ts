@@ -1,16 +1,16 @@
 import { positionsOf, sequence, take, takeCodes, withRoom, type Coded } from '../../protocol/columns.ts';
+import { compacted } from '../column-log.ts';
 import { sortedOrder } from '../front/sorting.ts';
 import { countUpTo } from '../front/span.ts';
 import { group } from '../keys/grouping.ts';
 import { ownersOf } from '../keys/key-groups.ts';
 import { KeyTable } from '../keys/key-table.ts';
+import { deal, numbered, renumber } from '../numbering.ts';
 import { Scratch } from '../scratch.ts';
 import type { Design } from './design.ts';
 import { Leaderboard } from './leaderboard.ts';
 import { ListingLog, type Listings, type TopChunk } from './listings.ts';
-import { deal, numbered, renumber } from './numbering.ts';
 import { RowLog, type LoggedRows } from './row-log.ts';
-import { compacted } from './shown-rows.ts';
 import { thin } from './thinning.ts';
 
 /** Some partitions: the rows that a later window could need, and the answers that have yet to leave. */

@@ -21,7 +21,7 @@ export function textIn(literal: string): string {
 }
 
 /** Nothing, `@tag` or `^^datatype`. */
-export function suffixOf(literal: string): string {
+function suffixOf(literal: string): string {
   return literal.slice(literal.lastIndexOf('"') + 1);
 }
 

@@ -3,7 +3,7 @@ import { UNITS, unitFromName, type Duration } from '../time/durations.ts';
 import { Cursor } from './cursor.ts';
 import { nameOf, textOf, type Call, type Expression, type Named, type Placed, type Step } from './tree.ts';
 
-export const MAX_NESTING = 200;
+const MAX_NESTING = 200;
 
 /** How tightly each infix operator binds. */
 const [OR, AND, NOT, COMPARISON, NOISE, JOIN, SUM, PRODUCT, SIGN, POWER] = [1, 2, 3, 4, 5, 6, 7, 8, 9, 10];

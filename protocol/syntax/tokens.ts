@@ -1,6 +1,6 @@
 import { QueryError, errorAt, type Place } from '../errors.ts';
 
-export const MAX_QUERY_LENGTH = 100_000;
+const MAX_QUERY_LENGTH = 100_000;
 
 export interface Token {
   /** A `word` may be a keyword; a `name` was in double quotes, and never is. */

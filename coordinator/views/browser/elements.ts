@@ -63,6 +63,26 @@ export class Pager {
   }
 }
 
+/** A search box over a list of answers. */
+export class Search<Answer> {
+  readonly #input = element('input', { type: 'search', placeholder: 'Find a value', ariaLabel: 'Find a value' });
+  readonly root = box('row', this.#input);
+  readonly #draw: (found: readonly Answer[]) => void;
+  #answers: readonly Answer[] = [];
+
+  /** `draw` is given the answers that hold the text, whenever either changes. */
+  constructor(draw: (found: readonly Answer[]) => void) {
+    this.#draw = draw;
+    this.#input.oninput = () => this.show();
+  }
+
+  show(answers: readonly Answer[] = this.#answers): void {
+    this.#answers = answers;
+    const sought = this.#input.value.toLowerCase();
+    this.#draw(sought ? answers.filter((each) => JSON.stringify(each).toLowerCase().includes(sought)) : answers);
+  }
+}
+
 /** One way to show answers. It keeps what the reader has chosen when it is shown more. */
 export interface View<Answer> {
   readonly root: HTMLElement;

@@ -1,24 +1,18 @@
 /** Any answers as a table. It is the view of RDF answers. */
 import { columnsAcross, flatten, type Layout } from '../../../protocol/output/layout.ts';
-import { Pager, box, element, note, table, type View } from './elements.ts';
+import { Pager, Search, box, note, table, type View } from './elements.ts';
 import { exact, rounded } from './wording.ts';
 
 export class ListingView implements View<object> {
-  readonly #search = element('input', { type: 'search', placeholder: 'Find a value', ariaLabel: 'Find a value' });
-  readonly #rows = box('listing');
-  readonly root = box('', box('row', this.#search), this.#rows);
   readonly #pager = new Pager(25);
-  #answers: readonly object[] = [];
-
-  constructor() {
-    this.#search.oninput = () => this.show(this.#answers);
-  }
+  readonly #rows = box('listing');
+  readonly #search = new Search<object>((found) =>
+    this.#pager.show(found, (page) => (page.length > 0 ? tableOf(page) : note('No answer holds that.')), this.#rows),
+  );
+  readonly root = box('', this.#search.root, this.#rows);
 
   show(answers: readonly object[]): void {
-    this.#answers = answers;
-    const sought = this.#search.value.toLowerCase();
-    const found = sought ? answers.filter((each) => JSON.stringify(each).toLowerCase().includes(sought)) : answers;
-    this.#pager.show(found, (page) => (page.length > 0 ? tableOf(page) : note('No answer holds that.')), this.#rows);
+    this.#search.show(answers);
   }
 }
 

@@ -3,7 +3,20 @@ import * as Plot from '@observablehq/plot';
 import type { ExistsAnswer, MatchAnswer, PatternFactor } from '../../../operators/answers.ts';
 import { grouped } from '../../../protocol/errors.ts';
 import { ACCENT, chart, positionOf, timeAxis } from './chart.ts';
-import { Pager, bar, box, button, card, element, fill, note, table, type Child, type View } from './elements.ts';
+import {
+  Pager,
+  Search,
+  bar,
+  box,
+  button,
+  card,
+  element,
+  fill,
+  note,
+  table,
+  type Child,
+  type View,
+} from './elements.ts';
 import { exact, pairs, rounded, shortened } from './wording.ts';
 
 /** RETURN may leave out all but the time and the confidence. */
@@ -15,28 +28,24 @@ const DRAWN = 2000;
 const partitionOf = ({ partition }: Match): string => pairs(partition ?? {});
 
 export class MatchesView implements View<Match> {
-  readonly #search = element('input', { type: 'search', placeholder: 'Find a value', ariaLabel: 'Find a value' });
+  readonly #search = new Search<Match>((found) => this.#draw(found));
   readonly #timeline = box('');
   readonly #list = box('');
   readonly #reasons = box('reasons');
   readonly root = box(
     'stack',
-    card('Timeline', box('row', this.#search), this.#timeline),
+    card('Timeline', this.#search.root, this.#timeline),
     box('columns', card('Likeliest first', this.#list), card('Why this confidence', this.#reasons)),
   );
   readonly #pager = new Pager(10);
   readonly #reasonPager = new Pager(20);
-  #matches: readonly Match[] = [];
   #chosen: Match | undefined;
 
-  constructor() {
-    this.#search.oninput = () => this.show(this.#matches);
+  show(matches: readonly Match[]): void {
+    this.#search.show(matches);
   }
 
-  show(matches: readonly Match[]): void {
-    this.#matches = matches;
-    const sought = this.#search.value.toLowerCase();
-    const found = sought ? matches.filter((match) => JSON.stringify(match).toLowerCase().includes(sought)) : matches;
+  #draw(found: readonly Match[]): void {
     const ranked = found.toSorted((a, b) => b.confidence - a.confidence);
     if (ranked.length === 0) {
       for (const part of [this.#list, this.#reasons]) fill(part);
@@ -45,7 +54,7 @@ export class MatchesView implements View<Match> {
     const chosen = this.#chosen && ranked.includes(this.#chosen) ? this.#chosen : ranked[0];
     const choose = (match: Match): void => {
       this.#chosen = match;
-      this.show(this.#matches);
+      this.#search.show();
     };
     const row = (match: Match): Child[] => [
       button(exact(match.time), () => choose(match), match === chosen ? 'name chosen' : 'name'),

@@ -9,7 +9,7 @@ import type { Thread, Threads } from './threads.ts';
 export const MAX_STATES = 256;
 
 /** What a true row with certain marks does in each state. State 0 is the one before any row. */
-export interface Letter {
+interface Letter {
   readonly next: number[];
   readonly completes: boolean[];
 }

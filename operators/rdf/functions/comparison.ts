@@ -10,7 +10,7 @@ export function truthOf(term: Term | undefined): boolean | undefined {
   return term.kind === Kind.STRING ? term.text !== '' : undefined;
 }
 
-export function areSame(a: Term, b: Term): boolean {
+function areSame(a: Term, b: Term): boolean {
   if (a.kind !== b.kind) return false;
   if (a.kind === Kind.TRIPLE) return a.parts.every((part, at) => areSame(part, b.parts[at]));
   return a === b || (a.text === b.text && a.datatype === b.datatype && a.tag === b.tag);

@@ -24,7 +24,7 @@ export class Moment {
 }
 
 /** What is known of a call before any solution is. */
-export interface Site {
+interface Site {
   readonly constants: readonly (Term | undefined)[];
   readonly moment: Moment;
   /** Runs `work` now, and blames an argument for a `ValueError`. */

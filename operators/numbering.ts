@@ -1,6 +1,6 @@
 /** Rows and partitions are numbered afresh whenever some of them go their own way. */
-import { sequence, takeCodes } from '../../protocol/columns.ts';
-import { bucket } from '../keys/grouping.ts';
+import { sequence, takeCodes } from '../protocol/columns.ts';
+import { bucket } from './keys/grouping.ts';
 
 /** Writes each item's place among them to `places`, and gives them back. */
 export function numbered(items: Int32Array, places: Int32Array): Int32Array {

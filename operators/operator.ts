@@ -49,6 +49,12 @@ export interface Operator<Part extends Table = Table, Chunk extends Answers = An
 
   /** The sentence that tells the user of a total from `State.tallies`. */
   describeTally?(name: string, count: number): string;
+
+  /** In place of `describeTally`, where what the user should hear follows from all the totals together. */
+  conclude?(tallies: Readonly<Record<string, number>>): string[];
+
+  /** Given the encoded key groups of a checkpoint, perhaps of an earlier release, moves rows whose group has changed. */
+  upgrade?(keyGroups: readonly Uint8Array[]): readonly Uint8Array[];
 }
 
 export interface DrillRequest {

@@ -2,6 +2,8 @@
 import type { Call, Expression } from '../../protocol/syntax/tree.ts';
 import { isNull, nullOf, type Code, type Type } from './code.ts';
 import type { Compiler, Form } from './compiler.ts';
+import { equatable } from './conditions.ts';
+import { compareSpelled } from './spelling.ts';
 import { choiceOf } from './uncertain.ts';
 
 /** The operands that can be the call's result. */
@@ -29,9 +31,13 @@ function extreme(operator: '<=' | '>='): Form {
     const codes = results(call, compiler, wanted, compiler.looseKind(call) ?? 'number');
     const { type } = codes[0];
     const [best, next] = [compiler.program.temporary(), compiler.program.temporary()];
+    const stays =
+      type === 'text' && compiler.looseKind(call)
+        ? `${compiler.program.call(compareSpelled, best, next)} ${operator} 0`
+        : `${best} ${operator} ${next}`;
     const steps = codes.map((code, at) => {
       if (code.noise) compiler.any(call.operands[at]);
-      return `${next} = ${code.js}, ${best} = ${isNull(next, type)} || (!(${isNull(best, type)}) && ${best} ${operator} ${next}) ? ${best} : ${next}`;
+      return `${next} = ${code.js}, ${best} = ${isNull(next, type)} || (!(${isNull(best, type)}) && ${stays}) ? ${best} : ${next}`;
     });
     return { type, js: `(${best} = ${nullOf(type).js}, ${steps.join(', ')})` };
   };
@@ -56,6 +62,8 @@ export const CHOICES: Record<string, Form> = {
     compiler.expectOperands(call, 2);
     const [code, unwanted] = results(call, compiler, wanted);
     const value = compiler.program.temporary();
-    return choiceOf([`((${value} = ${code.js}) === ${unwanted.js})`], [nullOf(code.type), { ...code, js: value }]);
+    const held = { ...code, js: value };
+    const [left, right] = equatable(call.operands, [held, unwanted], compiler);
+    return choiceOf([`(${value} = ${code.js}, ${left.js} === ${right.js})`], [nullOf(code.type), held]);
   },
 };

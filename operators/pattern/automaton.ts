@@ -1,5 +1,7 @@
 /** A pattern as the stages that a run goes through: the paper's automaton, with its conditions compiled. */
+import type { Value } from '../../protocol/columns.ts';
 import { Program } from '../expressions/code.ts';
+import { respelledValue } from '../expressions/spelling.ts';
 import type { Carried } from './carried.ts';
 import type { Condition, Moment } from './conditions.ts';
 import { EventNames } from './event-names.ts';
@@ -83,9 +85,11 @@ export function stagesOf(
   const { components, positives, strategy } = syntax;
   const program = new Program();
   const onOffer = <T>(body: string): OnOffer<T> => program.build('log, run, row, marks', body);
+  const { zone } = carried.scope.reading;
+  const agree = (a: Value, b: Value): boolean => a === b || respelledValue(a, zone) === respelledValue(b, zone);
   const agreement = (checksAgreement ? syntax.agreed : [])
     .map((column) => carried.key(column))
-    .map((column) => `${column('row').js} === ${column('run.start').js}`);
+    .map((column) => program.call(agree, column('row').js, column('run.start').js));
 
   const conditions = (subject: Component, moments: Moment[], bound: number, offeredTo?: Component): string[] => {
     const names = new EventNames(carried, components, { bound, offeredTo }, program);

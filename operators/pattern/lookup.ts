@@ -1,4 +1,5 @@
 import { isCall } from '../../protocol/syntax/tree.ts';
+import { equatable } from '../expressions/conditions.ts';
 import type { Condition } from './conditions.ts';
 import type { EventNames } from './event-names.ts';
 import { isOfElement, mentionsIn } from './mentions.ts';
@@ -27,7 +28,7 @@ export function lookupFor(
       (side) => side.length > 0 && side.every((each) => each.component !== component && !isOfElement(each)),
     );
     if (ofRow < 0 || ofRun < 0) continue;
-    const codes = compiler.alike(expression.operands, 'text');
+    const codes = equatable(expression.operands, compiler.alike(expression.operands, 'text'), compiler);
     return {
       wanted: compiler.program.build('log, run', `return ${codes[ofRun].js};`),
       offered: compiler.program.build('log, row', `return ${codes[ofRow].js};`),

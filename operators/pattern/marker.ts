@@ -4,11 +4,13 @@ import type { Batch, Slot } from '../front/batch.ts';
 import { missingPart } from '../front/defaults.ts';
 import type { Scope } from '../front/scope.ts';
 import { overInput, type Condition } from './conditions.ts';
+import { EventTypes } from './event-types.ts';
 import { PRESENT } from './marks.ts';
 import { joined, type Component, type PatternSyntax } from './syntax.ts';
 
 /** Works out, a column at a time, which components each row could fit by itself. */
 export class Marker {
+  readonly types: EventTypes;
   readonly #components: readonly Component[];
   readonly #type: Slot<Coded> | undefined;
   readonly #tests: readonly { bit: number; holds: Slot<Float64Array> }[];
@@ -18,6 +20,7 @@ export class Marker {
   constructor({ components, strategy }: PatternSyntax, conditions: readonly Condition[], scope: Scope) {
     const typed = components.find(({ types }) => types);
     if (typed && !scope.from.type) throw missingPart('type', scope.columns, typed.place);
+    this.types = new EventTypes(components);
     this.#components = components;
     this.#type = typed && scope.from.type && scope.key(scope.from.type);
     this.#common = components.reduce(
@@ -42,6 +45,10 @@ export class Marker {
     else marks.fill(this.#common);
     for (const { bit, holds } of this.#tests) clearUnless(holds.of(batch), bit, marks);
     return marks;
+  }
+
+  typesIn(batch: Batch): string[] | undefined {
+    return this.#type && this.types.among(this.#type.of(batch).values);
   }
 
   /** All the marks that a row can have, or undefined if there are more than `most`. */

@@ -1,6 +1,7 @@
 import type { Coded } from '../../protocol/columns.ts';
 import type { Records } from '../../protocol/records.ts';
-import type { Batch } from '../front/batch.ts';
+import { concatRows, type Batch } from '../front/batch.ts';
+import { sortByTime } from '../front/sorting.ts';
 
 /** Rows as an owner takes them, and as it saves them. */
 export type PatternRows = {
@@ -22,8 +23,15 @@ export type PatternRows = {
 export type PatternPart = {
   readonly batchLength: number;
   readonly cuts: Float64Array;
+  /** The first owner hears which types the batch had. */
+  readonly types?: readonly string[] | undefined;
   readonly rows?: PatternRows | undefined;
 };
+
+/** Saved rows as one, in time order. There must be some. */
+export function joinRows(saved: readonly PatternRows[]): PatternRows {
+  return rowsFromBatch(sortByTime(concatRows(saved.map(batchFromRows))), saved[0]);
+}
 
 /** The same rows in the shape that can be joined, sorted and taken from. */
 export function batchFromRows({ times, probabilities, marks, keys, numbers, values, records }: PatternRows): Batch {

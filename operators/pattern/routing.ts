@@ -1,13 +1,14 @@
 /** Which rows can bear on one another, and so must meet at one owner. */
 import type { Coded } from '../../protocol/columns.ts';
-import type { Slot } from '../front/batch.ts';
+import { inStandardSpelling } from '../expressions/spelling.ts';
+import type { Batch, Slot } from '../front/batch.ts';
 import type { Scope } from '../front/scope.ts';
 import { sortConditions, type Conditions } from './conditions.ts';
 import type { PatternSyntax } from './syntax.ts';
 
 export interface Routing extends Conditions {
   /** Rows that differ in any of these never bear on one another. The partition's come first. */
-  readonly keys: readonly Slot<Coded>[];
+  readonly keys: readonly Pick<Slot<Coded>, 'of'>[];
   /** With no such columns, stretches of time take their place as the one key. */
   readonly isByTime: boolean;
   /** How many columns a key has, and how many of them choose the owner. */
@@ -24,14 +25,16 @@ export function routingOf(syntax: PatternSyntax, scope: Scope): Routing {
   // Under contiguity, a row with another value can be in the way, so it cannot be sent elsewhere.
   const checksAgreement = agreed.length > 0 && (isOneKey || strategy === 'STRICT_CONTIGUITY');
   const conditions = sortConditions(syntax, !isOneKey && !strategy.endsWith('CONTIGUITY'));
-  const keys = [
-    ...[...partition.map(({ expression }) => expression), ...(checksAgreement ? [] : agreed)].map((column) =>
-      scope.key(column),
-    ),
+  const tied = [
+    ...(checksAgreement ? [] : agreed).map((column) => scope.key(column)),
     ...conditions.equated.map((column) => {
       const compiler = scope.compiler();
       return scope.request(compiler.coded(compiler.any(column, 'text'), column));
     }),
+  ];
+  const keys = [
+    ...partition.map(({ expression }) => scope.key(expression)),
+    ...tied.map((key) => ({ of: (batch: Batch) => inStandardSpelling(key.of(batch), scope.reading.zone) })),
   ];
   const isByTime = keys.length === 0 && !waits && !every;
   const keyWidth = keys.length + +isByTime;

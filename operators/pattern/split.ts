@@ -41,10 +41,12 @@ export class Splitter {
     if (isByTime) all = shardByTime(all, batch.times, this.#window);
     if (batch.objects) all = markAlternatives(all, batch.objects);
 
-    if (owners === 1) return [{ batchLength, cuts, rows: this.#rowsOf(batch, all, true) }];
-    return rowsByOwner(all.keys.slice(0, routeWidth), all.rows.length, owners).map((own) => ({
+    const types = this.#marker.typesIn(batch);
+    if (owners === 1) return [{ batchLength, cuts, types, rows: this.#rowsOf(batch, all, true) }];
+    return rowsByOwner(all.keys.slice(0, routeWidth), all.rows.length, owners).map((own, owner) => ({
       batchLength,
       cuts,
+      types: owner === 0 ? types : undefined,
       rows: this.#rowsOf(batch, narrow(all, own), false),
     }));
   }

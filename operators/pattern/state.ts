@@ -1,15 +1,14 @@
 import { takeCodes } from '../../protocol/columns.ts';
-import { concatRows } from '../front/batch.ts';
-import { sortByTime } from '../front/sorting.ts';
 import { countUpTo } from '../front/span.ts';
 import { KEY_GROUPS, rowsByOwner } from '../keys/key-groups.ts';
 import type { Progress, State } from '../operator.ts';
+import type { EventTypes } from './event-types.ts';
 import type { Fields } from './fields.ts';
 import type { Finder, Findings } from './finder.ts';
 import type { Having } from './having.ts';
 import { Intake } from './intake.ts';
 import { MUTE } from './marks.ts';
-import { batchFromRows, rowsFromBatch, type PatternPart, type PatternRows } from './part.ts';
+import { joinRows, type PatternPart, type PatternRows } from './part.ts';
 import type { Routing } from './routing.ts';
 import { RowLog } from './row-log.ts';
 import type { Run } from './run.ts';
@@ -19,6 +18,7 @@ import { TapeWriter, type PatternChunk } from './tape.ts';
 export interface Design {
   readonly syntax: PatternSyntax;
   readonly routing: Routing;
+  readonly types: EventTypes;
   readonly having: Having;
   readonly fields: Fields;
   /** Whether anything walks along the rows of a key. */
@@ -30,7 +30,7 @@ const FEW_KEYS = 4096;
 
 /** An owner's rows of the last window. A snapshot is just those rows: runs are made again by going through them. */
 export class PatternState implements State<PatternPart, PatternChunk>, Findings {
-  readonly tallies = { waiting: 0 };
+  readonly tallies: Record<string, number> = { waiting: 0 };
   readonly #design: Design;
   readonly #tape = new TapeWriter();
   #log!: RowLog;
@@ -47,7 +47,8 @@ export class PatternState implements State<PatternPart, PatternChunk>, Findings 
     this.#restore(snapshots);
   }
 
-  apply({ rows, cuts, batchLength }: PatternPart): void {
+  apply({ rows, cuts, batchLength, types }: PatternPart): void {
+    if (types) this.#design.types.note(types, this.tallies);
     if (rows) this.#intake.add(rows, this.#position);
     this.#position += batchLength;
     for (const cut of cuts) this.#cuts.push(cut);
@@ -130,7 +131,6 @@ export class PatternState implements State<PatternPart, PatternChunk>, Findings 
     this.#finder = this.#design.finder(this.#log, this);
     this.#intake = new Intake(this.#log);
     this.#next = 0;
-    if (saved.length > 0)
-      this.#intake.add(rowsFromBatch(sortByTime(concatRows(saved.map(batchFromRows))), saved[0]), 0);
+    if (saved.length > 0) this.#intake.add(joinRows(saved), 0);
   }
 }

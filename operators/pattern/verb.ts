@@ -19,6 +19,7 @@ import { Matcher } from './matcher.ts';
 import { unknownEvent } from './mentions.ts';
 import { mergeChunks } from './merge.ts';
 import type { PatternPart, PatternRows } from './part.ts';
+import { respelled } from './respelling.ts';
 import { routingOf, type Routing } from './routing.ts';
 import { Splitter } from './split.ts';
 import { PatternState, type Design } from './state.ts';
@@ -49,6 +50,7 @@ function patternOperator(syntax: PatternSyntax, scope: Scope): Operator<PatternP
   const design: Design = {
     syntax,
     routing,
+    types: marker.types,
     having,
     fields,
     chainsKeys: syntax.isExists || !!fields.explained || routing.tests.some(({ moment }) => moment === 'match'),
@@ -67,8 +69,13 @@ function patternOperator(syntax: PatternSyntax, scope: Scope): Operator<PatternP
     split: (batch, owners) => splitter.split(batch, owners),
     createState: (snapshots) => new PatternState(design, snapshots as PatternRows[]),
     merge: (chunks) => mergeChunks(chunks, fields, scope.typing),
-    describeTally: (_, count) =>
-      `Left out ${plural(count, 'possible answer')} whose window was still open when the input ended.`,
+    upgrade: (keyGroups) => respelled(keyGroups, syntax.partition.length, routing, scope.reading.zone),
+    conclude: (tallies) => [
+      ...marker.types.remarksOn(tallies),
+      ...(tallies.waiting > 0
+        ? [`Left out ${plural(tallies.waiting, 'possible answer')} whose window was still open when the input ended.`]
+        : []),
+    ],
   };
 }
 

@@ -56,6 +56,73 @@ test.each([
   ['CONF(0 ± 1 > 10) * 1e24', 7.619853024160525],
 ])('%s is %j', async (expression, expected) => expectClose(await valueOf(expression), expected, 1e-12));
 
+const PAIRS = [
+  ['1.0', '1', true],
+  ['2.50', '2.5', true],
+  ['-0.0', '0', true],
+  ['1e-05', '0.00001', true],
+  ['+3', '3.', true],
+  ['"1,50"', '1.5', true],
+  ['12345678901234567890.0', '12345678901234567890', true],
+  ['2024-03-01', '2024-03-01T01:00:00.000+01:00', true],
+  ['NA', 'NA', true],
+  ['007', '7', false],
+  ['0e12', '0e34', false],
+  ['12e3', '120e2', false],
+  ['12345678901234567890', '12345678901234567891', false],
+  ['2024-03-01T00:00:00.0000001Z', '2024-03-01T00:00:00.0000002Z', false],
+  ['10', '1', false],
+  ['word', '1', false],
+  ['', '1', null],
+];
+
+async function valuesOf(expression, pairs) {
+  const input = fileWith(`time,a,b\n${pairs.map(([a, b], time) => `${time},${a},${b}\n`).join('')}`);
+  const answers = await answersOf(
+    `PATTERN SEQ(ANY e) WITHIN 1 RETURN ${expression.replaceAll(/\b[ab]\b/g, 'e.$&')}`,
+    input,
+  );
+  const cells = await answersOf(`TREND 1 PER 1 BY time AS at, (${expression}) AS x`, input);
+  const values = cells.map(({ cell }) => cell.x);
+  expect(answers.map((answer) => Object.values(answer)[0])).toEqual(values);
+  return values;
+}
+
+test.each([
+  'a = b',
+  'NOT a <> b',
+  "a IN (b, 'other')",
+  'COALESCE(a, a) = b',
+  'IF(a IS NULL, NULL, CASE a WHEN b THEN TRUE ELSE FALSE END)',
+  'IF(a IS NULL, NULL, NULLIF(a, b) || 1 IS NULL)',
+])('%s goes by what two columns spell', async (expression) => {
+  const pairs = PAIRS.filter(([a]) => a !== 'NA' || !expression.includes('IS NULL'));
+  expect(await valuesOf(expression, pairs)).toEqual(pairs.map(([, , isEqual]) => isEqual));
+});
+
+test('TEXT and quotes compare the text itself, but for dates', async () => {
+  expect(await valuesOf('TEXT(a) = b', [['1.10', '1.1']])).toEqual([false]);
+  expect(await valuesOf("a = '1.1'", [['1.10', '']])).toEqual([false]);
+  const days = [
+    ['2024-03-01 00:00', ''],
+    ['2024-03-01 00:01', ''],
+  ];
+  expect(await valuesOf("a = '2024-03-01'", days)).toEqual([true, false]);
+  expect(await valuesOf("a IN ('2024-03-01', 'never')", days)).toEqual([true, false]);
+});
+
+test('numbers in columns that are mostly words are in order as numbers', async () => {
+  const pairs = [
+    ['open', 'shut'],
+    ['shut', 'open'],
+    ['on', 'off'],
+    ['9', '10'],
+    ['10', '9.5'],
+  ];
+  for (const expression of ['a < b', 'a BETWEEN a AND b', 'LEAST(a, b) = a'])
+    expect(await valuesOf(expression, pairs)).toEqual([true, false, false, true, false]);
+});
+
 test('the time zone places hours, days and times without an offset', async () => {
   const options = { timezone: 'Europe/Paris' };
   expect(await valueOf('HOUR(time)', options)).toBe(3);

@@ -128,7 +128,9 @@ export class Driver {
     if (isPausing)
       query.notify(`Paused after ${plural(ledger.stats.rows, 'row')}. The same command goes on from there${more}.`);
     else if (ledger.stats.rows === 0) query.notify('The input has no rows.');
-    return ledger.close(run.tallies);
+    const remarks = query.planFor((checkpointer.latest as Checkpoint).schema).operator.conclude?.(run.tallies);
+    for (const remark of isPausing ? [] : (remarks ?? [])) query.notify(remark);
+    return ledger.close(remarks ? {} : run.tallies);
   }
 
   /** Rethrows what another run would not cure. */
@@ -190,7 +192,7 @@ export class Driver {
         keepsLateRows: options.late !== undefined,
         onChange: () => query.gate.check(),
       },
-      state,
+      state && { ...state, keyGroups: plan.operator.upgrade?.(state.keyGroups) ?? state.keyGroups },
     ));
 
     // Without a folder, a whole input needs no checkpoints: it is read again from its start.

@@ -1,12 +1,13 @@
 /** A server in a process of its own, and a client that costs little. */
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
+import { mkdtempSync } from 'node:fs';
 import { Agent, request, type IncomingMessage } from 'node:http';
 import { text } from 'node:stream/consumers';
 import { CLI, temporaryPath } from '../command.ts';
 
-export async function serve() {
-  const child = spawn(process.execPath, [CLI, 'serve', '--port', '0', '--state', temporaryPath('server')]);
+export async function serve(nodeOptions: readonly string[] = []) {
+  const child = spawn(process.execPath, [...nodeOptions, CLI, 'serve', '--port', '0', '--state', mkdtempSync(temporaryPath('server-'))]);
   process.on('exit', () => child.kill('SIGKILL'));
   const [url] = /http\S+/.exec(String(await once(child.stderr, 'data'))) as RegExpExecArray;
   const agent = new Agent({ keepAlive: true });

@@ -1,7 +1,8 @@
 /** Whatever happens to a run, its answers are those of a clean one. `CRASH_RUNS=50` tries that many a family. */
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { existsSync, mkdtempSync, readFileSync, readdirSync, statSync, truncateSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdtempSync, readFileSync, readdirSync, rmSync, statSync, truncateSync, writeFileSync } from 'node:fs';
+import { constants } from 'node:os';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { describe, expect, test } from 'vitest';
@@ -55,19 +56,26 @@ describe.each(Object.entries(FAMILIES))('%s', (_, { streamOf, queries }) => {
   const file = fileWith(header + rows.join(''), extension);
   const clean = (at) => answersOf(queries[at], file);
   const seeds = Array.from({ length: RUNS }, (__, at) => FIRST_SEED + at);
+  const stops = [...seeds.map((seed) => ['SIGKILL', seed]), ['SIGTERM', FIRST_SEED + queries.length]];
 
-  test.each(seeds)('killed at random, and resumed on other workers: seed %i', async (seed) => {
+  test.each(stops)('stopped by %s at random, and resumed on other workers: seed %i', async (signal, seed) => {
     const die = dice(seed);
     const [at, isPiped] = [die.below(queries.length), seed % 2 === 1];
     const state = join(mkdtempSync(join(folder, 'crash-')), 'state');
     const output = `${state}.ndjson`;
-    const args = () => ['-e', queries[at], isPiped ? '-' : file, '--workers', String(die.below(4)), '--output', output];
-    const kill = async (child) => {
-      await sleep(die.below(300));
-      child.kill(die.pick(['SIGKILL', 'SIGKILL', 'SIGKILL', 'SIGTERM']));
+    let workers = die.below(4);
+    const args = () => {
+      workers = (workers + 1 + die.below(3)) % 4;
+      return ['-e', queries[at], isPiped ? '-' : file, '--workers', String(workers), '--output', output];
     };
-
-    const first = await run(state, args(), { input: header + rows.join(''), meddle: kill });
+    // A run that ends before its signal shows nothing, so it is done again with an earlier one.
+    let first;
+    for (let delay = die.below(400); !first || first.status === 0; delay >>= 1) {
+      for (const path of [state, output]) rmSync(path, { recursive: true, force: true });
+      const meddle = (child) => sleep(delay).then(() => child.kill(signal));
+      first = await run(state, args(), { input: header + rows.join(''), meddle });
+    }
+    expect(first.signal ?? first.status, first.stderr).toBeOneOf([signal, 128 + constants.signals[signal]]);
     if (die.chance(0.3)) damageNewestCheckpoint(state, die);
     let input = '';
     if (isPiped) {

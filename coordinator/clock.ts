@@ -1,7 +1,9 @@
 import { NO_SPAN, joinSpans, type Span } from '../operators/front/span.ts';
 import type { Progress } from '../operators/operator.ts';
 import type { Timeline } from '../operators/time/timeline.ts';
-import type { ClockReading } from '../workers/actor.ts';
+import { DataError } from '../protocol/errors.ts';
+import type { ClockReading, LoadOrder } from '../workers/actor.ts';
+import { describeStray, joinStretches, type Fence, type Stretch } from '../workers/stretches.ts';
 
 /**
  * How a run comes to know that no earlier row will follow.
@@ -11,10 +13,29 @@ import type { ClockReading } from '../workers/actor.ts';
  */
 export type Pace = 'live' | 'hopeful' | 'patient';
 
+/** A clock as a checkpoint has it. */
+export type ClockState = {
+  readonly span: Span;
+  readonly now: number;
+  readonly stretches?: readonly Stretch[];
+};
+
+/** A whole input has rows that are too far from the others. A run with this fence finds them, to name or to skip. */
+export class Strays extends DataError {
+  readonly fence: Fence;
+
+  constructor(message: string, fence: Fence) {
+    super(message);
+    this.fence = fence;
+  }
+}
+
 export class Clock {
   readonly pace: Pace;
   span: Span = NO_SPAN;
   now = -Infinity;
+  stretches: readonly Stretch[] = [];
+  fence: Fence | undefined;
   readonly #lateness: number;
   readonly #longestJump: number;
   readonly #timeline: Timeline | undefined;
@@ -27,10 +48,11 @@ export class Clock {
   }
 
   copy(): Clock {
-    return Object.assign(new Clock(this.pace, this.#lateness, this.#longestJump, this.#timeline), {
-      span: this.span,
-      now: this.now,
-    });
+    return Object.assign(new Clock(this.pace, this.#lateness, this.#longestJump, this.#timeline), this.state);
+  }
+
+  get state(): ClockState {
+    return { span: this.span, now: this.now, stretches: this.stretches };
   }
 
   get reading(): ClockReading {
@@ -42,12 +64,29 @@ export class Clock {
     return last - Math.min(first, this.span.last > -Infinity ? this.span.last : first) > this.#longestJump;
   }
 
-  /** For a whole input of that many rows: a time at one of its ends that lies too far from the others. */
-  outlier(rows: number): number | undefined {
-    const { first, second, secondLast, last } = this.span;
-    if (!(first < last)) return undefined;
-    if (last - secondLast > this.#longestJump || last - first > this.#longestJump * rows) return last;
-    return second - first > this.#longestJump ? first : undefined;
+  /**
+   * What a worker needs to load a batch. One that is loaded again after a checkpoint is not screened again, so a fence
+   * keeps out the rows that were too far ahead: the checkpoint's span has all the others.
+   */
+  termsFor(saved: Span | undefined, latestDate = Infinity): Pick<LoadOrder, 'fence' | 'longestJump'> {
+    if (saved)
+      return {
+        fence: { first: saved.first, last: Math.min(saved.last, this.#timeline?.isDated ? latestDate : Infinity) },
+      };
+    const isCharted = this.pace !== 'live' && this.#longestJump < Infinity;
+    return { fence: this.fence, longestJump: isCharted ? this.#longestJump : undefined };
+  }
+
+  /** Takes in the stretches of one more batch. False while there is a jump, which later rows may yet fill. */
+  chart(stretches: readonly Stretch[]): boolean {
+    this.stretches = joinStretches(this.stretches.concat(stretches), this.#longestJump);
+    return this.stretches.length <= 1;
+  }
+
+  /** To be called when no more rows will come. */
+  checkForStrays(): void {
+    const [own, other] = this.stretches;
+    if (other && this.#timeline) throw new Strays(`${describeStray(other.first, this.#timeline)}.`, own);
   }
 
   /** Takes in the times of one more batch. */

@@ -3,7 +3,7 @@ import type { Plan } from '../operators/plan.ts';
 import { ManyworldsError, UsageError, errorFrom, plural } from '../protocol/errors.ts';
 import type { Schema } from '../protocol/input/schema.ts';
 import type { Row } from '../protocol/records.ts';
-import { Clock, type Pace } from './clock.ts';
+import { Clock, Strays, type Pace } from './clock.ts';
 import { WorkerDeath, type Crew } from './crew.ts';
 import type { Gate } from './gate.ts';
 import { Ledger } from './ledger.ts';
@@ -139,6 +139,8 @@ export class Driver {
     if (error instanceof ChangedInput) throw this.refusal();
     if (error instanceof OutOfOrder && latest)
       return this.#checkpointer.reset({ schema: latest.schema, pace: 'patient' });
+    if (error instanceof Strays && latest)
+      return this.#checkpointer.reset({ schema: latest.schema, pace: 'patient', fence: error.fence });
     if (!(error instanceof WorkerDeath) || this.#query.gate.error) throw error;
     // A run that got past all that the last one had been given has died of something else.
     if ((this.run?.position ?? 0) > this.#furthest) [this.#deaths, this.#furthest] = [0, this.run?.fed ?? 0];
@@ -157,7 +159,7 @@ export class Driver {
     return this.#start(this.#checkpointer.latest as Checkpoint);
   }
 
-  async #start({ schema, pace, run: state }: Checkpoint): Promise<Run> {
+  async #start({ schema, pace, fence, run: state }: Checkpoint): Promise<Run> {
     const query = this.#query;
     const { options, outbox, text } = query;
     const plan = query.planFor(schema);
@@ -176,7 +178,7 @@ export class Driver {
     };
     const clock = Object.assign(
       new Clock(pace, latenessFrom(options, timeline), longestJump(options, plan.operator), timeline),
-      state?.clock,
+      { ...state?.clock, fence },
     );
     const ledger = (this.ledger = new Ledger(plan, query, state?.accounts, this.ledger));
     this.#checkpointer.rewind();

@@ -4,6 +4,7 @@ import type { Row } from '../protocol/records.ts';
 import { spellName } from '../protocol/syntax/tokens.ts';
 import { textFromLength } from '../protocol/time/durations.ts';
 import type { Loaded, Screened, Skipped } from '../workers/actor.ts';
+import { describeStray } from '../workers/stretches.ts';
 import type { QueryOptions } from './options.ts';
 import type { Provenance } from './recovery/tape.ts';
 import type { Origin } from './sources/delivery.ts';
@@ -121,18 +122,14 @@ export class Ledger {
     this.stats.unreadable += rows;
   }
 
-  describeJump(time: number): string {
-    const shown = this.#plan.scope.requireTimeline().show(time);
-    return `The time ${shown} is so far from the others that there would be more answers between them than --max-gap allows. Put it right, or use a shorter window.`;
-  }
-
   /** The rows of the batch last entered that were too far ahead. They are as unreadable ones. */
   enterJumps({ jumps }: Screened, ceiling: number): void {
     if (!jumps) return;
+    const timeline = this.#plan.scope.requireTimeline();
     const problem =
       jumps.time > ceiling
-        ? `The time ${this.#plan.scope.requireTimeline().show(jumps.time)} is in the future. If that is meant, raise the option ahead.`
-        : this.describeJump(jumps.time);
+        ? `The time ${timeline.show(jumps.time)} is in the future. If that is meant, raise the option ahead.`
+        : `${describeStray(jumps.time, timeline)}.`;
     const message = `${this.#where(jumps.line)}: ${problem}`;
     if (this.#options.onError !== 'skip')
       throw new DataError(`${message}\n--on-error skip counts such rows and goes on.`);

@@ -1,7 +1,7 @@
 import { KEY_GROUPS, ownerOf } from '../operators/keys/key-groups.ts';
 import type { Answers, DrillRequest, Progress } from '../operators/operator.ts';
 import type { Plan } from '../operators/plan.ts';
-import { DataError, errorFrom } from '../protocol/errors.ts';
+import { errorFrom } from '../protocol/errors.ts';
 import type { Actor, Loaded, QuerySpec, Timed } from '../workers/actor.ts';
 import { Parcel } from '../workers/parcel.ts';
 import type { Clock } from './clock.ts';
@@ -139,7 +139,7 @@ export class Run {
       replayFrom: Math.max(0, Math.min(this.position - 1, this.#segmenter.oldestBatch)),
       horizon: plan.needsOrder && !isFinished ? this.#segmenter.horizonAt(clock.now) : Infinity,
       checksum: this.#checksum,
-      clock: { span: clock.span, now: clock.now },
+      clock: clock.state,
       accounts: ledger.accounts,
       tallies: this.tallies,
       keyGroups,
@@ -179,6 +179,7 @@ export class Run {
   async finish(): Promise<void> {
     const { clock, outbox } = this.#setup;
     this.#inTurn(async () => {
+      clock.checkForStrays();
       outbox.release();
       await this.#release(Infinity);
       this.#step(clock.final);
@@ -209,9 +210,10 @@ export class Run {
     const batch = this.fed;
     const worker = this.#idlest(batch);
     const { origin, startsOrigin, bytes, checksum = 0 } = event;
+    const terms = this.#setup.clock.termsFor(saved?.clock.span, event.latestDate);
     this.#loads[worker]++;
     const loading = this.#setup.actors[worker]
-      .load(this.#id, { batch, admitted: this.position, from: saved?.horizon ?? -Infinity }, event.parcel)
+      .load(this.#id, { batch, admitted: this.position, from: saved?.horizon ?? -Infinity, ...terms }, event.parcel)
       .finally(() => this.#loads[worker]--);
     loading.catch(() => {});
     return async () => {
@@ -244,7 +246,8 @@ export class Run {
     const { actors, plan, clock, ledger, keepsLateRows } = this.#setup;
     let timed: Timed = loaded;
     const isBehind = loaded.span.first < clock.now;
-    if (clock.pace === 'hopeful' && isBehind) throw new OutOfOrder();
+    const isUnbroken = clock.chart(loaded.stretches);
+    if (clock.pace === 'hopeful' && (isBehind || !isUnbroken)) throw new OutOfOrder();
     const ceiling = plan.scope.timeline?.isDated ? latestDate : Infinity;
     const mayBeAhead = clock.mayJumpIn(loaded.span) || loaded.span.last > ceiling;
     if (this.#setup.spec.mayBeLate && (isBehind || loaded.isUnsorted || mayBeAhead)) {
@@ -254,9 +257,6 @@ export class Run {
       timed = screened;
     }
     clock.see(timed.span);
-    const outlier = clock.pace === 'live' ? undefined : clock.outlier(ledger.stats.rows);
-    if (outlier !== undefined)
-      throw new DataError(`${ledger.describeJump(outlier)} WHERE does not help, as every row moves the clock.`);
     if (timed.run && plan.needsOrder) this.#segmenter.add({ ...timed.run, batch, worker });
     else if (timed.run) await this.#dispatch({ time: -Infinity, cuts: [{ batch, worker, before: Infinity }] });
     await this.#catchUp();

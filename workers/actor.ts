@@ -7,6 +7,7 @@ import type { Fault, Input } from '../protocol/input/rows.ts';
 import type { Schema } from '../protocol/input/schema.ts';
 import type { Row } from '../protocol/records.ts';
 import type { Parcel } from './parcel.ts';
+import type { Fence, Stretch } from './stretches.ts';
 
 /** Calls from one caller run in the order in which they were made. `query` is the id given to `open`. */
 export interface Actor {
@@ -57,6 +58,10 @@ export interface LoadOrder {
   readonly admitted: number;
   /** Earlier rows are dropped: a checkpoint has them already. */
   readonly from: number;
+  /** Rows outside it are faults. */
+  readonly fence?: Fence | undefined;
+  /** If given, the times are reported as stretches with no longer jump in them. */
+  readonly longestJump?: number | undefined;
 }
 
 /** A held batch, as far as the coordinator needs to know it. */
@@ -87,6 +92,7 @@ export interface Loaded extends Timed {
   readonly fault: (Fault & { readonly line: number }) | undefined;
   /** Those of the awaited columns that this batch has. */
   readonly arrivals: readonly string[];
+  readonly stretches: readonly Stretch[];
 }
 
 /** The clock as it stood before a batch. */

@@ -8,6 +8,7 @@ import type { Input } from '../protocol/input/rows.ts';
 import type { Zone } from '../protocol/time/zone.ts';
 import type { ClockReading, Cut, LoadOrder, Loaded, Piece, QuerySpec, Screened, Segment, Timed } from './actor.ts';
 import { Runs } from './runs.ts';
+import { fenced, stretchesOf } from './stretches.ts';
 
 /** A worker's share of the front stage of one query: from batches of input to segments of whole objects in time order. */
 export class Front {
@@ -29,9 +30,11 @@ export class Front {
     return this.#plan.scope.reading.zone;
   }
 
-  load({ batch, admitted, from }: LoadOrder, input: Input): Loaded {
+  load({ batch, admitted, from, fence, longestJump }: LoadOrder, input: Input): Loaded {
     for (const earlier of this.#unscreened.keys()) if (earlier < admitted) this.#unscreened.delete(earlier);
-    const evaluated = this.#plan.projection.evaluate(input);
+    const { projection, scope } = this.#plan;
+    const all = projection.evaluate(input);
+    const evaluated = fence && scope.timeline ? fenced(all, fence, scope.timeline) : all;
     const { rows, faults, missing, isSorted } = evaluated;
     const timed = this.#hold(batch, evaluated, from);
     if (this.#mayBeLate) this.#unscreened.set(batch, evaluated);
@@ -43,7 +46,8 @@ export class Front {
       missing,
       faults: faults.length,
       fault: faults.length > 0 ? { ...faults[0], line: rows.lineOf(faults[0].row) } : undefined,
-      arrivals: rows.columns.filter((name) => this.#plan.scope.columns.awaited.has(name)),
+      arrivals: rows.columns.filter((name) => scope.columns.awaited.has(name)),
+      stretches: longestJump === undefined ? [] : stretchesOf(evaluated.batch.times, timed.span, longestJump),
     };
   }
 

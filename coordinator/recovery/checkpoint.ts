@@ -1,8 +1,8 @@
-import type { Span } from '../../operators/front/span.ts';
 import type { Answers } from '../../operators/operator.ts';
 import type { Table } from '../../protocol/columns.ts';
 import type { Schema } from '../../protocol/input/schema.ts';
-import type { Pace } from '../clock.ts';
+import type { Fence } from '../../workers/stretches.ts';
+import type { ClockState, Pace } from '../clock.ts';
 import type { Accounts } from '../ledger.ts';
 
 /**
@@ -17,7 +17,7 @@ export type RunState = {
   readonly horizon: number;
   /** Of a whole input's batches so far. */
   readonly checksum: number;
-  readonly clock: { readonly span: Span; readonly now: number };
+  readonly clock: ClockState;
   readonly accounts: Accounts;
   readonly tallies: Readonly<Record<string, number>>;
   /** Each key group's snapshot as a protobuf table, or no bytes. */
@@ -34,6 +34,8 @@ export type Receipt = {
 export type Checkpoint = {
   readonly schema: Schema;
   readonly pace: Pace;
+  /** For a run that starts again in order to leave out strays. */
+  readonly fence?: Fence | undefined;
   /** Absent at the start of the input. */
   readonly run?: RunState | undefined;
   /** The answers that a hopeful run was holding back. */

@@ -50,7 +50,7 @@ export class Checkpointer {
   }
 
   /** Goes back to the start of the input. */
-  reset(start: Pick<Checkpoint, 'schema' | 'pace'>): void {
+  reset(start: Pick<Checkpoint, 'schema' | 'pace' | 'fence'>): void {
     this.latest = { ...start, held: [], isFinished: false };
     this.#receipt = { answers: 0 };
   }
@@ -85,8 +85,8 @@ export class Checkpointer {
       const held = outbox.isHeld ? outbox.contents(MOST_HELD_BYTES) : [];
       const state = held && (await run.save(isFinished));
       if (!state) return;
-      const { schema, pace } = this.latest as Checkpoint;
-      const checkpoint = (this.latest = { schema, pace, run: state, held, isFinished });
+      const { schema, pace, fence } = this.latest as Checkpoint;
+      const checkpoint = (this.latest = { schema, pace, fence, run: state, held, isFinished });
       const cost = performance.now() - start + (this.#folder ? sizeOf([state.keyGroups, held]) / SAVED_BYTES_A_MS : 0);
       this.#notBefore = performance.now() + cost / MOST_SHARE;
       // Answers that are held have not been read, so there is nothing to wait for.

@@ -25,8 +25,8 @@ import type { StateFolder } from './recovery/state-folder.ts';
 import { wholeInput, type Deliver, type Tape } from './recovery/tape.ts';
 import { OutOfOrder, type Run } from './run.ts';
 import { Paused, type Delivery, type Demand, type Sample } from './sources/delivery.ts';
+import { followWallClock } from './wall-clock.ts';
 
-const WALL_CLOCK_MS = 100;
 const MOST_NOTICES = 1000;
 
 /** What a query has from its cluster. */
@@ -229,10 +229,8 @@ export class Execution implements Demand, Driven {
     const lateness = latenessFrom(this.options, timeline);
     if (this.options.clock === 'wall') {
       if (!timeline?.isDated) throw new UsageError('--clock wall needs times that are dates.');
-      const journal = this.#journal;
-      const tick = (): void =>
-        void journal?.write({ clock: Date.now() - lateness }).catch((error: Error) => this.end(error));
-      if (journal && plan.operator.answersEarly) this.#wallClock = setInterval(tick, WALL_CLOCK_MS);
+      if (this.#journal && plan.operator.answersEarly)
+        this.#wallClock = followWallClock(this.#journal, lateness, this.options.keeper, (error) => this.end(error));
     }
     return plan;
   }
@@ -244,8 +242,9 @@ export class Execution implements Demand, Driven {
 
   /** The journal, once the run has played whatever an earlier process left in it. */
   async #live(): Promise<Journal> {
+    const { keeper, decimal } = this.options;
     const open = (): Journal =>
-      (this.#journal = new Journal(this.#home.folder?.shelf ?? new MemoryShelf(), this.gate, this.options.keeper));
+      (this.#journal = new Journal(this.#home.folder?.shelf ?? new MemoryShelf(), this.gate, keeper, decimal));
     await (this.#starting ??= this.#start(open, true));
     const journal = this.#journal as Journal;
     await this.gate.until(() => journal.isPlayed);

@@ -20,25 +20,28 @@ import type { ClockMove, Event } from './tape.ts';
 
 const FILE_BYTES = 16 << 20;
 
-type Stored =
-  | ClockMove
-  | {
-      /** Absent if there is a bookmark. */
-      input?: Input | undefined;
-      bookmark?: Table | undefined;
-      origin: Pick<Origin, 'name' | 'unit' | 'firstLine'>;
-      bytes: number;
-      startsOrigin: boolean;
-      sample?: Sample | undefined;
-    };
+type Stored = Pick<Event, 'marks'> &
+  (
+    | ClockMove
+    | {
+        /** Absent if there is a bookmark. */
+        input?: Input | undefined;
+        bookmark?: Table | undefined;
+        origin: Pick<Origin, 'name' | 'unit' | 'firstLine'>;
+        bytes: number;
+        startsOrigin: boolean;
+        sample?: Sample | undefined;
+      }
+  );
 
 function storedFrom(event: Event, isFirst: boolean): Stored {
   if ('clock' in event) return event;
-  const { parcel, origin, bytes, startsOrigin, sample, bookmark } = event;
+  const { parcel, origin, bytes, startsOrigin, sample, bookmark, marks } = event;
   const { name, unit, firstLine } = origin;
   return {
     input: bookmark ? undefined : parcel.table,
     bookmark,
+    marks,
     origin: { name, unit, firstLine },
     bytes,
     startsOrigin,

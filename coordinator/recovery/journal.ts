@@ -1,10 +1,12 @@
 import { sizeOf } from '../../protocol/codec.ts';
 import type { Table } from '../../protocol/columns.ts';
 import type { Input } from '../../protocol/input/rows.ts';
+import type { Decimal } from '../../protocol/input/values.ts';
 import { Parcel } from '../../workers/parcel.ts';
 import { Spool } from '../../workers/spool.ts';
 import type { Gate } from '../gate.ts';
 import type { Delivery, Keeper, Origin } from '../sources/delivery.ts';
+import { applyMarks, marksFor, settled, type Marks } from './decimal-marks.ts';
 import type { ClockMove, Event, Tape } from './tape.ts';
 
 /** Where a journal keeps its events. */
@@ -28,6 +30,9 @@ export class Journal implements Tape {
   /** Events that have yet to be played, by position, so that in the usual case nothing is read back. */
   readonly #fresh = new Map<number, Event>();
   #origin: Origin | undefined;
+  #marks: Marks | undefined;
+  /** The option, which comes before anything that is remembered. */
+  readonly #decimal: Decimal | undefined;
   #played = -1;
   #player: object | undefined;
   #isEnded = false;
@@ -35,17 +40,17 @@ export class Journal implements Tape {
   /** Of the latest batch. Moves of the clock carry it on, so that any event says how far the input had got. */
   bookmark: Table | undefined;
 
-  constructor(shelf: Shelf, gate: Gate, keeper?: Keeper) {
+  constructor(shelf: Shelf, gate: Gate, keeper?: Keeper, decimal?: Decimal) {
     this.shelf = shelf;
     this.#gate = gate;
     this.#keeper = keeper;
-    if (keeper) this.bookmark = this.bookmarkAt(shelf.end - 1);
+    this.#decimal = decimal;
+    const last = this.#eventAt(shelf.end - 1);
+    [this.bookmark, this.#marks] = [last?.bookmark, last?.marks];
   }
 
   bookmarkAt(position: number): Table | undefined {
-    if (position < this.shelf.start) return undefined;
-    const [event] = this.shelf.play(position);
-    return (event as Event | undefined)?.bookmark;
+    return this.#eventAt(position)?.bookmark;
   }
 
   get isPlayed(): boolean {
@@ -54,9 +59,7 @@ export class Journal implements Tape {
 
   async write(item: Delivery | ClockMove): Promise<void> {
     if (this.#gate.error) throw this.#gate.error;
-    const event =
-      'clock' in item ? { ...item, bookmark: this.bookmark } : { ...item, startsOrigin: item.origin !== this.#origin };
-    if ('origin' in item) this.#origin = item.origin;
+    const event = 'clock' in item ? { ...item, bookmark: this.bookmark, marks: this.#marks } : this.#eventFrom(item);
     this.shelf.add(event);
     this.bookmark = event.bookmark;
     this.#fresh.set(this.shelf.end - 1, event);
@@ -87,9 +90,26 @@ export class Journal implements Tape {
     }
   }
 
+  #eventAt(position: number): Event | undefined {
+    const [event] = position < this.shelf.start ? [] : this.shelf.play(position);
+    return event;
+  }
+
+  #eventFrom(delivery: Delivery): Event {
+    const startsOrigin = delivery.origin !== this.#origin;
+    // A pipe's first header in this process is from the writer that the last one had.
+    const isSameWriter = !this.#origin && !this.#keeper;
+    if (startsOrigin) this.#marks = marksFor(delivery, this.#decimal ? undefined : this.#marks, isSameWriter);
+    this.#origin = delivery.origin;
+    applyMarks(delivery, this.#marks);
+    return { ...delivery, startsOrigin, marks: this.#marks };
+  }
+
   async #filled(event: Event): Promise<Event> {
-    if ('clock' in event || !event.bookmark || !this.#keeper) return event;
-    const { parcel, origin, latestDate } = await this.#keeper.recall(event.bookmark);
+    if ('clock' in event) return event;
+    const { bookmark, marks } = event;
+    const { parcel, origin, latestDate } = bookmark && this.#keeper ? await this.#keeper.recall(bookmark) : event;
+    applyMarks({ parcel }, marks && this.#decimal ? settled(marks, this.#decimal) : marks);
     return { ...event, parcel, origin, latestDate };
   }
 }

@@ -2,9 +2,13 @@
 import { crc32 } from 'node:zlib';
 import { bytesFromTable } from '../../protocol/codec.ts';
 import type { Delivery, Origin } from '../sources/delivery.ts';
+import { applyMarks, marksFor, type Marks } from './decimal-marks.ts';
 
 /** A batch, or a move of the clock by hand. A position on the tape is a count of these. */
-export type Event = (Delivery & Provenance) | ClockMove;
+export type Event = ((Delivery & Provenance) | ClockMove) & {
+  /** A journal's events carry them on, so that the last has what the next process must know. */
+  readonly marks?: Marks | undefined;
+};
 
 /** It has the sample if it comes before the first batch. */
 export type ClockMove = { readonly clock: number } & Pick<Delivery, 'sample' | 'bookmark'>;
@@ -30,6 +34,7 @@ export function wholeInput(deliver: Deliver, hasChecksums: boolean): Tape {
     isLive: false,
     async *play(from) {
       let origin: Origin | undefined;
+      let marks: Marks | undefined;
       let position = 0;
       let checksum = 0;
       for await (const delivery of deliver()) {
@@ -44,6 +49,8 @@ export function wholeInput(deliver: Deliver, hasChecksums: boolean): Tape {
         }
         const startsOrigin = delivery.origin !== origin;
         origin = delivery.origin;
+        if (startsOrigin) marks = marksFor(delivery, marks, false);
+        applyMarks(delivery, marks);
         if (position++ >= from) yield { ...delivery, startsOrigin, checksum };
       }
     },

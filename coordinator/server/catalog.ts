@@ -17,6 +17,13 @@ const MOST_QUERIES = 100;
 const NAME = /^\w[\w.-]{0,63}$/;
 const FOLDERS = ['catalog', 'queries', 'streams'];
 
+const folderNameOf = (stream: string): string => createHash('sha256').update(stream).digest('hex').slice(0, 32);
+
+function keepOnly(folder: string, names: readonly string[]): void {
+  mkdirSync(folder, { recursive: true, mode: 0o700 });
+  for (const name of readdirSync(folder)) if (!names.includes(name)) rmSync(join(folder, name), { recursive: true });
+}
+
 /** A server's queries and streams. No name that a client gives becomes part of a path. */
 export class Catalog {
   readonly queries = new Map<string, StandingQuery>();
@@ -65,13 +72,9 @@ export class Catalog {
   }
 
   stream(name: string): Stream {
-    const read = [...this.#streams.values()].filter(({ readers }) => readers.size > 0);
-    const stream = read.find((each) => each.name === name);
+    const stream = this.#streams.get(name);
     if (stream) return stream;
-    const guess = didYouMean(
-      name,
-      read.map((each) => each.name),
-    );
+    const guess = didYouMean(name, [...this.#streams.keys()]);
     throw new Refusal(404, `No query reads the stream ${quoted(name)}. ${guess}PUT one that does first.`);
   }
 
@@ -128,10 +131,15 @@ export class Catalog {
   async #resume(): Promise<void> {
     const { end } = this.#log;
     const definitions = end > 1 ? (JSON.parse((await this.#log.read(end - 1)).toString()) as Definition[]) : [];
-    const queries = join(this.#folder, 'queries');
-    mkdirSync(queries, { recursive: true, mode: 0o700 });
-    for (const id of readdirSync(queries))
-      if (!definitions.some((each) => each.id === id)) rmSync(join(queries, id), { recursive: true });
+    // A crash may have come between a change of the catalog and the removal of what that left unused.
+    keepOnly(
+      join(this.#folder, 'queries'),
+      definitions.map(({ id }) => id),
+    );
+    keepOnly(
+      join(this.#folder, 'streams'),
+      definitions.flatMap(({ streams }) => streams.map(folderNameOf)),
+    );
     for (const definition of definitions) {
       const statement = await this.#prepare(definition.text).catch(errorFrom);
       this.queries.set(definition.name, await this.#start(definition, statement));
@@ -155,7 +163,10 @@ export class Catalog {
     for (const { readers } of query.streams) readers.delete(query);
     await query.stop(false);
     rmSync(join(this.#folder, 'queries', query.definition.id), { recursive: true, force: true });
-    for (const stream of query.streams) stream.sweep().catch(() => {});
+    for (const stream of query.streams) {
+      if (stream.readers.size > 0) stream.sweep().catch(() => {});
+      else if (this.#streams.delete(stream.name)) await stream.remove();
+    }
   }
 
   async #save(queries: ReadonlyMap<string, StandingQuery>): Promise<void> {
@@ -165,7 +176,7 @@ export class Catalog {
   }
 
   #streamNamed(name: string): Stream {
-    const folder = join(this.#folder, 'streams', createHash('sha256').update(name).digest('hex').slice(0, 32));
+    const folder = join(this.#folder, 'streams', folderNameOf(name));
     const stream = this.#streams.get(name) ?? new Stream(name, folder);
     this.#streams.set(name, stream);
     return stream;

@@ -44,6 +44,7 @@ export class StandingQuery {
   readonly #ending: Log<{ message: string; count: number }>;
   #query: Query | undefined;
   #reading: Promise<void> | undefined;
+  #hasCaughtUp = false;
   #bodies: number[];
   #examples: { problems?: string[]; lateRows?: Row[] } = {};
   #recalled: { place: string; batches: (Delivery | undefined)[] } | undefined;
@@ -80,6 +81,7 @@ export class StandingQuery {
     const keeper: Keeper = {
       recall: (bookmark) => this.#recall(bookmark as Bookmark),
       onUnreadable: (message) => keepExample((this.#examples.problems ??= []), message),
+      fedUpTo: () => (this.#hasCaughtUp ? Math.min(...this.streams.map((each) => each.countedUpTo)) : -Infinity),
     };
     const options: QueryOptions = {
       ...provisions,
@@ -192,6 +194,7 @@ export class StandingQuery {
     }
     await execution.settle();
     this.#recalled = undefined;
+    this.#hasCaughtUp = true;
   }
 
   async #feed(stream: number, number: number, body: Pieces, cut?: Delivery[]): Promise<void> {

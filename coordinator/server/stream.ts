@@ -1,3 +1,4 @@
+import { rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { errorFrom, quoted } from '../../protocol/errors.ts';
 import type { Delivery } from '../sources/delivery.ts';
@@ -33,34 +34,38 @@ export class Stream {
   readonly #keys = new Map<string, Keyed>();
   readonly #underWay = new Map<string, Promise<unknown>>();
   readonly #turns = new Turns();
+  /** The bodies that have yet to be counted, oldest first. */
+  readonly #waiting = new Set<{ readonly arrival: number }>();
+  readonly #folder: string;
   #sweptFile = 0;
+  #isRemoved = false;
 
   constructor(name: string, folder: string) {
     this.name = name;
+    this.#folder = folder;
     this.log = new Log(join(folder, 'bodies'), FILE_BYTES);
     this.#oldKeys = new Log(join(folder, 'keys'), FILE_BYTES / 16);
     for (const { label } of this.#oldKeys.entries) this.#remember(label.keys);
     this.#remember(this.log.entries.flatMap(keyedFrom));
   }
 
+  /** Every body that arrived before this date has been counted. */
+  get countedUpTo(): number {
+    const [oldest] = this.#waiting;
+    return oldest?.arrival ?? Date.now();
+  }
+
   /** Resolves once the body is durable, and every query has counted it. */
   async post(body: Pieces, key = ''): Promise<Receipt> {
-    const checksum = checksumOf(body);
-    if (!key) return this.#add(body, checksum, key);
-    while (this.#underWay.has(key)) await this.#underWay.get(key);
-    const earlier = this.#keys.get(key);
-    if (earlier && (earlier[2] !== lengthOf(body) || earlier[3] !== checksum))
-      throw new Refusal(422, `The Idempotency-Key ${quoted(key)} came with another body. Give each body its own.`);
-    if (earlier) return { body: earlier[1], duplicate: true };
-    const added = this.#add(body, checksum, key);
-    const forget = (): unknown => this.#underWay.delete(key);
-    this.#underWay.set(key, added.then(forget, forget));
-    return added;
+    const waiting = { arrival: Date.now() };
+    this.#waiting.add(waiting);
+    return this.#addOnce(body, key).finally(() => this.#waiting.delete(waiting));
   }
 
   /** Forgets the bodies that no query could need again. */
   sweep(): Promise<void> {
     return this.#turns.take(async () => {
+      if (this.#isRemoved) return;
       const needs = await Promise.all([...this.readers].map((reader) => reader.oldestNeeded(this)));
       const needed = Math.min(this.log.end, ...needs);
       const forgotten = this.log.before(needed);
@@ -77,8 +82,30 @@ export class Stream {
     await this.#turns.take(() => Promise.all([this.log.close(), this.#oldKeys.close()]));
   }
 
+  /** For a stream that no query reads. Its keys go too, since a later query has counted none of their bodies. */
+  async remove(): Promise<void> {
+    this.#isRemoved = true;
+    await this.close();
+    rmSync(this.#folder, { recursive: true, force: true });
+  }
+
+  async #addOnce(body: Pieces, key: string): Promise<Receipt> {
+    const checksum = checksumOf(body);
+    if (!key) return this.#add(body, checksum, key);
+    while (this.#underWay.has(key)) await this.#underWay.get(key);
+    const earlier = this.#keys.get(key);
+    if (earlier && (earlier[2] !== lengthOf(body) || earlier[3] !== checksum))
+      throw new Refusal(422, `The Idempotency-Key ${quoted(key)} came with another body. Give each body its own.`);
+    if (earlier) return { body: earlier[1], duplicate: true };
+    const added = this.#add(body, checksum, key);
+    const forget = (): unknown => this.#underWay.delete(key);
+    this.#underWay.set(key, added.then(forget, forget));
+    return added;
+  }
+
   async #add(body: Pieces, checksum: number, key: string): Promise<Receipt> {
     const [taker, batches] = await this.#firstTaker(body);
+    if (this.#isRemoved) throw this.#gone();
     const entry = await this.log.append({ key, arrival: Date.now() }, body, checksum);
     this.#remember(keyedFrom(entry));
     const counted = this.#turns.take(async () => {
@@ -107,7 +134,12 @@ export class Stream {
         reasons.push(`${reader.name}: ${errorFrom(error).message}`);
       }
     }
+    if (this.readers.size === 0) throw this.#gone();
     throw new Refusal(422, `No query can use this body, so none of it was kept.\n${reasons.join('\n')}`);
+  }
+
+  #gone(): Refusal {
+    return new Refusal(404, `No query reads the stream ${quoted(this.name)} any more.`);
   }
 
   #remember(all: readonly Keyed[]): void {

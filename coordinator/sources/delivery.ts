@@ -34,6 +34,8 @@ export interface Keeper {
   recall(bookmark: Table): Promise<Delivery>;
   /** Hears of the first unreadable row of each batch that has any. */
   onUnreadable(message: string): void;
+  /** The query has been given all that arrived before this date. */
+  fedUpTo(): number;
 }
 
 export type Sample = {

@@ -1,7 +1,7 @@
 /** Finds a delimited file's header, separator and decimal mark, under whatever titles and comments stand above. */
 import { DataError } from '../errors.ts';
 import { LINE_FEED, RETURN, RowScanner, SPACE, fieldText, wholeRows, type Delimiters } from './csv-scanner.ts';
-import { MAX_COLUMNS, fold, type Hints } from './rows.ts';
+import { MAX_COLUMNS, bufferFrom, fold, type Hints } from './rows.ts';
 import { decimalOf, type Decimal } from './values.ts';
 
 const COMMA = 44;
@@ -9,8 +9,9 @@ const SAMPLE_LINES = 200;
 const SEPARATORS = Buffer.from(',;\t| ');
 
 export type Dialect = Delimiters & {
-  readonly columns: readonly string[]; /** Each column's decimal mark, where that is known. */
-  readonly decimals?: readonly (Decimal | null)[];
+  readonly columns: readonly string[];
+  /** Each column's decimal mark, where that is known. */
+  readonly decimals?: readonly (Decimal | null)[] | undefined;
 };
 
 interface Line {
@@ -123,6 +124,17 @@ export function findHeader(
   };
 }
 
+function provenIn(rows: readonly Line[], columns: readonly string[]): (Decimal | undefined)[] {
+  return columns.map((_, at) =>
+    rows.reduce<Decimal | undefined>((mark, row) => mark ?? decimalOf(row.fields[at] ?? ''), undefined),
+  );
+}
+
+/** The decimal marks that the first of these rows leave no doubt about. */
+export function provenDecimals(rows: Uint8Array, dialect: Dialect): (Decimal | undefined)[] {
+  return provenIn(firstLines(bufferFrom(rows), dialect), dialect.columns);
+}
+
 /** A column's own first values decide. Where they do not, the query's other columns are a hint, but no proof. */
 function decimalsOf(
   columns: readonly string[],
@@ -130,9 +142,7 @@ function decimalsOf(
   separator: number,
   { words }: Hints,
 ): (Decimal | null)[] {
-  const proven = columns.map((_, at) =>
-    rows.reduce<Decimal | undefined>((mark, row) => mark ?? decimalOf(row.fields[at] ?? ''), undefined),
-  );
+  const proven = provenIn(rows, columns);
   const others = new Set(proven.filter((_, at) => words.has(fold(columns[at]))));
   return proven.map((mark, at) => {
     if (mark) return mark;

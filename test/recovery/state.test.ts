@@ -122,6 +122,42 @@ test('a journal that is cut short loses its last batch, and one that is damaged 
   expect(await live([], { state, finish: true })).toEqual([{ sequence: 1, to: 10, count: 4 }]);
 });
 
+test('a restarted pipe reads numbers as it did before, unless it is told otherwise', async () => {
+  const valuesAfter = async (first, second, decimal?) => {
+    const state = newFolder();
+    const run = (rows, options?) =>
+      answersOf('TOP 9 BY -time RETURN value + 0 AS value', new Blob(['time;value\n', rows]).stream(), {
+        state,
+        ...options,
+      });
+    await run(first).catch((error) => expect(error.message).toMatch(/--decimal/));
+    return (await run(second, { finish: true, decimal }))[0].top.map(({ row }) => row.value);
+  };
+  expect(await valuesAfter('1;1,5\n', '2;1.234\n3;1,234\n')).toEqual([1.5, 1234, 1.234]);
+  expect(await valuesAfter('1;1.5\n', '2;1,234\n')).toEqual([1.5, 1234]);
+  expect(await valuesAfter('1;1,5\n', '2;1.234\n3;2.5\n')).toEqual([1.5, 1.234, 2.5]);
+  expect(await valuesAfter('1;1,5\n', '2;1.234\n', '.')).toEqual([1.5, 1.234]);
+  // The first run stops at its row, and asks for the option.
+  expect(await valuesAfter('1;1,234\n', '2;1,5\n', ',')).toEqual([1.234, 1.5]);
+});
+
+test('a later file may not quietly change the decimal mark', async () => {
+  const files = ['1;1,5\n', '2;7\n', '3;1.234\n'].map((rows) => fileWith(`time;value\n${rows}`));
+  await expect(answersOf(QUERY, files)).rejects.toThrow(/line 2, column value: .1.234. could .*--decimal/);
+});
+
+test('a row that was skipped for being far ahead stays out after a restart', async () => {
+  const options = { state: newFolder(), onError: 'skip', maxGap: 100 };
+  const text = 'TOP 1 BY value EMIT EVERY 10 RETURN value';
+  const rows = [1, 5000, 2].map((time) => ({ time, value: time }));
+  await live(rows, options, text);
+  const answers = await live([{ time: 11, value: 11 }], { ...options, finish: true }, text);
+  expect(answers.map(({ time, top }) => [time, top[0].row.value])).toEqual([
+    [10, 2],
+    [20, 11],
+  ]);
+});
+
 test('a query that outgrows its memory stops, and names the option', async () => {
   function* everNewCells() {
     for (let first = 0; ; first += 50_000)

@@ -1,5 +1,5 @@
-import { appendFileSync, mkdtempSync, readFileSync, readdirSync, statSync, writeFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { appendFileSync, cpSync, mkdtempSync, readFileSync, readdirSync, statSync, writeFileSync } from 'node:fs';
+import { dirname, join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, test } from 'vitest';
 import { AnswerStore, KEPT_ANSWER_BYTES } from '../../coordinator/server/answer-store.ts';
@@ -170,4 +170,53 @@ test('a failed query keeps its answers across a restart, and its replacement goe
   await server.put('q', 'FROM s TREND value PER 1 EMIT EVERY 5 RETURN to');
   await server.post('s', 'time,value\n21,1\n26,1\n');
   expect(await server.answers('q', `?after=${known}`)).toEqual([{ to: 25 }]);
+});
+
+test('a body that was logged just before a crash is not late by the wall clock, however long the restart takes', async () => {
+  let server = await serve();
+  await server.put('q?clock=wall', 'FROM s TREND COUNT(*) PER 1 second WITHIN 1 second EMIT EVERY 1 second');
+  await server.post('s', `time\n${new Date().toISOString()}\n`);
+  await server.stop();
+
+  const log = new Log(dirname(filesIn(server.state).find((path) => path.includes('bodies'))), 1 << 20);
+  const arrival = Date.now();
+  const body = Buffer.from(`time\n${`${new Date(arrival).toISOString()}\n`.repeat(100)}`);
+  await Promise.all(Array.from({ length: 300 }, () => log.append({ key: '', arrival }, [body])));
+  await log.close();
+  server = await serve(server.state);
+  expect((await server.get('/queries/q')).stats).toMatchObject({ rows: 30_001, late: 0 });
+});
+
+test('a stream is deleted with the last query that reads it, or else at the next start', async () => {
+  let server = await serve();
+  const streams = join(server.state, 'streams');
+  for (const name of ['sums', 'whole']) await server.put(name, QUERIES[name]);
+  const post = async () => (await server.post('s', 'time,site,value\n1,a,1\n', 'key')).body;
+  await post();
+  const [name] = readdirSync(streams);
+  cpSync(join(streams, name), join(streams, 'left by a crash'), { recursive: true });
+  await server.ask('DELETE', '/queries/sums');
+  await server.put('whole', QUERIES.best);
+  await server.stop();
+
+  server = await serve(server.state);
+  expect([readdirSync(streams), await post()]).toEqual([[name], { body: 1, duplicate: true }]);
+  await server.put('whole', QUERIES.best.replace('FROM s', 'FROM other'));
+  await server.ask('DELETE', '/queries/whole');
+  expect(readdirSync(streams)).toEqual([]);
+  await server.put('sums', QUERIES.sums);
+  expect(await post()).toMatchObject({ body: 1, queries: { sums: { rows: 1 } } });
+});
+
+test("a body's numbers are not read by another decimal mark than its stream's, before or after kill -9", async () => {
+  let server = await serve();
+  await server.put('q', 'FROM s TOP 9 BY value RETURN value');
+  await server.post('s', 'time;value\n1;1,5\n');
+  const ambiguous = async () => (await server.post('s', 'time;value\n2;1.234\n2;2,345\n')).body.queries.q;
+  expect(await ambiguous()).toMatchObject({ unreadable: 1, problems: [expect.stringMatching(/could have a decimal/)] });
+  await server.stop();
+  server = await serve(server.state);
+  expect(await ambiguous()).toMatchObject({ unreadable: 1 });
+  const [{ top }] = await server.get('/queries/q/current');
+  expect(top.map(({ row }) => row.value)).toEqual([2.345, 2.345, 1.5]);
 });

@@ -7,7 +7,15 @@ import { text } from 'node:stream/consumers';
 import { CLI, temporaryPath } from '../command.ts';
 
 export async function serve(nodeOptions: readonly string[] = []) {
-  const child = spawn(process.execPath, [...nodeOptions, CLI, 'serve', '--port', '0', '--state', mkdtempSync(temporaryPath('server-'))]);
+  const child = spawn(process.execPath, [
+    ...nodeOptions,
+    CLI,
+    'serve',
+    '--port',
+    '0',
+    '--state',
+    mkdtempSync(temporaryPath('server-')),
+  ]);
   process.on('exit', () => child.kill('SIGKILL'));
   const [url] = /http\S+/.exec(String(await once(child.stderr, 'data'))) as RegExpExecArray;
   const agent = new Agent({ keepAlive: true });

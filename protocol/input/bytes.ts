@@ -3,9 +3,9 @@ import { timeOfDay, wallFromDay } from '../time/dates.ts';
 import type { Zone } from '../time/zone.ts';
 
 const [SPACE, PLUS, MINUS, POINT, ZERO, COLON, T, Z] = Buffer.from(' +-.0:TZ');
-const POWERS = Float64Array.from({ length: 23 }, (_, exponent) => Number(`1e${exponent}`));
+export const POWERS = Float64Array.from({ length: 23 }, (_, exponent) => Number(`1e${exponent}`));
 /** Whole numbers of this many digits are exact in a double. */
-const EXACT_DIGITS = 15;
+export const EXACT_DIGITS = 15;
 
 /** The same double as `Number` gives. `point` is the byte of the decimal mark. */
 export function numberFromBytes(bytes: Uint8Array, start: number, end: number, point: number): number {

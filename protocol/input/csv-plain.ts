@@ -1,77 +1,66 @@
-/** The quick way through delimited text that has no quotes and no row of the wrong width, as most has. */
-import { withRoom } from '../columns.ts';
-import { QUOTE, SPACE, isBlank, type Delimiters, type Fields } from './csv-scanner.ts';
-import { lanesEqual } from './lanes.ts';
+/**
+ * Finds the ends of fields in plain rows, as most are: on one line, as wide as the header, and with quotes only around
+ * whole fields. Any other row is the `RowScanner`'s.
+ */
+import { QUOTE, RETURN } from './csv-scanner.ts';
+import { countLanes, everyLane, firstLane, lanesEqual, viewOf } from './lanes.ts';
 
-const BLOCK = 32;
+export const WINDOW_BYTES = 1 << 16;
 
-/** Undefined if the text is not that plain. A row's end is the next one's start, so the stride is the width. */
-export function scanPlainFields(
-  bytes: Buffer,
-  delimiters: Delimiters,
-  width: number,
-  room: Int32Array,
-): Fields | undefined {
-  if (delimiters.separator === SPACE || bytes.byteOffset % 4 !== 0 || bytes.includes(QUOTE)) return undefined;
-  const words = new Int32Array(bytes.buffer, bytes.byteOffset, Math.floor(bytes.length / BLOCK) * (BLOCK / 4));
-  const found = { fields: 0, lines: 0, words: 0 };
-  let starts = withRoom(room, 2 * BLOCK);
-  starts[0] = 0;
-  while (found.words < words.length) {
-    starts = withRoom(starts, found.fields + 3 * BLOCK);
-    findDelimiters(words, delimiters, starts, found);
+// Whole lines are copied here to be read. V8 compiles the address and length of an array that is a constant into the
+// code, which saves a quarter of the time. A word can be read from any byte of a line.
+const bytes = Buffer.allocUnsafeSlow(WINDOW_BYTES + 4);
+const view = viewOf(bytes);
+export const WINDOW = { bytes, view };
+
+/** In place of a position. */
+const NOT_PLAIN = -1;
+const QUOTES = everyLane(QUOTE);
+
+/** The first newline, quote or `other` from here on. */
+const next = (start: number, other: number, newline: number): number => {
+  const others = everyLane(other);
+  const newlines = everyLane(newline);
+  for (let at = start; ; at = (at + 4) | 0) {
+    const word = view.getInt32(at, true);
+    const stops = lanesEqual(word, newlines) | lanesEqual(word, QUOTES) | lanesEqual(word, others);
+    if (stops !== 0) return (at + firstLane(stops)) | 0;
   }
-  let { fields, lines } = found;
-  for (let at = 4 * words.length; at < bytes.length; at++) {
-    lines += +(bytes[at] === delimiters.newline);
-    if (bytes[at] === delimiters.newline || bytes[at] === delimiters.separator) starts[++fields] = at + 1;
-  }
-  const isPlain = fields === lines * width && areRowsWhole(bytes, starts, lines, width, delimiters);
-  return isPlain ? { rows: lines, lines, starts, stride: width, faults: [] } : undefined;
-}
+};
 
-/** Goes on until `starts` is nearly full. Each block of bytes becomes a word of flags, whose bits are then visited. */
-function findDelimiters(
-  words: Int32Array,
-  { separator, newline }: Delimiters,
-  starts: Int32Array,
-  found: Record<'fields' | 'lines' | 'words', number>,
-): void {
-  const separators = Math.imul(separator, 0x01010101);
-  const newlines = Math.imul(newline, 0x01010101);
-  let { fields, lines, words: word } = found;
-  for (const most = starts.length - 2 * BLOCK; word < words.length && fields < most; word += BLOCK / 4) {
-    let flags = 0;
-    let ends = 0;
-    for (let i = 0; i < BLOCK / 4; i++) {
-      const bytes = words[word + i];
-      const isNewline = lanesEqual(bytes, newlines) >>> 7;
-      ends = (ends + isNewline) | 0;
-      flags = (flags << 4) | (Math.imul(isNewline | (lanesEqual(bytes, separators) >>> 7), 0x80402010) >>> 28);
+const endOfQuoted = (quote: number, separator: number, newline: number): number => {
+  let at = quote;
+  while (bytes[at] === QUOTE) {
+    at = next((at + 1) | 0, QUOTE, newline);
+    if (bytes[at++] === newline) return NOT_PLAIN;
+  }
+  if (bytes[at] === separator || bytes[at] === newline) return at;
+  return bytes[at] === RETURN && bytes[at + 1] === newline ? at + 1 : NOT_PLAIN;
+};
+
+/** Where the field that starts here ends. If that is negative, or no delimiter is there, the row is not plain. */
+export const endOfField = (start: number, separator: number, newline: number): number =>
+  bytes[start] === QUOTE ? endOfQuoted(start, separator, newline) : next(start, separator, newline);
+
+/** The same for the last of `count` fields. Their separators are counted a word at a time, and not visited. */
+export const endOfFields = (start: number, count: number, separator: number, newline: number): number => {
+  const separators = everyLane(separator);
+  const newlines = everyLane(newline);
+  for (let at = start, left = count; at >= 0;) {
+    const word = view.getInt32(at, true);
+    const stops = lanesEqual(word, newlines) | lanesEqual(word, QUOTES);
+    let found = lanesEqual(word, separators) & (stops - 1) & ~stops;
+    if (countLanes(found) >= left) {
+      while (--left > 0) found &= found - 1;
+      return (at + firstLane(found)) | 0;
     }
-    lines = (lines + (Math.imul(ends, 0x01010101) >>> 24)) | 0;
-    for (const first = (word << 2) | 1; flags !== 0;) {
-      const at = Math.clz32(flags);
-      starts[(fields = (fields + 1) | 0)] = first + at;
-      flags ^= 0x80000000 >>> at;
+    left = (left - countLanes(found)) | 0;
+    if (stops === 0) at = (at + 4) | 0;
+    else {
+      at = (at + firstLane(stops)) | 0;
+      if (bytes[at] === newline) return left === 1 ? at : NOT_PLAIN;
+      at = at === start || bytes[at - 1] === separator ? endOfQuoted(at, separator, newline) : NOT_PLAIN;
     }
   }
-  found.fields = fields;
-  found.lines = lines;
-  found.words = word;
-}
-
-function areRowsWhole(
-  bytes: Buffer,
-  starts: Int32Array,
-  rows: number,
-  width: number,
-  { separator, newline }: Delimiters,
-): boolean {
-  for (let at = width, start = 0; at <= rows * width; at += width) {
-    const end = starts[at];
-    if (bytes[end - 1] !== newline || isBlank(bytes, start, end, separator)) return false;
-    start = end;
-  }
-  return true;
-}
+  return NOT_PLAIN;
+};

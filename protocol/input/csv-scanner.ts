@@ -1,26 +1,13 @@
 /** Finds the rows and fields of delimited text. It reads no value. */
-import { withRoom } from '../columns.ts';
-import { plural } from '../errors.ts';
-import type { Fault } from './rows.ts';
 
 export const TAB = 9;
 export const LINE_FEED = 10;
 export const RETURN = 13;
 export const SPACE = 32;
 export const QUOTE = 34;
-const HASH = 35;
 
 /** The bytes that part fields and rows. Where the separator is a space, a run of spaces is one. */
 export type Delimiters = { readonly separator: number; readonly newline: number };
-
-export interface Fields {
-  readonly rows: number;
-  readonly lines: number;
-  /** From `row * stride` on: where each of that row's fields starts, and then where one more would. */
-  readonly starts: Int32Array;
-  readonly stride: number;
-  readonly faults: Fault[];
-}
 
 /** A quote is special only at the start of a field, so that 5" stays as typed. */
 function opensField(bytes: Buffer, quote: number, { separator, newline }: Delimiters): boolean {
@@ -37,11 +24,32 @@ function afterClosingQuote(bytes: Buffer, open: number): number {
   return -1;
 }
 
-/** The length of the whole rows at the start of `bytes`. Without quotes, this is two searches. */
+/** The length of the whole rows at the start of `bytes`. It reads as little of their end as it can. */
 export function wholeRows(bytes: Buffer, delimiters: Delimiters): number {
   const end = bytes.lastIndexOf(delimiters.newline) + 1;
+  for (let before = end; ;) {
+    const start = surelyUnquoted(bytes, before, delimiters);
+    const cut = lastEndOfRow(bytes, start, end, delimiters);
+    if (cut > 0 || start === 0) return cut;
+    before = end - 2 * (end - start + 1);
+  }
+}
+
+/**
+ * A place ahead of `before` that is outside quotes, whatever came earlier; or 0. A lone quote that cannot open a field
+ * is either its end or mere text.
+ */
+function surelyUnquoted(bytes: Buffer, before: number, delimiters: Delimiters): number {
+  for (let at = before; at > 0 && (at = bytes.lastIndexOf(QUOTE, at - 1)) > 0;) {
+    if (bytes[at - 1] !== QUOTE && bytes[at + 1] !== QUOTE && !opensField(bytes, at, delimiters)) return at + 1;
+  }
+  return 0;
+}
+
+/** The position after the last newline that is outside quotes, as `start` is; or 0. `end` comes after a newline. */
+function lastEndOfRow(bytes: Buffer, start: number, end: number, delimiters: Delimiters): number {
   let rowStart = 0;
-  for (let at = 0; at < end;) {
+  for (let at = start; at < end;) {
     const quote = bytes[at + 1] === QUOTE && bytes[at] !== QUOTE ? at + 1 : bytes.indexOf(QUOTE, at);
     if (quote < 0 || quote >= end) break;
     let before = quote;
@@ -74,6 +82,7 @@ export class RowScanner {
     const { separator, newline } = this.#delimiters;
     let at = separator === SPACE ? this.#afterSpaces(this.at) : this.at;
     let fields = 0;
+    this.flaw = undefined;
     starts[base] = at;
     for (;;) {
       const byte = bytes[at++];
@@ -120,38 +129,6 @@ export function isBlank(bytes: Buffer, start: number, end: number, separator: nu
     if (bytes[at] > SPACE && bytes[at] !== separator && bytes[at] !== QUOTE) return false;
   }
   return true;
-}
-
-/** Empty rows are passed over. A row of the wrong width stays as a row of empty fields, with a fault. */
-export function scanFields(bytes: Buffer, delimiters: Delimiters, width: number, room: Int32Array): Fields {
-  const { separator } = delimiters;
-  const scanner = new RowScanner(bytes, delimiters);
-  let starts = room;
-  const faults: Fault[] = [];
-  let rows = 0;
-  for (let base = 0; scanner.at < bytes.length;) {
-    if (base + width >= starts.length) starts = withRoom(starts, base + width + 1);
-    const start = scanner.at;
-    const fields = scanner.scan(starts, base, width);
-    const { flaw } = scanner;
-    scanner.flaw = undefined;
-    if (isBlank(bytes, start, scanner.at, separator)) continue;
-    if (fields !== width || flaw) {
-      const isComment =
-        bytes[start] === HASH && (fields === 1 || bytes[start + 1] <= SPACE || bytes[start + 1] === HASH);
-      if (isComment) continue;
-      const hasEmptyTail = fields > width && isBlank(bytes, starts[base + width], scanner.at, separator);
-      if (!hasEmptyTail || flaw) {
-        const value = bytes.toString('utf8', start, Math.min(scanner.at, start + 400)).trimEnd();
-        const widths = `has ${plural(fields, 'field')}, but the header names ${plural(width, 'column')}`;
-        faults.push({ row: rows, value, problem: flaw ?? widths });
-        starts.fill(start, base, base + width + 1);
-      }
-    }
-    rows++;
-    base += width + 1;
-  }
-  return { rows, lines: scanner.lines, starts, stride: width + 1, faults };
 }
 
 /** A field's text: without the spaces around it, or exactly what stands between its quotes. */

@@ -2,11 +2,10 @@ import { isUtf8 } from 'node:buffer';
 import { mapCoded, type Coded, type Value } from '../columns.ts';
 import type { Row } from '../records.ts';
 import { IsoReader, numberFromBytes } from './bytes.ts';
+import type { FieldColumn, NumberColumn, TextColumn } from './csv-columns.ts';
 import { findHeader, type Dialect } from './csv-head.ts';
-import { readNumbers } from './csv-numbers.ts';
-import { scanPlainFields } from './csv-plain.ts';
-import { QUOTE, SPACE, fieldText, scanFields, unquoted, wholeRows } from './csv-scanner.ts';
-
+import { scanRows, type Scanned } from './csv-pass.ts';
+import { QUOTE, RowScanner, SPACE, fieldText, unquoted, wholeRows } from './csv-scanner.ts';
 import {
   bufferFrom,
   countBytes,
@@ -14,16 +13,16 @@ import {
   fold,
   type Fault,
   type Format,
+  type Kind,
   type Reading,
   type Rows,
   type Typing,
+  type Wanted,
 } from './rows.ts';
 import { SpanTable } from './span-table.ts';
 import { NOT_UTF8, dateFromValue, numberFromValue, settle, typed, type Read } from './values.ts';
 
 type CsvInput = { readonly format: 'csv'; readonly dialect: Dialect; readonly bytes: Uint8Array };
-
-const SAMPLE_BYTES = 16_384;
 
 export const CSV: Format = {
   hasHeader: true,
@@ -51,54 +50,52 @@ class CsvRows implements Rows {
   readonly #bytes: Buffer;
   readonly #dialect: Dialect;
   readonly #starts: Int32Array;
-  readonly #stride: number;
+  /** By field: the columns that the first pass filled in, until they are asked for. Any other takes a pass of its own. */
+  readonly #filled = new Map<number, { kind: Kind; column: FieldColumn }>();
+  /** Where the fields of the row that was last looked at start. */
+  readonly #fields: Int32Array;
+  #broken: ReadonlySet<number> | undefined;
 
-  constructor({ dialect, bytes }: CsvInput) {
+  constructor({ dialect, bytes, wanted = [] }: CsvInput & Wanted) {
     this.#bytes = bufferFrom(bytes);
     this.#dialect = dialect;
     this.columns = dialect.columns;
-
-    const width = dialect.columns.length;
-    const rows =
-      countBytes(this.#bytes, dialect.newline, SAMPLE_BYTES) * Math.max(1, (1.1 * bytes.length) / SAMPLE_BYTES);
-    const room = new Int32Array(Math.min(Math.ceil(rows) * (width + 1), 2 * bytes.length));
-    const fields = scanPlainFields(this.#bytes, dialect, width, room) ?? scanFields(this.#bytes, dialect, width, room);
-    this.#stride = fields.stride;
-    this.length = fields.rows;
-    this.lines = fields.lines;
-    this.faults = fields.faults;
-    this.#starts = fields.starts;
+    this.#fields = new Int32Array(this.columns.length + 1);
+    const kinds = new Map(wanted.map(([column, kind]) => [this.#fieldOf(column), kind]));
+    const fields = [...kinds].filter(([field]) => field >= 0).toSorted(([a], [b]) => a - b);
+    const { starts, lines, faults, columns } = this.#pass(fields);
+    fields.forEach(([field, kind], at) => this.#filled.set(field, { kind, column: columns[at] }));
+    this.#starts = starts;
+    this.length = starts.length - 1;
+    this.lines = lines;
+    this.faults = faults;
   }
 
   numbers(column: string, reading: Reading): Float64Array {
-    const numbers = new Float64Array(this.length);
     const field = this.#fieldOf(column);
-    if (field < 0) return this.#lacking(column, reading, numbers.fill(NaN));
+    if (field < 0) return this.#lacking(column, reading, new Float64Array(this.length).fill(NaN));
     const decimal = this.#dialect.decimals?.[field];
-    const point = (decimal?.at(-1) ?? '.').charCodeAt(0);
-    if (readNumbers(this.#bytes, this.#starts, field, this.#stride, point, numbers) > 0) {
-      const quick = (start: number, end: number): number => numberFromBytes(this.#bytes, start, end, point);
-      this.#readRest(numbers, column, reading, quick, (text) => numberFromValue(text, reading, decimal));
-    }
-    return numbers;
+    const [bytes, point] = [this.#bytes, this.#pointOf(field)];
+    const quick = (start: number, end: number): number => numberFromBytes(bytes, start, end, point);
+    const filled = this.#take(field, 'number') as NumberColumn;
+    return this.#readRest(filled, column, reading, quick, (text) => numberFromValue(text, reading, decimal));
   }
 
   dates(column: string, reading: Reading): Float64Array {
-    const dates = new Float64Array(this.length).fill(NaN);
-    const iso = new IsoReader(reading.zone);
-    const quick = (start: number, end: number): number => iso.date(this.#bytes, start, end);
-    if (this.#fieldOf(column) < 0) return this.#lacking(column, reading, dates);
-    this.#readRest(dates, column, reading, quick, (text) => dateFromValue(text, column, reading));
-    return dates;
+    const field = this.#fieldOf(column);
+    if (field < 0) return this.#lacking(column, reading, new Float64Array(this.length).fill(NaN));
+    const [bytes, iso] = [this.#bytes, new IsoReader(reading.zone)];
+    const quick = (start: number, end: number): number => iso.date(bytes, start, end);
+    const filled = this.#take(field, 'date') as NumberColumn;
+    return this.#readRest(filled, column, reading, quick, (text) => dateFromValue(text, column, reading));
   }
 
   values(column: string, reading: Reading): Coded {
-    const codes = new Int32Array(this.length);
     const field = this.#fieldOf(column);
-    if (field < 0) return this.#lacking(column, reading, { codes, values: [null] });
+    if (field < 0) return this.#lacking(column, reading, { codes: new Int32Array(this.length), values: [null] });
     const bytes = this.#bytes;
-    const spans = new SpanTable(bytes);
-    spans.codeAll(this.#starts, field, this.#stride, codes);
+    const filled = this.#take(field, 'text') as TextColumn;
+    const [codes, spans] = [filled.finish(this.length), filled.spellings];
     // Spans that lose quotes or spaces may turn out to be the same value.
     let mayRepeat = false;
     const broken = new Set<number>();
@@ -119,33 +116,57 @@ class CsvRows implements Rows {
   row(index: number, typing?: Typing): Row {
     const row: Row = {};
     const { columns } = this;
-    const starts = this.#starts;
-    const first = index * this.#stride;
+    const bytes = this.#bytes;
+    const starts = this.#fields;
+    this.#scan(index);
     // One string for the line is much cheaper than one a field. Its positions are those of the bytes if it is ASCII.
-    const [start, end] = [starts[first], Math.max(starts[first], starts[first + columns.length] - 1)];
-    const line = this.#bytes.toString('utf8', start, end);
+    const [start, end] = [starts[0], Math.max(starts[0], starts[columns.length] - 1)];
+    const line = bytes.toString('utf8', start, end);
     const isAscii = line.length === end - start;
-    for (let field = 0, at = first; field < columns.length; field++, at++) {
+    for (let field = 0; field < columns.length; field++) {
       const text = isAscii
-        ? unquoted(line.substring(starts[at] - start, starts[at + 1] - 1 - start))
-        : fieldText(this.#bytes, starts[at], starts[at + 1] - 1);
+        ? unquoted(line.substring(starts[field] - start, starts[field + 1] - 1 - start))
+        : fieldText(bytes, starts[field], starts[field + 1] - 1);
       row[columns[field]] = typed(text || null, columns[field], typing, this.#dialect.decimals?.[field]);
     }
     return row;
   }
 
   lineOf(index: number): number {
-    return countBytes(this.#bytes, this.#dialect.newline, this.#starts[index * this.#stride]);
+    return countBytes(this.#bytes, this.#dialect.newline, this.#starts[index]);
   }
 
   subset(indices: Int32Array): CsvInput {
-    const start = (row: number): number => this.#starts[row * this.#stride];
-    const end = (row: number): number => {
-      let at = this.#starts[row * this.#stride + this.columns.length];
-      while (this.#bytes[at - 1] !== this.#dialect.newline) at++;
-      return at;
-    };
+    const start = (row: number): number => this.#starts[row];
+    const end = (row: number): number => (this.lines === this.length ? start(row + 1) : this.#scan(row));
     return { format: 'csv', dialect: this.#dialect, bytes: excerpt(this.#bytes, indices, start, end) };
+  }
+
+  /** Finds a row's fields, which are empty if it is broken, and gives its end. */
+  #scan(row: number): number {
+    const scanner = new RowScanner(this.#bytes, this.#dialect);
+    scanner.at = this.#starts[row];
+    scanner.scan(this.#fields, 0, this.columns.length);
+    this.#broken ??= new Set(this.faults.map((fault) => fault.row));
+    if (this.#broken.has(row)) this.#fields.fill(this.#starts[row]);
+    return scanner.at;
+  }
+
+  #pass(fields: readonly (readonly [field: number, kind: Kind])[]): Scanned {
+    const { separator, newline } = this.#dialect;
+    const wanted = fields.map(([field, kind]) => ({ field, kind, point: this.#pointOf(field) }));
+    return scanRows(this.#bytes, { separator, newline, width: this.columns.length, wanted });
+  }
+
+  #take(field: number, kind: Kind): FieldColumn {
+    const filled = this.#filled.get(field);
+    if (filled?.kind !== kind) return this.#pass([[field, kind]]).columns[0];
+    this.#filled.delete(field);
+    return filled.column;
+  }
+
+  #pointOf(field: number): number {
+    return (this.#dialect.decimals?.[field]?.at(-1) ?? '.').charCodeAt(0);
   }
 
   /** A later file may lack a column that the first one had. */
@@ -162,19 +183,21 @@ class CsvRows implements Rows {
 
   /** Fills in the rows that are still NaN: by `quick` once their quotes and spaces are off, or else from their text. */
   #readRest(
-    into: Float64Array,
+    { values, places }: NumberColumn,
     column: string,
     reading: Reading,
     quick: (start: number, end: number) => number,
     careful: (text: string) => Read,
-  ): void {
+  ): Float64Array {
+    const into = values.subarray(0, this.length);
+    if (places.length === 0) return into;
     const bytes = this.#bytes;
     const spans = new SpanTable(bytes);
     const reads: Read[] = [];
-    for (let row = 0, at = this.#fieldOf(column); row < into.length; row++, at += this.#stride) {
+    for (let row = 0; row < into.length; row++) {
       if (!Number.isNaN(into[row])) continue;
-      let start = this.#starts[at];
-      let end = this.#starts[at + 1] - 1;
+      let start = places[2 * row];
+      let end = places[2 * row + 1];
       while (start < end && bytes[start] <= SPACE) start++;
       while (start < end && bytes[end - 1] <= SPACE) end--;
       if (start >= end) continue;
@@ -184,5 +207,6 @@ class CsvRows implements Rows {
       const read = (reads[spans.codeOf(start, end)] ??= careful(fieldText(bytes, start, end)));
       into[row] = typeof read === 'number' ? read : settle(read, row, column, fieldText(bytes, start, end), reading);
     }
+    return into;
   }
 }

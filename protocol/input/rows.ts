@@ -7,6 +7,9 @@ import type { Zone } from '../time/zone.ts';
 /** One batch of input as it travels to a worker: whole rows, not yet parsed. */
 export type Input = Table & { readonly format: string };
 
+/** A worker adds this to an `Input`: the columns that will be asked for, which a format may then read in one pass. */
+export type Wanted = { readonly wanted?: readonly (readonly [column: string, kind: Kind])[] | undefined };
+
 export const MAX_COLUMNS = 16_384;
 
 /** How a query reads a column. */

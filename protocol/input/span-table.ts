@@ -1,9 +1,6 @@
 import { withRoom } from '../columns.ts';
 import { viewOf } from './lanes.ts';
 
-/** Texts of up to four bytes fit a word. For those last seen: the word, the length, the code, and a gap. */
-const RECENT = new Int32Array(4 * 1024);
-
 /** Gives each distinct stretch of a buffer a code, without making a string of it. */
 export class SpanTable {
   size = 0;
@@ -23,29 +20,6 @@ export class SpanTable {
 
   endOf(code: number): number {
     return this.#spans[3 * code + 2];
-  }
-
-  /** Codes one field of every row. */
-  codeAll(starts: Int32Array, field: number, stride: number, into: Int32Array): void {
-    const view = this.#view;
-    RECENT.fill(0);
-    for (let row = 0, at = field; row < into.length; row++, at += stride) {
-      const start = starts[at];
-      const end = starts[at + 1] - 1;
-      const length = end - start;
-      if (length < 1 || length > 4 || end < 4) {
-        into[row] = this.codeOf(start, end);
-        continue;
-      }
-      const text = view.getInt32(end - 4, true) >> (32 - (length << 3));
-      const slot = (Math.imul(text, 0x9e3779b1) >>> 22) << 2;
-      if (RECENT[slot] !== text || RECENT[slot | 1] !== length) {
-        RECENT[slot] = text;
-        RECENT[slot | 1] = length;
-        RECENT[slot | 2] = this.codeOf(start, end);
-      }
-      into[row] = RECENT[slot | 2];
-    }
   }
 
   codeOf(start: number, end: number): number {

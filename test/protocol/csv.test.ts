@@ -9,7 +9,14 @@ import { answersOf, expectClose, fileWith } from '../harness.ts';
 const RUNS = { seed: 1, numRuns: 1500 };
 const reading = readingFrom({});
 const dialectOf = (columns, separator = ',') => ({ separator: separator.charCodeAt(0), newline: 10, columns });
-const open = (text, dialect) => openInput({ format: 'csv', dialect, bytes: new Uint8Array(Buffer.from(text)) });
+const open = (text, dialect, wanted?) =>
+  openInput({ format: 'csv', dialect, bytes: new Uint8Array(Buffer.from(text)), wanted });
+
+/** Where a batch is cut is a stored format, so it is spelled out here once more. */
+function lastEndOfRow(text: string): number {
+  const rows = /^(?:(?:(?<=(?:^|[,\n]) *)"(?:[^"]|"")*"(?!")|(?<!(?:^|[,\n]) *)"|[^"\n])*\n)*/.exec(text);
+  return rows![0].length;
+}
 
 describe('the scanner', () => {
   const tables = (characters) =>
@@ -35,7 +42,8 @@ describe('the scanner', () => {
       tables(characters),
       fc.constantFrom(',', ';', '\t'),
       fc.constantFrom('\n', '\r\n'),
-      (table, separator, newline) => {
+      fc.subarray(['c0', 'c1', 'c2', 'c3', 'c4']),
+      (table, separator, newline, wanted) => {
         const text = spelled(
           table.filter((row) => row.some((field) => /[a-zé€\d]/.test(field))),
           separator,
@@ -45,7 +53,11 @@ describe('the scanner', () => {
           row.map((field) => field || null),
         );
         const columns = table[0].map((__, at) => `c${at}`);
-        const rows = open(text, dialectOf(columns, separator));
+        const rows = open(
+          text,
+          dialectOf(columns, separator),
+          wanted.map((column) => [column, 'text']),
+        );
         const coded = columns.map((column) => rows.values(column, reading));
         expect(rows.faults).toEqual([]);
         expect(expected.map((__, row) => Object.values(rows.row(row)))).toEqual(expected);
@@ -56,6 +68,53 @@ describe('the scanner', () => {
       },
     );
     fc.assert(property, RUNS);
+  });
+
+  // No row is plain where the separator is a digit, so the same text with one is read by the scanner alone.
+  test('reads any text the quick way as the scanner does', () => {
+    const pieces = ['a', '1', '23', '.', '-', '"', '""', '"b"', ' ', '#', '\r', ',', '\n', '2024-03-01', '1234567'];
+    const field = fc.string({ unit: fc.constantFrom(...pieces), maxLength: 3 });
+    const lines = fc.array(fc.tuple(field, field, field), { maxLength: 20 });
+    const kind = fc.constantFrom('number', 'date', 'text', undefined);
+    const property = fc.property(lines, fc.tuple(kind, kind, kind), (table, kinds) => {
+      const text = table.map((row) => `${row.join(',')}\n`).join('');
+      const wanted = ['a', 'b', 'c'].map((column, at) => [column, kinds[at]] as const).filter(([, kind]) => kind);
+      const outline = (separator) => {
+        const rows = open(text.replaceAll(',', separator), dialectOf(['a', 'b', 'c'], separator), wanted);
+        const isQuotedSeparator = (row) => Object.values(rows.row(row)).join('').includes(separator);
+        const columns = wanted.map(([column, kind]) => {
+          if (kind !== 'text') return [...rows[kind === 'date' ? 'dates' : 'numbers'](column, reading)];
+          const { codes, values } = rows.values(column, reading);
+          return Array.from(codes, (code) => values[code]);
+        });
+        return {
+          lines: rows.lines,
+          faults: rows.faults.map(({ row, problem }) => [rows.lineOf(row), problem]),
+          rows: Array.from(
+            { length: rows.length },
+            (_, row) => isQuotedSeparator(row) || columns.map((all) => all[row]),
+          ),
+        };
+      };
+      expect(outline(',')).toEqual(outline('9'));
+    });
+    fc.assert(property, RUNS);
+  });
+
+  test('reads many columns of long batches, whose lines may be of any length', () => {
+    const columns = Array.from({ length: 40 }, (_, at) => `c${at}`);
+    const table = Array.from({ length: 1500 }, (_, row) =>
+      columns.map((__, at) =>
+        at % 2 ? (row * at) / 8 : `${(row * at) % 700}`.padEnd(row % 499 || at !== 2 ? 0 : 70_000, 'x'),
+      ),
+    );
+    const wanted = columns.map((column, at) => [column, at % 2 ? 'number' : 'text']);
+    const rows = open(table.map((row) => `${row.join(',')}\r\n`).join(''), dialectOf(columns), wanted);
+    columns.forEach((column, at) => {
+      const coded = at % 2 ? undefined : rows.values(column, reading);
+      const read = coded ? Array.from(coded.codes, (code) => coded.values[code]) : [...rows.numbers(column, reading)];
+      expect(read).toEqual(table.map((row) => row[at]));
+    });
   });
 
   test('cuts any text only where it would end a row anyway', () => {
@@ -70,6 +129,7 @@ describe('the scanner', () => {
           rows.faults.find((fault) => fault.row === row)?.problem,
         ]);
       };
+      expect(cut).toBe(lastEndOfRow(text.slice(0, length)));
       expect([...outline(text.slice(0, cut)), ...outline(text.slice(cut))]).toEqual(outline(text));
     });
     fc.assert(property, RUNS);

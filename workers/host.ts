@@ -26,6 +26,7 @@ import { Parcel } from './parcel.ts';
 
 interface Hosted {
   readonly operator: Operator;
+  readonly scope: Plan['scope'];
   readonly guard: MemoryGuard;
   readonly stepSeconds: number | undefined;
   readonly front: Front;
@@ -50,9 +51,10 @@ export class Host implements Actor {
 
   async open(query: number, spec: QuerySpec, saved: Parcel<{ snapshots: Uint8Array[] }>): Promise<void> {
     const plan = await planFrom(spec);
-    const { operator } = plan;
+    const { operator, scope } = plan;
     this.#queries.set(query, {
       operator,
+      scope,
       guard: new MemoryGuard(spec.maxMemory),
       stepSeconds: spec.stepSeconds,
       front: new Front(plan, spec),
@@ -64,13 +66,14 @@ export class Host implements Actor {
 
   async fork(query: number, spec: QuerySpec, original: number): Promise<void> {
     const plan = await planFrom(spec);
-    const { operator } = plan;
+    const { operator, scope } = plan;
     const copy = this.#work(original, ({ front, owner }) => ({
       front: new Front(plan, spec, front),
       owner: new Owner(operator.createState(owner.snapshot().filter((table) => table !== undefined)), true),
     }));
     this.#queries.set(query, {
       operator,
+      scope,
       guard: new MemoryGuard(spec.maxMemory),
       stepSeconds: spec.stepSeconds,
       ...copy,
@@ -80,7 +83,9 @@ export class Host implements Actor {
   async load(query: number, order: LoadOrder, input: Parcel<Input>): Promise<Loaded> {
     const { table } = input;
     const rows = isPacked(table) ? await unpacked(table, this.#hosted(query).front.zone) : table;
-    const loaded = this.#work(query, ({ front }) => front.load(order, rows));
+    const loaded = this.#work(query, ({ front, scope }) =>
+      front.load(order, { ...rows, wanted: [...scope.columns.kinds] }),
+    );
     this.#stats.batches++;
     this.#stats.rows += loaded.rows;
     return loaded;

@@ -1,43 +1,41 @@
 /** The types of answers, as far as a query's text shows them. */
-import type { ExistsAnswer, MatchAnswer, PatternFactor } from './pattern/answer.ts';
-import type { AskAnswer, Binding, ConstructAnswer, SelectAnswer } from './rdf/answer.ts';
-import type { TopAnswer, TopEntry, TopGroupEntry } from './top/answer.ts';
-import type { TrendAnswer } from './trend/answer.ts';
+import type { Verb } from './operator.ts';
+import type { AskAnswer, ConstructAnswer, SelectAnswer } from './rdf/answer.ts';
+import type { VERBS } from './verbs.ts';
 
+export type * from './pattern/answer.ts';
+export type * from './rdf/answer.ts';
 export type { Time } from './time/timeline.ts';
-export type { ExistsAnswer, MatchAnswer, PatternFactor };
-export type { AskAnswer, Binding, ConstructAnswer, SelectAnswer };
-export type { TopAnswer, TopEntry, TopGroupEntry };
-export type { TrendAnswer };
+export type * from './top/answer.ts';
+export type * from './trend/answer.ts';
+
+type Verbs = { [Keyword in keyof typeof VERBS]: Awaited<ReturnType<(typeof VERBS)[Keyword]>> } & {
+  SELECT: Verb<SelectAnswer>;
+  ASK: Verb<AskAnswer>;
+  CONSTRUCT: Verb<ConstructAnswer>;
+};
+type TypesOf<Keyword extends keyof Verbs> = NonNullable<Verbs[Keyword]['answers']>;
 
 /** Each verb's answer when there is no RETURN. */
-export interface AnswersByVerb {
-  TREND: TrendAnswer;
-  TOP: TopAnswer;
-  PATTERN: MatchAnswer;
-  SELECT: SelectAnswer;
-  ASK: AskAnswer;
-  CONSTRUCT: ConstructAnswer;
-}
+export type AnswersByVerb = { [Keyword in keyof Verbs]: TypesOf<Keyword>['usual'] };
 
 type Gap = ' ' | '\n' | '\t' | ')';
-type HasWord<
-  Text extends string,
-  Word extends string,
-> = ` ${Uppercase<Text>}` extends `${string}${Gap}${Word}${Gap}${string}` ? true : false;
-type ByVerb<Text extends string> = {
-  [Verb in keyof AnswersByVerb]: HasWord<Text, Verb> extends true ? AnswersByVerb[Verb] : never;
-}[keyof AnswersByVerb];
+/** Those of the words that the text has. */
+type WordsIn<Text extends string, Word> = Word extends string
+  ? ` ${Uppercase<Text>}` extends `${string}${Gap}${Word}${Gap}${string}`
+    ? Word
+    : never
+  : never;
+type Or<First, Second> = [First] extends [never] ? Second : First;
+type FieldOf<Fields, Name> = Name extends keyof Fields ? Fields[Name] : never;
 
-export type AnswerOf<Text extends string> =
-  HasWord<Text, 'RETURN'> extends true
-    ? HasWord<Text, 'TOP'> extends true
-      ? TopAnswer
-      : Record<string, unknown>
-    : [ByVerb<Text>] extends [never]
-      ? Record<string, unknown>
-      : HasWord<Text, 'PATTERN EXISTS'> extends true
-        ? ExistsAnswer
-        : [HasWord<Text, 'TOP'>, HasWord<Text, 'DISTINCT'>] extends [true, true]
-          ? TopAnswer<TopGroupEntry>
-          : ByVerb<Text>;
+type ByVerb<Text extends string, Keyword> = Keyword extends keyof Verbs
+  ? [WordsIn<Text, 'RETURN'>] extends [never]
+    ? Or<
+        FieldOf<TypesOf<Keyword>['variants'], WordsIn<Text, keyof TypesOf<Keyword>['variants']>>,
+        AnswersByVerb[Keyword]
+      >
+    : FieldOf<TypesOf<Keyword>['variants'], 'RETURN'>
+  : never;
+
+export type AnswerOf<Text extends string> = Or<ByVerb<Text, WordsIn<Text, keyof Verbs>>, Record<string, unknown>>;

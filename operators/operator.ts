@@ -13,7 +13,13 @@ import type { Batch } from './front/batch.ts';
 import type { Scope } from './front/scope.ts';
 import type { Span } from './front/span.ts';
 
-export interface Verb {
+/**
+ * The library types a query's answers as `Answer`, unless its text has one of the words of `Variants`. RETURN, if it is
+ * not among those, leaves the fields unknown.
+ */
+export interface Verb<Answer = never, Variants = unknown> {
+  /** Never set: it only carries the types. */
+  readonly answers?: { readonly usual: Answer; readonly variants: Variants };
   /** Reads what follows the verb's keyword. The result is called once the input's columns are known. */
   parse(parser: Parser): (scope: Scope) => Operator;
 }

@@ -40,7 +40,7 @@ export async function parseQuery(text: string, resources: Resources = {}): Promi
   const parser = new Parser(text);
   const from = parseFrom(parser);
   const { place } = parser.peek();
-  const verb = parser.oneOf(Object.keys(VERBS));
+  const verb = parser.oneOf(Object.keys(VERBS) as (keyof typeof VERBS)[]);
   const bind = (await VERBS[verb]()).parse(parser);
   const names = tokenize(text).filter(({ kind }) => kind === 'word' || kind === 'name');
   return {

@@ -1,55 +1,128 @@
 /**
  * Runs the examples in the README and the docs, page by page in a folder of its own.
- * - A block opened with ```csv name.csv (any language, then a file name) is written to that file.
- * - In a ```console block, each `$ command` is run, and what follows must be its output, stderr included.
+ * - A block opened with ```csv name.csv (any language, then a file name) is written to that file. A ```diff block adds
+ *   its + lines to the file, after its first line.
+ * - In a ```console block, each `$ command` is run, and what follows must be its output, stderr included. One that ends
+ *   in `&` is a server: it is left running once it has said something. Port 8080 stands for a free one.
  * - A ```js block is run as a module, and its `// → text` comments must be what it prints.
+ * - A ```sh block sets the project up, which would take too long here: its commands must be ones that CI runs.
+ * - A page that writes under operators/ gets a copy of the source, which is built before its first command.
  */
-import { spawnSync } from 'node:child_process';
-import { chmodSync, mkdirSync, readFileSync, readdirSync, symlinkSync, writeFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { spawn, spawnSync } from 'node:child_process';
+import { once } from 'node:events';
+import { cpSync, mkdirSync, readFileSync, readdirSync, symlinkSync, writeFileSync } from 'node:fs';
+import { createServer } from 'node:net';
+import { dirname, join, relative } from 'node:path';
 import { fileURLToPath } from 'node:url';
-import { expect, test } from 'vitest';
+import { expect, onTestFinished, test } from 'vitest';
 import { CLI, folder } from './harness.ts';
 
 const root = fileURLToPath(new URL('..', import.meta.url));
+const read = (...path) => readFileSync(join(...path), 'utf8');
 const pages = [
-  'README.md',
-  ...readdirSync(join(root, 'docs'))
-    .filter((name) => name.endsWith('.md'))
-    .map((name) => `docs/${name}`),
+  ...readdirSync(root).filter((name) => name.endsWith('.md')),
+  ...readdirSync(join(root, 'docs')).flatMap((name) => (name.endsWith('.md') ? [`docs/${name}`] : [])),
 ];
-const blocksOf = (page) => [...readFileSync(join(root, page), 'utf8').matchAll(/^```(\w+) ?(\S*)\n(.*?)^```$/gms)];
-const isRunnable = ([, language, file]) => !file && ['console', 'js'].includes(language);
+const blocksOf = (page) =>
+  [...read(root, page).matchAll(/^```(\w+) ?(\S*)\n(.*?)^```$/gms)].map(([, language, file, body]) => ({
+    language,
+    file,
+    body,
+  }));
+const isRunnable = ({ language, file }) => !file && ['console', 'js'].includes(language);
+const isSource = ({ file }) => file.startsWith('operators/');
 
-test.each(pages.filter((page) => blocksOf(page).some(isRunnable)))('the examples in %s do what it says', (page) => {
-  const cwd = join(folder, page);
-  mkdirSync(join(cwd, 'node_modules'), { recursive: true });
-  symlinkSync(root, join(cwd, 'node_modules/manyworlds'));
-  writeFileSync(join(cwd, 'manyworlds'), `#!/bin/sh\nexec "${process.execPath}" "${CLI}" "$@"\n`);
-  chmodSync(join(cwd, 'manyworlds'), 0o755);
-  const env = { ...process.env, PATH: `${cwd}:${process.env.PATH}` };
-  const run = (command) =>
-    spawnSync('bash', ['-c', `{ ${command}\n} 2>&1`], { cwd, env, encoding: 'utf8' }).stdout.trimEnd();
+function write(cwd, { language, file, body }) {
+  const path = join(cwd, file);
+  mkdirSync(dirname(path), { recursive: true });
+  if (language !== 'diff') return writeFileSync(path, body);
+  const lines = body.split(/(?<=\n)/).map((line) => line.slice(1));
+  expect(read(path)).toContain(lines[0]);
+  writeFileSync(path, read(path).replace(lines[0], lines.join('')));
+}
 
-  for (const [, language, file, body] of blocksOf(page)) {
-    if (file) writeFileSync(join(cwd, file), body);
-    else if (language === 'js') {
-      writeFileSync(join(cwd, 'example.mjs'), body);
-      expect(run(`"${process.execPath}" example.mjs`), body).toBe(
-        [...body.matchAll(/\/\/ → (.*)/g)].map(([, line]) => line).join('\n'),
-      );
-    } else if (language === 'console') {
-      for (const step of body.split(/^\$ /m).slice(1)) {
-        const [, command, output] = /^((?:[^'\n\\]|'[^']*'|\\.)*)\n(.*)$/s.exec(step);
-        expect(run(command), command).toBe(output.trimEnd());
+/** Gives the command line that the page's commands are to use. */
+function prepare(cwd, changesSource) {
+  mkdirSync(changesSource ? cwd : join(cwd, 'node_modules'), { recursive: true });
+  if (!changesSource) {
+    symlinkSync(root, join(cwd, 'node_modules/manyworlds'));
+    return CLI;
+  }
+  for (const name of ['protocol', 'operators', 'workers', 'coordinator', 'dist', 'package.json', 'tsconfig.json'])
+    cpSync(join(root, name), join(cwd, name), { recursive: true });
+  symlinkSync(join(root, 'node_modules'), join(cwd, 'node_modules'));
+  return join(cwd, relative(root, CLI));
+}
+
+async function freePort() {
+  const server = createServer().listen(0, '127.0.0.1');
+  await once(server, 'listening');
+  const { port } = server.address();
+  await once(server.close(), 'close');
+  return port;
+}
+
+/** Gives the first thing that it says. */
+async function leaveRunning(command, options) {
+  const server = spawn('bash', ['-c', `exec ${command} 2>&1`], options);
+  const exit = once(server, 'exit');
+  onTestFinished(() => (server.kill(), exit.then(() => {})));
+  return String((await once(server.stdout, 'data'))[0]).trimEnd();
+}
+
+test.each(pages.filter((page) => blocksOf(page).some(isRunnable)))(
+  'the examples in %s do what it says',
+  async (page) => {
+    const cwd = join(folder, page);
+    const changesSource = blocksOf(page).some(isSource);
+    const cli = prepare(cwd, changesSource);
+    writeFileSync(join(cwd, 'manyworlds'), `#!/bin/sh\nexec "${process.execPath}" "${cli}" "$@"\n`, { mode: 0o755 });
+    const options = { cwd, env: { ...process.env, PATH: `${cwd}:${process.env.PATH}`, no_proxy: 'localhost' } };
+    const run = (command) => String(spawnSync('bash', ['-c', `{ ${command}\n} 2>&1`], options).stdout).trimEnd();
+    const port = await freePort();
+
+    if (changesSource) {
+      for (const block of blocksOf(page)) if (block.file) write(cwd, block);
+      expect(run('node_modules/.bin/tsc')).toBe('');
+    }
+    for (const block of blocksOf(page).filter(({ file }) => !(file && changesSource))) {
+      const { language, file, body } = block;
+      if (file) write(cwd, block);
+      else if (language === 'js') {
+        writeFileSync(join(cwd, 'example.mjs'), body);
+        const printed = [...body.matchAll(/\/\/ → (.*)/g)].map(([, line]) => line);
+        expect(run(`"${process.execPath}" example.mjs`), body).toBe(printed.join('\n'));
+      } else if (language === 'console') {
+        for (const step of body
+          .replaceAll(/\b8080\b/g, port)
+          .split(/^\$ /m)
+          .slice(1)) {
+          const [, command, output] = /^((?:[^'\n\\]|'[^']*'|\\.)*)\n(.*)$/s.exec(step);
+          const said = command.endsWith(' &') ? await leaveRunning(command.slice(0, -2), options) : run(command);
+          expect(said, command).toBe(output.trimEnd());
+        }
       }
     }
+  },
+);
+
+test.each(pages)('no example in %s is left unrun', (page) => {
+  const scripts = read(root, '.ci/run') + read(root, '.ci/install-check');
+  for (const { language, body } of blocksOf(page).filter((block) => !block.file && !isRunnable(block))) {
+    expect(language, body).toBe('sh');
+    for (const line of body.trimEnd().split('\n')) expect(scripts).toContain(line.replace(/ *#.*/, ''));
   }
 });
 
 test.each(pages)('the links in %s lead somewhere', (page) => {
-  const links = [...readFileSync(join(root, page), 'utf8').matchAll(/\]\((?!https?:|#)([^)#\s]+)[^)]*\)/g)].map(
-    ([, link]) => link,
-  );
-  for (const link of links) expect(() => readFileSync(join(root, page, '..', link)), link).not.toThrow();
+  for (const [, path, anchor] of read(root, page).matchAll(/\]\((?!https?:)([^)#\s]*)(?:#([^)]*))?\)/g)) {
+    const target = join(root, path ? join(page, '..', path) : page);
+    const text = path.endsWith('/') ? readdirSync(target).join() : read(target);
+    const slugOf = (heading) =>
+      heading
+        .toLowerCase()
+        .replaceAll(/[^\w -]/g, '')
+        .replaceAll(' ', '-');
+    if (anchor) expect([...text.matchAll(/^#+ (.*)/gm)].map(([, heading]) => slugOf(heading))).toContain(anchor);
+  }
 });

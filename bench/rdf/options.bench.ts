@@ -1,7 +1,7 @@
 /** The paper's table 1: the time to answer one window that has been read, for each option and stream rate. */
 import assert from 'node:assert/strict';
-import { BASE, NETWORK, drive } from '../../examples/copd/driver.ts';
-import { OPTIONS, queryFor, type OptionName } from '../../examples/copd/queries.ts';
+import { BASE, NETWORK, drive } from '../../coordinator/bench/workloads/copd.ts';
+import { OPTIONS, queryFor, type OptionName } from '../../coordinator/bench/workloads/copd-queries.ts';
 import { parseQuery } from '../../dist/operators/plan.js';
 import { Assembly } from '../../dist/protocol/rdf/assembly.js';
 import { ROUNDS, figure, median, printTable, scaled } from '../measure.ts';

@@ -6,6 +6,7 @@ import { plural } from '../../protocol/errors.ts';
 import { nameOf, textOf, walk, type Expression, type Reference } from '../../protocol/syntax/tree.ts';
 import type { Scope } from '../front/scope.ts';
 import type { Operator, Verb } from '../operator.ts';
+import type { ExistsAnswer, MatchAnswer } from './answer.ts';
 import { keepTotals, stagesOf } from './automaton.ts';
 import { Carried } from './carried.ts';
 import { overInput } from './conditions.ts';
@@ -27,7 +28,7 @@ import { joined, parsePattern, type PatternSyntax } from './syntax.ts';
 import type { PatternChunk } from './tape.ts';
 import { Window } from './window.ts';
 
-export const PATTERN: Verb = {
+export const PATTERN: Verb<MatchAnswer, { 'PATTERN EXISTS': ExistsAnswer }> = {
   parse(parser) {
     const syntax = parsePattern(parser);
     return (scope) => patternOperator(syntax, scope);

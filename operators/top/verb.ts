@@ -8,6 +8,7 @@ import { textOf } from '../../protocol/syntax/tree.ts';
 import type { Scope } from '../front/scope.ts';
 import { sortByTime } from '../front/sorting.ts';
 import type { Operator, Verb } from '../operator.ts';
+import type { TopAnswer, TopGroupEntry } from './answer.ts';
 import type { Design, Emit } from './design.ts';
 import type { TopChunk } from './listings.ts';
 import { Merger } from './merge.ts';
@@ -17,7 +18,7 @@ import { split, type TopPart } from './split.ts';
 import { TopState, type TopSnapshot } from './state.ts';
 import { parseTop, type TopSyntax } from './syntax.ts';
 
-export const TOP: Verb = {
+export const TOP: Verb<TopAnswer, { RETURN: TopAnswer; DISTINCT: TopAnswer<TopGroupEntry> }> = {
   parse(parser) {
     const syntax = parseTop(parser);
     return (scope) => topOperator(syntax, scope);

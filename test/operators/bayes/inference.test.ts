@@ -1,7 +1,7 @@
 import { describe, expect, test } from 'vitest';
 import { Inference, readNetwork } from '../../../operators/index.ts';
 import { seededRandom } from '../../../operators/probability/random.ts';
-import { NETWORK } from '../../../examples/copd/driver.ts';
+import { NETWORK } from '../../../coordinator/bench/workloads/copd.ts';
 import { answersOf, cli, expectClose, fileWith } from '../../harness.ts';
 
 const SIGNS = ['HighHeartRate', 'HighBreathingRate', 'LowOxygenSaturation'];

@@ -1,7 +1,7 @@
 /** Small streams for the tests, and the trials that an RSP-QL* query goes through. */
 import { Parser } from 'n3';
 import { expect } from 'vitest';
-import { PREFIXES } from '../../../examples/copd/driver.ts';
+import { PREFIXES } from '../../../coordinator/bench/workloads/copd.ts';
 import { parseQuery } from '../../../operators/plan.ts';
 import { Assembly } from '../../../protocol/rdf/assembly.ts';
 import { answersOf, fileWith } from '../../harness.ts';

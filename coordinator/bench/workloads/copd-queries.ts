@@ -1,5 +1,5 @@
 /** The paper's five ways of handling uncertainty (section 6), and its baseline, which ignores it. */
-import { PREFIXES, SIGNS, type Sign } from './driver.ts';
+import { PREFIXES, SIGNS, type Sign } from './copd.ts';
 
 interface Option {
   /** What to match about one sign's event, and the chance of the sign that follows from it. */

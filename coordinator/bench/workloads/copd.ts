@@ -1,6 +1,6 @@
 /** The test driver of the RSP-QL* paper (section 7.1): patients who may have a COPD exacerbation, seen by three noisy sensors. */
-import { normalTail } from '../../operators/probability/normal.ts';
-import { normalFrom, seededRandom } from '../../operators/probability/random.ts';
+import { normalTail } from '../../../operators/probability/normal.ts';
+import { normalFrom, seededRandom } from '../../../operators/probability/random.ts';
 
 export const BASE = 'http://example.org/';
 

@@ -23,6 +23,7 @@ Usage:
   manyworlds run   (QUERY_FILE | -e TEXT) [INPUT ... | -] [OPTIONS]   answers a query
   manyworlds check (QUERY_FILE | -e TEXT) [INPUT | -] [OPTIONS]       explains it, and the columns it would take
   manyworlds serve --state DIR [--port N] [--host ADDRESS]            runs queries over HTTP, with a live page
+  manyworlds bench [FAMILY ...] [--workers N] [--scale X]             times trend, top, pattern and rdf by workers
 
 Input is CSV, NDJSON, JSON, Arrow, Parquet or TriG, from files or from standard input.
 

@@ -5,7 +5,10 @@ import { commandFrom } from './arguments.ts';
 import { say } from './stderr.ts';
 
 async function main(): Promise<void> {
-  const command = commandFrom(process.argv.slice(2));
+  const args = process.argv.slice(2);
+  if (args[0] === 'bench' && !args.some((arg) => /^(-h|--help)$/.test(arg)))
+    return (await import('../bench/command.ts')).bench(args.slice(1));
+  const command = commandFrom(args);
   if (command.name === 'version')
     console.log((createRequire(import.meta.url)('#package') as { version: string }).version);
   else if (command.name === 'help') console.log((await import('./help.ts')).HELP);

@@ -97,6 +97,8 @@ export class TopState implements State<TopPart, TopChunk> {
     const ids = this.#standings.idsOf(keys, partitionCount);
     const isCounting = typeof window === 'number' || emit.kind === 'events';
     const origin = hasTime ? 0 : this.#now;
+    // A thinned object's time is sent only if it matters. Without times it must be 0 like the others', as answers sort by it.
+    const untold = hasTime ? -Infinity : 0;
     const { length } = rows.scores;
     const { scores, probabilities, shown } = rows;
     const partitions = takeCodes(ids, rows.partitions);
@@ -108,7 +110,7 @@ export class TopState implements State<TopPart, TopChunk> {
       const survivor = row < length ? rows.objects[row] : objects.length;
       if (object < survivor) object = isCounting ? this.#skip(objects, ids, object, survivor) : survivor;
       if (object >= objects.length) break;
-      const time = origin + (object === survivor ? rows.times[row] : (objects.times?.[object] ?? -Infinity));
+      const time = origin + (object === survivor ? rows.times[row] : (objects.times?.[object] ?? untold));
       for (; fence < fences.length && origin + fences[fence] <= time; fence++)
         yield* this.#fence(origin + fences[fence]);
       if (time >= this.#alarm) yield* this.#catchUp(time);

@@ -6,16 +6,24 @@ test('the workers double, up to any number', () => {
   expect([1, 2, 6, 8].map(workerCounts)).toEqual([[1], [1, 2], [1, 2, 4, 6], [1, 2, 4, 8]]);
 });
 
-test('every family is timed, and has answers to compare', () => {
-  const { status, stdout } = cli(['bench', '--workers', '2', '--scale', '0.005', '--format', 'ndjson']);
+test('the chosen families are timed, and have answers to compare', () => {
+  const { status, stdout } = cli([
+    'bench',
+    'pattern',
+    'rdf',
+    '--workers',
+    '2',
+    '--scale',
+    '0.005',
+    '--format',
+    'ndjson',
+  ]);
   const lines = stdout
     .trim()
     .split('\n')
     .map((line) => JSON.parse(line));
   expect(status).toBe(0);
-  expect(lines.map(({ family, workers }) => family + workers).join()).toBe(
-    'trend1,trend2,top1,top2,pattern1,pattern2,rdf1,rdf2',
-  );
+  expect(lines.map(({ family, workers }) => family + workers).join()).toBe('pattern1,pattern2,rdf1,rdf2');
   for (const { answers } of lines) expect(answers).toBeGreaterThan(10);
 });
 

@@ -11,6 +11,7 @@ import {
 import { join } from 'node:path';
 import type { Table } from '../../protocol/columns.ts';
 import { DataError } from '../../protocol/errors.ts';
+import { openInput } from '../../protocol/input/formats.ts';
 import type { Input } from '../../protocol/input/rows.ts';
 import { Parcel } from '../../workers/parcel.ts';
 import type { Origin, Sample } from '../sources/delivery.ts';
@@ -19,6 +20,7 @@ import type { Shelf } from './journal.ts';
 import type { ClockMove, Event } from './tape.ts';
 
 const FILE_BYTES = 16 << 20;
+const SAMPLE_ROWS = 1000;
 
 type Stored = Pick<Event, 'marks'> &
   (
@@ -34,6 +36,14 @@ type Stored = Pick<Event, 'marks'> &
       }
   );
 
+/** A sample of columns is a whole batch, and a schema is made from its names and first rows. */
+function shortened(sample: Sample): Sample {
+  if (sample.input.format !== 'columns') return sample;
+  const rows = openInput(sample.input);
+  const first = Int32Array.from({ length: Math.min(rows.length, SAMPLE_ROWS) }, (_, row) => row);
+  return { ...sample, input: rows.subset(first) };
+}
+
 function storedFrom(event: Event, isFirst: boolean): Stored {
   if ('clock' in event) return event;
   const { parcel, origin, bytes, startsOrigin, sample, bookmark, marks } = event;
@@ -45,7 +55,7 @@ function storedFrom(event: Event, isFirst: boolean): Stored {
     origin: { name, unit, firstLine },
     bytes,
     startsOrigin,
-    sample: isFirst ? sample : undefined,
+    sample: isFirst && sample ? shortened(sample) : undefined,
   };
 }
 

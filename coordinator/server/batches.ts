@@ -1,6 +1,6 @@
 /** Cuts a request's body into a query's batches. The same body always makes the same ones, which recovery relies on. */
 import type { Statement } from '../../operators/plan.ts';
-import { DataError, ValueError } from '../../protocol/errors.ts';
+import { DataError, ValueError, grouped } from '../../protocol/errors.ts';
 import { isPacked, unpacked } from '../../protocol/input/packed.ts';
 import { Zone } from '../../protocol/time/zone.ts';
 import { Parcel } from '../../workers/parcel.ts';
@@ -8,12 +8,30 @@ import type { QueryOptions } from '../options.ts';
 import type { ByteReader } from '../sources/byte-readers.ts';
 import { deliverBytes } from '../sources/bytes.ts';
 import type { Delivery, Demand, Origin } from '../sources/delivery.ts';
+import { arrowSizeOf } from './arrow-size.ts';
 import { lengthOf, type Pieces } from './log.ts';
+import { Refusal } from './refusal.ts';
 
 export const MOST_BODY_BYTES = 64 << 20;
+const MOST_REPEATED_BYTES = 256 << 20;
 const RDF_BATCH_BYTES = 256 << 10;
 const NAME = 'body';
 const NEVER = new AbortController().signal;
+
+/** For bodies that arrive. One that is in a log already has to count, whatever the limits were then. */
+export function checkUnpackedSize(body: Pieces): void {
+  const { bytes, repeatedBytes } = arrowSizeOf(body);
+  if (bytes > MOST_BODY_BYTES)
+    throw new Refusal(
+      413,
+      `Unpacked, this Arrow has more than ${grouped(MOST_BODY_BYTES)} bytes or values. Send it in parts.`,
+    );
+  if (repeatedBytes > MOST_REPEATED_BYTES)
+    throw new Refusal(
+      413,
+      'This Arrow has too many record batches for the size of its dictionaries. Send fewer, larger ones.',
+    );
+}
 
 function readerOf(pieces: Pieces): ByteReader {
   let [at, used] = [0, 0];
@@ -37,7 +55,8 @@ export async function rowBatches(body: Pieces, { words }: Statement, options: Qu
   const batches = [];
   for await (const batch of deliverBytes(readerOf(body), NAME, demand)) {
     const input = batch.parcel.table;
-    if (isPacked(input)) await unpacked(input, Zone.named('UTC'));
+    // A sample has been unpacked already.
+    if (isPacked(input) && !batch.sample) await unpacked(input, Zone.named('UTC'));
     if (batch.bytes > 0) batches.push(batch);
   }
   return batches;

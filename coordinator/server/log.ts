@@ -1,10 +1,11 @@
-import { mkdirSync, readFileSync, readdirSync, rmSync, truncateSync } from 'node:fs';
-import { open, type FileHandle } from 'node:fs/promises';
+import { mkdirSync, readFileSync, readdirSync, truncateSync } from 'node:fs';
+import { open, rm, type FileHandle } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { crc32 } from 'node:zlib';
 import type { Table } from '../../protocol/columns.ts';
 import { DataError, ManyworldsError, errorFrom } from '../../protocol/errors.ts';
 import { frameAt, frameFrom } from '../recovery/frames.ts';
+import { Turns } from './turns.ts';
 
 /** Bytes, in the pieces that they came in. */
 export type Pieces = readonly Uint8Array[];
@@ -51,6 +52,8 @@ export class Log<Label extends Table = Table> {
   #waiting: Appending<Label>[] = [];
   #writing: Promise<void> | undefined;
   #broken: Error | undefined;
+  readonly #unwanted: number[] = [];
+  readonly #removals = new Turns();
 
   /** A new file is begun after `fileBytes`. Entries are forgotten a file at a time. */
   constructor(folder: string, fileBytes: number) {
@@ -92,13 +95,20 @@ export class Log<Label extends Table = Table> {
 
   forgetBefore(number: number): void {
     const forgotten = this.entries.splice(0, this.before(number).length);
-    for (const file of new Set(forgotten.map((entry) => entry.file))) rmSync(this.#path(file));
+    this.#unwanted.push(...new Set(forgotten.map((entry) => entry.file)));
+    // What cannot be removed now is tried again the next time.
+    this.#removals.take(() => this.#removeUnwanted()).catch(() => {});
   }
 
   async close(): Promise<void> {
     await this.#writing;
     this.#broken = new ManyworldsError('The server is stopping.');
-    await this.#file?.handle.close();
+    await this.#removals.take(async () => this.#file?.handle.close());
+  }
+
+  /** The oldest first, so that a crash leaves no gap. A large file takes the system too long for this thread to wait. */
+  async #removeUnwanted(): Promise<void> {
+    for (; this.#unwanted.length > 0; this.#unwanted.shift()) await rm(this.#path(this.#unwanted[0]), { force: true });
   }
 
   async #writeAll(): Promise<void> {

@@ -1,7 +1,8 @@
-import { rmSync } from 'node:fs';
+import { rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { errorFrom, quoted } from '../../protocol/errors.ts';
 import type { Delivery } from '../sources/delivery.ts';
+import { checkUnpackedSize } from './batches.ts';
 import { Log, checksumOf, lengthOf, type Entry, type Pieces } from './log.ts';
 import { Refusal } from './refusal.ts';
 import type { Report, StandingQuery } from './standing-query.ts';
@@ -86,7 +87,7 @@ export class Stream {
   async remove(): Promise<void> {
     this.#isRemoved = true;
     await this.close();
-    rmSync(this.#folder, { recursive: true, force: true });
+    await rm(this.#folder, { recursive: true, force: true });
   }
 
   async #addOnce(body: Pieces, key: string): Promise<Receipt> {
@@ -104,6 +105,7 @@ export class Stream {
   }
 
   async #add(body: Pieces, checksum: number, key: string): Promise<Receipt> {
+    checkUnpackedSize(body);
     const [taker, batches] = await this.#firstTaker(body);
     if (this.#isRemoved) throw this.#gone();
     const entry = await this.log.append({ key, arrival: Date.now() }, body, checksum);

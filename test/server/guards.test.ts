@@ -1,3 +1,5 @@
+import { CompressionType, setCompressionCodec, tableFromArrays, tableToIPC } from '@uwdata/flechette';
+import lz4 from 'lz4js';
 import { once } from 'node:events';
 import { request } from 'node:http';
 import { join } from 'node:path';
@@ -69,6 +71,27 @@ test('bodies are bounded, one by one and together', async () => {
   for (const each of waiting) each.destroy();
   await expect.poll(() => server.get('/metrics')).toContain('waiting_bytes 0\n');
   expect((await server.post('s', 'time,value\n1,1\n')).body).toMatchObject({ body: 1 });
+});
+
+test('Arrow is weighed as it would be unpacked', async () => {
+  await server.put('packed', 'FROM packed TREND COUNT(*) PER 1');
+  const statusFor = async (table, options = {}) => (await server.post('packed', tableToIPC(table, options))).status;
+  setCompressionCodec(CompressionType.LZ4_FRAME, { encode: (bytes) => lz4.compress(bytes), decode: null });
+  const zeros = (length, maxBatchRows = length) =>
+    tableFromArrays({ time: new Float64Array(length) }, { maxBatchRows });
+  const codec = CompressionType.LZ4_FRAME;
+  expect(await statusFor(zeros(9000, 1000), { codec })).toBe(200);
+  expect(await statusFor(zeros(2 ** 23 + 1), { codec, format: 'file' })).toBe(413);
+  expect(await statusFor(zeros(2 ** 23 + 1, 2 ** 20), { codec })).toBe(413);
+
+  // A column of nulls has no bytes at all.
+  const nulls = Buffer.from(tableToIPC(tableFromArrays({ time: Array(77).fill(null) }), {}));
+  for (let at = 0; (at = nulls.indexOf('M\0\0\0\0\0\0\0', at)) >= 0;) nulls.writeUInt32LE(2 ** 30, at);
+  expect((await server.post('packed', nulls)).status).toBe(413);
+
+  const note = Array.from({ length: 3000 }, (_, row) => `${row}`.padEnd(100));
+  expect(await statusFor(tableFromArrays({ time: note.map(Number), note }, { maxBatchRows: 1 }))).toBe(413);
+  expect((await server.get('/queries/packed')).stats.rows).toBe(9000);
 });
 
 test('a subscriber that reads nothing holds up no one', async () => {

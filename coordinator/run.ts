@@ -44,6 +44,8 @@ export class Run {
   /** How many events of the tape it has been given, and how many of those it has taken in. */
   fed: number;
   position: number;
+  /** What the last `save` cost the slowest worker. Its wait behind batches that had to be loaded anyway is no cost. */
+  snapshotMilliseconds = 0;
   readonly #id = ++lastId;
   readonly #setup: RunSetup;
   readonly #saved: RunState | undefined;
@@ -129,6 +131,7 @@ export class Run {
     const { actors, plan, clock, ledger } = this.#setup;
     if (ledger.isBehind) return undefined;
     const parcels = isFinished ? [] : await this.during(Promise.all(actors.map((actor) => actor.snapshot(this.#id))));
+    this.snapshotMilliseconds = Math.max(0, ...parcels.map(({ table }) => table.milliseconds));
     const keyGroups = Array.from(
       { length: KEY_GROUPS },
       (_, group) => parcels[ownerOf(group, actors.length)]?.table.keyGroups[group] ?? new Uint8Array(0),

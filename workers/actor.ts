@@ -30,8 +30,8 @@ export interface Actor {
   advance(query: number, segment: number, progress: Progress): Promise<Parcel<Yield>>;
   /** More of the answers of the last `advance`. */
   more(query: number): Promise<Parcel<Yield>>;
-  /** The bytes of each key group's snapshot, or none. */
-  snapshot(query: number): Promise<Parcel<{ keyGroups: Uint8Array[] }>>;
+  /** The bytes of each key group's snapshot, or none, and how long they took to make. */
+  snapshot(query: number): Promise<Parcel<{ keyGroups: Uint8Array[]; milliseconds: number }>>;
   close(query: number): Promise<void>;
   stats(): Promise<WorkerStats>;
 }

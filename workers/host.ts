@@ -128,9 +128,11 @@ export class Host implements Actor {
     return Parcel.of(this.#work(query, ({ owner }) => owner.more()));
   }
 
-  async snapshot(query: number): Promise<Parcel<{ keyGroups: Uint8Array[] }>> {
+  async snapshot(query: number): Promise<Parcel<{ keyGroups: Uint8Array[]; milliseconds: number }>> {
     const encode = (table: Table | undefined): Uint8Array => (table ? bytesFromTable(table) : new Uint8Array(0));
-    return Parcel.of({ keyGroups: this.#work(query, ({ owner }) => Array.from(owner.snapshot(), encode)) });
+    const start = performance.now();
+    const keyGroups = this.#work(query, ({ owner }) => Array.from(owner.snapshot(), encode));
+    return Parcel.of({ keyGroups, milliseconds: performance.now() - start });
   }
 
   async close(query: number): Promise<void> {

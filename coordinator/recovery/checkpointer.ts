@@ -81,13 +81,12 @@ export class Checkpointer {
     const outbox = this.#outbox;
     let saved: Promise<void> | undefined;
     await run.atRest(async () => {
-      const start = performance.now();
       const held = outbox.isHeld ? outbox.contents(MOST_HELD_BYTES) : [];
       const state = held && (await run.save(isFinished));
       if (!state) return;
       const { schema, pace, fence } = this.latest as Checkpoint;
       const checkpoint = (this.latest = { schema, pace, fence, run: state, held, isFinished });
-      const cost = performance.now() - start + (this.#folder ? sizeOf([state.keyGroups, held]) / SAVED_BYTES_A_MS : 0);
+      const cost = run.snapshotMilliseconds + (this.#folder ? sizeOf([state.keyGroups, held]) / SAVED_BYTES_A_MS : 0);
       this.#notBefore = performance.now() + cost / MOST_SHARE;
       // Answers that are held have not been read, so there is nothing to wait for.
       if (!outbox.isHeld) this.#afterAnswers(checkpoint);

@@ -1,19 +1,25 @@
 import { setMaxListeners } from 'node:events';
 import { appendFile } from 'node:fs/promises';
-import { availableParallelism } from 'node:os';
 import type { AnswerOf } from '../operators/answers.ts';
-import { KEY_GROUPS } from '../operators/keys/key-groups.ts';
-import { ManyworldsError, UsageError, quoted } from '../protocol/errors.ts';
+import { ManyworldsError, UsageError } from '../protocol/errors.ts';
 import type { WorkerStats } from '../workers/actor.ts';
-import { STOPPED, startCrew, type Crew } from './crew.ts';
+import { STOPPED, type Crew, type Transport } from './crew.ts';
 import { Gate } from './gate.ts';
+import type { Credentials } from './nats/access.ts';
+import type { Broker } from './nats/broker.ts';
 import { checkOptions, type QueryOptions } from './options.ts';
 import type { Query } from './query.ts';
 import { LateFile } from './recovery/late-file.ts';
 import type { StateFolder } from './recovery/state-folder.ts';
+import { Threads } from './threads.ts';
 
 export interface ClusterOptions {
   /** The number of worker threads: by default one a core. With 0, all the work is done in the calling thread. */
+  readonly workers?: number | undefined;
+}
+
+export interface ConnectOptions extends Credentials {
+  /** Has this many threads here do the work. The broker is then only for subjects and state, and needs no nodes. */
   readonly workers?: number | undefined;
 }
 
@@ -25,30 +31,42 @@ export interface ClusterStats {
 
 /** A set of workers that any number of queries share. */
 export class Cluster {
-  readonly workers: number;
+  readonly #transport: Transport;
+  readonly #broker: Broker | undefined;
   #crew: Promise<Crew>;
+  #workers = 0;
   #queries = 0;
   readonly #life = new AbortController();
   readonly #folders = new Set<StateFolder>();
 
-  private constructor(workers: number) {
-    this.workers = workers;
-    this.#crew = startCrew(workers);
+  private constructor(transport: Transport, broker?: Broker) {
+    this.#transport = transport;
+    this.#broker = broker;
+    this.#crew = this.#startCrew();
     setMaxListeners(0, this.#life.signal);
   }
 
-  /** The threads finish starting in the background. */
-  static async start({
-    workers = Math.min(availableParallelism(), KEY_GROUPS),
-  }: ClusterOptions = {}): Promise<Cluster> {
-    if (!Number.isInteger(workers) || workers < 0 || workers > KEY_GROUPS) {
-      throw new UsageError(
-        `The number of workers must be a whole number from 0 to ${KEY_GROUPS}, not ${quoted(workers)}.`,
-      );
+  /** On threads of this machine, which finish starting in the background. */
+  static async start({ workers }: ClusterOptions = {}): Promise<Cluster> {
+    return new Cluster(new Threads(workers)).#ready();
+  }
+
+  /** On the nodes that `manyworlds worker` has started on a NATS broker, and any that join later. */
+  static async connect(url: string, { workers, ...credentials }: ConnectOptions = {}): Promise<Cluster> {
+    const threads = workers === undefined ? undefined : new Threads(workers);
+    const [{ Broker }, { Nodes }] = await Promise.all([import('./nats/broker.ts'), import('./nats/nodes.ts')]);
+    const broker = await Broker.reach(url, credentials);
+    try {
+      return await new Cluster(threads ?? (await Nodes.on(broker)), broker).#ready();
+    } catch (error) {
+      broker.close();
+      throw error;
     }
-    const cluster = new Cluster(workers);
-    await cluster.#crew;
-    return cluster;
+  }
+
+  /** How many threads there are, on all the machines. */
+  get workers(): number {
+    return this.#workers;
   }
 
   /** Fails at once for bad syntax. Whether the query fits the columns shows with the first rows. */
@@ -61,29 +79,28 @@ export class Cluster {
       import('./query.ts'),
     ]);
     const statement = await prepareQuery(text, options);
-    await this.#liveCrew();
+    this.#checkOpen();
     options.signal?.throwIfAborted();
-    const { state, late } = options;
+    const { state, late, subscribe, publish } = options;
     if (typeof late === 'string')
       await appendFile(late, '').catch((error: Error) =>
         Promise.reject(new UsageError(`Cannot keep late rows in ${late}: ${error.message}`)),
       );
     const lateFile = typeof late === 'string' ? new LateFile(late) : undefined;
-    const folder =
-      state === undefined
+    const subjects =
+      (subscribe ?? publish) === undefined
         ? undefined
-        : await (await import('./recovery/state-folder.ts')).StateFolder.open(state, lateFile);
-    for (const earlier of this.#folders) if (earlier.isClosed) this.#folders.delete(earlier);
-    if (folder) this.#folders.add(folder);
+        : await (await import('./nats/subjects.ts')).subjectsOf(this.#brokerFor('A subject'), options);
+    const folder = state === undefined ? undefined : await this.#openState(state, lateFile);
     const execution = new Execution(
       text,
       statement,
       { crew: () => this.#liveCrew(), closed: this.#life.signal, folder, lateFile },
-      options,
+      { ...options, sink: subjects?.publisher ?? options.sink, keeper: subjects?.subscription ?? options.keeper },
     );
     this.#queries++;
     execution.over.addEventListener('abort', () => this.#queries--);
-    return new Query(execution);
+    return new Query(execution, subjects);
   }
 
   async stats(): Promise<ClusterStats> {
@@ -96,19 +113,52 @@ export class Cluster {
     return { queries: this.#queries, workers };
   }
 
-  /** Stops the threads. Queries that are still running end with an error. */
+  /** Stops the threads, or leaves the broker. Queries that are still running end with an error. */
   async close(): Promise<void> {
     this.#life.abort(new ManyworldsError(STOPPED));
-    await Promise.all([...this.#folders].map((folder) => folder.close()));
-    await (await this.#crew).stop();
+    if (!this.#broker) await this.#crew;
+    await this.#transport.close();
+    // A save that waits for a broker which has gone is ended by closing that.
+    const saved = Promise.all([...this.#folders].map((folder) => folder.close()));
+    await this.#broker?.attempt(() => saved);
+    this.#broker?.close();
+    await saved;
   }
 
-  /** After a worker's death all are replaced, since every query has state on each. */
-  async #liveCrew(): Promise<Crew> {
+  async #ready(): Promise<this> {
+    await this.#crew;
+    return this;
+  }
+
+  #checkOpen(): void {
     if (this.#life.signal.aborted) throw new UsageError(STOPPED);
-    this.#crew = this.#crew.then((crew) => (crew.lost.aborted ? startCrew(this.workers) : crew));
-    const crew = await this.#crew;
+  }
+
+  #brokerFor(what: string): Broker {
+    if (this.#broker) return this.#broker;
+    throw new UsageError(`${what} needs a broker: give --nats URL, or use Cluster.connect.`);
+  }
+
+  async #openState(state: string, lateFile: LateFile | undefined): Promise<StateFolder> {
+    const storage = state.startsWith('nats:')
+      ? await (await import('./nats/storage.ts')).BrokerStorage.open(this.#brokerFor(state), state)
+      : await (await import('./recovery/folder.ts')).Folder.open(state);
+    const folder = new (await import('./recovery/state-folder.ts')).StateFolder(storage, lateFile);
+    for (const earlier of this.#folders) if (earlier.isClosed) this.#folders.delete(earlier);
+    this.#folders.add(folder);
+    return folder;
+  }
+
+  async #startCrew(): Promise<Crew> {
+    this.#checkOpen();
+    const crew = await this.#transport.startCrew();
     setMaxListeners(0, crew.lost);
+    this.#workers = crew.threads;
     return crew;
+  }
+
+  async #liveCrew(): Promise<Crew> {
+    this.#checkOpen();
+    return (this.#crew = this.#crew.then((crew) => (crew.lost.aborted ? this.#startCrew() : crew)));
   }
 }

@@ -1,10 +1,9 @@
-import { totalmem } from 'node:os';
 import type { Plan } from '../operators/plan.ts';
 import { ManyworldsError, UsageError, errorFrom, plural } from '../protocol/errors.ts';
 import type { Schema } from '../protocol/input/schema.ts';
 import type { Row } from '../protocol/records.ts';
 import { Clock, Strays, type Pace } from './clock.ts';
-import { WorkerDeath, type Crew } from './crew.ts';
+import { Reshuffle, WorkerDeath, type Crew } from './crew.ts';
 import type { Gate } from './gate.ts';
 import { Ledger } from './ledger.ts';
 import { checkpointMilliseconds, latenessFrom, longestJump, type QueryOptions } from './options.ts';
@@ -18,9 +17,7 @@ import { Paused, type Sample } from './sources/delivery.ts';
 
 const SORT_MEGABYTES = 512;
 const MOST_DEATHS = 3;
-const MEMORY_SHARE = 0.75;
-
-const machineBytes = (): number => Math.min(totalmem(), process.constrainedMemory() || Infinity);
+const PATIENCE_MS = 3000;
 
 /** What a driver needs of its query. */
 export interface Driven {
@@ -142,15 +139,22 @@ export class Driver {
     if (error instanceof Strays && latest)
       return this.#checkpointer.reset({ schema: latest.schema, pace: 'patient', fence: error.fence });
     if (!(error instanceof WorkerDeath) || this.#query.gate.error) throw error;
-    // A run that got past all that the last one had been given has died of something else.
-    if ((this.run?.position ?? 0) > this.#furthest) [this.#deaths, this.#furthest] = [0, this.run?.fed ?? 0];
-    this.#deaths++;
+    // A run that got past all that the last one had been given, or had nothing to do, has died of something else.
+    if ((this.run?.position ?? 0) > this.#furthest || this.run?.wasIdle)
+      [this.#deaths, this.#furthest] = [0, this.run?.fed ?? 0];
+    if (!(error instanceof Reshuffle)) this.#deaths++;
     if (this.#deaths >= MOST_DEATHS) {
       throw new ManyworldsError(
         `${error.message}. That is ${MOST_DEATHS} deaths at one place, soon after ${this.ledger?.place}, so the query stops.`,
       );
     }
     return this.#query.notify(`${error.message}. New workers go on from the last checkpoint.`);
+  }
+
+  async #crew(): Promise<Crew> {
+    const query = this.#query;
+    const timer = setTimeout(() => query.notify('Waiting for the broker and a node to come back.'), PATIENCE_MS);
+    return query.gate.during(query.crew()).finally(() => clearTimeout(timer));
   }
 
   async #startFrom(first: Event): Promise<Run> {
@@ -164,17 +168,16 @@ export class Driver {
     const { options, outbox, text } = query;
     const plan = query.planFor(schema);
     const { timeline, settings } = plan.scope;
-    const { actors, lost } = await query.crew();
-    if (query.gate.error) throw query.gate.error;
+    const { actors, lost, isRemote, bytesAWorker } = await this.#crew();
     const share = (megabytes: number): number => (megabytes * 2 ** 20) / actors.length;
     const spec = {
       text,
       schema,
-      settings,
+      settings: isRemote ? { ...settings, algebra: undefined } : settings,
       mayBeLate: pace === 'live' && !!timeline,
       sortMemory: share(options.sortMemory ?? SORT_MEGABYTES),
       stepSeconds: options.stepSeconds,
-      maxMemory: share(options.maxMemory ?? (MEMORY_SHARE * machineBytes()) / 2 ** 20),
+      maxMemory: options.maxMemory === undefined ? bytesAWorker : share(options.maxMemory),
     };
     const clock = Object.assign(
       new Clock(pace, latenessFrom(options, timeline), longestJump(options, plan.operator), timeline),
@@ -197,11 +200,12 @@ export class Driver {
       state && { ...state, keyGroups: plan.operator.upgrade?.(state.keyGroups) ?? state.keyGroups },
     ));
 
-    // Without a folder, a whole input needs no checkpoints: it is read again from its start.
+    // Without a folder, a whole input on threads needs no checkpoints: after a rare death, it is read again from its start.
     const shelf = this.#tape instanceof Journal ? this.#tape.shelf : undefined;
     const take = (): void =>
       void this.#checkpointer.takeIfDue(run, shelf).catch((error: unknown) => run.close(errorFrom(error)));
-    if (shelf || options.state !== undefined) this.#timer = setInterval(take, checkpointMilliseconds(options)).unref();
+    if (shelf || isRemote || options.state !== undefined)
+      this.#timer = setInterval(take, checkpointMilliseconds(options)).unref();
     return run;
   }
 }

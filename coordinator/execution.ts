@@ -85,6 +85,15 @@ export class Execution implements Demand, Driven {
     return this.#life.signal;
   }
 
+  get folder(): StateFolder | undefined {
+    return this.#home.folder;
+  }
+
+  /** Whether an earlier process had closed the last windows. */
+  get isFinished(): boolean {
+    return this.#driver?.isFinished ?? false;
+  }
+
   get stopReading(): AbortSignal {
     return this.#reading.signal;
   }

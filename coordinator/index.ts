@@ -6,7 +6,7 @@ export type { Value } from '../protocol/columns.ts';
 export { DataError, ManyworldsError, QueryError, UsageError } from '../protocol/errors.ts';
 export type { Row } from '../protocol/records.ts';
 export type { WorkerStats } from '../workers/actor.ts';
-export { Cluster, type ClusterOptions, type ClusterStats } from './cluster.ts';
+export { Cluster, type ClusterOptions, type ClusterStats, type ConnectOptions } from './cluster.ts';
 export type { QueryStats } from './ledger.ts';
 export type { QueryOptions } from './options.ts';
 export type { Query } from './query.ts';

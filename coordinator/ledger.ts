@@ -118,7 +118,7 @@ export class Ledger {
 
   enterSkipped({ rows, problem }: Skipped): void {
     this.#firstUnreadable ||= problem;
-    this.#options.keeper?.onUnreadable(problem);
+    this.#options.keeper?.onUnreadable?.(problem);
     this.stats.unreadable += rows;
   }
 

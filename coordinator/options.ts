@@ -31,11 +31,15 @@ export interface QueryOptions extends Omit<Settings, keyof Resources>, ResourceO
   readonly maxGap?: number | undefined;
   /** Ends the query if a worker spends longer on one batch or window of it, so that it cannot hold up others for ever. */
   readonly stepSeconds?: number | undefined;
-  /** A folder for checkpoints. A query that is started again with the same folder goes on where it was. */
+  /** A NATS subject for `consume()` to read its rows from. */
+  readonly subscribe?: string | undefined;
+  /** A NATS subject that each answer is published to, exactly once, as it is read. */
+  readonly publish?: string | undefined;
+  /** A folder for checkpoints, or `nats:NAME` on the broker. A query that is started again with it goes on where it was. */
   readonly state?: string | undefined;
   /** The least time between checkpoints, such as `'10 seconds'`. */
   readonly checkpointEvery?: string | undefined;
-  /** With `state`, the end of a live input is only a pause, unless this is set. */
+  /** With `state`, the end of a live input is only a pause, unless this is set. A subject then ends where it stands. */
   readonly finish?: boolean | undefined;
   /** Called before a checkpoint is saved, to make sure of the answers that have been read so far. */
   readonly onCheckpoint?: (() => void | Promise<void>) | undefined;
@@ -73,6 +77,12 @@ function choice(choices: string[], help: string): Rule {
 function count(value: string, help: string): Rule {
   const accepts = (given: unknown): boolean => Number.isInteger(given) && (given as number) >= 1;
   return { accepts, expected: 'a whole number from 1 up', flag: { value, type: 'number', help } };
+}
+
+function subject(help: string): Rule {
+  const accepts = (value: unknown): boolean =>
+    isText(value) && value.length <= 200 && /^[^\s.*>$_][^\s.*>]*(\.[^\s.*>]+)*$/.test(value);
+  return { accepts, expected: 'a subject without wildcards, such as sensors.north', flag: { value: 'SUBJECT', help } };
 }
 
 const isPath = (value: unknown): boolean => isText(value) || value instanceof URL;
@@ -166,10 +176,12 @@ export const OPTIONS: Readonly<Record<keyof QueryOptions, Rule>> = {
     accepts: (value) => typeof value === 'number' && value > 0 && value < 1e6,
     expected: 'a number above 0',
   },
+  subscribe: subject('reads the rows from this subject of the broker'),
+  publish: subject('publishes the answers to this subject, and not to stdout'),
   state: {
     accepts: (value) => isText(value) && value !== '',
     expected: 'a path',
-    flag: { value: 'DIR', help: 'keeps checkpoints there, so that the same command resumes' },
+    flag: { value: 'DIR|nats:NAME', help: 'keeps checkpoints there, so that the same command resumes' },
   },
   checkpointEvery: {
     accepts: (value) => isText(value) && durationFromText(value)?.unit !== undefined,
@@ -179,7 +191,7 @@ export const OPTIONS: Readonly<Record<keyof QueryOptions, Rule>> = {
   finish: {
     accepts: (value) => typeof value === 'boolean',
     expected: 'true or false',
-    flag: { value: '', type: 'switch', help: "with --state, a pipe's end closes the last windows" },
+    flag: { value: '', type: 'switch', help: "with --state, a pipe's end closes the last windows; ends a subject" },
   },
   onCheckpoint: { accepts: (value) => typeof value === 'function', expected: 'a function' },
   sink: {

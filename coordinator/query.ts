@@ -5,6 +5,7 @@ import type { Layout } from '../protocol/output/layout.ts';
 import type { Execution } from './execution.ts';
 import { Gate } from './gate.ts';
 import type { QueryStats } from './ledger.ts';
+import type { Subjects } from './nats/subjects.ts';
 import { Paused } from './sources/delivery.ts';
 import { MemorySource, type Data } from './sources/memory.ts';
 import { openSource, type Source } from './sources/source.ts';
@@ -12,6 +13,7 @@ import { openSource, type Source } from './sources/source.ts';
 /** A running query: rows go in by `push` or `consume`, and answers come out by `for await`. */
 export class Query<Answer = Record<string, unknown>> implements AsyncIterable<Answer> {
   readonly #execution: Execution;
+  readonly #subjects: Subjects;
   readonly #memory: MemorySource;
   /** Fails when the query is over, so that no call waits on a source or a worker that has gone quiet. */
   readonly #gate = new Gate();
@@ -22,7 +24,8 @@ export class Query<Answer = Record<string, unknown>> implements AsyncIterable<An
   #isConsuming = false;
 
   /** Queries are made by `Cluster.query`. */
-  constructor(execution: Execution) {
+  constructor(execution: Execution, subjects: Subjects = {}) {
+    this.#subjects = subjects;
     this.#execution = execution;
     this.#memory = new MemorySource(execution);
     execution.stopReading.addEventListener('abort', () =>
@@ -52,6 +55,7 @@ export class Query<Answer = Record<string, unknown>> implements AsyncIterable<An
   /** Adds a row, an array of rows, or columns. It waits while the workers are behind; then the data is free to reuse. */
   async push(data: Data): Promise<void> {
     this.#checkOpen();
+    if (this.#subjects.subscription) throw new UsageError('A query that reads a subject takes no other input.');
     const added = this.#add(data);
     // With a state folder, a push is not done until it is in the journal.
     if (this.#execution.options.state !== undefined) this.#flush();
@@ -103,7 +107,8 @@ export class Query<Answer = Record<string, unknown>> implements AsyncIterable<An
 
   /** The answers in arrays, as they become ready. This is the quickest way to read many. Leaving early stops the query. */
   batches(): AsyncGenerator<Answer[], void> {
-    return this.#execution.reader.batches() as AsyncGenerator<Answer[], void>;
+    const batches = this.#execution.reader.batches();
+    return (this.#subjects.publisher?.relay(batches, this.#execution) ?? batches) as AsyncGenerator<Answer[], void>;
   }
 
   [Symbol.asyncIterator](): AsyncIterator<Answer, undefined> {
@@ -150,7 +155,10 @@ export class Query<Answer = Record<string, unknown>> implements AsyncIterable<An
     execution.outbox.pushesBack = true;
     this.#flush();
     const readAll = async (): Promise<void> => {
-      const opened = await openSource(source, execution);
+      const { subscription } = this.#subjects;
+      if (subscription && !(Array.isArray(source) && source.length === 0))
+        throw new UsageError('A query that reads a subject takes no other input.');
+      const opened = subscription?.open(execution) ?? (await openSource(source, execution));
       if ('deliver' in opened) {
         await this.#inTurn(() =>
           opened.canRepeat ? execution.feedWhole(opened.deliver) : execution.feed(opened.deliver()),

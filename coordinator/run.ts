@@ -46,6 +46,8 @@ export class Run {
   position: number;
   /** What the last `save` cost the slowest worker. Its wait behind batches that had to be loaded anyway is no cost. */
   snapshotMilliseconds = 0;
+  /** Whether its workers had no work of its when they were lost. */
+  wasIdle = false;
   readonly #id = ++lastId;
   readonly #setup: RunSetup;
   readonly #saved: RunState | undefined;
@@ -58,6 +60,7 @@ export class Run {
   /** How many batches each worker has yet to load. */
   readonly #loads: number[];
   #isOpen = false;
+  #turns = 0;
   #segments = 0;
   #checksum = 0;
   /** What has been loaded is dealt with in the order of the input, one thing at a time. */
@@ -82,7 +85,10 @@ export class Run {
     };
     this.#opened = Promise.all(actors.map(open));
     this.#inTurn(() => this.#opened.then(() => (this.#isOpen = true)));
-    const lose = (): void => this.#gate.fail(errorFrom(lost.reason));
+    const lose = (): void => {
+      this.wasIdle = this.#turns === 0 && this.#rounds.backlog === 0 && !this.isReplaying;
+      this.#gate.fail(errorFrom(lost.reason));
+    };
     lost.addEventListener('abort', lose);
     if (lost.aborted) lose();
     this.#gate.until(() => false).catch(() => lost.removeEventListener('abort', lose));
@@ -200,9 +206,11 @@ export class Run {
   }
 
   #inTurn(task: () => Promise<unknown>): void {
+    this.#turns++;
     this.#admissions = this.#admissions
       .then(async () => {
         if (!this.#gate.error) await task();
+        this.#turns--;
         this.#gate.check();
       })
       .catch((error: unknown) => this.#gate.fail(errorFrom(error)));

@@ -18,7 +18,7 @@ export function followWallClock(
   return setInterval(() => {
     const hasHeard = journal.shelf.end > last.end;
     const isOverdue = performance.now() - last.time > 2 * TICK_MS;
-    isCatchingUp = !journal.isPlayed || (isCatchingUp ? hasHeard : isOverdue);
+    isCatchingUp = !journal.isIdle || (isCatchingUp ? hasHeard : isOverdue);
     const now = keeper?.fedUpTo() ?? Date.now();
     if (!isCatchingUp && now > -Infinity) journal.write({ clock: now - lateness }).catch(fail);
     last = { end: journal.shelf.end, time: performance.now() };

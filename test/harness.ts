@@ -1,14 +1,17 @@
-/** The trials that every operator goes through: one thread and several, any batch size, live and from a file, and restored. */
+/** The trials that every operator goes through: one thread, several and on nodes, any batch size, live and from a file, and restored. */
 import { spawnSync } from 'node:child_process';
 import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { fileURLToPath } from 'node:url';
-import { afterAll, expect } from 'vitest';
+import { afterAll, expect, inject } from 'vitest';
 import { Cluster } from '../coordinator/index.ts';
+import { CLI } from './nats/processes.ts';
 import { answersWithRestores } from './restoring.ts';
 
-export const CLI = fileURLToPath(new URL('../dist/coordinator/cli/main.js', import.meta.url));
+export { CLI };
+
+/** In place of a number of workers: three processes on a broker. Undefined where there is none. */
+export const NODES = inject('broker');
 
 const clusters = new Map();
 export const folder = mkdtempSync(join(tmpdir(), 'manyworlds-test-'));
@@ -20,7 +23,8 @@ afterAll(async () => {
 });
 
 export function clusterOf(workers) {
-  if (!clusters.has(workers)) clusters.set(workers, Cluster.start({ workers }));
+  if (!clusters.has(workers))
+    clusters.set(workers, typeof workers === 'string' ? Cluster.connect(workers) : Cluster.start({ workers }));
   return clusters.get(workers);
 }
 
@@ -79,6 +83,10 @@ export async function expectInEveryTrial(text, rows, expected, { seed = 0, toler
     'from a file, on three workers': () =>
       answersOf(text, fileWith(csvFrom(rows)), { ...options, workers: 3, batchRows }),
     'live, on two workers': () => answersOf(text, rows.values(), { ...options, workers: 2, batchRows, lateness }),
+    ...(NODES && {
+      'on three nodes': () =>
+        answersOf(text, fileWith(csvFrom(rows)), { ...options, workers: NODES, batchRows: 2 * batchRows }),
+    }),
     'restored after every batch': () => answersWithRestores(text, rows, batchRows, options),
   };
   for (const [trial, run] of Object.entries(trials)) {

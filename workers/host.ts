@@ -41,16 +41,18 @@ async function planFrom({ text, schema, settings, drill }: QuerySpec): Promise<P
 /** The actor itself: it hosts its share of every query, in a worker thread or in the caller's own. */
 export class Host implements Actor {
   readonly #peers: readonly Actor[];
+  readonly #vet: (spec: QuerySpec) => QuerySpec;
   readonly #queries = new Map<number, Hosted>();
   readonly #stats = { batches: 0, rows: 0, busySeconds: 0 };
 
-  /** `peers` has all the workers in order, with a gap where this one stands. */
-  constructor(peers: readonly (Actor | undefined)[]) {
+  /** `peers` has all the workers in order, with a gap where this one stands. `vet` has a say in every query. */
+  constructor(peers: readonly (Actor | undefined)[], vet = (spec: QuerySpec) => spec) {
+    this.#vet = vet;
     this.#peers = peers.map((peer) => peer ?? this);
   }
 
   async open(query: number, spec: QuerySpec, saved: Parcel<{ snapshots: Uint8Array[] }>): Promise<void> {
-    const plan = await planFrom(spec);
+    const plan = await planFrom(this.#vet(spec));
     const { operator, scope } = plan;
     this.#queries.set(query, {
       operator,
@@ -65,7 +67,7 @@ export class Host implements Actor {
   }
 
   async fork(query: number, spec: QuerySpec, original: number): Promise<void> {
-    const plan = await planFrom(spec);
+    const plan = await planFrom(this.#vet(spec));
     const { operator, scope } = plan;
     const copy = this.#work(original, ({ front, owner }) => ({
       front: new Front(plan, spec, front),
@@ -138,6 +140,10 @@ export class Host implements Actor {
   async close(query: number): Promise<void> {
     this.#queries.get(query)?.front.close();
     this.#queries.delete(query);
+  }
+
+  closeAll(): void {
+    for (const query of this.#queries.keys()) void this.close(query);
   }
 
   async stats(): Promise<WorkerStats> {

@@ -14,6 +14,7 @@ export interface QueryCommand {
   /** `-` is standard input. */
   readonly inputs: readonly string[];
   readonly workers: number | undefined;
+  readonly nats: string | undefined;
   readonly format: (typeof FORMATS)[number] | undefined;
   readonly output: string | undefined;
   readonly report: string | undefined;
@@ -25,7 +26,15 @@ export interface ServeCommand extends ServerOptions {
   readonly name: 'serve';
 }
 
-export type Command = QueryCommand | ServeCommand | { readonly name: 'help' } | { readonly name: 'version' };
+export interface WorkerCommand {
+  readonly name: 'worker';
+  readonly nats: string;
+  readonly workers: number | undefined;
+  readonly extension: readonly string[] | undefined;
+}
+
+export type Command =
+  QueryCommand | ServeCommand | WorkerCommand | { readonly name: 'help' } | { readonly name: 'version' };
 
 export const flagFor = (option: string): string => option.replaceAll(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`);
 
@@ -36,6 +45,7 @@ const QUERY_FLAGS = Object.entries(OPTIONS).flatMap(([option, { flag }]) =>
 const FLAGS = {
   execute: { type: 'string', short: 'e' },
   workers: { type: 'string' },
+  nats: { type: 'string' },
   format: { type: 'string' },
   output: { type: 'string', short: 'o' },
   port: { type: 'string' },
@@ -90,7 +100,19 @@ function queryIn(path: string | undefined, name: string): string {
   }
 }
 
-const SERVE_FLAGS = 'port host state workers data network extension max-memory checkpoint-every'.split(' ');
+function workerCommand(values: Partial<Record<string, unknown>>, rest: string[]): WorkerCommand {
+  const { nats, workers, extension, ...others } = values;
+  if (typeof nats !== 'string' || rest.length + Object.keys(others).length > 0)
+    throw new UsageError('A node is started as: manyworlds worker --nats URL [--workers N] [--extension FILE].');
+  return {
+    name: 'worker',
+    nats,
+    workers: numberFrom(workers) as number | undefined,
+    extension: extension as string[] | undefined,
+  };
+}
+
+const SERVE_FLAGS = 'port host state workers nats data network extension max-memory checkpoint-every'.split(' ');
 
 function serveCommand(values: Partial<Record<string, unknown>>, options: QueryOptions, rest: string[]): ServeCommand {
   const { state, data, network, extension, maxMemory, checkpointEvery } = options;
@@ -99,7 +121,8 @@ function serveCommand(values: Partial<Record<string, unknown>>, options: QueryOp
     throw new UsageError(
       `serve takes no ${other ? `--${other}` : quoted(rest[0])}. Queries, their options and their rows come over HTTP.`,
     );
-  if (state === undefined) throw new UsageError('Give the server a folder to keep its queries in: --state DIR.');
+  if (state === undefined || state.startsWith('nats:'))
+    throw new UsageError('Give the server a folder to keep its queries in: --state DIR.');
   const port = numberFrom(values.port ?? '8080') as number;
   if (!Number.isInteger(port) || port < 0 || port > 65_535)
     throw new UsageError(`--port must be a whole number from 0 to 65535, not ${quoted(port)}.`);
@@ -108,6 +131,7 @@ function serveCommand(values: Partial<Record<string, unknown>>, options: QueryOp
     state,
     port,
     host: values.host as string | undefined,
+    nats: values.nats as string | undefined,
     workers: numberFrom(values.workers) as number | undefined,
     provisions: { data, network, extension, maxMemory, checkpointEvery },
   };
@@ -118,9 +142,10 @@ export function commandFrom(args: string[]): Command {
   const [name, ...rest] = positionals;
   if (values.version) return { name: 'version' };
   if (values.help || name === undefined || name === 'help') return { name: 'help' };
+  if (name === 'worker') return workerCommand(values, rest);
   if (name !== 'run' && name !== 'check' && name !== 'serve')
     throw new UsageError(
-      `Unknown command ${name}. ${didYouMean(name, ['run', 'check', 'serve'])}See manyworlds --help.`,
+      `Unknown command ${name}. ${didYouMean(name, ['run', 'check', 'serve', 'worker'])}See manyworlds --help.`,
     );
 
   const given = QUERY_FLAGS.map(({ option, type }) => [
@@ -139,12 +164,15 @@ export function commandFrom(args: string[]): Command {
   const queryFile = values.execute === undefined ? rest.shift() : undefined;
   const text = (values.execute as string | undefined) ?? queryIn(queryFile, name);
   if (rest.length > 1 && rest.includes('-')) throw new UsageError('Read either files or standard input, not both.');
+  if (options.subscribe !== undefined && rest.length > 0)
+    throw new UsageError('Read either files or a subject, not both.');
   return {
     name,
     text,
     queryFile,
     inputs: rest,
     workers: numberFrom(values.workers) as number | undefined,
+    nats: values.nats as string | undefined,
     format,
     output: values.output as string | undefined,
     report: values.report as string | undefined,

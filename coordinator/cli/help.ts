@@ -4,6 +4,7 @@ import { FORMATS, flagFor } from './arguments.ts';
 const FLAGS = [
   ['-e, --execute TEXT', 'the query itself, in place of a file'],
   ['--workers N', 'worker threads (default: one a core, or none for a small file)'],
+  ['--nats URL', 'runs on the nodes of this broker, unless --workers is given too'],
   [`--format ${FORMATS.join('|')}`, 'default: a table on a terminal, else NDJSON'],
   ['-o, --output FILE', 'writes the answers there, and not to stdout'],
   ['--report FILE', 'also draws the answers, in one HTML file that works offline'],
@@ -23,6 +24,7 @@ Usage:
   manyworlds run   (QUERY_FILE | -e TEXT) [INPUT ... | -] [OPTIONS]   answers a query
   manyworlds check (QUERY_FILE | -e TEXT) [INPUT | -] [OPTIONS]       explains it, and the columns it would take
   manyworlds serve --state DIR [--port N] [--host ADDRESS]            runs queries over HTTP, with a live page
+  manyworlds worker --nats URL [--workers N] [--extension FILE]       lends this machine to those that use the broker
   manyworlds bench [FAMILY ...] [--workers N] [--scale X]             times trend, top, pattern and rdf by workers
 
 Input is CSV, NDJSON, JSON, Arrow, Parquet or TriG, from files or from standard input.

@@ -13,6 +13,7 @@ async function main(): Promise<void> {
     console.log((createRequire(import.meta.url)('#package') as { version: string }).version);
   else if (command.name === 'help') console.log((await import('./help.ts')).HELP);
   else if (command.name === 'serve') await (await import('../server/command.ts')).serve(command);
+  else if (command.name === 'worker') await (await import('./worker.ts')).worker(command);
   else if (command.name === 'check') await (await import('./check.ts')).check(command);
   else await (await import('./run.ts')).run(command);
 }

@@ -8,6 +8,7 @@ import type { Report } from '../views/report.ts';
 import { AnswerSink } from './answer-sink.ts';
 import type { QueryCommand } from './arguments.ts';
 import { checkPaths, statusOf } from './paths.ts';
+import { stopSignal } from './signals.ts';
 import { clearProgress, say, showProgress } from './stderr.ts';
 
 /** Less than this is read before threads could start. */
@@ -15,19 +16,24 @@ const SMALL_INPUT_BYTES = 4 << 20;
 const PROGRESS_MS = 250;
 
 export async function run(command: QueryCommand): Promise<void> {
-  const { text, inputs, options, isQuiet } = command;
-  const named = namedInputs(text, options);
+  const { text, inputs, options, isQuiet, nats, workers } = command;
+  const named = options.subscribe === undefined ? namedInputs(text, options) : [];
   const isPiped = (inputs.length === 0 && !named) || inputs[0] === '-';
   if (inputs.length === 0 && isPiped && process.stdin.isTTY)
     throw new UsageError('Name an input file, or pipe one in.');
   const paths = [...inputs, ...(named ?? [])];
   const files = isPiped ? [] : paths.map(statusOf);
   const isSized =
-    !isPiped && files.every((file) => file?.isFile() ?? true) && !paths.some((path) => /^-$|\.gz$/i.test(path));
+    !isPiped &&
+    options.subscribe === undefined &&
+    files.every((file) => file?.isFile() ?? true) &&
+    !paths.some((path) => /^-$|\.gz$/i.test(path));
   const size = isSized ? files.reduce((sum, file) => sum + (file?.size ?? 0), 0) : Infinity;
   checkPaths(command, paths, isPiped);
 
-  const cluster = await Cluster.start({ workers: command.workers ?? (size < SMALL_INPUT_BYTES ? 0 : undefined) });
+  const cluster = await (nats === undefined
+    ? Cluster.start({ workers: workers ?? (size < SMALL_INPUT_BYTES ? 0 : undefined) })
+    : Cluster.connect(nats, { workers }));
   const stop = new AbortController();
   const sink = new AnswerSink(command, stop);
   let progress: NodeJS.Timeout | undefined;
@@ -46,7 +52,7 @@ export async function run(command: QueryCommand): Promise<void> {
     if (process.stderr.isTTY && !isQuiet) progress = watch(query, size);
     for await (const answers of query.batches()) {
       report?.add(answers);
-      await sink.write(answers, query.layout);
+      if (options.publish === undefined) await sink.write(answers, query.layout);
     }
     await sink.close(true);
     await report?.close(process.exitCode ? 'stopped' : 'finished');
@@ -64,14 +70,12 @@ export async function run(command: QueryCommand): Promise<void> {
   }
 }
 
-/** A second signal stops the process as usual. */
 function pauseOnSignal(query: Query): void {
-  for (const signal of ['SIGINT', 'SIGTERM'] as const) {
-    process.once(signal, () => {
-      process.exitCode = 128 + constants.signals[signal];
-      query.pause().catch(() => {});
-    });
-  }
+  const signal = stopSignal();
+  signal.addEventListener('abort', () => {
+    process.exitCode = 128 + constants.signals[signal.reason as NodeJS.Signals];
+    query.pause().catch(() => {});
+  });
 }
 
 function watch(query: Query, size: number): NodeJS.Timeout {

@@ -22,11 +22,11 @@ import type { ClockMove, Event } from './tape.ts';
 const FILE_BYTES = 16 << 20;
 const SAMPLE_ROWS = 1000;
 
-type Stored = Pick<Event, 'marks'> &
+export type Stored = Pick<Event, 'marks'> &
   (
     | ClockMove
     | {
-        /** Absent if there is a bookmark. */
+        /** Absent if a keeper has it. */
         input?: Input | undefined;
         bookmark?: Table | undefined;
         origin: Pick<Origin, 'name' | 'unit' | 'firstLine'>;
@@ -44,12 +44,12 @@ function shortened(sample: Sample): Sample {
   return { ...sample, input: rows.subset(first) };
 }
 
-function storedFrom(event: Event, isFirst: boolean): Stored {
+export function storedFrom(event: Event, isFirst: boolean): Stored {
   if ('clock' in event) return event;
   const { parcel, origin, bytes, startsOrigin, sample, bookmark, marks } = event;
   const { name, unit, firstLine } = origin;
   return {
-    input: bookmark ? undefined : parcel.table,
+    input: bookmark && !event.isCopied ? undefined : parcel.table,
     bookmark,
     marks,
     origin: { name, unit, firstLine },
@@ -58,6 +58,9 @@ function storedFrom(event: Event, isFirst: boolean): Stored {
     sample: isFirst && sample ? shortened(sample) : undefined,
   };
 }
+
+export const eventFrom = (stored: Stored): Event =>
+  'clock' in stored ? stored : { ...stored, parcel: Parcel.of(stored.input as Input) };
 
 /** A journal in a state folder: files of frames, each named for the position of its first. */
 export class FileShelf implements Shelf {
@@ -94,7 +97,7 @@ export class FileShelf implements Shelf {
       this.#size += bytes.length;
     }
     // A keeper can forget its rows only when the file that points to them has gone.
-    if ('bytes' in event && event.bookmark) this.#size += event.bytes;
+    if ('bytes' in event && event.bookmark && !event.isCopied) this.#size += event.bytes;
     this.end++;
   }
 
@@ -104,8 +107,7 @@ export class FileShelf implements Shelf {
       const events = first >= 0 ? this.#read(first, false).events.slice(position - first) : [];
       if (events.length === 0) throw this.#refusal(`has lost entry ${position}`);
       position += events.length;
-      for (const event of events)
-        yield 'clock' in event ? event : { ...event, parcel: Parcel.of(event.input as Input) };
+      for (const event of events) yield eventFrom(event);
     }
   }
 

@@ -18,7 +18,8 @@ export function identityOf(
     ...resources,
     lateness,
     clock,
-
+    subscribe: options.subscribe,
+    publish: options.publish,
     output: sink && 'given',
     // A whole input is resumed by counting its batches.
     ...(isLive ? {} : { inputFormat, separator, decimal, encoding, batchRows: options.batchRows }),

@@ -14,6 +14,8 @@ export interface Shelf {
   /** It has the events from `start` up to `end`. */
   readonly start: number;
   readonly end: number;
+  /** For one on another machine: each event is stored there before it is added. They settle in order. */
+  store?(event: Event): Promise<void>;
   /** The event's own parcel stays free to be sent. */
   add(event: Event): void;
   play(from: number): Generator<Event>;
@@ -33,6 +35,7 @@ export class Journal implements Tape {
   #marks: Marks | undefined;
   /** The option, which comes before anything that is remembered. */
   readonly #decimal: Decimal | undefined;
+  #storing = 0;
   #played = -1;
   #player: object | undefined;
   #isEnded = false;
@@ -57,11 +60,19 @@ export class Journal implements Tape {
     return this.#played === this.shelf.end;
   }
 
+  get isIdle(): boolean {
+    return this.isPlayed && this.#storing === 0;
+  }
+
   async write(item: Delivery | ClockMove): Promise<void> {
     if (this.#gate.error) throw this.#gate.error;
     const event = 'clock' in item ? { ...item, bookmark: this.bookmark, marks: this.#marks } : this.#eventFrom(item);
-    this.shelf.add(event);
     this.bookmark = event.bookmark;
+    if (this.shelf.store) {
+      this.#storing++;
+      await this.shelf.store(event).finally(() => this.#storing--);
+    }
+    this.shelf.add(event);
     this.#fresh.set(this.shelf.end - 1, event);
     this.#gate.check();
     await this.#gate.until(() => this.isPlayed || this.#isEnded);
@@ -78,7 +89,7 @@ export class Journal implements Tape {
     this.#played = from;
     for (;;) {
       this.#gate.check();
-      await this.#gate.until(() => !this.isPlayed || this.#isEnded || this.#player !== player);
+      await this.#gate.until(() => !this.isPlayed || (this.#isEnded && this.isIdle) || this.#player !== player);
       if (this.isPlayed || this.#player !== player) return;
       const fresh = this.#fresh.get(this.#played);
       for (const event of fresh ? [fresh] : this.shelf.play(this.#played)) {
@@ -108,7 +119,8 @@ export class Journal implements Tape {
   async #filled(event: Event): Promise<Event> {
     if ('clock' in event) return event;
     const { bookmark, marks } = event;
-    const { parcel, origin, latestDate } = bookmark && this.#keeper ? await this.#keeper.recall(bookmark) : event;
+    const { parcel, origin, latestDate } =
+      bookmark && this.#keeper?.recall ? await this.#keeper.recall(bookmark) : event;
     applyMarks({ parcel }, marks && this.#decimal ? settled(marks, this.#decimal) : marks);
     return { ...event, parcel, origin, latestDate };
   }

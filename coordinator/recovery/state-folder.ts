@@ -1,52 +1,71 @@
-import { mkdirSync, readFileSync, readdirSync, rmSync } from 'node:fs';
-import { open, rename } from 'node:fs/promises';
-import { join } from 'node:path';
+import { randomBytes } from 'node:crypto';
 import type { Table } from '../../protocol/columns.ts';
-import { DataError, ManyworldsError, UsageError, errorFrom } from '../../protocol/errors.ts';
+import { DataError, ManyworldsError, UsageError } from '../../protocol/errors.ts';
 import type { SavedCheckpoint } from './checkpoint.ts';
-import { FileShelf } from './file-shelf.ts';
-import { MAGIC, frameAt, frameFrom } from './frames.ts';
-import { bytesOf, type LateFile } from './late-file.ts';
-import { lockFolder } from './lock.ts';
+import { frameAt, frameFrom } from './frames.ts';
+import type { Shelf } from './journal.ts';
+import type { LateFile } from './late-file.ts';
 
-/** What a folder's state is the state of. Each part is named as a message would name it, and is compared as text. */
+/** What a state is the state of. Each part is named as a message would name it, and is compared as text. */
 export type Identity = Readonly<Record<string, string>>;
 
-const IDENTITY = 'identity';
+export const IDENTITY = 'identity';
 
-/** `--state DIR`: what the state is of, the last two checkpoints, and a live stream's journal since the older one. */
+type Claim = { readonly identity: Identity; readonly lateBytes: number; readonly id?: string };
+
+/** Named pieces of bytes and a journal, for one process at a time: a folder, or a place on a broker. */
+export interface Storage {
+  /** As the user gave it. */
+  readonly name: string;
+  readonly shelf: Shelf & { sync(): void };
+  /** Throws if another process has taken it over, where that can happen. */
+  confirm?(): Promise<void>;
+  /** All that is there, the journal included. */
+  list(): Promise<string[]>;
+  read(name: string): Promise<Buffer>;
+  /** It is then there whole or not at all, even if the power fails. */
+  write(name: string, pieces: readonly Uint8Array[]): Promise<void>;
+  remove(name: string): Promise<void>;
+  close(): Promise<void>;
+}
+
+const checkpointsIn = (names: readonly string[]): number[] =>
+  names
+    .flatMap((name) => /^checkpoint-(\d+)$/.exec(name)?.[1] ?? [])
+    .map(Number)
+    .toSorted((a, b) => b - a);
+
+/** `--state`: what the state is of, the last two checkpoints, and a live stream's journal since the older one. */
 export class StateFolder {
-  readonly path: string;
   /** The checkpoint that this run starts from. */
   resumed: SavedCheckpoint | undefined;
-  /** Whether an earlier run has used the folder. */
+  /** Whether an earlier run has saved anything. */
   isUsed = false;
-  #shelf: FileShelf | undefined;
-  readonly #unlock: () => void;
+  /** Tells this run, with all its restarts, from any other. */
+  id = randomBytes(8).toString('hex');
+  /** Whether this is a restart, though perhaps of a run that saved nothing. */
+  isRestart = false;
+  readonly #storage: Storage;
   readonly #late: LateFile | undefined;
-  #number = 0;
+  #isLive = false;
+  /** Of the checkpoints that are there, newest first. */
+  #numbers: number[] = [];
   #saving: Promise<void> = Promise.resolve();
   #closing: Promise<void> | undefined;
-  /** The oldest event that the latest checkpoint on disk needs. */
+  /** The oldest event that the latest saved checkpoint needs. */
   #needed = 0;
 
-  private constructor(path: string, late: LateFile | undefined, unlock: () => void) {
-    this.path = path;
+  constructor(storage: Storage, late: LateFile | undefined) {
+    this.#storage = storage;
     this.#late = late;
-    this.#unlock = unlock;
   }
 
-  static async open(path: string, late: LateFile | undefined): Promise<StateFolder> {
-    try {
-      mkdirSync(path, { recursive: true, mode: 0o700 });
-    } catch (error) {
-      throw new UsageError(`Cannot keep state in ${path}: ${errorFrom(error).message}`);
-    }
-    return new StateFolder(path, late, await lockFolder(path));
+  get path(): string {
+    return this.#storage.name;
   }
 
-  get shelf(): FileShelf {
-    return (this.#shelf ??= new FileShelf(this.path));
+  get shelf(): Storage['shelf'] {
+    return this.#storage.shelf;
   }
 
   get isClosed(): boolean {
@@ -57,23 +76,25 @@ export class StateFolder {
     return this.#late?.size ?? 0;
   }
 
-  /** Claims a new folder, or checks a used one and finds the checkpoint to resume from. */
+  async confirm(): Promise<void> {
+    await this.#storage.confirm?.();
+  }
+
+  /** Claims a new state, or checks a used one and finds the checkpoint to resume from. */
   async resume(identity: Identity, isLive: boolean, notify: (notice: string) => void): Promise<void> {
-    const isOurs = (name: string): boolean =>
-      MAGIC.startsWith(bytesOf(join(this.path, name), 0, MAGIC.length).toString());
-    const names = readdirSync(this.path).filter(
-      (name) => !(name === 'pending' && isOurs(name)) && name !== 'lost+found',
+    const names = await this.#storage.list();
+    const claim = names.includes(IDENTITY) ? await this.#read<Claim>(IDENTITY) : undefined;
+    const changed = Object.keys({ ...identity, ...claim?.identity }).find(
+      (part) => identity[part] !== claim?.identity[part],
     );
+    this.#isLive = isLive;
+    this.isRestart = !changed;
+    if (!changed) this.id = claim?.id ?? this.id;
     // A run that failed before it saved anything has left nothing to be true to.
-    this.isUsed = names.some((name) => name !== IDENTITY || !isOurs(name));
-    if (!this.isUsed) return this.#write(IDENTITY, { identity, lateBytes: this.lateBytes });
-    if (!names.includes(IDENTITY) || !isOurs(IDENTITY))
-      throw new UsageError(`${this.path} has other files in it. Give --state a new or an empty folder.`);
-    const claim = this.#read<{ identity: Identity; lateBytes: number }>(IDENTITY);
+    this.isUsed = names.some((name) => name !== IDENTITY);
+    if (!this.isUsed)
+      return this.#write(IDENTITY, { identity, lateBytes: this.lateBytes, id: this.id } satisfies Claim);
     if (!claim) throw this.#refusal(`its file ${IDENTITY} is damaged`);
-    const changed = Object.keys({ ...identity, ...claim.identity }).find(
-      (part) => identity[part] !== claim.identity[part],
-    );
     if (changed) {
       const was = claim.identity[changed] ?? 'not given';
       throw new UsageError(
@@ -81,11 +102,10 @@ export class StateFolder {
       );
     }
 
-    const numbers = names.flatMap((name) => /^checkpoint-(\d+)$/.exec(name)?.[1] ?? []).map(Number);
-    this.#number = Math.max(0, ...numbers);
-    for (const number of numbers.toSorted((a, b) => b - a)) {
-      if ((this.resumed = this.#read<SavedCheckpoint>(`checkpoint-${number}`))) break;
-      notify(`${join(this.path, `checkpoint-${number}`)} is damaged, so the run goes back to an earlier point.`);
+    this.#numbers = checkpointsIn(names);
+    for (const number of this.#numbers) {
+      if ((this.resumed = await this.#read<SavedCheckpoint>(`checkpoint-${number}`))) break;
+      notify(`${this.path}/checkpoint-${number} is damaged, so the run goes back to an earlier point.`);
     }
     const { replayFrom = 0, position = 0 } = this.resumed?.run ?? {};
     this.#needed = replayFrom;
@@ -104,20 +124,18 @@ export class StateFolder {
   }
 
   async #save(checkpoint: SavedCheckpoint): Promise<void> {
-    this.#shelf?.sync();
-    await this.#write(`checkpoint-${++this.#number}`, checkpoint);
-    for (const name of readdirSync(this.path)) {
-      if (Number(/^checkpoint-(\d+)$/.exec(name)?.[1]) < this.#number - 1) rmSync(join(this.path, name));
-    }
-    this.#shelf?.trim(this.#needed);
+    const shelf = this.#isLive ? this.shelf : undefined;
+    const number = (this.#numbers[0] ?? 0) + 1;
+    shelf?.sync();
+    await this.#write(`checkpoint-${number}`, checkpoint);
+    this.#numbers.unshift(number);
+    for (const old of this.#numbers.splice(2)) await this.#storage.remove(`checkpoint-${old}`);
+    shelf?.trim(this.#needed);
     this.#needed = checkpoint.run?.replayFrom ?? 0;
   }
 
   close(): Promise<void> {
-    return (this.#closing ??= this.#saving
-      .then(() => this.#shelf?.close())
-      .catch(() => {})
-      .finally(this.#unlock));
+    return (this.#closing ??= this.#saving.then(() => this.#storage.close()).catch(() => {}));
   }
 
   /** Says where a failure of the file system happened, and that the folder is still good. */
@@ -134,24 +152,12 @@ export class StateFolder {
     );
   }
 
-  #read<T extends Table>(name: string): T | undefined {
-    const frame = frameAt<T>(readFileSync(join(this.path, name)), 0);
+  async #read<T extends Table>(name: string): Promise<T | undefined> {
+    const frame = frameAt<T>(await this.#storage.read(name), 0);
     return 'table' in frame ? frame.table : undefined;
   }
 
-  /** The file is there whole or not at all, even if the power fails. */
-  async #write(name: string, table: Table): Promise<void> {
-    const pending = join(this.path, 'pending');
-    const file = await open(pending, 'w', 0o600);
-    try {
-      for (const bytes of frameFrom(table)) await file.writeFile(bytes);
-      await file.sync();
-    } finally {
-      await file.close();
-    }
-    await rename(pending, join(this.path, name));
-    if (process.platform === 'win32') return;
-    const folder = await open(this.path);
-    await folder.sync().finally(() => folder.close());
+  #write(name: string, table: Table): Promise<void> {
+    return this.#storage.write(name, frameFrom(table));
   }
 }

@@ -50,10 +50,15 @@ function readerOf(pieces: Pieces): ByteReader {
 }
 
 /** All of the body is looked at here, so that what a worker could not open at all is refused before any of it counts. */
-export async function rowBatches(body: Pieces, { words }: Statement, options: QueryOptions): Promise<Delivery[]> {
+export async function rowBatches(
+  body: Pieces,
+  { words }: Pick<Statement, 'words'>,
+  options: QueryOptions,
+  name = NAME,
+): Promise<Delivery[]> {
   const demand: Demand = { options, words, wants: () => true, notify: () => {}, stopReading: NEVER };
   const batches = [];
-  for await (const batch of deliverBytes(readerOf(body), NAME, demand)) {
+  for await (const batch of deliverBytes(readerOf(body), name, demand)) {
     const input = batch.parcel.table;
     // A sample has been unpacked already.
     if (isPacked(input) && !batch.sample) await unpacked(input, Zone.named('UTC'));
@@ -67,6 +72,7 @@ export async function rdfBatches(
   body: Pieces,
   { streams, stream, number }: { streams: readonly string[]; stream: number; number: number },
   { timezone = 'UTC' }: QueryOptions,
+  name = NAME,
 ): Promise<Delivery[]> {
   const [{ TextCutter }, { trigInput }, { Assembly }] = await Promise.all([
     import('../../protocol/rdf/cutting.ts'),
@@ -76,8 +82,8 @@ export async function rdfBatches(
   const cutter = new TextCutter(false, Zone.named(timezone));
   const whole = Buffer.concat(body);
   const text = whole.subarray(whole.toString('utf8', 0, 3) === '\ufeff' ? 3 : 0);
-  const locate = (place: number): string => `${NAME}, line ${Math.floor(place / streams.length)}`;
-  const origin: Origin = { name: NAME, unit: 'line', firstLine: 0, locate };
+  const locate = (place: number): string => `${name}, line ${Math.floor(place / streams.length)}`;
+  const origin: Origin = { name, unit: 'line', firstLine: 0, locate };
   const sample = { input: new Assembly(streams).finish(), hasAllColumns: true };
   const batches: Delivery[] = [];
   try {
@@ -92,7 +98,7 @@ export async function rdfBatches(
       batches.push({ parcel: Parcel.inPlace(input, [input.bytes.buffer]), origin, bytes: input.bytes.length, sample });
     }
   } catch (error) {
-    throw error instanceof ValueError ? new DataError(`${NAME}, line ${cutter.line}: ${error.message}.`) : error;
+    throw error instanceof ValueError ? new DataError(`${name}, line ${cutter.line}: ${error.message}.`) : error;
   }
   return batches;
 }

@@ -23,6 +23,8 @@ export interface ServerOptions {
   readonly host?: string | undefined;
   readonly token?: string | undefined;
   readonly workers?: number | undefined;
+  /** The broker whose nodes do the work. */
+  readonly nats?: string | undefined;
   readonly provisions?: Provisions;
 }
 
@@ -36,13 +38,13 @@ export interface Server {
 
 /** It listens only once every query has caught up with its streams. */
 export async function startServer(options: ServerOptions): Promise<Server> {
-  const { state, port, host = '127.0.0.1', token, workers, provisions = {} } = options;
+  const { state, port, host = '127.0.0.1', token, workers, nats, provisions = {} } = options;
   if (token === undefined && !isLoopback(host))
     throw new UsageError(`Other machines could reach ${host}, so it needs a token. Put one in MANYWORLDS_TOKEN.`);
   if (token !== undefined && !(token.length >= SHORTEST_TOKEN && /^[!-~]+$/.test(token)))
     throw new UsageError(`MANYWORLDS_TOKEN must be ${SHORTEST_TOKEN} or more ASCII characters, with no spaces.`);
 
-  const cluster = await Cluster.start({ workers });
+  const cluster = await (nats === undefined ? Cluster.start({ workers }) : Cluster.connect(nats, { workers }));
   let catalog: Catalog | undefined;
   const stop = async (): Promise<void> => {
     await catalog?.close();

@@ -24,16 +24,18 @@ export interface Delivery {
   readonly sample?: Sample | undefined;
   /** Where a `Keeper` has it. A journal then stores this in place of the rows. */
   readonly bookmark?: Table | undefined;
+  /** Has the journal store the rows too, for a keeper that may not keep them for long. */
+  readonly isCopied?: boolean | undefined;
   /** A later date than this is a mistake, which would make every row after it late. */
   readonly latestDate?: number | undefined;
 }
 
 /** Whoever feeds a query from durable storage of its own, as the server does. */
 export interface Keeper {
-  /** The same batch again. */
-  recall(bookmark: Table): Promise<Delivery>;
+  /** The same batch again, unless it was copied. */
+  recall?(bookmark: Table): Promise<Delivery>;
   /** Hears of the first unreadable row of each batch that has any. */
-  onUnreadable(message: string): void;
+  onUnreadable?(message: string): void;
   /** The query has been given all that arrived before this date. */
   fedUpTo(): number;
 }

@@ -18,7 +18,16 @@ export const jsonLines = (text) =>
     .map((line) => JSON.parse(line));
 
 export async function serve(state = newState(), { workers = 0, args = [], env = {} } = {}) {
-  const command = [CLI, 'serve', '--port', '0', '--state', state, '--workers', String(workers), ...args];
+  const command = [
+    CLI,
+    'serve',
+    '--port',
+    '0',
+    '--state',
+    state,
+    ...(workers === null ? [] : ['--workers', String(workers)]),
+    ...args,
+  ];
   const child = spawn(process.execPath, command, { env: { ...process.env, ...env } });
   children.push(child);
   const exited = once(child, 'exit');

@@ -4,7 +4,7 @@ import { expect } from 'vitest';
 import { PREFIXES } from '../../../coordinator/bench/workloads/copd.ts';
 import { parseQuery } from '../../../operators/plan.ts';
 import { Assembly } from '../../../protocol/rdf/assembly.ts';
-import { answersOf, fileWith } from '../../harness.ts';
+import { NODES, answersOf, fileWith } from '../../harness.ts';
 import { answersOnInputWithRestores } from '../../restoring.ts';
 
 export { PREFIXES };
@@ -44,6 +44,9 @@ export async function answersInEveryTrial(query, streams, seed = 0, options = {}
   const trials = {
     'from files, on three workers': () => answersOf(text, each(trigFile), { ...options, workers: 3, batchRows }),
     'live text, on two workers': () => answersOf(text, each(dribbled), { ...options, workers: 2 }),
+    ...(NODES && {
+      'on three nodes': () => answersOf(text, each(trigFile), { ...options, workers: NODES, batchRows }),
+    }),
     'live quads': () =>
       answersOf(
         text,

@@ -1,0 +1,60 @@
+/** A message is a body, as in HTTP. Small ones are joined where that reads the same, so that a row need not be a batch. */
+import type { JsMsg } from '@nats-io/jetstream';
+
+/** The header that says which of an RSP-QL* query's streams a message belongs to. */
+export const STREAM_HEADER = 'Manyworlds-Stream';
+
+const MOST_BYTES = 1 << 20;
+const NEWLINE = Buffer.from('\n');
+const [OPEN_LIST, CLOSE_LIST] = [Buffer.from('['), Buffer.from(']')];
+
+export interface Body {
+  readonly messages: JsMsg[];
+  readonly pieces: Uint8Array[];
+}
+
+interface Shape {
+  /** Messages of one kind can be joined. */
+  readonly kind: string | undefined;
+  /** The length of the header that it shares with the others. */
+  readonly head: number;
+  readonly pieces: Uint8Array[];
+}
+
+const BYTE = { brace: 0x7b, newline: 0x0a, space: 0x20, quote: 0x22 };
+
+function shapeOf({ data, headers }: JsMsg, isRdf: boolean): Shape {
+  const lines = data.at(-1) === BYTE.newline ? [data] : [data, NEWLINE];
+  if (isRdf) return { kind: `rdf ${headers?.get(STREAM_HEADER) ?? ''}`, head: 0, pieces: lines };
+  if (data[0] === BYTE.brace) {
+    const isIndented = data[1] < BYTE.space;
+    return isIndented
+      ? { kind: undefined, head: 0, pieces: [OPEN_LIST, data, CLOSE_LIST] }
+      : { kind: 'json', head: 0, pieces: lines };
+  }
+  const head = data.indexOf(BYTE.newline) + 1;
+  const header = Buffer.from(data.subarray(0, head)).toString();
+  // A quote that was never closed would swallow the next message.
+  const isPlain = /^\p{L}[^\n]*[,;\t|]/u.test(header) && !header.includes('\0') && !data.includes(BYTE.quote);
+  return isPlain ? { kind: `csv ${header}`, head, pieces: lines } : { kind: undefined, head: 0, pieces: [data] };
+}
+
+/** The same messages always make the same bodies. */
+export function bodiesOf(messages: readonly JsMsg[], isRdf: boolean): Body[] {
+  const bodies: Body[] = [];
+  let [kind, bytes]: [string | undefined, number] = [undefined, 0];
+  for (const message of messages) {
+    if (message.data.length === 0) continue;
+    const shape = shapeOf(message, isRdf);
+    const last = bodies.at(-1);
+    bytes += message.data.length;
+    if (last && shape.kind !== undefined && shape.kind === kind && bytes <= MOST_BYTES) {
+      last.messages.push(message);
+      last.pieces.push(shape.pieces[0].subarray(shape.head), ...shape.pieces.slice(1));
+    } else {
+      bodies.push({ messages: [message], pieces: shape.pieces });
+      [kind, bytes] = [shape.kind, message.data.length];
+    }
+  }
+  return bodies;
+}

@@ -1,10 +1,10 @@
 /** Cuts an Arrow IPC stream or file into its record batches, from their headers alone. */
 import { DataError } from '../../protocol/errors.ts';
 import type { ArrowInput } from '../../protocol/input/arrow.ts';
-import { undecodable, unpacked } from '../../protocol/input/packed.ts';
-import { readingFrom } from '../../protocol/input/values.ts';
+import { undecodable } from '../../protocol/input/packed.ts';
 import { Parcel } from '../../workers/parcel.ts';
 import type { Delivery, Demand, Origin } from './delivery.ts';
+import { openingOf } from './opening.ts';
 import type { Unsent } from './unsent.ts';
 
 const FILE_MAGIC_BYTES = 8;
@@ -46,6 +46,7 @@ export async function* deliverArrow(unsent: Unsent, name: string, demand: Demand
 
   const origin: Origin = { name, unit: 'row', firstLine: 1 };
   let preamble: { id: number; bytes: Uint8Array }[] = [];
+  let names: readonly string[] = [];
   for (let isFirst = true; ;) {
     while (unsent.bytes.length === 0 && !unsent.isAll) await unsent.readMore();
     const headerLength = unsent.bytes.length === 0 ? 0 : (await need(PREFIX_BYTES)).readInt32LE(4);
@@ -72,15 +73,14 @@ export async function* deliverArrow(unsent: Unsent, name: string, demand: Demand
         preamble: preamble.map((message) => message.bytes),
         bytes,
       };
-      const sample = isFirst
-        ? { input: await unpacked(input, readingFrom(demand.options).zone), hasAllColumns: true }
-        : undefined;
-      yield {
-        parcel: sample && !unsent.isPiece ? Parcel.of(sample.input) : Parcel.inPlace(input, [bytes.buffer]),
-        origin,
-        bytes: size,
-        sample,
-      };
+      const opening = isFirst ? await openingOf(input, demand) : undefined;
+      if (opening && !unsent.isPiece) yield { ...opening, origin, bytes: opening.hasRows ? size : 0 };
+      if (opening) names = opening.sample.input.names;
+      if (unsent.isPiece || !opening?.hasRows) {
+        const unwanted = names.filter((column) => !demand.wants(column));
+        const parcel = Parcel.inPlace(unwanted.length > 0 ? { ...input, unwanted } : input, [bytes.buffer]);
+        yield { parcel, origin, bytes: size, sample: unsent.isPiece ? opening?.sample : undefined };
+      }
       isFirst = false;
     }
   }

@@ -2,7 +2,8 @@
 import { compactCoded, isNumberArray, type Codes, type NumberArray, type Value } from '../../protocol/columns.ts';
 import { UsageError, quoted } from '../../protocol/errors.ts';
 import { columnFrom, valueFrom, type ColumnsInput, type InputColumn } from '../../protocol/input/columnar.ts';
-import { columnOf, columnsOf, copyOf, isRowObject, type RowObject } from '../../protocol/input/objects.ts';
+import { copyOf, isRowObject, type RowObject } from '../../protocol/input/objects.ts';
+import { transposed } from '../../protocol/input/transposition.ts';
 import { Parcel } from '../../workers/parcel.ts';
 import type { Delivery, Demand, Origin } from './delivery.ts';
 
@@ -97,15 +98,8 @@ export class MemorySource {
 
   *#rows(all: readonly unknown[], isAll: boolean): Generator<Delivery> {
     const size = this.#demand.options.batchRows ?? OBJECT_BATCH_ROWS;
-    const inputFrom = (rows: readonly RowObject[]): ColumnsInput => {
-      const names = columnsOf(rows).filter((name) => this.#demand.wants(name));
-      return {
-        format: 'columns',
-        length: rows.length,
-        names,
-        columns: names.map((name) => columnOf(rows, name, names)),
-      };
-    };
+    const inputFrom = (rows: readonly RowObject[]): ColumnsInput =>
+      transposed(rows, (name) => this.#demand.wants(name));
     for (let start = 0; start < all.length; start += size) {
       const input = inputFrom(checkRows(all.slice(start, start + size)));
       const hasMore = start === 0 && size < Math.min(all.length, OBJECT_BATCH_ROWS);
@@ -148,8 +142,8 @@ export class MemorySource {
 }
 
 function checkRows(rows: readonly unknown[]): readonly RowObject[] {
-  const bad = rows.findIndex((row) => !isRowObject(row));
-  if (bad >= 0)
-    throw new UsageError(`A row must be an object such as { time: 1, value: 2 }, not ${quoted(rows[bad])}.`);
+  for (const row of rows)
+    if (!isRowObject(row))
+      throw new UsageError(`A row must be an object such as { time: 1, value: 2 }, not ${quoted(row)}.`);
   return rows as RowObject[];
 }

@@ -1,11 +1,11 @@
 /** Cuts a Parquet file into its row groups. Only the columns that the query uses are read. */
 import { open } from 'node:fs/promises';
 import { parquetMetadataAsync, parquetSchema, type RowGroup } from 'hyparquet';
-import { undecodable, unpacked } from '../../protocol/input/packed.ts';
-import { textFromMetadata, type ParquetInput } from '../../protocol/input/parquet.ts';
-import { readingFrom } from '../../protocol/input/values.ts';
+import { undecodable } from '../../protocol/input/packed.ts';
+import { startOf, textFromMetadata, type ParquetInput } from '../../protocol/input/parquet.ts';
 import { Parcel } from '../../workers/parcel.ts';
 import type { Delivery, Demand, Origin } from './delivery.ts';
+import { openingOf } from './opening.ts';
 
 export async function* deliverParquet(path: string, demand: Demand): AsyncGenerator<Delivery> {
   const file = await open(path);
@@ -31,7 +31,7 @@ export async function* deliverParquet(path: string, demand: Demand): AsyncGenera
         chunk && names.includes(chunk.path_in_schema[0]) ? [chunk] : [],
       );
       const stretches = chunks.map(async (chunk) => {
-        const start = Number(chunk.dictionary_page_offset || chunk.data_page_offset);
+        const start = startOf(chunk);
         return { start, bytes: await read(start, start + Number(chunk.total_compressed_size)) };
       });
       const own = textFromMetadata({ ...metadata, row_groups: [group], num_rows: group.num_rows });
@@ -39,15 +39,15 @@ export async function* deliverParquet(path: string, demand: Demand): AsyncGenera
     };
     const origin: Origin = { name: path, unit: 'row', firstLine: 1 };
     for (const [at, group] of metadata.row_groups.entries()) {
-      const sample =
-        at === 0
-          ? {
-              input: await unpacked(await inputOf(group, () => true), readingFrom(demand.options).zone),
-              hasAllColumns: true,
-            }
-          : undefined;
-      const input = sample?.input ?? (await inputOf(group, (name) => demand.wants(name)));
-      yield { parcel: Parcel.of(input), origin, bytes: Number(group.total_compressed_size ?? 0), sample };
+      const bytes = Number(group.total_compressed_size ?? 0);
+      if (at === 0) {
+        const opening = await openingOf(await inputOf(group, () => true), demand);
+        yield { ...opening, origin, bytes: opening.hasRows ? bytes : 0 };
+        if (opening.hasRows) continue;
+      }
+      const input = await inputOf(group, (name) => demand.wants(name));
+      const buffers = input.stretches.map((stretch) => stretch.bytes.buffer as ArrayBuffer);
+      yield { parcel: Parcel.inPlace(input, buffers), origin, bytes };
     }
   } finally {
     await file.close();

@@ -2,12 +2,25 @@ import { CompressionType, Type, setCompressionCodec, tableFromIPC, type Column }
 import { decompressZstd } from 'hyparquet-compressors';
 import lz4 from 'lz4js';
 import { isNumberArray } from '../columns.ts';
-import type { Zone } from '../time/zone.ts';
+import { columnFromBuffers } from './arrow-buffers.ts';
 import { valueFrom } from './columnar.ts';
-import { columnsFromFields, inputFromColumns, placed, type NamedColumn, type Packed, type Unpack } from './packed.ts';
+import {
+  SAMPLE_ROWS,
+  columnsFromFields,
+  inputFromColumns,
+  placed,
+  type NamedColumn,
+  type Packed,
+  type Unpack,
+} from './packed.ts';
 
 /** Record batches, and the schema and dictionaries that stood before them, as messages of Arrow's IPC stream. */
-export type ArrowInput = Packed & { readonly preamble: readonly Uint8Array[]; readonly bytes: Uint8Array };
+export type ArrowInput = Packed & {
+  readonly preamble: readonly Uint8Array[];
+  readonly bytes: Uint8Array;
+  /** Columns that need not be unpacked. */
+  readonly unwanted?: readonly string[];
+};
 
 const readOnly = (): never => {
   throw new RangeError('Arrow is only read');
@@ -21,16 +34,24 @@ setCompressionCodec(CompressionType.ZSTD, {
   encode: readOnly,
 });
 
-export const unpackArrow: Unpack = (input, zone) => {
-  const { preamble, bytes } = input as ArrowInput;
+export const unpackArrow: Unpack = (input, zone, manner) => {
+  const { preamble, bytes, unwanted } = input as ArrowInput;
   const table = tableFromIPC([...preamble, bytes], { useBigInt: true });
-  const columns = table.schema.fields.flatMap(({ name }, at) =>
-    columnsFrom(name, table.getChildAt(at) as Column<unknown>, zone),
-  );
-  return inputFromColumns(table.numRows, columns);
+  const length = Math.min(table.numRows, manner === 'sample' ? SAMPLE_ROWS : Infinity);
+  const skipped = new Set(unwanted);
+  const columns = table.schema.fields.flatMap(({ name, type }, at): NamedColumn[] => {
+    if (skipped.has(name) && type.typeId !== Type.Struct) return [];
+    const column = table.getChildAt(at) as Column<unknown>;
+    const quick = manner !== 'stored' && column.data.length === 1 && columnFromBuffers(column.data[0], length);
+    const own = quick ? [[name, quick] as const] : columnsByValue(name, column);
+    const hasNoZone = type.typeId === Type.Date || (type.typeId === Type.Timestamp && !type.timezone);
+    return own.map(([inner, each]) => [inner, hasNoZone ? placed(each, zone) : each]);
+  });
+  return inputFromColumns(length, columns);
 };
 
-function columnsFrom(name: string, column: Column<unknown>, zone: Zone): NamedColumn[] {
+/** A column of any kind. Even a sample takes all of it, since any row may bring a nested field. */
+function columnsByValue(name: string, column: Column<unknown>): NamedColumn[] {
   const { type, data, nullCount } = column;
   if (
     type.typeId === Type.Dictionary &&
@@ -50,7 +71,7 @@ function columnsFrom(name: string, column: Column<unknown>, zone: Zone): NamedCo
       fields instanceof Float64Array
         ? fields
         : Float64Array.from(fields as ArrayLike<number | null>, (date) => date ?? NaN);
-    return [[name, type.typeId === Type.Timestamp && type.timezone ? { dates } : placed({ dates }, zone)]];
+    return [[name, { dates }]];
   }
   return isNumberArray(fields) ? [[name, fields]] : columnsFromFields(name, fields as ArrayLike<unknown>);
 }

@@ -15,6 +15,7 @@ import { DataError } from '../errors.ts';
 import type { Row } from '../records.ts';
 import { spellName } from '../syntax/tokens.ts';
 import { textFromDate } from '../time/dates.ts';
+import { IsoReader } from './bytes.ts';
 import { fold, type Fault, type Format, type Input, type Reading, type Rows, type Typing } from './rows.ts';
 import { dateFromValue, numberFromValue, settle, typed, type Read } from './values.ts';
 
@@ -50,7 +51,7 @@ export function valueFrom(field: unknown): Value {
   if (typeof field === 'bigint') return Number.isSafeInteger(Number(field)) ? Number(field) : String(field);
   if (typeof field !== 'object' || field === null) return null;
   if (field instanceof Date) return Number.isNaN(field.getTime()) ? String(field) : textFromDate(field.getTime());
-  return JSON.stringify(field);
+  return JSON.stringify(field, (_, inner: unknown) => (typeof inner === 'bigint' ? valueFrom(inner) : inner));
 }
 
 /** The most compact column that holds these fields. */
@@ -86,28 +87,25 @@ export class ColumnRows implements Rows {
   numbers(name: string, reading: Reading): Float64Array {
     const column = this.#columnNamed(name);
     if (isNumberArray(column)) return column instanceof Float64Array ? column : new Float64Array(column);
-    return this.#read(name, reading, (value) => numberFromValue(value, reading));
+    return this.#read(name, column, reading, (value) => numberFromValue(value, reading));
   }
 
   dates(name: string, reading: Reading): Float64Array {
     const column = this.#columnNamed(name);
     if (column && 'dates' in column) return column.dates;
     const asDate = `is a number, not a date. Write EPOCH_SECONDS(${spellName(name)}) or EPOCH_MILLIS(${spellName(name)})`;
-    return this.#read(name, reading, (value) =>
-      typeof value === 'number' ? asDate : dateFromValue(value, name, reading),
-    );
+    const iso = mayMissDates(reading) ? undefined : new IsoReader(reading.zone);
+    return this.#read(name, column, reading, (value) => {
+      if (typeof value === 'number') return asDate;
+      const date = iso && typeof value === 'string' ? isoDateFrom(value, iso) : NaN;
+      return Number.isNaN(date) ? dateFromValue(value, name, reading) : date;
+    });
   }
 
   values(name: string): Coded {
     const column = this.#columnNamed(name);
-    if (!column) return { codes: new Int32Array(this.length), values: [null] };
-    if (isNumberArray(column)) return codedFromNumbers(column);
-    if ('dates' in column)
-      return mapCoded(codedFromNumbers(column.dates), (date) => (date === null ? null : textFromDate(+date)));
-    if (!areCodesBelow(column.codes, column.values.length)) {
-      throw new DataError(`Column ${name} has a code that is not among its ${column.values.length} values.`);
-    }
-    return mapCoded(column, (value) => (value === '' ? null : value));
+    const coded = this.#coded(name, column);
+    return coded === column ? mapCoded(coded, (value) => (value === '' ? null : value)) : coded;
   }
 
   row(index: number, typing?: Typing): Row {
@@ -125,14 +123,37 @@ export class ColumnRows implements Rows {
     return { format: 'columns', length: indices.length, names: this.columns, columns } satisfies ColumnsInput;
   }
 
-  #read(name: string, reading: Reading, read: (value: Value) => Read): Float64Array {
-    const { codes, values } = this.values(name);
+  /** Its values need not be distinct. */
+  #coded(name: string, column: InputColumn | undefined): Coded {
+    if (!column) return { codes: new Int32Array(this.length), values: [null] };
+    if (isNumberArray(column)) return codedFromNumbers(column);
+    if ('dates' in column)
+      return mapCoded(codedFromNumbers(column.dates), (date) => (date === null ? null : textFromDate(+date)));
+    if (!areCodesBelow(column.codes, column.values.length)) {
+      throw new DataError(`Column ${name} has a code that is not among its ${column.values.length} values.`);
+    }
+    return column;
+  }
+
+  #read(name: string, column: InputColumn | undefined, reading: Reading, read: (value: Value) => Read): Float64Array {
+    const { codes, values } = this.#coded(name, column);
     const reads = values.map(read);
     const numbers = new Float64Array(this.length);
     for (let row = 0; row < numbers.length; row++)
       numbers[row] = settle(reads[codes[row]], row, name, values[codes[row]], reading);
     return numbers;
   }
+}
+
+/** Whether a date could stand for a missing one, so that none may be read without looking it up. */
+export const mayMissDates = ({ missing }: Reading): boolean => [...missing].some((word) => /^\d{4}-/.test(word));
+
+const ISO_BYTES = new Uint8Array(40);
+
+function isoDateFrom(text: string, iso: IsoReader): number {
+  if (text.length > ISO_BYTES.length) return NaN;
+  for (let at = 0; at < text.length; at++) ISO_BYTES[at] = Math.min(text.charCodeAt(at), 255);
+  return iso.date(ISO_BYTES, 0, text.length);
 }
 
 function areCodesBelow(codes: Coded['codes'], size: number): boolean {

@@ -1,11 +1,14 @@
 import { isUtf8 } from 'node:buffer';
 import type { Coded } from '../columns.ts';
 import type { Row } from '../records.ts';
-import { ColumnRows, valueFrom } from './columnar.ts';
+import { ColumnRows, mayMissDates, type InputColumn } from './columnar.ts';
 import { LINE_FEED } from './csv-scanner.ts';
-import { columnOf, columnsOf, fieldOf, isRowObject, type RowObject } from './objects.ts';
-import { bufferFrom, countBytes, excerpt, type Fault, type Format, type Reading, type Typing } from './rows.ts';
-import { NOT_UTF8, typed } from './values.ts';
+import { codedFromJson, datesFromJson, isNull, numbersFromJson } from './json-columns.ts';
+import { Stencil } from './json-stencil.ts';
+import { OPEN_OBJECT, parsedJson } from './json-values.ts';
+import { columnOf, columnsOf, isRowObject, rowFrom, type RowObject } from './objects.ts';
+import { bufferFrom, countBytes, excerpt, fold, type Fault, type Format, type Reading, type Typing } from './rows.ts';
+import { NOT_UTF8 } from './values.ts';
 
 type NdjsonInput = { readonly format: 'ndjson'; readonly bytes: Uint8Array };
 
@@ -28,29 +31,18 @@ interface Lines {
   readonly objects: RowObject[];
   readonly starts: number[];
   readonly faults: Fault[];
-  count: number;
+  lines: number;
 }
 
-/** Python and others write a missing number as NaN, which JSON lacks. */
 function objectFrom(line: string): RowObject | undefined {
-  return (
-    parsed(line) ?? parsed(line.replaceAll(/"(?:[^"\\]|\\.)*"|\bNaN\b/g, (token) => (token === 'NaN' ? 'null' : token)))
-  );
-}
-
-function parsed(line: string): RowObject | undefined {
-  try {
-    const value: unknown = JSON.parse(line);
-    return isRowObject(value) ? value : undefined;
-  } catch {
-    return undefined;
-  }
+  const value = parsedJson(line);
+  return isRowObject(value) ? value : undefined;
 }
 
 function parseLines(bytes: Buffer): Lines {
-  const lines: Lines = { objects: [], starts: [], faults: [], count: 0 };
+  const lines: Lines = { objects: [], starts: [], faults: [], lines: 0 };
   const isAllUtf8 = isUtf8(bytes);
-  for (let start = 0, end = 0; start < bytes.length; start = end, lines.count++) {
+  for (let start = 0, end = 0; start < bytes.length; start = end, lines.lines++) {
     end = bytes.indexOf(LINE_FEED, start) + 1;
     const line = bytes.toString('utf8', start, end).trim();
     if (line === '') continue;
@@ -64,20 +56,31 @@ function parseLines(bytes: Buffer): Lines {
   return lines;
 }
 
+/** Reads its columns through a stencil where it can, and else from the lines' objects. */
 class NdjsonRows extends ColumnRows {
   override readonly lines: number;
   override readonly faults: readonly Fault[];
   readonly #bytes: Buffer;
-  readonly #parsed: Lines;
+  readonly #starts: ArrayLike<number>;
+  readonly #stencil: Stencil | undefined;
+  #objects: readonly RowObject[] | undefined;
 
   constructor(bytes: Buffer) {
-    const lines = parseLines(bytes);
-    const names = columnsOf(lines.objects);
-    super(lines.objects.length, names, (name) => columnOf(lines.objects, name, names));
-    this.lines = lines.count;
-    this.faults = lines.faults;
+    const found = (isUtf8(bytes) && Stencil.of(bytes)) || parseLines(bytes);
+    const isStencil = found instanceof Stencil;
+    const names = columnsOf(isStencil ? examplesOf(found, bytes) : found.objects);
+    super(isStencil ? found.rows : found.objects.length, names, (name) => this.#columnNamed(name));
+    this.lines = found.lines;
+    this.faults = isStencil ? [] : found.faults;
     this.#bytes = bytes;
-    this.#parsed = lines;
+    this.#starts = found.starts;
+    if (isStencil) this.#stencil = found;
+    else this.#objects = found.objects;
+  }
+
+  override dates(column: string, reading: Reading): Float64Array {
+    const spans = mayMissDates(reading) ? undefined : this.#spansOf(column);
+    return (spans && datesFromJson(this.#bytes, spans, this.length, reading.zone)) ?? super.dates(column, reading);
   }
 
   override values(column: string, reading?: Reading): Coded {
@@ -96,19 +99,48 @@ class NdjsonRows extends ColumnRows {
   }
 
   override row(index: number, typing?: Typing): Row {
-    const object = this.#parsed.objects[index];
-    return Object.fromEntries(
-      columnsOf([object]).map((name) => [name, typed(valueFrom(fieldOf(object, name)), name, typing)]),
-    );
+    return rowFrom(this.#objects?.[index] ?? objectAt(this.#bytes, this.#starts[index]), typing);
   }
 
   override lineOf(index: number): number {
-    return countBytes(this.#bytes, LINE_FEED, this.#parsed.starts[index]);
+    return countBytes(this.#bytes, LINE_FEED, this.#starts[index]);
   }
 
   override subset(indices: Int32Array): NdjsonInput {
-    const start = (row: number): number => this.#parsed.starts[row];
+    const start = (row: number): number => this.#starts[row];
     const end = (row: number): number => this.#bytes.indexOf(LINE_FEED, start(row)) + 1;
     return { format: 'ndjson', bytes: excerpt(this.#bytes, indices, start, end) };
   }
+
+  #columnNamed(name: string): InputColumn {
+    const spans = this.#spansOf(name);
+    if (!spans) return columnOf((this.#objects ??= parseLines(this.#bytes).objects), name, this.columns);
+    return numbersFromJson(this.#bytes, spans, this.length) ?? codedFromJson(this.#bytes, spans, this.length);
+  }
+
+  /** Undefined if the name could mean several fields, or one that has others inside it. */
+  #spansOf(name: string): Int32Array | undefined {
+    if (!this.#stencil) return undefined;
+    const fields = [...this.#stencil.fields.values()].filter((field) =>
+      `${fold(field.name)}.`.startsWith(`${fold(name)}.`),
+    );
+    if (fields.length === 0) return new Int32Array(2 * this.length);
+    return fields.length === 1 && fields[0].name === name ? fields[0].spans : undefined;
+  }
+}
+
+function objectAt(bytes: Buffer, start: number): RowObject {
+  return objectFrom(bytes.toString('utf8', start, bytes.indexOf(LINE_FEED, start)).trim()) as RowObject;
+}
+
+/** A name that has others inside it is a column only if it has a value too, so a line that shows that is among them. */
+function examplesOf({ examples, fields, starts, rows }: Stencil, bytes: Buffer): RowObject[] {
+  const names = [...fields.values()].map(({ name }) => name);
+  const parents = new Set(names.flatMap((name) => [...name.matchAll(/\./g)].map(({ index }) => name.slice(0, index))));
+  const isPlain = (start: number): boolean => !isNull(bytes, start) && bytes[start] !== OPEN_OBJECT;
+  const shown = [...fields.values()].flatMap(({ name, spans }) => {
+    const row = parents.has(name) ? starts.subarray(0, rows).findIndex((_, at) => isPlain(spans[2 * at])) : -1;
+    return row < 0 ? [] : [objectAt(bytes, starts[row])];
+  });
+  return [...examples, ...shown];
 }

@@ -1,11 +1,13 @@
 /** Rows that are objects. A nested field is a column named with dots, such as `position.lat`. */
 import { DataError } from '../errors.ts';
+import type { Row } from '../records.ts';
 import { columnFrom, valueFrom, type InputColumn } from './columnar.ts';
-import { MAX_COLUMNS, fold } from './rows.ts';
+import { MAX_COLUMNS, fold, type Typing } from './rows.ts';
+import { typed } from './values.ts';
 
 export type RowObject = Readonly<Record<string, unknown>>;
 
-const MAX_DEPTH = 16;
+export const MAX_DEPTH = 16;
 
 export function isRowObject(value: unknown): value is RowObject {
   return typeof value === 'object' && value !== null && !Array.isArray(value) && !(value instanceof Date);
@@ -47,7 +49,8 @@ export function fieldOf(row: RowObject, name: string): unknown {
   if (Object.hasOwn(row, name)) return row[name];
   for (let dot = name.indexOf('.'); dot > 0; dot = name.indexOf('.', dot + 1)) {
     const inner = row[name.slice(0, dot)];
-    if (isRowObject(inner)) return fieldOf(inner, name.slice(dot + 1));
+    const field = isRowObject(inner) ? fieldOf(inner, name.slice(dot + 1)) : undefined;
+    if (field !== undefined) return field;
   }
   return undefined;
 }
@@ -55,10 +58,32 @@ export function fieldOf(row: RowObject, name: string): unknown {
 /** A row that lacks the name may have it in another letter case, as one of `names`. */
 export function columnOf(rows: readonly RowObject[], name: string, names: readonly string[] = []): InputColumn {
   const spellings = [name, ...names.filter((other) => other !== name && fold(other) === fold(name))];
-  const isPlain = spellings.length === 1 && !name.includes('.') && !(name in Object.prototype);
-  const spelled = (row: number): unknown =>
-    spellings.map((each) => fieldOf(rows[row], each)).find((field) => field !== undefined);
-  return columnFrom(rows.length, isPlain ? (row) => rows[row][name] : spelled);
+  if (spellings.length > 1 || name.split('.').some((step) => step in Object.prototype)) {
+    return columnFrom(rows.length, (row) =>
+      spellings.map((each) => fieldOf(rows[row], each)).find((field) => field !== undefined),
+    );
+  }
+  const steps = name.split('.');
+  return columnFrom(rows.length, (row) => {
+    let field: unknown = rows[row];
+    for (const step of steps) field = isRowObject(field) ? field[step] : undefined;
+    return field === undefined && steps.length > 1 ? fieldOf(rows[row], name) : field;
+  });
+}
+
+/** One row with all of its columns. */
+export function rowFrom(object: RowObject, typing: Typing | undefined): Row {
+  const row = { ...object } as Row;
+  for (const name in row) {
+    const field: unknown = row[name];
+    if (isRowObject(field)) {
+      const flat = columnsOf([object]).map((each) => [each, typed(valueFrom(fieldOf(object, each)), each, typing)]);
+      return Object.fromEntries(flat) as Row;
+    }
+    const value = typed(valueFrom(field), name, typing);
+    if (value !== field) row[name] = value;
+  }
+  return row;
 }
 
 /** A copy that later changes to the row, its dates or its nested objects do not reach. */

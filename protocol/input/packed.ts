@@ -8,7 +8,16 @@ import type { Input } from './rows.ts';
 /** `source` names the file, for an error. */
 export type Packed = Input & { readonly source: string };
 
-export type Unpack = (input: Packed, zone: Zone) => ColumnsInput | Promise<ColumnsInput>;
+/**
+ * - `whole`: the quickest way.
+ * - `sample`: only the first rows. Some columns may be longer.
+ * - `stored`: every value by way of the format's library. A state folder has the checksum of a first batch in that form.
+ */
+export type Manner = 'whole' | 'sample' | 'stored';
+
+export const SAMPLE_ROWS = 100;
+
+export type Unpack = (input: Packed, zone: Zone, manner: Manner) => ColumnsInput | Promise<ColumnsInput>;
 
 const UNPACKERS: Partial<Record<string, () => Promise<Unpack>>> = {
   arrow: async () => (await import('./arrow.ts')).unpackArrow,
@@ -17,10 +26,10 @@ const UNPACKERS: Partial<Record<string, () => Promise<Unpack>>> = {
 
 export const isPacked = (input: Input): input is Packed => Object.hasOwn(UNPACKERS, input.format);
 
-export async function unpacked(input: Packed, zone: Zone): Promise<ColumnsInput> {
+export async function unpacked(input: Packed, zone: Zone, manner: Manner = 'whole'): Promise<ColumnsInput> {
   const unpack = await (UNPACKERS[input.format] as () => Promise<Unpack>)();
   try {
-    return await unpack(input, zone);
+    return await unpack(input, zone, manner);
   } catch (error) {
     throw undecodable(input.source, error);
   }

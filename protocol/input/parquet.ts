@@ -1,7 +1,16 @@
-import { parquetRead, parquetSchema, type FileMetaData } from 'hyparquet';
+import { parquetRead, parquetSchema, type ColumnMetaData, type FileMetaData } from 'hyparquet';
 import { compressors } from 'hyparquet-compressors';
 import { concatArrays, isNumberArray } from '../columns.ts';
-import { columnsFromFields, inputFromColumns, placed, type NamedColumn, type Packed, type Unpack } from './packed.ts';
+import {
+  SAMPLE_ROWS,
+  columnsFromFields,
+  inputFromColumns,
+  placed,
+  type NamedColumn,
+  type Packed,
+  type Unpack,
+} from './packed.ts';
+import { columnFromPages } from './parquet-columns.ts';
 
 /** One row group: the file's metadata with that group alone, and the stretches of the file that the named columns lie in. */
 export type ParquetInput = Packed & {
@@ -23,9 +32,36 @@ function metadataFrom(text: string): FileMetaData {
   ) as FileMetaData;
 }
 
-export const unpackParquet: Unpack = async (input, zone) => {
+export const unpackParquet: Unpack = async (input, zone, manner) => {
   const { names, stretches, metadata: text } = input as ParquetInput;
   const metadata = metadataFrom(text);
+  const root = parquetSchema(metadata);
+  const length = Math.min(Number(metadata.num_rows), manner === 'sample' ? SAMPLE_ROWS : Infinity);
+  const chunks = new Map(metadata.row_groups[0].columns.map(({ meta_data: own }) => [own?.path_in_schema[0], own]));
+  const columns: NamedColumn[] = [];
+  for (const child of root.children.filter(({ element }) => names.includes(element.name))) {
+    const { name, logical_type: type, converted_type } = child.element;
+    const chunk = manner === 'stored' ? undefined : chunks.get(name);
+    const stretch = chunk && stretches.find(({ start }) => start === startOf(chunk));
+    const column = stretch && columnFromPages(stretch.bytes, chunk, [root, child], length);
+    const own = column ? [[name, column] as const] : await columnsByValue(name, metadata, stretches);
+    const hasNoZone =
+      converted_type === 'DATE' || type?.type === 'DATE' || (type?.type === 'TIMESTAMP' && !type.isAdjustedToUTC);
+    for (const [inner, each] of own) columns.push([inner, hasNoZone ? placed(each, zone) : each]);
+  }
+  return inputFromColumns(length, columns);
+};
+
+export const startOf = (chunk: ColumnMetaData): number =>
+  Number(chunk.dictionary_page_offset || chunk.data_page_offset);
+
+/** A column of any kind. Even a sample takes all of it, since any row may bring a nested field. */
+async function columnsByValue(
+  name: string,
+  metadata: FileMetaData,
+  stretches: ParquetInput['stretches'],
+): Promise<NamedColumn[]> {
+  const length = Number(metadata.num_rows);
   const slice = (start: number, end = Infinity): ArrayBuffer => {
     const bytes = new Uint8Array(end - start);
     for (const stretch of stretches) {
@@ -34,36 +70,19 @@ export const unpackParquet: Unpack = async (input, zone) => {
     }
     return bytes.buffer;
   };
-  const pieces = new Map(names.map((name) => [name, [] as ArrayLike<unknown>[]]));
-  const onChunk = ({ columnName, columnData }: { columnName: string; columnData: ArrayLike<unknown> }): void =>
-    void pieces.get(columnName)?.push(columnData);
+  const pieces: ArrayLike<unknown>[] = [];
   await parquetRead({
     file: { byteLength: Number.MAX_SAFE_INTEGER, slice },
     metadata,
-    columns: [...names],
+    columns: [name],
     compressors,
-    onChunk,
+    onChunk: ({ columnData }) => void pieces.push(columnData),
   });
   // The last chunks are announced just after the reading has settled.
   await new Promise(setImmediate);
-
-  const length = Number(metadata.num_rows);
-  const columns = parquetSchema(metadata).children.flatMap(
-    ({ element: { name, logical_type: type, converted_type } }): NamedColumn[] => {
-      const own = pieces.get(name);
-      if (!own) return [];
-      const fields = own.every(isNumberArray)
-        ? concatArrays(Float64Array, own)
-        : ([] as unknown[]).concat(...own.map((piece) => Array.from(piece)));
-      if (fields.length !== length) throw new RangeError(`column ${name} has ${fields.length} of ${length} values`);
-      if (fields instanceof Float64Array) return [[name, fields]];
-      const hasNoZone =
-        converted_type === 'DATE' || type?.type === 'DATE' || (type?.type === 'TIMESTAMP' && !type.isAdjustedToUTC);
-      return columnsFromFields(name, fields).map(([inner, column]) => [
-        inner,
-        hasNoZone ? placed(column, zone) : column,
-      ]);
-    },
-  );
-  return inputFromColumns(length, columns);
-};
+  const fields = pieces.every(isNumberArray)
+    ? concatArrays(Float64Array, pieces)
+    : ([] as unknown[]).concat(...pieces.map((piece) => Array.from(piece)));
+  if (fields.length !== length) throw new RangeError(`column ${name} has ${fields.length} of ${length} values`);
+  return fields instanceof Float64Array ? [[name, fields]] : columnsFromFields(name, fields);
+}

@@ -5,6 +5,7 @@ import {
   CompressionType,
   dateDay,
   dictionary,
+  float64,
   int64,
   setCompressionCodec,
   tableFromArrays,
@@ -15,6 +16,8 @@ import {
 import lz4 from 'lz4js';
 import { expect, test } from 'vitest';
 import { DataError } from '../../coordinator/index.ts';
+import { wholeInput } from '../../coordinator/recovery/tape.ts';
+import { openSource } from '../../coordinator/sources/source.ts';
 import { answersOf, expectClose, fileWith } from '../harness.ts';
 import { dice } from '../worlds.ts';
 
@@ -84,6 +87,31 @@ test('times without a zone are in the time zone of the query', async () => {
     await parquet('snappy'),
   ]) {
     expect(await from(source)).toBe('2023-12-31T15:00:00Z');
+  }
+});
+
+test('a first batch has the checksum that state folders of format 1 hold', async () => {
+  const columns = {
+    time: [0, 1000, 2000].map((at) => new Date(at)),
+    site: ['a', null, 'b'],
+    n: [1n, 2n, 1n],
+    x: [0.5, null, 2],
+  };
+  const path = fileWith('', 'parquet');
+  const peer = await (await DuckDBInstance.create()).connect();
+  await peer.run(`COPY (FROM (VALUES (epoch_ms(0), 'a', 1::BIGINT, 0.5::DOUBLE), (epoch_ms(1000), NULL, 2, NULL),
+    (epoch_ms(2000), 'b', 1, 2)) AS rows(time, site, n, x)) TO '${path}'`);
+  peer.closeSync();
+  const table = tableFromArrays(columns, { types: { time: timestamp(), site: utf8(), n: int64(), x: float64() } });
+  const objects = [0, 1, 2].map((at) =>
+    Object.fromEntries(Object.entries(columns).map(([name, all]) => [name, all[at]])),
+  );
+  for (const source of [path, tableToIPC(table, {}), objects]) {
+    const demand = { options: { state: 'folder' }, wants: () => true, stopReading: new AbortController().signal };
+    const checksums = [];
+    for await (const { checksum } of wholeInput((await openSource(source, demand)).deliver, true).play(0))
+      checksums.push(checksum);
+    expect(checksums).toEqual([3328382321]);
   }
 });
 

@@ -1,0 +1,157 @@
+/** The readers that go straight from bytes to columns, against the libraries that make every value. */
+import { DuckDBInstance } from '@duckdb/node-api';
+import * as arrow from '@uwdata/flechette';
+import { expect, test } from 'vitest';
+import { fileWith } from '../harness.ts';
+import { deliverParquet } from '../../coordinator/sources/parquet.ts';
+import { ColumnRows } from '../../protocol/input/columnar.ts';
+import { openInput } from '../../protocol/input/formats.ts';
+import { Stencil } from '../../protocol/input/json-stencil.ts';
+import { parsedJson } from '../../protocol/input/json-values.ts';
+import { columnOf, columnsOf, isRowObject } from '../../protocol/input/objects.ts';
+import { unpacked } from '../../protocol/input/packed.ts';
+import { readingFrom } from '../../protocol/input/values.ts';
+import { dice } from '../worlds.ts';
+
+const { zone } = readingFrom({ timezone: 'Asia/Tokyo' });
+
+/** A column read in each way, with the faults. */
+function readingsOf(rows, name) {
+  const faults = [];
+  const reading = readingFrom({ timezone: zone.name }, ({ row, problem }) => faults.push([row, problem]));
+  const [numbers, dates] = [rows.numbers(name, reading), rows.dates(name, reading)];
+  const { codes, values } = rows.values(name);
+  return JSON.stringify([[...numbers], [...dates], Array.from(codes, (code) => values[code]), faults]);
+}
+
+const VALUES = [
+  ['0', '-0', '12', '-1.5', '1e3', '2.5E-7', '0.1234567890123456789', '123456789012345678', 'null', 'NaN'],
+  ['"2024-03-01"', '"2024-03-01T10:00:00.25Z"', '"2024-03-01 10:00+02:00"', 'null'],
+  [
+    '""',
+    '"a"',
+    '"\\u0061"',
+    '"été"',
+    '"say \\"}\\" \\\\"',
+    '"NaN"',
+    '"1,5"',
+    '"a longer text than a word"',
+    '"3 Mar 2024"',
+  ],
+  ['true', 'false', '[]', '{}', '{ }', '[1, [2,"]"], {"a" : {"b":NaN}}]'],
+];
+const NAMES = ['a', 'b', 'A', 'é', 'a.b', 'x\\"y', '__proto__'];
+
+function objectText(die, kinds, depth = 0) {
+  const space = die.pick(['', '', '', ' ']);
+  const fields = Object.entries(kinds)
+    .filter(() => die.below(6) > 0)
+    .map(([name, kind]) => {
+      const isNested = kind >= 5 && depth < 2 && die.below(8) > 0;
+      const text = isNested
+        ? objectText(die, { b: 0, c: kind - 3 }, depth + 1)
+        : die.pick(VALUES[kind] ?? VALUES.flat());
+      return `"${name}":${space}${text}`;
+    });
+  return `{${fields.join(`,${space}`)}}`;
+}
+
+test('a stencil reads what JSON.parse does, and passes no line that it refuses', () => {
+  let stencilled = 0;
+  for (let seed = 1; seed <= 600; seed++) {
+    const die = dice(seed);
+    const kinds = Object.fromEntries([0, 1, 2].map(() => [die.pick(NAMES), die.pick([0, 0, 1, 2, 3, 4, 5, 8])]));
+    const lines = Array.from(
+      { length: 40 },
+      () => (die.below(20) ? objectText(die, kinds) : '') + die.pick(['', '', '\r']),
+    );
+    if (seed % 2 === 0) {
+      const at = die.below(lines[39].length + 1);
+      lines[39] = lines[39].slice(0, at) + die.pick(['', ...'",:{}[]\\0.e-\t']) + lines[39].slice(at + die.below(2));
+    }
+    const bytes = Buffer.from(`${lines.join('\n')}\n`);
+    const objects = lines.filter((line) => line.trim()).map(parsedJson);
+    if (!Stencil.of(bytes)) continue;
+    stencilled++;
+    expect(objects.every(isRowObject), `seed ${seed}`).toBe(true);
+    const names = columnsOf(objects);
+    const [ours, theirs] = [
+      openInput({ format: 'ndjson', bytes }),
+      new ColumnRows(objects.length, names, (name) => columnOf(objects, name, names)),
+    ];
+    expect([ours.length, ours.lines, ours.columns], `seed ${seed}`).toEqual([objects.length, 40, names]);
+    for (const name of [...names, 'a', 'absent'])
+      expect(readingsOf(ours, name), `seed ${seed}, ${name}`).toBe(readingsOf(theirs, name));
+  }
+  expect(stencilled).toBeGreaterThan(300);
+});
+
+async function expectSameColumns(input) {
+  const [quick, sample, stored] = await Promise.all(
+    ['whole', 'sample', 'stored'].map(async (manner) => openInput(await unpacked(input, zone, manner))),
+  );
+  expect([quick.columns, sample.columns]).toEqual([stored.columns, stored.columns]);
+  for (const name of stored.columns) expect(readingsOf(quick, name), name).toBe(readingsOf(stored, name));
+  for (let row = 0; row < sample.length; row++) expect(sample.row(row)).toEqual(stored.row(row));
+}
+
+test.each(['v1', 'v2'])('pages of Parquet %s give the columns that its values do', async (version) => {
+  const kinds = [
+    ...['TINYINT', 'UTINYINT', 'INTEGER', 'UINTEGER', 'BIGINT', 'UBIGINT', 'BOOLEAN'].map(
+      (type) => `(n % 99)::${type}`,
+    ),
+    ...['FLOAT', 'DOUBLE', 'DECIMAL(8, 3)', 'DECIMAL(16, 3)', 'DECIMAL(30, 3)'].map((type) => `(n / 7 - 9)::${type}`),
+    ...['TIMESTAMP', 'TIMESTAMP_MS', 'TIMESTAMP_NS', 'DATE'].map(
+      (type) => `make_timestamp((n - 9) * 987654321987)::${type}`,
+    ),
+    ...['(n - 9) * 98765432198', 'n + 9007199254740000', `'é' || n`, `repeat('a', n % 3)`, '7', '[n]', '{a: n}'],
+  ];
+  const forms = [
+    'range',
+    'hash(range) % 11',
+    'if(hash(range) % 3 = 0 OR range < 150, NULL, range)',
+    'nullif(range % 3, 1)',
+    'NULL',
+  ];
+  const peer = await (await DuckDBInstance.create()).connect();
+  for (const form of forms) {
+    const path = fileWith('', 'parquet');
+    await peer.run(`COPY (SELECT ${kinds.map((sql, at) => `${sql} AS c${at}`).join()} FROM (SELECT (${form})::BIGINT AS n FROM range(1200)))
+      TO '${path}' (PARQUET_VERSION ${version})`);
+    const deliveries = [];
+    for await (const { parcel } of deliverParquet(path, { options: {}, wants: () => true }))
+      deliveries.push(parcel.table);
+    await expectSameColumns(deliveries.at(-1));
+  }
+  peer.closeSync();
+});
+
+test('buffers of Arrow give the columns that its values do', async () => {
+  const kinds = [
+    ...[arrow.int8(), arrow.uint32(), arrow.float16(), arrow.float32(), arrow.float64()].map((type) => [
+      type,
+      (n) => n / 8,
+    ]),
+    ...[arrow.int64(), arrow.uint64()].map((type) => [type, (n) => BigInt(n) * 98765432198n]),
+    [arrow.int64(), (n) => BigInt(n) + 9007199254740900n],
+    ...[0, 1, 2, 3].map((unit) => [
+      arrow.timestamp(unit, unit % 2 ? 'UTC' : undefined),
+      (n) => 1.7e12 + n * 1000.25 * +(unit > 1),
+    ]),
+    ...[arrow.utf8(), arrow.largeUtf8(), arrow.dictionary(arrow.utf8())].map((type) => [
+      type,
+      (n) => 'é'.repeat(n % 5),
+    ]),
+  ];
+  for (const isNull of [() => false, (row) => row % 3 === 1, () => true]) {
+    const columns = kinds.map(([type, valueOf], at) => [
+      `c${at}`,
+      arrow.columnFromArray(
+        Array.from({ length: 300 }, (_, row) => (isNull(row) ? null : valueOf(row))),
+        type,
+      ),
+    ]);
+    const bytes = arrow.tableToIPC(arrow.tableFromColumns(Object.fromEntries(columns)), { format: 'stream' });
+    await expectSameColumns({ format: 'arrow', source: 'test', preamble: [], bytes });
+  }
+});

@@ -50,6 +50,9 @@ test.each([
   ['whole', (die) => die.below(50) - 20],
   ['epoch', (die) => 1.7e12 + die.below(2 ** 33)],
   ['fractional', (die) => die.pick([0, -0, 1e-300, -1e300, die.random() - 0.5])],
+  ['clustered', (die) => 2 ** die.below(900) + die.below(3)],
+  ['extreme', (die) => die.pick([-1.7e308, 1.7e308, 5e-324, 0])],
+  ['tiny', (die) => 5e-324 * die.below(9)],
 ])('%s times are sorted stably', (_, timeFrom) => {
   const die = dice(5);
   const times = Float64Array.from({ length: 3000 }, () => timeFrom(die));

@@ -92,6 +92,8 @@ export function sizeOf(field: Field | undefined): number {
   if (typeof field !== 'object' || field === null) return BYTES_A_VALUE;
   if (isNumberArray(field)) return field.buffer instanceof SharedArrayBuffer ? 0 : field.byteLength;
   if (field instanceof Records) return field.length * BYTES_A_RECORD;
+  // A long list that starts with a plain value is a dictionary, or some other list of those.
+  if (Array.isArray(field) && field.length > 256 && typeof field[0] !== 'object') return field.length * BYTES_A_VALUE;
   let size = BYTES_A_VALUE;
   for (const item of Object.values(field) as Field[]) size += sizeOf(item);
   return size;

@@ -108,9 +108,9 @@ export class AnswerSink implements Sink {
     this.#send(this.#writer?.flush() ?? '');
   }
 
-  #send(text: string): boolean {
-    if (text !== '') clearProgress();
-    return text === '' || this.#open().write(text);
+  #send(text: string | Uint8Array): boolean {
+    if (text.length > 0) clearProgress();
+    return text.length === 0 || this.#open().write(text);
   }
 
   #fail(error: NodeJS.ErrnoException): void {

@@ -18,31 +18,50 @@ export type FlatRow = Map<string, Value | undefined>;
 /** What stands in a table for such a name. */
 export const ABSENT = '*';
 
-function addFields(row: FlatRow, fields: object, prefix: string, layout: Layout): FlatRow {
-  for (const [name, field] of Object.entries(fields) as [string, Value | object][]) {
-    const group = prefix === '' && Object.hasOwn(layout.groups ?? {}, name) ? layout.groups?.[name] : undefined;
+/** Hears of each column of a row. A nested one is named by `prefix` and `name` together. */
+export type SetField = (prefix: string, name: string, value: Value | undefined) => void;
+
+function setFields(set: SetField, fields: object, prefix: string, layout: Layout): void {
+  for (const name in fields) {
+    const field = (fields as Record<string, Value | object>)[name];
     if (prefix === '' && name === layout.spread) continue;
-    if (typeof field !== 'object' || field === null) row.set(prefix + name, field);
-    else if (Array.isArray(field)) row.set(prefix + name, JSON.stringify(field));
-    else if (!group) addFields(row, field, `${prefix}${name}.`, layout);
+    if (typeof field !== 'object' || field === null) set(prefix, name, field);
+    else if (Array.isArray(field)) set(prefix, name, JSON.stringify(field));
+    else if (prefix !== '' || !layout.groups || !Object.hasOwn(layout.groups, name))
+      setFields(set, field, `${prefix}${name}.`, layout);
     else {
       // A group's names stand alone, unless a field has the same.
-      const values = new Map(Object.entries(field) as [string, Value][]);
-      for (const inner of group)
-        row.set(
-          Object.hasOwn(fields, inner) ? `${name}.${inner}` : inner,
-          layout.groupsAreResults ? (values.get(inner) ?? null) : values.get(inner),
-        );
+      for (const inner of layout.groups[name]) {
+        const value = Object.hasOwn(field, inner) ? (field as Record<string, Value>)[inner] : undefined;
+        set(Object.hasOwn(fields, inner) ? `${name}.` : '', inner, layout.groupsAreResults ? (value ?? null) : value);
+      }
     }
   }
-  return row;
+}
+
+/** Goes through an answer's rows, and calls `endRow` after each. */
+export function visitRows(answer: object, layout: Layout, set: SetField, endRow: () => void): void {
+  const entries = layout.spread === undefined ? undefined : (answer as Record<string, unknown>)[layout.spread];
+  const count = Array.isArray(entries) ? entries.length : 0;
+  for (let at = 0; at < Math.max(1, count); at++) {
+    setFields(set, answer, '', layout);
+    if (count > 0) {
+      set('', 'rank', at + 1);
+      setFields(set, (entries as object[])[at], '', {});
+    }
+    endRow();
+  }
 }
 
 export function flatten(answer: object, layout: Layout): FlatRow[] {
-  const row = addFields(new Map(), answer, '', layout);
-  const entries = layout.spread === undefined ? undefined : (answer as Record<string, unknown>)[layout.spread];
-  if (!Array.isArray(entries) || entries.length === 0) return [row];
-  return entries.map((entry: object, at) => addFields(new Map(row).set('rank', at + 1), entry, '', {}));
+  const rows: FlatRow[] = [];
+  let row: FlatRow = new Map();
+  const endRow = (): void => {
+    rows.push(row);
+    row = new Map();
+  };
+  visitRows(answer, layout, (prefix, name, value) => void row.set(prefix + name, value), endRow);
+  return rows;
 }
 
 /** Every column of the rows, in order of appearance, after those that are known already. */

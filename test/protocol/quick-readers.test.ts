@@ -67,7 +67,8 @@ test('a stencil reads what JSON.parse does, and passes no line that it refuses',
     );
     if (seed % 2 === 0) {
       const at = die.below(lines[39].length + 1);
-      lines[39] = lines[39].slice(0, at) + die.pick(['', ...'",:{}[]\\0.e-\t']) + lines[39].slice(at + die.below(2));
+      lines[39] =
+        lines[39].slice(0, at) + die.pick(['', ...'",:{}[]\\0.e-\t'.split('')]) + lines[39].slice(at + die.below(2));
     }
     const bytes = Buffer.from(`${lines.join('\n')}\n`);
     const objects = lines.filter((line) => line.trim()).map(parsedJson);
@@ -104,7 +105,13 @@ test.each(['v1', 'v2'])('pages of Parquet %s give the columns that its values do
     ...['TIMESTAMP', 'TIMESTAMP_MS', 'TIMESTAMP_NS', 'DATE'].map(
       (type) => `make_timestamp((n - 9) * 987654321987)::${type}`,
     ),
-    ...['(n - 9) * 98765432198', 'n + 9007199254740000', `'é' || n`, `repeat('a', n % 3)`, '7', '[n]', '{a: n}'],
+    '(n - 9) * 98765432198',
+    'n + 9007199254740000',
+    `'é' || n`,
+    `repeat('a', n % 3)`,
+    '7',
+    '[n]',
+    '{a: n}',
   ];
   const forms = [
     'range',

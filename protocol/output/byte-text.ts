@@ -1,0 +1,86 @@
+/** Text built up as UTF-8. Making a string of each answer, joining those and encoding them takes four times as long. */
+const [MINUS, POINT, ZERO] = [45, 46, 48];
+const FIRST_BYTES = 1 << 12;
+const NUMBER_BYTES = 32;
+const MILLION = 1e6;
+
+/** For `plain`: 1 for each printable ASCII character but these. */
+export function allBut(characters: string): Uint8Array {
+  return new Uint8Array(128).map((_, code) => +(code >= 32 && !characters.includes(String.fromCharCode(code))));
+}
+
+export class ByteText {
+  #bytes = Buffer.allocUnsafe(FIRST_BYTES);
+  #length = 0;
+
+  /** All that was added since the last time. */
+  take(): Uint8Array {
+    const taken = this.#bytes.subarray(0, this.#length);
+    this.#bytes = Buffer.allocUnsafe(Math.max(FIRST_BYTES, Math.ceil(1.25 * this.#length)));
+    this.#length = 0;
+    return taken;
+  }
+
+  byte(byte: number): void {
+    this.#room(1)[this.#length++] = byte;
+  }
+
+  text(text: string): void {
+    if (text.length > NUMBER_BYTES || !this.plain(text, ANY))
+      this.#length += this.#room(3 * text.length).write(text, this.#length);
+  }
+
+  /** Adds the text if it has none but the `allowed` characters, between two of `quote` if that is given. */
+  plain(text: string, allowed: Uint8Array, quote = 0): boolean {
+    const bytes = this.#room(text.length + 2);
+    let end = this.#length;
+    if (quote !== 0) bytes[end++] = quote;
+    for (let at = 0; at < text.length; at++) {
+      const code = text.charCodeAt(at);
+      if (code > 127 || allowed[code] === 0) return false;
+      bytes[end++] = code;
+    }
+    if (quote !== 0) bytes[end++] = quote;
+    this.#length = end;
+    return true;
+  }
+
+  /** As `String` spells it. No two decimals of up to 15 digits are the same double, so one that fits is the shortest. */
+  number(number: number): void {
+    const size = Math.abs(number);
+    const millionths = Math.round(size * MILLION);
+    if (!(size < 1e9 && millionths / MILLION === size)) return this.text(String(number));
+    const bytes = this.#room(NUMBER_BYTES);
+    let end = this.#length;
+    if (number < 0) bytes[end++] = MINUS;
+    const whole = size | 0;
+    let digits = 1;
+    for (let power = 10; power <= whole; power *= 10) digits++;
+    writeDigits(bytes, end, (end += digits), whole);
+    if (whole !== size) {
+      bytes[end++] = POINT;
+      writeDigits(bytes, end, (end += 6), (millionths - whole * MILLION) | 0);
+      while (bytes[end - 1] === ZERO) end--;
+    }
+    this.#length = end;
+  }
+
+  #room(more: number): Buffer {
+    if (this.#length + more > this.#bytes.length) {
+      const larger = Buffer.allocUnsafe(2 * this.#length + more);
+      this.#bytes.copy(larger, 0, 0, this.#length);
+      this.#bytes = larger;
+    }
+    return this.#bytes;
+  }
+}
+
+const ANY = allBut('');
+
+function writeDigits(bytes: Uint8Array, start: number, end: number, number: number): void {
+  for (let at = end - 1, rest = number; at >= start; at--) {
+    const tens = (rest / 10) | 0;
+    bytes[at] = ZERO + rest - 10 * tens;
+    rest = tens;
+  }
+}

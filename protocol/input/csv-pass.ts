@@ -112,5 +112,5 @@ function rehearsal({ separator, newline, width }: Layout): Buffer {
   const rows = spellings
     .filter((field) => !field.includes(between))
     .map((field) => `${field}${between}`.repeat(width).slice(0, -1));
-  return Buffer.from([after, `\r${after}`].flatMap((ending) => rows.map((row) => row + ending)).join(''));
+  return Buffer.from([after, `\r${after}`].flatMap((ending) => rows.map((row) => row + ending)).join('').repeat(3));
 }

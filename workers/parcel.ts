@@ -1,13 +1,15 @@
 import { transferHandlers } from 'comlink';
 import { bytesFromTable, tableFromBytes } from '../protocol/codec.ts';
 import type { Table } from '../protocol/columns.ts';
+import { bufferFrom } from '../protocol/input/rows.ts';
 
-type Wire = { bytes: Uint8Array<ArrayBuffer> } | { table: Table; transfer: ArrayBuffer[] };
+type Wire = { bytes: Uint8Array<ArrayBuffer> } | { table: Table; transfer: ArrayBuffer[]; isLent?: true };
 
 /** A table in a call between actors. It becomes a protobuf message only if it does leave its thread. */
 export class Parcel<T extends Table = Table> {
   #table: T | undefined;
   readonly #wire: Wire | undefined;
+  #onReturn: (() => void) | undefined;
 
   private constructor(table: T | undefined, wire?: Wire) {
     this.#table = table;
@@ -28,11 +30,34 @@ export class Parcel<T extends Table = Table> {
     return new Parcel(table, { table, transfer });
   }
 
+  /** For text whose `bytes` are shared memory that will be used again, once the parcel has been given back. */
+  static lent<T extends Table>(table: T, onReturn: () => void): Parcel<T> {
+    const parcel = new Parcel(table, { table, transfer: [], isLent: true });
+    parcel.#onReturn = onReturn;
+    return parcel;
+  }
+
+  /** To be called when the call that it was sent with has settled. */
+  giveBack(): void {
+    this.#onReturn?.();
+    this.#onReturn = undefined;
+  }
+
+  /** For whoever needs the table beyond that call: this parcel, or a copy if it is lent. */
+  kept(): Parcel<T> {
+    if (!this.#wire || !('isLent' in this.#wire)) return this;
+    const lent = bufferFrom(this.table.bytes as Uint8Array);
+    const { buffer } = Buffer.allocUnsafeSlow(lent.length);
+    const bytes = new Uint8Array(buffer);
+    lent.copy(bytes);
+    return Parcel.inPlace({ ...this.table, bytes }, [buffer]);
+  }
+
   /** The same table, in a parcel that can still be used after this one has been sent. */
   spare(): Parcel<T> {
     const wire = this.#wire;
     if (wire && 'bytes' in wire) return new Parcel<T>(undefined, { bytes: wire.bytes.slice() });
-    return wire?.transfer.length ? Parcel.copyOf(this.table) : this;
+    return wire?.transfer.length || wire?.isLent ? Parcel.copyOf(this.table) : this;
   }
 
   get table(): T {
@@ -51,7 +76,7 @@ export class Parcel<T extends Table = Table> {
       },
       deserialize(value) {
         const wire = value as Wire;
-        return 'bytes' in wire ? new Parcel(undefined, wire) : new Parcel(wire.table);
+        return new Parcel('bytes' in wire ? undefined : wire.table, wire);
       },
     });
   }

@@ -8,6 +8,7 @@ import { Paused } from './delivery.ts';
 export interface ByteReader {
   /** Set for one piece of a longer stream, which is all in memory. */
   readonly size?: number;
+  readonly isFile?: true;
   /** Waits for some bytes, and gives as many as come promptly and fit. 0 is the end. */
   read(into: Uint8Array): Promise<number>;
   close(): Promise<void>;
@@ -15,7 +16,11 @@ export interface ByteReader {
 
 export async function fileReader(path: string): Promise<ByteReader> {
   const file = await open(path);
-  return { read: async (into) => (await file.read(into, 0, into.length, null)).bytesRead, close: () => file.close() };
+  return {
+    isFile: true,
+    read: async (into) => (await file.read(into, 0, into.length, null)).bytesRead,
+    close: () => file.close(),
+  };
 }
 
 export function unreadable(path: string, error: unknown): Error {

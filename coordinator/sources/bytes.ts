@@ -50,5 +50,6 @@ export async function* deliverBytes(
     throw error;
   } finally {
     await reader.close();
+    unsent.close();
   }
 }

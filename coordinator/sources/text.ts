@@ -2,7 +2,6 @@
 import { DataError, plural } from '../../protocol/errors.ts';
 import { formatNamed } from '../../protocol/input/formats.ts';
 import { countBytes, type Format, type Head } from '../../protocol/input/rows.ts';
-import { Parcel } from '../../workers/parcel.ts';
 import type { Delivery, Demand, Origin, Sample } from './delivery.ts';
 import type { Unsent } from './unsent.ts';
 
@@ -63,8 +62,7 @@ export async function* deliverText(
       unsent.bytes.length > MAX_ROW_BYTES || countBytes(unsent.bytes, head.newline) > MAX_ROW_LINES;
     const count = whole || (unsent.isAll || isOverdue() ? unsent.bytes.lastIndexOf(head.newline) + 1 : 0);
     if (count > 0 || (sample && unsent.isAll)) {
-      const bytes = unsent.take(count);
-      yield { parcel: Parcel.inPlace(head.input(bytes), [bytes.buffer]), origin, bytes: count, sample };
+      yield { parcel: unsent.send(count, (bytes) => head.input(bytes)), origin, bytes: count, sample };
       sample = undefined;
       if (hasMore || unsent.isAll) continue;
     }

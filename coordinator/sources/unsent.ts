@@ -1,13 +1,15 @@
+import type { Input } from '../../protocol/input/rows.ts';
+import { Parcel } from '../../workers/parcel.ts';
+import { BATCH_BYTES, borrowBuffer, returnBuffer } from './buffer-pool.ts';
 import type { ByteReader } from './byte-readers.ts';
 
-const BATCH_BYTES = 4 << 20;
 /** Smaller, so that the workers share one piece. */
 const PIECE_BATCH_BYTES = 1 << 20;
 
-/** The bytes that have been read but not yet sent. */
+/** The bytes that have been read but not yet sent. The sizes of its buffers decide the batches, and so may not change. */
 export class Unsent {
   isAll = false;
-  #buffer: Buffer<ArrayBuffer>;
+  #buffer: Buffer;
   #start = 0;
   #end = 0;
   #rewrite: ((bytes: Uint8Array) => void) | undefined;
@@ -38,7 +40,8 @@ export class Unsent {
   async readMore(): Promise<void> {
     const isCrowded = 2 * (this.#end - this.#start) > this.#buffer.length;
     const larger = Math.max(2 * this.#buffer.length, (this.#reader.size ?? 0) + 2);
-    this.#moveTo(isCrowded ? Buffer.allocUnsafeSlow(larger) : this.#buffer);
+    if (isCrowded) this.#replace(Buffer.allocUnsafeSlow(larger));
+    else this.#moveTo(this.#buffer);
     const room = this.#buffer.subarray(this.#end, -1);
     const count = await this.#reader.read(room);
     this.#rewrite?.(room.subarray(0, count));
@@ -52,16 +55,52 @@ export class Unsent {
 
   /** The first bytes, in a buffer that no one else uses: this one, if they are most of it. */
   take(count: number): Uint8Array<ArrayBuffer> {
-    const isMost = this.#start === 0 && 4 * count > this.#buffer.length;
-    const taken = isMost
-      ? new Uint8Array(this.#buffer.buffer, 0, count)
-      : new Uint8Array(this.bytes.subarray(0, count));
-    this.#start += count;
-    if (isMost) this.#moveTo(Buffer.allocUnsafeSlow(Math.max(this.#batchBytes, 2 * (this.#end - count))));
-    return taken;
+    const { buffer } = this.#buffer;
+    if (this.#isMost(count) && buffer instanceof ArrayBuffer) {
+      this.#leave(count);
+      return new Uint8Array(buffer, 0, count);
+    }
+    return new Uint8Array(this.#buffer.subarray(this.#start, (this.#start += count)));
   }
 
-  #moveTo(buffer: Buffer<ArrayBuffer>): void {
+  /** The first bytes as a batch. Those of a file are only lent. */
+  send(count: number, inputOf: (bytes: Uint8Array) => Input): Parcel<Input> {
+    const own = this.#buffer;
+    if (!this.#reader.isFile || !this.#isMost(count)) {
+      const bytes = this.take(count);
+      return Parcel.inPlace(inputOf(bytes), [bytes.buffer]);
+    }
+    this.#leave(count, borrowBuffer);
+    const input = inputOf(new Uint8Array(own.buffer, 0, count));
+    return own.buffer instanceof ArrayBuffer
+      ? Parcel.inPlace(input, [own.buffer])
+      : Parcel.lent(input, () => returnBuffer(own));
+  }
+
+  /** Lets go of the memory, and of any bytes that are left. */
+  close(): void {
+    this.#start = this.#end;
+    this.#replace(Buffer.alloc(0));
+  }
+
+  #isMost(count: number): boolean {
+    return this.#start === 0 && 4 * count > this.#buffer.length;
+  }
+
+  /** Leaves this buffer to the first `count` bytes. */
+  #leave(count: number, borrow?: () => Buffer | undefined): void {
+    this.#start = count;
+    const size = Math.max(this.#batchBytes, 2 * (this.#end - count));
+    this.#moveTo((size === BATCH_BYTES ? borrow?.() : undefined) ?? Buffer.allocUnsafeSlow(size));
+  }
+
+  #replace(buffer: Buffer): void {
+    const old = this.#buffer;
+    this.#moveTo(buffer);
+    if (old.buffer instanceof SharedArrayBuffer) returnBuffer(old);
+  }
+
+  #moveTo(buffer: Buffer): void {
     if (buffer === this.#buffer && this.#start === 0) return;
     [this.#start, this.#end] = [0, this.bytes.copy(buffer)];
     this.#buffer = buffer;

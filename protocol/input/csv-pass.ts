@@ -91,18 +91,19 @@ function scanOddRow(
   return `has ${plural(count, 'field')}, but the header names ${plural(width, 'column')}`;
 }
 
-const loops = new Map<string, RowLoop>();
+/** The rehearsal's columns are kept: once a class has no instance, V8 drops the code that it compiled for it. */
+const loops = new Map<string, { loop: RowLoop; rehearsed?: Scanned }>();
 const MOST_LOOPS = 256;
 
 function loopFor(layout: Layout): RowLoop {
   const key = JSON.stringify(layout);
-  let loop = loops.get(key);
-  if (!loop) {
+  let known = loops.get(key);
+  if (!known) {
     if (loops.size === MOST_LOOPS) loops.clear();
-    loops.set(key, (loop = rowLoopFor(layout)));
-    scanRows(rehearsal(layout), layout);
+    loops.set(key, (known = { loop: rowLoopFor(layout) }));
+    known.rehearsed = scanRows(rehearsal(layout), layout);
   }
-  return loop;
+  return known.loop;
 }
 
 /** Rows that take every branch of a loop. V8 leaves out those that it has not seen taken, and compiles anew at each. */
@@ -112,5 +113,10 @@ function rehearsal({ separator, newline, width }: Layout): Buffer {
   const rows = spellings
     .filter((field) => !field.includes(between))
     .map((field) => `${field}${between}`.repeat(width).slice(0, -1));
-  return Buffer.from([after, `\r${after}`].flatMap((ending) => rows.map((row) => row + ending)).join('').repeat(3));
+  return Buffer.from(
+    [after, `\r${after}`]
+      .flatMap((ending) => rows.map((row) => row + ending))
+      .join('')
+      .repeat(3),
+  );
 }

@@ -126,7 +126,7 @@ export class Execution implements Demand, Driven {
         if (!this.plan) this.planFor(this.schemaOf(sample as Sample));
         if (this.#earlyTime !== undefined) await journal.write({ clock: this.#timeFrom(this.#earlyTime), sample });
         this.#earlyTime = undefined;
-        await journal.write(delivery);
+        await journal.write({ ...delivery, parcel: delivery.parcel.kept() });
       }
     } catch (error) {
       if (!(error instanceof Paused)) throw error;

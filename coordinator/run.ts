@@ -225,7 +225,10 @@ export class Run {
     this.#loads[worker]++;
     const loading = this.#setup.actors[worker]
       .load(this.#id, { batch, admitted: this.position, from: saved?.horizon ?? -Infinity, ...terms }, event.parcel)
-      .finally(() => this.#loads[worker]--);
+      .finally(() => {
+        this.#loads[worker]--;
+        event.parcel.giveBack();
+      });
     loading.catch(() => {});
     return async () => {
       const loaded = await loading;

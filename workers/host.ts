@@ -83,7 +83,7 @@ export class Host implements Actor {
   }
 
   async load(query: number, order: LoadOrder, input: Parcel<Input>): Promise<Loaded> {
-    const { table } = input;
+    const { table } = this.#hosted(query).scope.keepsRecords ? input.kept() : input;
     const rows = isPacked(table) ? await unpacked(table, this.#hosted(query).front.zone) : table;
     const loaded = this.#work(query, ({ front, scope }) =>
       front.load(order, { ...rows, wanted: [...scope.columns.kinds] }),

@@ -9,6 +9,8 @@ import { accessFrom, type Access, type Credentials } from './access.ts';
 import { Link, LinkLost } from './link.ts';
 
 const RETRY_MS = 250;
+/** For a broker that was started just before. */
+const STARTING_MS = 2000;
 /** JetStream's code for a broker whose servers have no leader just now. */
 const UNAVAILABLE = 10008;
 
@@ -30,14 +32,14 @@ export class Broker {
   private constructor(access: Access) {
     this.name = access.servers.join(', ');
     this.#access = access;
-    this.#link = Link.open(access);
+    this.#link = this.#open(performance.now() + STARTING_MS);
     setMaxListeners(0, this.#life.signal);
   }
 
   /** One that cannot be reached now is an error. One that goes away later is waited for. */
   static async reach(address: string, credentials: Credentials = {}): Promise<Broker> {
     const broker = new Broker(accessFrom(address, credentials));
-    await broker.#link.catch((error: unknown) => Promise.reject(broker.#unreachable(errorFrom(error))));
+    await broker.#link;
     return broker;
   }
 
@@ -82,18 +84,26 @@ export class Broker {
   }
 
   #liveLink(): Promise<Link> {
-    return (this.#link = this.#link.then((link) => (link.lost.aborted ? this.#relink() : link)));
+    return (this.#link = this.#link.then((link) =>
+      link.lost.aborted ? this.#pause().then(() => this.#open(Infinity)) : link,
+    ));
   }
 
-  async #relink(): Promise<Link> {
-    for (;;) {
-      await sleep(RETRY_MS, undefined, { signal: this.#life.signal });
+  async #open(deadline: number): Promise<Link> {
+    for (; ; await this.#pause()) {
       try {
-        return await Link.open(this.#access);
+        const link = await Link.open(this.#access);
+        if (this.#life.signal.aborted) link.drop();
+        return link;
       } catch (error) {
-        if (error instanceof AuthorizationError) throw this.#unreachable(error);
+        if (error instanceof AuthorizationError || performance.now() > deadline)
+          throw this.#unreachable(errorFrom(error));
       }
     }
+  }
+
+  #pause(): Promise<void> {
+    return sleep(RETRY_MS, undefined, { signal: this.#life.signal });
   }
 
   #unreachable(error: Error): Error {

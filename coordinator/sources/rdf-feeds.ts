@@ -172,6 +172,8 @@ export async function feedsOf(source: unknown, stream: string, demand: Demand): 
       return [quadFeed(stream, Array.isArray(source[0]) ? source.flat() : source, demand)];
     return (await Promise.all(source.map((path) => feedsOf(path, stream, demand)))).flat();
   }
+  if (source instanceof Uint8Array)
+    return [textFeed(stream, true, () => readerOf(Readable.from([source]), demand, false), demand)];
   const name = source === process.stdin ? 'stdin' : stream;
   if (source instanceof Readable && !source.readableObjectMode)
     return [textFeed(name, false, () => readerOf(source, demand), demand)];

@@ -1,7 +1,7 @@
 import { ValueError } from '../../protocol/errors.ts';
 import { TIE } from '../ties.ts';
 import { Circuit } from './circuit.ts';
-import { listOf, truthOf, type Network } from './network.ts';
+import { listOf, trueStateOf, type Network } from './network.ts';
 
 /**
  * What is known of a node: its state, by name or as a truth value; a likelihood for each of its states; or for a node
@@ -25,10 +25,7 @@ export class Inference {
     this.#network = network;
     this.#target = network.nodeNamed(target);
     this.#observed = observed.map((name) => network.nodeNamed(name));
-    this.#trueStates = this.#observed.map((node) => {
-      const truths = network.nodes[node].states.map(truthOf);
-      return truths.length === 2 && truths.includes(false) ? truths.indexOf(true) : -1;
-    });
+    this.#trueStates = this.#observed.map((node) => trueStateOf(network.nodes[node].states));
     this.#circuit = new Circuit(network, this.#target, this.#observed);
     this.states = network.nodes[this.#target].states;
   }

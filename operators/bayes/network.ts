@@ -33,9 +33,15 @@ export function listOf(names: readonly string[]): string {
 }
 
 /** The truth value that a state's name spells, if any. */
-export function truthOf(state: string): boolean | undefined {
+function truthOf(state: string): boolean | undefined {
   const at = TRUTHS.findIndex((spelling) => spelling.test(state));
   return at < 0 ? undefined : at === 1;
+}
+
+/** The place of the state that is true, or -1 unless the states are true and false. */
+export function trueStateOf(states: readonly string[]): number {
+  const truths = states.map(truthOf);
+  return truths.length === 2 && truths.includes(false) ? truths.indexOf(true) : -1;
 }
 
 export class Network {

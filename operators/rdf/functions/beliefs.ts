@@ -2,7 +2,7 @@
 import { ValueError } from '../../../protocol/errors.ts';
 import { RSPU } from '../../../protocol/rdf/vocabulary.ts';
 import { Inference, type Evidence } from '../../bayes/inference.ts';
-import { localName, truthOf, type Network } from '../../bayes/network.ts';
+import { localName, trueStateOf, type Network } from '../../bayes/network.ts';
 import { Kind, booleanOf, doubleOf, stringOf, type Term } from '../term.ts';
 import type { Definition, Library } from './definition.ts';
 
@@ -13,9 +13,10 @@ const nameIn = (term: Term): string => (term.kind === Kind.IRI ? localName(term.
 const stateIn = (term: Term): string | boolean => (term.kind === Kind.BOOLEAN ? term.value === 1 : nameIn(term));
 const evidenceIn = (term: Term): Evidence => (term.isNumber ? term.value : stateIn(term));
 
-function termFrom(state: string): Term {
-  const truth = truthOf(state);
-  return truth === undefined ? stringOf(state) : booleanOf(truth);
+/** F beside M is no truth value. */
+function termFrom(state: string, { states }: Inference): Term {
+  const truth = trueStateOf(states);
+  return truth < 0 ? stringOf(state) : booleanOf(state === states[truth]);
 }
 
 export function beliefFunctions(networkNamed: (iri: string) => Network): Library {
@@ -56,7 +57,7 @@ export function beliefFunctions(networkNamed: (iri: string) => Network): Library
     [`${RSPU}belief`]: define(3, (inference, evidence, state) =>
       doubleOf(inference.posterior(evidence)[inference.indexOf(stateIn(state))]),
     ),
-    [`${RSPU}map`]: define(2, (inference, evidence) => termFrom(inference.map(evidence))),
-    [`${RSPU}mle`]: define(2, (inference, evidence) => termFrom(inference.mle(evidence))),
+    [`${RSPU}map`]: define(2, (inference, evidence) => termFrom(inference.map(evidence), inference)),
+    [`${RSPU}mle`]: define(2, (inference, evidence) => termFrom(inference.mle(evidence), inference)),
   };
 }

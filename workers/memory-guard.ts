@@ -4,6 +4,8 @@ import { ManyworldsError } from '../protocol/errors.ts';
 
 /** V8 ends the whole process when one heap is full, so a query is stopped well before that. */
 const HEAP_SHARE = 0.8;
+/** The part of a heap's limit that is for new objects, and so is no room for state. */
+const NURSERY_BYTES = 48 << 20;
 const CHECK_MS = 20;
 
 let collect: (() => void) | undefined;
@@ -29,7 +31,7 @@ export class MemoryGuard {
 
   #excess(): string | undefined {
     const { used_heap_size: heap, heap_size_limit: limit } = getHeapStatistics();
-    if (heap > HEAP_SHARE * limit)
+    if (heap > HEAP_SHARE * (limit - NURSERY_BYTES))
       return `A worker's heap is nearly full, at ${Math.round(heap / 2 ** 20)} MB. More --workers have more room.`;
     return usedBytes() - this.#base > this.#most ? 'The query needs more memory than --max-memory allows.' : undefined;
   }

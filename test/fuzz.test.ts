@@ -1,6 +1,8 @@
 /** Our own parsers, on mutated input: each reads it or refuses it with a message. `FUZZ_RUNS` is the number for each. */
+import { tableFromArrays, tableToIPC } from '@uwdata/flechette';
 import { expect, test } from 'vitest';
 import { frameAt, frameFrom } from '../coordinator/recovery/frames.ts';
+import { arrowSizeOf } from '../coordinator/server/arrow-size.ts';
 import { readNetwork } from '../operators/bayes/networks.ts';
 import { parseQuery } from '../operators/plan.ts';
 import { ManyworldsError } from '../protocol/errors.ts';
@@ -77,11 +79,20 @@ test('CSV', { timeout: 0 }, () => {
       const head = CSV.head(bytes, true, hints);
       if (!head) return false;
       const body = bytes.subarray(head.length);
-      const rows = CSV.open(head.input(new Uint8Array(body.subarray(0, body.lastIndexOf(head.newline) + 1))));
+      const input = head.input(new Uint8Array(body.subarray(0, body.lastIndexOf(head.newline) + 1)));
+      const rows = CSV.open({ ...input, wanted: Object.entries({ time: 'date', site: 'text', value: 'number' }) });
       const faults = [...rows.faults];
       const reading = readingFrom({}, (fault) => faults.push(fault));
-      for (const [column, read] of Object.entries({ time: 'dates', site: 'values', value: 'numbers' }))
-        rows[read](column, reading);
+      rows.dates('time', reading);
+      const [{ codes, values }, numbers] = [rows.values('site', reading), rows.numbers('value', reading)];
+      // The pass that fills the columns must agree with the one that reads a single row.
+      const typing = { reading, kinds: new Map([['value', 'number']]) };
+      const isClear = ['site', 'value'].every((name) => rows.columns.filter((other) => other === name).length === 1);
+      for (let at = 0; isClear && at < rows.length; at++) {
+        const { site, value } = rows.row(at, typing);
+        const agrees = site === values[codes[at]] && (value ?? NaN).toString() === numbers[at].toString();
+        if (!agrees && !faults.some(({ row }) => row === at)) throw new Error(`Row ${at} is read in two ways`);
+      }
       if (rows.faults.length === 0) CSV.open(rows.subset(Int32Array.from({ length: rows.length }, (_, row) => row)));
       for (const { row } of faults) rows.lineOf(row);
       return faults.length === 0;
@@ -108,6 +119,17 @@ test('BIF', { timeout: 0 }, () => {
   const sample = `network n { } variable rain { type discrete [ 2 ] { yes, no }; } variable wet { type discrete [ 3 ] { dry, damp, soaked }; property x; }
     probability ( rain ) { table 0.2, 0.8; } probability ( wet | rain ) { (yes) 0.1, 0.2, 0.7; (no) 0.8, 0.1, 0.1; }`;
   return fuzz([tokensOf(sample)], ODD_TOKENS, (pieces) => readNetwork(pieces.join('')));
+});
+
+test('Arrow headers, as the server weighs them', { timeout: 0 }, () => {
+  const bytes = tableToIPC(tableFromArrays({ time: [1, 2, 3], site: ['a', 'b', 'a'] }, { maxBatchRows: 2 }), {});
+  return fuzz([Array.from(bytes)], [0, 1, 127, 128, 255], (pieces) => {
+    const body = Buffer.from(pieces);
+    const size = arrowSizeOf([body]);
+    const cut = pieces.length % 97;
+    expect(arrowSizeOf([body.subarray(0, cut), body.subarray(cut)])).toEqual(size);
+    return size.bytes > 0;
+  });
 });
 
 test('checkpoints, which are read only if they are as they were written', { timeout: 0 }, () => {

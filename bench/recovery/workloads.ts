@@ -30,7 +30,7 @@ const CSV = {
 export const WORKLOADS: Record<string, Workload> = {
   trend: {
     ...CSV,
-    query: `FROM cube TREND SUM(value) PER 10000 BY ROLLUP(kind, site) WITHIN 100000 EMIT EVERY 50000 ORDER BY slope DESC LIMIT 10`,
+    query: `FROM cube TREND SUM(value) PER 10000 BY ROLLUP(kind, site) WITHIN 400000 EMIT EVERY 200000 ORDER BY slope DESC LIMIT 10`,
   },
   top: { ...CSV, query: 'FROM scores TOP 10 BY value PARTITION BY kind WITHIN 100000 EMIT EVERY 50000' },
   pattern: {
@@ -43,7 +43,7 @@ export const WORKLOADS: Record<string, Workload> = {
       const time = new Date(1.7e12 + 10 * row).toISOString();
       return `:g${row} { :s${draw(row, 1, 100)} :value ${draw(row, 2, 1e6)} . }\n:g${row} prov:generatedAtTime "${time}"^^xsd:dateTime .\n`;
     }),
-    weight: 20,
+    weight: 50,
     query: `PREFIX : <urn:> REGISTER RSTREAM :out AS SELECT ?s (SUM(?v) AS ?total)
       FROM NAMED WINDOW :w ON :in [RANGE PT60S STEP PT30S] WHERE { WINDOW :w { ?s :value ?v } } GROUP BY ?s`,
   },

@@ -60,8 +60,7 @@ export async function rowBatches(
   const batches = [];
   for await (const batch of deliverBytes(readerOf(body), name, demand)) {
     const input = batch.parcel.table;
-    // A sample has been unpacked already.
-    if (isPacked(input) && !batch.sample) await unpacked(input, Zone.named('UTC'));
+    if (isPacked(input)) await unpacked(input, Zone.named('UTC'));
     if (batch.bytes > 0) batches.push(batch);
   }
   return batches;

@@ -1,6 +1,6 @@
 /** Times corners beside their references, and checks their answers. `BENCH_CASES` is a pattern for the names of those to run. */
 import assert from 'node:assert/strict';
-import { figure, printTable, race, verdict } from '../measure.ts';
+import { ROUNDS, figure, printTable, race, verdict } from '../measure.ts';
 import type { Question } from './questions.ts';
 import { closeWays } from './ways.ts';
 
@@ -49,6 +49,8 @@ export async function timeCorners(title: string, corners: readonly Corner[]): Pr
   let elder: { family: string; answers: Answer[] } | undefined;
   for (const { name, rows, only, family, prepare } of corners.filter((corner) => WANTED.test(corner.name))) {
     const contest = await prepare();
+    // With no rounds, a run only fills the folder of inputs.
+    if (ROUNDS === 0) continue;
     let ours: Outcome, theirs: Outcome;
     const times = await race({
       ours: async () => (ours = await contest.ours()),

@@ -77,6 +77,7 @@ export class ColumnRows implements Rows {
   readonly columns: readonly string[];
   readonly faults: readonly Fault[] = [];
   readonly #columnNamed: (name: string) => InputColumn | undefined;
+  #all: (InputColumn | undefined)[] | undefined;
 
   constructor(length: number, names: readonly string[], columnNamed: (name: string) => InputColumn | undefined) {
     this.length = this.lines = length;
@@ -110,7 +111,9 @@ export class ColumnRows implements Rows {
 
   row(index: number, typing?: Typing): Row {
     const row: Row = {};
-    for (const name of this.columns) row[name] = typed(valueAt(this.#columnNamed(name), index), name, typing);
+    const columns = (this.#all ??= this.columns.map(this.#columnNamed));
+    for (let at = 0; at < columns.length; at++)
+      row[this.columns[at]] = typed(valueAt(columns[at], index), this.columns[at], typing);
     return row;
   }
 
@@ -179,14 +182,21 @@ function carries(words: Int32Array, bias: number): number {
 
 function valueAt(column: InputColumn | undefined, row: number): Value {
   if (!column) return null;
-  if (isNumberArray(column)) return valueFrom(column[row]);
+  if (ArrayBuffer.isView(column)) return valueFrom(column[row]);
   if ('dates' in column) return Number.isNaN(column.dates[row]) ? null : textFromDate(column.dates[row]);
   return column.values[column.codes[row]] ?? null;
 }
 
 function takeRows(column: InputColumn, rows: Int32Array): InputColumn {
   if (column instanceof Float64Array) return takeNumbers(column, rows);
-  if (isNumberArray(column)) return Float64Array.from(rows, (row) => column[row]);
+  if (isNumberArray(column)) return takeAsDoubles(column, rows);
   if ('dates' in column) return { dates: takeNumbers(column.dates, rows) };
   return compactCoded({ codes: takeCodes(column.codes, rows), values: column.values });
+}
+
+/** Apart from `takeNumbers`, which would be slower for having seen arrays of many kinds. */
+function takeAsDoubles(numbers: NumberArray, rows: Int32Array): Float64Array {
+  const taken = new Float64Array(rows.length);
+  for (let at = 0; at < rows.length; at++) taken[at] = numbers[rows[at]];
+  return taken;
 }

@@ -3,11 +3,11 @@
  * text, and look each row up in its dictionary, which takes ten times as long.
  */
 import type { ColumnMetaData, SchemaElement, SchemaTree } from 'hyparquet';
-import { isNumberArray, type Value } from '../columns.ts';
+import { isNumberArray, type Coded, type Value } from '../columns.ts';
 import { DAY } from '../time/zone.ts';
 import type { InputColumn } from './columnar.ts';
 import { divideLongs } from './longs.ts';
-import { pagesOf } from './parquet-pages.ts';
+import { pagesOf, type Page } from './parquet-pages.ts';
 import { bufferFrom } from './rows.ts';
 
 /** What a stored number is multiplied or divided by. */
@@ -39,31 +39,38 @@ export function columnFromPages(
   const unit = unitOf(element);
   if (column.children.length > 0 || element.repetition_type === 'REPEATED' || !(unit ?? isText(element)))
     return undefined;
-  // Text is held as codes, and the first of those is for null.
-  const values: Value[] = [null];
-  const decode = (stored: ArrayLike<unknown>, into: Float64Array | Int32Array): boolean => {
-    if (unit) return decodeNumbers(stored, unit, into as Float64Array);
-    for (let at = 0; at < into.length; at++)
-      into[at] = values.push(bufferFrom(stored[at] as Uint8Array).toString()) - 1;
-    return true;
-  };
-  const Cells = unit ? Float64Array : Int32Array;
-  const cells = new Cells(length);
-  let dictionary = new Cells(0);
-  let row = 0;
-  for (const { kind, rows, count, stored, levels } of pagesOf(bytes, chunk, [root, column], length)) {
-    if (kind === 'dictionary') {
-      if (!decode(stored, (dictionary = new Cells(count)))) return undefined;
-      continue;
-    }
-    const page = cells.subarray(row, (row += rows));
-    if (kind === 'codes') lookUp(stored as Int32Array, dictionary, page.subarray(0, count));
-    else if (!decode(stored, page.subarray(0, count))) return undefined;
-    if (count < rows) spread(page, count, levels, unit ? NaN : 0);
+  const pages = pagesOf(bytes, chunk, [root, column], length);
+  if (!unit) return textsOf(pages, length);
+  const numbers = numbersOf(pages, unit, length);
+  return numbers && unit.isDate ? { dates: numbers } : numbers;
+}
+
+function numbersOf(pages: Iterable<Page>, unit: Unit, length: number): Float64Array | undefined {
+  const numbers = new Float64Array(length);
+  let dictionary = new Float64Array(0);
+  for (const { kind, first, rows, count, stored, levels } of pages) {
+    const into =
+      kind === 'dictionary' ? (dictionary = new Float64Array(count)) : numbers.subarray(first, first + count);
+    if (kind === 'codes') lookUp(stored as Int32Array, dictionary, into);
+    else if (!decodeNumbers(stored, unit, into)) return undefined;
+    if (count < rows) spread(numbers.subarray(first, first + rows), count, levels, NaN);
   }
-  if (row < length) throw new RangeError(`column ${element.name} has ${row} of ${length} values`);
-  if (cells instanceof Int32Array) return { codes: cells, values };
-  return unit?.isDate ? { dates: cells } : cells;
+  return numbers;
+}
+
+/** The dictionary comes before any other page, so its codes stay as they are. */
+function textsOf(pages: Iterable<Page>, length: number): Coded {
+  const codes = new Int32Array(length);
+  const values: Value[] = [];
+  for (const { kind, first, rows, count, stored, levels } of pages) {
+    if (kind === 'codes') codes.set((stored as Int32Array).subarray(0, count), first);
+    for (let at = 0; kind !== 'codes' && at < count; at++) {
+      if (kind === 'values') codes[first + at] = values.length;
+      values.push(bufferFrom(stored[at] as Uint8Array).toString());
+    }
+    if (count < rows) spread(codes.subarray(first, first + rows), count, levels, values.push(null) - 1);
+  }
+  return { codes, values };
 }
 
 function decodeNumbers(
@@ -77,7 +84,7 @@ function decodeNumbers(
   return true;
 }
 
-function lookUp(codes: Int32Array, dictionary: Float64Array | Int32Array, into: Float64Array | Int32Array): void {
+function lookUp(codes: Int32Array, dictionary: Float64Array, into: Float64Array): void {
   for (let at = 0; at < into.length; at++) {
     if (!(codes[at] >>> 0 < dictionary.length)) throw new RangeError('a code is not in its dictionary');
     into[at] = dictionary[codes[at]];

@@ -1,5 +1,4 @@
 import { parquetRead, parquetSchema, type ColumnMetaData, type FileMetaData } from 'hyparquet';
-import { compressors } from 'hyparquet-compressors';
 import { concatArrays, isNumberArray } from '../columns.ts';
 import {
   SAMPLE_ROWS,
@@ -11,6 +10,7 @@ import {
   type Unpack,
 } from './packed.ts';
 import { columnFromPages } from './parquet-columns.ts';
+import { compressors } from './parquet-pages.ts';
 
 /** One row group: the file's metadata with that group alone, and the stretches of the file that the named columns lie in. */
 export type ParquetInput = Packed & {

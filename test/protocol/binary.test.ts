@@ -63,6 +63,8 @@ test.each(
     },
     'Parquet with Snappy': () => parquet('snappy'),
     'Parquet with Zstandard': () => parquet('zstd'),
+    'Parquet with gzip': () => parquet('gzip'),
+    'Parquet with Brotli': () => parquet('brotli'),
     'a JSON array': () =>
       fileWith(
         JSON.stringify(

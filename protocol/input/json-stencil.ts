@@ -17,7 +17,7 @@ const MAX_SPANS_A_BYTE = 2;
 export interface JsonField {
   /** With dots, if it is nested. */
   readonly name: string;
-  /** Where each row's value starts and ends. Both are 0 in a row that lacks it. */
+  /** Where each row's value starts and ends. Both are 0 in a row that lacks it. Empty if it is not wanted. */
   spans: Int32Array;
   readonly gaps: Gap[];
 }
@@ -36,15 +36,17 @@ export class Stencil {
   readonly fields = new Map<string, JsonField>();
   readonly #first: JsonField = { name: '', spans: new Int32Array(0), gaps: [] };
   readonly #bytes: Buffer;
+  readonly #wants: (name: string) => boolean;
 
-  private constructor(bytes: Buffer) {
+  private constructor(bytes: Buffer, wants: (name: string) => boolean) {
+    this.#wants = wants;
     this.#bytes = bytes;
     this.starts = new Int32Array(16);
   }
 
   /** Undefined if some line is not an object, or if the lines have too little in common. */
-  static of(bytes: Buffer): Stencil | undefined {
-    const stencil = new Stencil(bytes);
+  static of(bytes: Buffer, wants: (name: string) => boolean = () => true): Stencil | undefined {
+    const stencil = new Stencil(bytes, wants);
     return stencil.#scan() ? stencil : undefined;
   }
 
@@ -71,7 +73,8 @@ export class Stencil {
   #grow(start: number): boolean {
     this.starts = withRoom(this.starts, Math.ceil(((1.1 * this.#bytes.length) / start) * this.rows));
     if (this.#isTooSparse(this.fields.size)) return false;
-    for (const field of this.fields.values()) field.spans = withRoom(field.spans, 2 * this.starts.length);
+    for (const field of this.fields.values())
+      if (field.spans.length > 0) field.spans = withRoom(field.spans, 2 * this.starts.length);
     return true;
   }
 
@@ -103,7 +106,7 @@ export class Stencil {
       if (valueEnd === 0 && line[tokens.lastIndex] === '{' && path.length < MAX_DEPTH) continue;
       const next = this.#fieldAt(path);
       if (valueEnd === 0 || !next || !link(valueStart, next)) return false;
-      next.spans.set([valueStart, valueEnd], 2 * this.rows);
+      if (next.spans.length > 0) next.spans.set([valueStart, valueEnd], 2 * this.rows);
       [field, gapStart, tokens.lastIndex] = [next, valueEnd, valueEnd - start];
       path.pop();
     }
@@ -112,8 +115,9 @@ export class Stencil {
 
   #fieldAt(path: readonly string[]): JsonField | undefined {
     const key = JSON.stringify(path);
+    const name = path.join('.');
     if (!this.fields.has(key) && !this.#isTooSparse(this.fields.size + 1))
-      this.fields.set(key, { name: path.join('.'), spans: new Int32Array(2 * this.starts.length), gaps: [] });
+      this.fields.set(key, { name, spans: new Int32Array(this.#wants(name) ? 2 * this.starts.length : 0), gaps: [] });
     return this.fields.get(key);
   }
 }
@@ -127,8 +131,12 @@ function matchLine(bytes: Uint8Array, view: DataView, start: number, first: Json
     if (next === undefined) return at + length;
     const end = endOfValue(bytes, view, at + length, 0);
     if (end === 0) continue;
-    next.spans[2 * row] = at + length;
-    next.spans[2 * row + 1] = at = end;
+    const { spans } = next;
+    if (spans.length > 0) {
+      spans[2 * row] = at + length;
+      spans[2 * row + 1] = end;
+    }
+    at = end;
     gaps = next.gaps;
     tried = 0;
   }

@@ -1,5 +1,5 @@
 /** Where a JSON value ends, found without making it. 0 means that it is not valid. The bytes end in a line feed. */
-import { lanesEqual } from './lanes.ts';
+import { firstLane, lanesEqual } from './lanes.ts';
 
 export const OPEN_OBJECT = 123;
 const [QUOTE, BACKSLASH, OPEN_LIST] = [34, 92, 91];
@@ -13,8 +13,8 @@ const isDigit = (byte: number): boolean => (byte - 48) >>> 0 <= 9;
 export function endOfValue(bytes: Uint8Array, view: DataView, start: number, depth: number): number {
   const first = bytes[start];
   if (first === QUOTE) return endOfText(bytes, view, start + 1);
-  if (isDigit(first)) return endOfNumber(bytes, start);
-  if (first === 45) return endOfNumber(bytes, start + 1);
+  if (isDigit(first)) return endOfNumber(bytes, view, start);
+  if (first === 45) return endOfNumber(bytes, view, start + 1);
   if (first === OPEN_LIST || first === OPEN_OBJECT) return endOfItems(bytes, view, start, depth + 1);
   return endOfWord(bytes, start);
 }
@@ -26,7 +26,7 @@ function endOfText(bytes: Uint8Array, view: DataView, start: number): number {
       const word = view.getInt32(at, true);
       const marks = lanesEqual(word, 0x22222222) | lanesEqual(word, 0x5c5c5c5c) | lanesEqual(word & 0xe0e0e0e0, 0);
       if (marks === 0) continue;
-      at += (31 - Math.clz32(marks & -marks)) >> 3;
+      at += firstLane(marks);
       break;
     }
     const byte = bytes[at];
@@ -42,17 +42,22 @@ function isEscape(bytes: Uint8Array, at: number): boolean {
   return true;
 }
 
-function endOfDigits(bytes: Uint8Array, start: number): number {
+function endOfDigits(bytes: Uint8Array, view: DataView, start: number): number {
   let at = start;
+  for (const lastWord = bytes.length - 4; at <= lastWord; at += 4) {
+    const digits = view.getInt32(at, true) ^ 0x30303030;
+    const others = ((digits + 0x76767676) | digits) & 0x80808080;
+    if (others !== 0) return (at += firstLane(others)) > start ? at : 0;
+  }
   while (isDigit(bytes[at])) at++;
   return at > start ? at : 0;
 }
 
-function endOfNumber(bytes: Uint8Array, start: number): number {
-  let at = bytes[start] === 48 ? start + 1 : endOfDigits(bytes, start);
-  if (at > 0 && bytes[at] === 46) at = endOfDigits(bytes, at + 1);
+function endOfNumber(bytes: Uint8Array, view: DataView, start: number): number {
+  let at = bytes[start] === 48 ? start + 1 : endOfDigits(bytes, view, start);
+  if (at > 0 && bytes[at] === 46) at = endOfDigits(bytes, view, at + 1);
   if (at === 0 || (bytes[at] | 32) !== 101) return at;
-  return endOfDigits(bytes, bytes[at + 1] === 43 || bytes[at + 1] === 45 ? at + 2 : at + 1);
+  return endOfDigits(bytes, view, bytes[at + 1] === 43 || bytes[at + 1] === 45 ? at + 2 : at + 1);
 }
 
 function endOfWord(bytes: Uint8Array, start: number): number {

@@ -7,14 +7,24 @@ import { codedFromJson, datesFromJson, isNull, numbersFromJson } from './json-co
 import { Stencil } from './json-stencil.ts';
 import { OPEN_OBJECT, parsedJson } from './json-values.ts';
 import { columnOf, columnsOf, isRowObject, rowFrom, type RowObject } from './objects.ts';
-import { bufferFrom, countBytes, excerpt, fold, type Fault, type Format, type Reading, type Typing } from './rows.ts';
+import {
+  bufferFrom,
+  countBytes,
+  excerpt,
+  fold,
+  type Fault,
+  type Format,
+  type Reading,
+  type Typing,
+  type Wanted,
+} from './rows.ts';
 import { NOT_UTF8 } from './values.ts';
 
 type NdjsonInput = { readonly format: 'ndjson'; readonly bytes: Uint8Array };
 
 export const NDJSON: Format = {
   hasHeader: false,
-  open: (input) => new NdjsonRows(bufferFrom((input as NdjsonInput).bytes)),
+  open: (input) => new NdjsonRows(input as NdjsonInput),
   head: (bytes, isAll) =>
     isAll || bytes.includes(LINE_FEED, bytes.indexOf('{'))
       ? {
@@ -65,8 +75,10 @@ class NdjsonRows extends ColumnRows {
   readonly #stencil: Stencil | undefined;
   #objects: readonly RowObject[] | undefined;
 
-  constructor(bytes: Buffer) {
-    const found = (isUtf8(bytes) && Stencil.of(bytes)) || parseLines(bytes);
+  constructor(input: NdjsonInput & Wanted) {
+    const bytes = bufferFrom(input.bytes);
+    const wanted = input.wanted && new Set(input.wanted.map(([name]) => fold(name)));
+    const found = (isUtf8(bytes) && Stencil.of(bytes, (name) => wanted?.has(fold(name)) ?? true)) || parseLines(bytes);
     const isStencil = found instanceof Stencil;
     const names = columnsOf(isStencil ? examplesOf(found, bytes) : found.objects);
     super(isStencil ? found.rows : found.objects.length, names, (name) => this.#columnNamed(name));
@@ -125,7 +137,7 @@ class NdjsonRows extends ColumnRows {
       `${fold(field.name)}.`.startsWith(`${fold(name)}.`),
     );
     if (fields.length === 0) return new Int32Array(2 * this.length);
-    return fields.length === 1 && fields[0].name === name ? fields[0].spans : undefined;
+    return fields.length === 1 && fields[0].name === name && fields[0].spans.length > 0 ? fields[0].spans : undefined;
   }
 }
 
@@ -139,7 +151,10 @@ function examplesOf({ examples, fields, starts, rows }: Stencil, bytes: Buffer):
   const parents = new Set(names.flatMap((name) => [...name.matchAll(/\./g)].map(({ index }) => name.slice(0, index))));
   const isPlain = (start: number): boolean => !isNull(bytes, start) && bytes[start] !== OPEN_OBJECT;
   const shown = [...fields.values()].flatMap(({ name, spans }) => {
-    const row = parents.has(name) ? starts.subarray(0, rows).findIndex((_, at) => isPlain(spans[2 * at])) : -1;
+    const row =
+      parents.has(name) && spans.length > 0
+        ? starts.subarray(0, rows).findIndex((_, at) => isPlain(spans[2 * at]))
+        : -1;
     return row < 0 ? [] : [objectAt(bytes, starts[row])];
   });
   return [...examples, ...shown];

@@ -77,7 +77,14 @@ test('a stencil reads what JSON.parse does, and passes no line that it refuses',
     expect(objects.every(isRowObject), `seed ${seed}`).toBe(true);
     const names = columnsOf(objects);
     const [ours, theirs] = [
-      openInput({ format: 'ndjson', bytes }),
+      openInput({
+        format: 'ndjson',
+        bytes,
+        wanted:
+          seed % 3 === 0
+            ? names.filter((name) => name !== 'é' || names.includes('é.b')).map((name) => [name, 'text'])
+            : undefined,
+      }),
       new ColumnRows(objects.length, names, (name) => columnOf(objects, name, names)),
     ];
     expect([ours.length, ours.lines, ours.columns], `seed ${seed}`).toEqual([objects.length, 40, names]);

@@ -5,7 +5,7 @@ import type { Query } from '../protocol/rdf/algebra.ts';
 import { isSparql } from '../protocol/rdf/recognition.ts';
 import { parseFrom } from '../protocol/syntax/clauses.ts';
 import { Parser } from '../protocol/syntax/parser.ts';
-import { tokenize } from '../protocol/syntax/tokens.ts';
+import { tokenize, type Token } from '../protocol/syntax/tokens.ts';
 import { addForm } from './expressions/compiler.ts';
 import { Projection } from './front/projection.ts';
 import { DEFAULT_COLUMNS } from './front/defaults.ts';
@@ -33,6 +33,14 @@ export interface Plan {
   readonly needsOrder: boolean;
 }
 
+const PLUS_MINUS = '+- adds a negative number. For an error, write +/- or ±.';
+
+const hasPlusMinus = (tokens: readonly Token[]): boolean =>
+  tokens.some(
+    ({ kind, place }) =>
+      kind === 'symbol' && place.source.startsWith('+-', place.start) && place.source[place.start + 2] !== '-',
+  );
+
 /** A plan's settings hold the resources, so a worker passes those. */
 export async function parseQuery(text: string, resources: Resources = {}): Promise<Statement> {
   if (isSparql(text)) return (await import('./rdf/statement.ts')).sparqlStatement(text, resources);
@@ -40,15 +48,20 @@ export async function parseQuery(text: string, resources: Resources = {}): Promi
   const parser = new Parser(text);
   const from = parseFrom(parser);
   const { place } = parser.peek();
-  const verb = parser.oneOf(Object.keys(VERBS) as (keyof typeof VERBS)[]);
+  const verb = parser.oneOf(
+    Object.keys(VERBS) as (keyof typeof VERBS)[],
+    'A query asks one of these questions, as in TOP 5 BY speed. There is no plain SELECT.',
+  );
   const bind = (await VERBS[verb]()).parse(parser);
-  const names = tokenize(text).filter(({ kind }) => kind === 'word' || kind === 'name');
+  const tokens = tokenize(text);
+  const names = tokens.filter(({ kind }) => kind === 'word' || kind === 'name');
   return {
     verb,
     words: new Set([...names.map((token) => fold(token.text)), ...Object.values(DEFAULT_COLUMNS).flat()]),
     plan(schema, settings) {
       const scope = new Scope(from, place, schema, { ...settings, networks: resources.networks });
-      const operator = bind(scope);
+      const bound = bind(scope);
+      const operator = hasPlusMinus(tokens) ? { ...bound, remarks: [...(bound.remarks ?? []), PLUS_MINUS] } : bound;
       const needsOrder = !operator.takesAnyOrder || scope.hasAlternatives;
       return { scope, projection: new Projection(scope), operator, needsOrder };
     },

@@ -37,11 +37,11 @@ export class EventTypes {
   remarksOn(tallies: Readonly<Record<string, number>>): string[] {
     const seen = Object.keys(tallies).flatMap((name) => (name.startsWith(SEEN) ? [name.slice(SEEN.length)] : []));
     const had = new Set(seen.map(fold));
-    const others = seen.filter((type) => !this.#isNamed(type)).map(spellName);
+    const spelled = seen.map(spellName);
     return this.#named
       .filter((type) => seen.length > 0 && !had.has(fold(type)))
       .map((type) =>
-        `The pattern met no row of type ${spellName(type)}. ${didYouMean(spellName(type), others)}`.trim(),
+        `The pattern met no row of type ${spellName(type)}. ${didYouMean(spellName(type), spelled)}`.trim(),
       );
   }
 

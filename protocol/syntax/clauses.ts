@@ -26,6 +26,12 @@ export function parseFrom(parser: Parser): From {
     if (from[PARTS[keyword]]) throw errorAt(place, `${keyword} is given twice`, 'Keep one.');
     from[PARTS[keyword]] = parser.expression();
   };
+  if (parser.sees('.') || parser.sees('/'))
+    throw errorAt(
+      parser.peek().place,
+      'FROM names the stream, not a file',
+      'Write FROM input, and give the file as the input.',
+    );
   if (parser.sees('(')) parser.parenthesized(() => parser.list(part));
   return from;
 }
@@ -64,6 +70,14 @@ const EVERY_CLAUSE = [
   'RETURN',
 ];
 
+function adviceAt(parser: Parser, known: readonly string[], offer: string): string {
+  const part = Object.keys(PARTS).find((each) => parser.sees(...each.split(' ')));
+  if (part) return `It goes at the start of the query: FROM input (${part} …).`;
+  if (!parser.sees('GROUP') && !parser.sees('PARTITION')) return `${offer} A name with spaces goes in "double quotes".`;
+  const grouping = known.find((clause) => clause === 'BY' || clause === 'PARTITION BY');
+  return grouping ? `Write ${grouping}.` : offer;
+}
+
 /** Reads to the end of the query: the clauses that `readers` names, each at most once, in any order. */
 export function parseClauses<Readers extends Record<string, () => unknown>>(
   parser: Parser,
@@ -76,13 +90,7 @@ export function parseClauses<Readers extends Record<string, () => unknown>>(
   while (!parser.accept(';') && parser.peek().kind !== 'end') {
     const first = parser.peek().place;
     const keyword = [...known, ...EVERY_CLAUSE].find((clause) => parser.accept(...clause.split(' ')));
-    if (keyword === undefined) {
-      const fix =
-        parser.sees('GROUP') || parser.sees('PARTITION')
-          ? offer
-          : `${offer} A name with spaces goes in "double quotes".`;
-      throw parser.expected('a clause', fix, known);
-    }
+    if (keyword === undefined) throw parser.expected('a clause', adviceAt(parser, known, offer), known);
     const place = parser.since(first);
     if (keyword === 'FROM') throw errorAt(place, 'FROM is out of place', `Move it to the start, before ${verb}.`);
     if (!known.includes(keyword)) throw errorAt(place, `${keyword} does not apply to ${verb}`, offer);

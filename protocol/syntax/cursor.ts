@@ -41,9 +41,9 @@ export class Cursor {
     if (!this.accept(keyword)) throw this.expected(keyword, fix ?? `Put ${keyword} here.`, [keyword]);
   }
 
-  oneOf<Keyword extends string>(keywords: readonly Keyword[]): Keyword {
+  oneOf<Keyword extends string>(keywords: readonly Keyword[], fix = ''): Keyword {
     const found = keywords.find((keyword) => this.accept(...keyword.split(' ')));
-    if (found === undefined) throw this.expected(`one of ${keywords.join(', ')}`, '', keywords);
+    if (found === undefined) throw this.expected(`one of ${keywords.join(', ')}`, fix, keywords);
     return found;
   }
 

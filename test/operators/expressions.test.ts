@@ -123,6 +123,15 @@ test('numbers in columns that are mostly words are in order as numbers', async (
     expect(await valuesOf(expression, pairs)).toEqual([true, false, false, true, false]);
 });
 
+test.each([
+  ['n +- 1', 1],
+  ["n + -1 + LENGTH('+-')", 0],
+])('%s has %i warnings that it is no ±', async (expression, count) => {
+  const notices = [];
+  await valueOf(expression, { onNotice: (notice) => notices.push(notice) });
+  expect(notices.filter((notice) => notice.includes('+/-'))).toHaveLength(count);
+});
+
 test('the time zone places hours, days and times without an offset', async () => {
   const options = { timezone: 'Europe/Paris' };
   expect(await valueOf('HOUR(time)', options)).toBe(3);
@@ -134,6 +143,11 @@ test.each([
   ['TRNED value PER 1 day', /line 1, column 1\)\n {2}TRNED value PER 1 day\n {2}\^{5}\nDid you mean TREND\?/],
   ['TREND valeu PER 1 day', /Unknown column valeu.*Did you mean value\? The columns are time, n, m/s],
   ['TREND value\nPER 1 dya', /line 2, column 7.*Did you mean day\?/s],
+  ['FROM rows.csv TREND value PER 1 day', /names the stream, not a file/],
+  ['TREND value PER 1 day GROUP BY n', /Write BY\./],
+  ['TOP 1 BY value GROUP BY n', /Write PARTITION BY\./],
+  ['TOP 1 BY value PROBABILITY n / 100', /FROM input \(PROBABILITY …\)/],
+  ['SELECT * FROM rows', /no plain SELECT/],
   ['TREND value PER 1', /needs a unit/],
   ['TREND value PER 1 day WITHN 2 days', /Did you mean WITHIN\?/],
   ['TREND value PER 1 day PARTITION BY n', /PARTITION BY does not apply to TREND/],

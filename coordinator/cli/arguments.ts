@@ -89,7 +89,7 @@ const numberFrom = (text: unknown): unknown =>
   typeof text === 'string' && text.trim() && Number.isFinite(+text) ? +text : text;
 
 function queryIn(path: string | undefined, name: string): string {
-  if (path === undefined)
+  if (path === undefined || /\.(csv|tsv|(nd)?json|jsonl|arrows?|parquet|trig|nq|gz)$/i.test(path))
     throw new UsageError(`Give a query: manyworlds ${name} QUERY_FILE INPUT, or manyworlds ${name} -e 'TEXT' INPUT.`);
   try {
     return new TextDecoder().decode(readFileSync(path));
@@ -145,7 +145,7 @@ export function commandFrom(args: string[]): Command {
   if (name === 'worker') return workerCommand(values, rest);
   if (name !== 'run' && name !== 'check' && name !== 'serve')
     throw new UsageError(
-      `Unknown command ${name}. ${didYouMean(name, ['run', 'check', 'serve', 'worker'])}See manyworlds --help.`,
+      `Unknown command ${name}. ${didYouMean(name, ['run', 'check', 'serve', 'worker', 'bench'])}See manyworlds --help.`,
     );
 
   const given = QUERY_FLAGS.map(({ option, type }) => [

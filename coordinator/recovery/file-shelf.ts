@@ -1,13 +1,4 @@
-import {
-  closeSync,
-  fsyncSync,
-  openSync,
-  readFileSync,
-  readdirSync,
-  rmSync,
-  truncateSync,
-  writeFileSync,
-} from 'node:fs';
+import { readFileSync, readdirSync, rmSync, truncateSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Table } from '../../protocol/columns.ts';
 import { DataError } from '../../protocol/errors.ts';
@@ -16,6 +7,7 @@ import type { Input } from '../../protocol/input/rows.ts';
 import { Parcel } from '../../workers/parcel.ts';
 import type { Origin, Sample } from '../sources/delivery.ts';
 import { frameAt, frameFrom } from './frames.ts';
+import { JournalFile } from './journal-file.ts';
 import type { Shelf } from './journal.ts';
 import type { ClockMove, Event } from './tape.ts';
 
@@ -67,8 +59,7 @@ export class FileShelf implements Shelf {
   end = 0;
   readonly #folder: string;
   readonly #firsts: number[];
-  #file: number | undefined;
-  #size = 0;
+  #file: JournalFile | undefined;
 
   constructor(folder: string) {
     this.#folder = folder;
@@ -87,17 +78,14 @@ export class FileShelf implements Shelf {
   }
 
   add(event: Event): void {
-    if (this.#size > FILE_BYTES) this.close();
+    if (this.#file && this.#file.weight > FILE_BYTES) this.close();
     if (this.#file === undefined) {
-      this.#file = openSync(this.#path(this.end), 'a', 0o600);
+      this.#file = new JournalFile(this.#path(this.end));
       if (this.#firsts.at(-1) !== this.end) this.#firsts.push(this.end);
     }
-    for (const bytes of frameFrom(storedFrom(event, this.end === 0))) {
-      writeFileSync(this.#file, bytes);
-      this.#size += bytes.length;
-    }
     // A keeper can forget its rows only when the file that points to them has gone.
-    if ('bytes' in event && event.bookmark && !event.isCopied) this.#size += event.bytes;
+    const pointedTo = 'bytes' in event && event.bookmark && !event.isCopied ? event.bytes : 0;
+    this.#file.add(frameFrom(storedFrom(event, this.end === 0)), pointedTo);
     this.end++;
   }
 
@@ -116,18 +104,13 @@ export class FileShelf implements Shelf {
   }
 
   sync(): void {
-    if (this.#file !== undefined) fsyncSync(this.#file);
+    this.#file?.sync();
   }
 
   close(): void {
     const file = this.#file;
-    [this.#file, this.#size] = [undefined, 0];
-    if (file === undefined) return;
-    try {
-      fsyncSync(file);
-    } finally {
-      closeSync(file);
-    }
+    this.#file = undefined;
+    file?.close();
   }
 
   #read(first: number, mayBeCut: boolean): { events: Stored[]; size: number } {

@@ -9,8 +9,8 @@ import { collect, drain } from '../trend/running.ts';
 import { DIMENSIONS, QUERY, makeColumns, unshared, writeText } from '../trend/workload.ts';
 import { serve } from './serving.ts';
 
-const ROWS = scaled(2_000_000);
-const BODY_ROWS = Math.ceil(ROWS / 8);
+const ROWS = scaled(4_000_000);
+const BODY_ROWS = Math.ceil(ROWS / 16);
 const SENDERS = 2;
 
 const columns = unshared(makeColumns(ROWS));

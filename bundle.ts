@@ -17,9 +17,9 @@ const isBundled = (path: string): boolean =>
   LIBRARIES.some((name) => `${path}/`.startsWith(`${name}/`));
 
 /** A group is some modules with all that they import. What is loaded on demand, such as a verb, stays apart. */
-async function bundle(entry: string, folder: string, groups: Record<string, RegExp>): Promise<void> {
+async function bundle(entries: string[], folder: string, groups: Record<string, RegExp>): Promise<void> {
   await build({
-    input: { [entry]: `./${entry}.ts` },
+    input: Object.fromEntries(entries.map((entry) => [entry, `./${entry}.ts`])),
     platform: 'node',
     external: (path) => !isBundled(path),
     output: {
@@ -32,8 +32,8 @@ async function bundle(entry: string, folder: string, groups: Record<string, RegE
 }
 
 rmSync('dist/bundle', { recursive: true, force: true });
-await bundle('workers/thread', 'thread', { engine: /workers.(host|ports)\.ts$/ });
-await bundle('coordinator/cli/main', 'cli', {
+await bundle(['workers/thread', 'workers/seat'], 'thread', { engine: /workers.(host|ports)\.ts$/ });
+await bundle(['coordinator/cli/main'], 'cli', {
   start: /coordinator.cli.(arguments|run)\.ts$/,
   engine: /coordinator.(execution|query|resources)\.ts$/,
 });

@@ -189,6 +189,7 @@ export class Driver {
       {
         actors,
         lost,
+        isRemote,
         plan,
         spec,
         clock,
@@ -200,12 +201,13 @@ export class Driver {
       state && { ...state, keyGroups: plan.operator.upgrade?.(state.keyGroups) ?? state.keyGroups },
     ));
 
-    // Without a folder, a whole input on threads needs no checkpoints: after a rare death, it is read again from its start.
+    // Without a state, a whole input is read again from its start. Only nodes are lost often enough to need more.
     const shelf = this.#tape instanceof Journal ? this.#tape.shelf : undefined;
     const take = (): void =>
       void this.#checkpointer.takeIfDue(run, shelf).catch((error: unknown) => run.close(errorFrom(error)));
-    if (shelf || isRemote || options.state !== undefined)
-      this.#timer = setInterval(take, checkpointMilliseconds(options)).unref();
+    const isNeeded = shelf !== undefined || options.state !== undefined;
+    if (isNeeded || isRemote)
+      this.#timer = setInterval(take, checkpointMilliseconds(options, isNeeded ? 1 : 10)).unref();
     return run;
   }
 }

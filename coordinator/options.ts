@@ -217,7 +217,8 @@ export function settingsFrom({ timezone, missing, onError, precision, keepRows }
   return { timezone, missing, onError, precision, keepRows };
 }
 
-export function checkpointMilliseconds({ checkpointEvery = '1 second' }: QueryOptions): number {
+export function checkpointMilliseconds({ checkpointEvery }: QueryOptions, defaultSeconds: number): number {
+  if (checkpointEvery === undefined) return 1000 * defaultSeconds;
   // Timers take at most 2³¹ milliseconds.
   return Math.min(lengthOf(durationFromText(checkpointEvery) as Duration), 2 ** 30);
 }

@@ -1,6 +1,7 @@
 import { KEY_GROUPS, ownerOf } from '../operators/keys/key-groups.ts';
 import type { Answers, DrillRequest, Progress } from '../operators/operator.ts';
 import type { Plan } from '../operators/plan.ts';
+import { sizeOf } from '../protocol/codec.ts';
 import { errorFrom } from '../protocol/errors.ts';
 import type { Actor, Loaded, QuerySpec, Timed } from '../workers/actor.ts';
 import { Parcel } from '../workers/parcel.ts';
@@ -16,6 +17,8 @@ import { Segmenter, type PlannedSegment } from './segments.ts';
 /** Batches on their way through each worker: enough to keep it busy while messages travel. */
 const LOADS_A_WORKER = 3;
 const SEGMENTS_A_WORKER = 6;
+/** About what a broker carries. */
+const SENT_BYTES_A_MS = 150_000;
 
 /** A hopeful run has met a row that is earlier than some that it has used. */
 export class OutOfOrder extends Error {}
@@ -27,6 +30,7 @@ export interface RunSetup {
   readonly actors: readonly Actor[];
   /** Aborts when the actors are gone. */
   readonly lost: AbortSignal;
+  readonly isRemote: boolean;
   readonly plan: Plan;
   readonly spec: QuerySpec;
   readonly clock: Clock;
@@ -137,7 +141,8 @@ export class Run {
     const { actors, plan, clock, ledger } = this.#setup;
     if (ledger.isBehind) return undefined;
     const parcels = isFinished ? [] : await this.during(Promise.all(actors.map((actor) => actor.snapshot(this.#id))));
-    this.snapshotMilliseconds = Math.max(0, ...parcels.map(({ table }) => table.milliseconds));
+    const travel = this.#setup.isRemote ? sizeOf(parcels.map(({ table }) => table)) / SENT_BYTES_A_MS : 0;
+    this.snapshotMilliseconds = Math.max(0, ...parcels.map(({ table }) => table.milliseconds)) + travel;
     const keyGroups = Array.from(
       { length: KEY_GROUPS },
       (_, group) => parcels[ownerOf(group, actors.length)]?.table.keyGroups[group] ?? new Uint8Array(0),

@@ -1,21 +1,23 @@
 /** Tables to and from the protobuf messages of `messages.proto`. */
 import { manyworlds as message } from '#messages';
-import { NUMBER_ARRAYS, isNumberArray, type Field, type NumberArray, type Table } from './columns.ts';
+import { NUMBER_ARRAYS, concatArrays, isNumberArray, type Field, type NumberArray, type Table } from './columns.ts';
 import { DataError } from './errors.ts';
 import { Records, type PackedRecords } from './records.ts';
 
 const VERSION = 1;
 const ALIGNMENT = 8;
+const PADDINGS = Array.from({ length: ALIGNMENT }, (_, excess) => new Uint8Array((ALIGNMENT - excess) % ALIGNMENT));
 
 /** The columns of a table on their way into its body. */
 class Body {
-  readonly columns: { array: NumberArray; offset: number }[] = [];
+  readonly stretches: Uint8Array[] = [];
   size = 0;
 
   add(array: NumberArray): message.IColumn {
     const offset = this.size;
-    this.columns.push({ array, offset });
-    this.size += Math.ceil(array.byteLength / ALIGNMENT) * ALIGNMENT;
+    const padding = PADDINGS[array.byteLength % ALIGNMENT];
+    this.stretches.push(new Uint8Array(array.buffer, array.byteOffset, array.byteLength), padding);
+    this.size += array.byteLength + padding.length;
     return { type: NUMBER_ARRAYS.findIndex((type) => array instanceof type), offset, length: array.length };
   }
 }
@@ -29,17 +31,16 @@ function preamble(size: number): number[] {
   return [(1 << 3) | 0, VERSION, (2 << 3) | 2, ...length];
 }
 
-/** The bytes have a buffer to themselves, so they can be transferred. */
-export function bytesFromTable(table: Table): Uint8Array<ArrayBuffer> {
+/** A table's message in stretches, among which its columns are not copies. */
+export function stretchesFromTable(table: Table): Uint8Array[] {
   const body = new Body();
   const directory = message.Table.encode({ root: fieldsFromTable(table, body) }).finish();
-  const bytes = new Uint8Array(ALIGNMENT + body.size + directory.length);
-  bytes.set(preamble(body.size));
-  for (const { array, offset } of body.columns) {
-    bytes.set(new Uint8Array(array.buffer, array.byteOffset, array.byteLength), ALIGNMENT + offset);
-  }
-  bytes.set(directory, ALIGNMENT + body.size);
-  return bytes;
+  return [Uint8Array.from(preamble(body.size)), ...body.stretches, directory];
+}
+
+/** The bytes have a buffer to themselves, so they can be transferred. */
+export function bytesFromTable(table: Table): Uint8Array<ArrayBuffer> {
+  return concatArrays(Uint8Array, stretchesFromTable(table));
 }
 
 /** The table's columns are views of `bytes`. */

@@ -2,6 +2,7 @@
 import { once } from 'node:events';
 import { posix } from 'node:path';
 import type { MessagePort } from 'node:worker_threads';
+import { concatArrays } from '../protocol/columns.ts';
 import { UsageError } from '../protocol/errors.ts';
 import type { QuerySpec } from './actor.ts';
 import { Host } from './host.ts';
@@ -30,7 +31,9 @@ function vetted(spec: QuerySpec, own: readonly string[]): QuerySpec {
 }
 
 export default async function sit({ port, worker, workers, extensions }: Seat): Promise<void> {
-  const switchboard = new Switchboard(worker, (to, bytes) => port.postMessage([to, bytes] satisfies Outgoing));
+  const switchboard = new Switchboard(worker, (to, stretches) =>
+    port.postMessage([to, concatArrays(Uint8Array, stretches)] satisfies Outgoing),
+  );
   const peers = Array.from({ length: workers }, (_, peer) => (peer === worker ? undefined : switchboard.actorAt(peer)));
   const host = new Host(peers, (spec) => vetted(spec, extensions));
   port.on('message', (bytes: Uint8Array) => void switchboard.receive(bytes, host));

@@ -1,5 +1,5 @@
 /** Actors on other machines: each call, and each reply, is one protobuf table. */
-import { bytesFromTable, tableFromBytes } from '../protocol/codec.ts';
+import { stretchesFromTable, tableFromBytes } from '../protocol/codec.ts';
 import type { Field, Table } from '../protocol/columns.ts';
 import { errorFrom } from '../protocol/errors.ts';
 import type { Actor } from './actor.ts';
@@ -32,7 +32,8 @@ const enclose = (item: unknown): Enclosure =>
   item instanceof Parcel ? { parcel: item.table } : { value: item as Field };
 const unwrap = ({ parcel, value }: Enclosure): unknown => (parcel ? Parcel.of(parcel) : value);
 
-export type Send = (to: number, bytes: Uint8Array<ArrayBuffer>) => void;
+/** The stretches are views of the sender's memory. Those of a call stay as they are until it settles. */
+export type Send = (to: number, stretches: Uint8Array[]) => void;
 
 /** One party's end of the calls within a crew. What it sends to any one other must arrive in order. */
 export class Switchboard {
@@ -59,19 +60,19 @@ export class Switchboard {
     try {
       if (!actor || !METHODS.includes(method)) throw new RangeError(`There is no call ${method} here`);
       const result = await (actor[method] as (...given: unknown[]) => Promise<unknown>)(...given.map(unwrap));
-      return this.#send(from, bytesFromTable({ id, result: enclose(result) }));
+      return this.#send(from, stretchesFromTable({ id, result: enclose(result) }));
     } catch (thrown) {
       const { name, message } = errorFrom(thrown);
-      return this.#send(from, bytesFromTable({ id, error: { name, message } }));
+      return this.#send(from, stretchesFromTable({ id, error: { name, message } }));
     }
   }
 
   async #call(worker: number, method: string, given: unknown[]): Promise<unknown> {
     const id = ++this.#calls;
-    const bytes = bytesFromTable({ id, from: this.#self, method, given: given.map(enclose) });
+    const stretches = stretchesFromTable({ id, from: this.#self, method, given: given.map(enclose) });
     const { result = {}, error } = await new Promise<Reply>((resolve) => {
       this.#waiting.set(id, resolve);
-      this.#send(worker, bytes);
+      this.#send(worker, stretches);
     });
     this.#waiting.delete(id);
     if (error) throw Object.assign(new Error(), error);

@@ -72,9 +72,9 @@ export class Mailbox {
     this.#listening = this.#listen().catch((error: unknown) => this.#fail(error));
   }
 
-  send(party: string, worker: number, bytes: Uint8Array): void {
+  send(party: string, worker: number, stretches: readonly Uint8Array[]): void {
     if (this.#isClosed) return;
-    for (const piece of piecesOf(bytes, this.#link, { From: this.#self, To: worker })) {
+    for (const piece of piecesOf(stretches, this.#link, { From: this.#self, To: worker })) {
       const count = (this.#sent.get(party) ?? 0) + 1;
       this.#sent.set(party, count);
       piece.headers?.set('Count', String(count));

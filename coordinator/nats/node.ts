@@ -104,7 +104,7 @@ export class Node {
       port1.on('message', ([to, bytes]: Outgoing) =>
         ports.has(to)
           ? receive(to, bytes)
-          : mailbox.send(to === COORDINATOR ? 'coordinator' : seats[to].node, to, bytes),
+          : mailbox.send(to === COORDINATOR ? 'coordinator' : seats[to].node, to, [bytes]),
       );
       const seat: Seat = { port, worker, workers: seats.length, extensions: this.#options.extensions };
       this.#pools[thread]

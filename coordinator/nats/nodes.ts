@@ -98,7 +98,7 @@ export class Nodes implements Transport {
       mailbox.close();
       if (!link.lost.aborted) await Promise.allSettled([leases.hold(NO_CREW), endTerm(link, term, parties)]);
     });
-    const switchboard = new Switchboard(COORDINATOR, (to, bytes) => mailbox.send(seats[to].node, to, bytes));
+    const switchboard = new Switchboard(COORDINATOR, (to, stretches) => mailbox.send(seats[to].node, to, stretches));
     const mailbox = new Mailbox(link, term, 'coordinator', {
       receive: (_, bytes) => void switchboard.receive(bytes).catch(end),
       fail: (error) => (isOutage(error) ? link.drop() : void end(this.#broker.refusal(error))),

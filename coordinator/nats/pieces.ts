@@ -3,7 +3,9 @@ import { headers, type MsgHdrs } from '@nats-io/transport-node';
 import type { Link } from './link.ts';
 
 const HEADER_ROOM = 1024;
+/** A message costs about as much as 64 KB of its data, so the fewer the better. */
 const PIECE_BYTES = 1 << 20;
+const LONG_BYTES = 256 << 10;
 
 export interface Piece {
   readonly data: Uint8Array;
@@ -24,12 +26,29 @@ export const labelOf = ({ headers: all }: Pick<Piece, 'headers'>, name: string):
 /** The most data in a message that has headers of ours. */
 export const roomIn = ({ maxPayload }: Link): number => maxPayload - HEADER_ROOM;
 
-export function piecesOf(bytes: Uint8Array, link: Link, labels: Labels): Piece[] {
-  const size = Math.min(roomIn(link), PIECE_BYTES);
-  return Array.from({ length: Math.ceil(bytes.length / size) }, (_, at) => ({
-    data: bytes.subarray(at * size, (at + 1) * size),
-    headers: headersFrom({ ...labels, Offset: at * size, Size: bytes.length }),
-  }));
+/** Short stretches are joined, and long ones are sent from where they lie. */
+function joinShort(stretches: readonly Uint8Array[]): Uint8Array[] {
+  const groups: Uint8Array[][] = [[]];
+  for (const stretch of stretches) {
+    if (stretch.length < LONG_BYTES) groups[groups.length - 1].push(stretch);
+    else groups.push([stretch], []);
+  }
+  return groups.map((group) => (group.length === 1 ? group[0] : Buffer.concat(group)));
+}
+
+export function piecesOf(stretches: readonly Uint8Array[], link: Link, labels: Labels): Piece[] {
+  const most = Math.min(roomIn(link), PIECE_BYTES);
+  const size = stretches.reduce((sum, { length }) => sum + length, 0);
+  const pieces: Piece[] = [];
+  let offset = 0;
+  for (const bytes of joinShort(stretches)) {
+    for (let start = 0; start < bytes.length; start += most) {
+      const data = bytes.subarray(start, start + most);
+      pieces.push({ data, headers: headersFrom({ ...labels, Offset: offset, Size: size }) });
+      offset += data.length;
+    }
+  }
+  return pieces;
 }
 
 /** Joins one sender's pieces. Bytes that it never finished are dropped when it starts on the next. */

@@ -47,7 +47,7 @@ export class StreamShelf extends MemoryShelf {
   store(event: Event): Promise<void> {
     const stored = storedFrom(event, this.start + this.#sequences.length === 0);
     return this.#turns.take(async () => {
-      const frame = Buffer.concat(frameFrom(stored));
+      const frame = frameFrom(stored);
       const position = this.start + this.#sequences.length;
       this.#note(await this.#broker.persist((link) => this.#publish(link, position, frame)));
     });
@@ -65,7 +65,7 @@ export class StreamShelf extends MemoryShelf {
   }
 
   /** Each piece says which message it has to follow, so that two writers can never mix theirs. */
-  async #publish(link: Link, position: number, frame: Uint8Array): Promise<number> {
+  async #publish(link: Link, position: number, frame: Uint8Array[]): Promise<number> {
     const { stream, subject } = this.#topic;
     if (link !== this.#sure) {
       this.#end = (await link.manager.streams.info(stream)).state.last_seq;

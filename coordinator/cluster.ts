@@ -3,11 +3,13 @@ import { appendFile } from 'node:fs/promises';
 import type { AnswerOf } from '../operators/answers.ts';
 import { ManyworldsError, UsageError } from '../protocol/errors.ts';
 import type { WorkerStats } from '../workers/actor.ts';
-import { STOPPED, type Crew, type Transport } from './crew.ts';
+import { STOPPED, WorkerDeath, type Crew, type Transport } from './crew.ts';
+import type { Execution } from './execution.ts';
 import { Gate } from './gate.ts';
 import type { Credentials } from './nats/access.ts';
 import type { Broker } from './nats/broker.ts';
 import { checkOptions, type QueryOptions } from './options.ts';
+import { Outages } from './outages.ts';
 import type { Query } from './query.ts';
 import { LateFile } from './recovery/late-file.ts';
 import type { StateFolder } from './recovery/state-folder.ts';
@@ -34,8 +36,11 @@ export class Cluster {
   readonly #transport: Transport;
   readonly #broker: Broker | undefined;
   #crew: Promise<Crew>;
-  #workers = 0;
-  #queries = 0;
+  /** The latest that there has been. */
+  #current: Crew | undefined;
+  #isHiring = false;
+  readonly #running = new Set<Execution>();
+  readonly #outages: Outages | undefined;
   readonly #life = new AbortController();
   readonly #folders = new Set<StateFolder>();
 
@@ -44,6 +49,9 @@ export class Cluster {
     this.#broker = broker;
     this.#crew = this.#startCrew();
     setMaxListeners(0, this.#life.signal);
+    const missing = (): string | undefined =>
+      broker?.isAway ? `the broker at ${broker.name}` : this.#isHiring ? 'a node' : undefined;
+    this.#outages = broker && new Outages(missing, this.#running, this.#life.signal);
   }
 
   /** On threads of this machine, which finish starting in the background. */
@@ -66,7 +74,7 @@ export class Cluster {
 
   /** How many threads there are, on all the machines. */
   get workers(): number {
-    return this.#workers;
+    return this.#current?.threads ?? 0;
   }
 
   /** Fails at once for bad syntax. Whether the query fits the columns shows with the first rows. */
@@ -98,25 +106,42 @@ export class Cluster {
       { crew: () => this.#liveCrew(), closed: this.#life.signal, folder, lateFile },
       { ...options, sink: subjects?.publisher ?? options.sink, keeper: subjects?.subscription ?? options.keeper },
     );
-    this.#queries++;
-    execution.over.addEventListener('abort', () => this.#queries--);
+    if (!execution.over.aborted) this.#running.add(execution);
+    execution.over.addEventListener('abort', () => this.#running.delete(execution));
     return new Query(execution, subjects);
   }
 
+  /** There are no workers to tell of while a new crew is awaited. */
   async stats(): Promise<ClusterStats> {
-    const { actors, lost } = await this.#liveCrew();
+    this.#checkOpen();
+    const crew = this.#liveCrew();
+    crew.catch(() => {});
+    const current = this.#broker ? this.#current : await crew;
     const gate = new Gate();
-    const fail = (): void => gate.fail(lost.reason as Error);
-    lost.addEventListener('abort', fail);
-    const workers = await gate.during(Promise.all(actors.map((actor) => actor.stats())));
-    lost.removeEventListener('abort', fail);
-    return { queries: this.#queries, workers };
+    const fail = (): void => gate.fail(new WorkerDeath());
+    current?.lost.addEventListener('abort', fail);
+    const asked = current && !current.lost.aborted ? current.actors.map((actor) => actor.stats()) : [];
+    const workers = await gate.during(Promise.all(asked)).catch(() => []);
+    current?.lost.removeEventListener('abort', fail);
+    return { queries: this.#running.size, workers };
+  }
+
+  /** @internal For a process that has been told to stop: it closes the cluster rather than wait for a broker or a node. */
+  giveUpOnOutage(): void {
+    this.#outages?.onNext((what) => {
+      this.#life.abort(
+        new ManyworldsError(
+          `Stopped without a last checkpoint, for want of ${what}. The same command goes on from the one before.`,
+        ),
+      );
+      void this.close();
+    });
   }
 
   /** Stops the threads, or leaves the broker. Queries that are still running end with an error. */
   async close(): Promise<void> {
     this.#life.abort(new ManyworldsError(STOPPED));
-    if (!this.#broker) await this.#crew;
+    if (!this.#broker) await this.#crew.catch(() => {});
     await this.#transport.close();
     // A save that waits for a broker which has gone is ended by closing that.
     const saved = Promise.all([...this.#folders].map((folder) => folder.close()));
@@ -151,14 +176,15 @@ export class Cluster {
 
   async #startCrew(): Promise<Crew> {
     this.#checkOpen();
-    const crew = await this.#transport.startCrew();
+    this.#isHiring = true;
+    const crew = await this.#transport.startCrew().finally(() => (this.#isHiring = false));
     setMaxListeners(0, crew.lost);
-    this.#workers = crew.threads;
-    return crew;
+    return (this.#current = crew);
   }
 
   async #liveCrew(): Promise<Crew> {
     this.#checkOpen();
-    return (this.#crew = this.#crew.then((crew) => (crew.lost.aborted ? this.#startCrew() : crew)));
+    const next = (crew?: Crew): Crew | Promise<Crew> => (crew && !crew.lost.aborted ? crew : this.#startCrew());
+    return (this.#crew = this.#crew.then(next, () => next()));
   }
 }

@@ -17,7 +17,6 @@ import { Paused, type Sample } from './sources/delivery.ts';
 
 const SORT_MEGABYTES = 512;
 const MOST_DEATHS = 3;
-const PATIENCE_MS = 3000;
 
 /** What a driver needs of its query. */
 export interface Driven {
@@ -151,12 +150,6 @@ export class Driver {
     return this.#query.notify(`${error.message}. New workers go on from the last checkpoint.`);
   }
 
-  async #crew(): Promise<Crew> {
-    const query = this.#query;
-    const timer = setTimeout(() => query.notify('Waiting for the broker and a node to come back.'), PATIENCE_MS);
-    return query.gate.during(query.crew()).finally(() => clearTimeout(timer));
-  }
-
   async #startFrom(first: Event): Promise<Run> {
     const schema = this.#query.schemaOf((first as { sample: Sample }).sample);
     this.#checkpointer.reset({ schema, pace: paceOf(this.#query.planFor(schema), this.#tape) });
@@ -168,7 +161,7 @@ export class Driver {
     const { options, outbox, text } = query;
     const plan = query.planFor(schema);
     const { timeline, settings } = plan.scope;
-    const { actors, lost, isRemote, bytesAWorker } = await this.#crew();
+    const { actors, lost, isRemote, bytesAWorker } = await query.gate.during(query.crew());
     const share = (megabytes: number): number => (megabytes * 2 ** 20) / actors.length;
     const spec = {
       text,

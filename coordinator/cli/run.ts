@@ -47,7 +47,7 @@ export async function run(command: QueryCommand): Promise<void> {
     });
     if (command.report !== undefined)
       report = new (await import('../views/report.ts')).Report(command.report, text, cluster, query);
-    if (options.state !== undefined) pauseOnSignal(query);
+    if (options.state !== undefined) pauseOnSignal(query, cluster);
     void query.consume(isPiped ? process.stdin : inputs);
     if (process.stderr.isTTY && !isQuiet) progress = watch(query, size);
     for await (const answers of query.batches()) {
@@ -70,10 +70,11 @@ export async function run(command: QueryCommand): Promise<void> {
   }
 }
 
-function pauseOnSignal(query: Query): void {
+function pauseOnSignal(query: Query, cluster: Cluster): void {
   const signal = stopSignal();
   signal.addEventListener('abort', () => {
     process.exitCode = 128 + constants.signals[signal.reason as NodeJS.Signals];
+    cluster.giveUpOnOutage();
     query.pause().catch(() => {});
   });
 }

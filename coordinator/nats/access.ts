@@ -42,7 +42,7 @@ function urlFrom(text: string): URL {
     return url;
   throw new UsageError(
     "A broker's address is like nats://host:4222 or tls://host:4222, with commas between several. " +
-      'Percent-encode a password in it, or put that in NATS_PASSWORD.',
+      'Percent-encode a password in the first, or put that in NATS_PASSWORD.',
   );
 }
 

@@ -23,9 +23,17 @@ interface Shape {
 
 const BYTE = { brace: 0x7b, newline: 0x0a, space: 0x20, quote: 0x22 };
 
+/** A message may not come to rely on the prefixes of another. */
+function rdfKindOf(data: Uint8Array, stream = ''): string {
+  const directives = Buffer.from(data)
+    .toString('latin1')
+    .match(/\b(prefix\s+[^\s<]{0,200}|base)\s*<[^\s<>]*>/gi);
+  return `rdf ${stream} ${directives?.join() ?? ''}`;
+}
+
 function shapeOf({ data, headers }: JsMsg, isRdf: boolean): Shape {
   const lines = data.at(-1) === BYTE.newline ? [data] : [data, NEWLINE];
-  if (isRdf) return { kind: `rdf ${headers?.get(STREAM_HEADER) ?? ''}`, head: 0, pieces: lines };
+  if (isRdf) return { kind: rdfKindOf(data, headers?.get(STREAM_HEADER)), head: 0, pieces: lines };
   if (data[0] === BYTE.brace) {
     const isIndented = data[1] < BYTE.space;
     return isIndented

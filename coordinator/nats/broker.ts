@@ -14,6 +14,12 @@ const STARTING_MS = 2000;
 /** JetStream's code for a broker whose servers have no leader just now. */
 const UNAVAILABLE = 10008;
 
+const FIXES = [
+  [/resources|limit|maximum/, "Raise its or the stream's limits, or remove states that are done with."],
+  [/ack policy|workqueue/, 'A subject cannot be read from a work-queue stream.'],
+  [/stream not found/, "A stream that this query uses has been deleted: its subject's, or its state's."],
+] as const;
+
 /** Whether time may cure it. */
 export function isOutage(error: Error): boolean {
   if (error instanceof JetStreamApiError) return error.code === UNAVAILABLE;
@@ -25,6 +31,8 @@ export function isOutage(error: Error): boolean {
 export class Broker {
   /** Its hosts and ports. */
   readonly name: string;
+  /** Whether something is waiting for it to come back. */
+  isAway = false;
   readonly #access: Access;
   readonly #life = new AbortController();
   #link: Promise<Link>;
@@ -75,7 +83,8 @@ export class Broker {
   }
 
   refusal(error: Error): Error {
-    return new ManyworldsError(`The broker at ${this.name} refused: ${error.message}.`, { cause: error });
+    const [, fix = ''] = FIXES.find(([symptom]) => symptom.test(error.message)) ?? [];
+    return new ManyworldsError(`The broker at ${this.name} refused: ${error.message}. ${fix}`.trim(), { cause: error });
   }
 
   close(): void {
@@ -84,9 +93,12 @@ export class Broker {
   }
 
   #liveLink(): Promise<Link> {
-    return (this.#link = this.#link.then((link) =>
-      link.lost.aborted ? this.#pause().then(() => this.#open(Infinity)) : link,
-    ));
+    const reopen = async (): Promise<Link> => {
+      this.isAway = true;
+      await this.#pause();
+      return this.#open(Infinity).finally(() => (this.isAway = false));
+    };
+    return (this.#link = this.#link.then((link) => (link.lost.aborted ? reopen() : link), reopen));
   }
 
   async #open(deadline: number): Promise<Link> {

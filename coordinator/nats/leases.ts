@@ -65,7 +65,7 @@ export class Leases {
 
   /** Resolves once it has seen every lease that is older than its own. */
   static async join(link: Link, key: `${'node' | 'crew'}.${string}`, own: Lease): Promise<Leases> {
-    const options = { storage: StorageType.Memory, ttl: LEASE_RENEWALS * RENEW_MS };
+    const options = { storage: StorageType.Memory, replicas: link.replicas, ttl: LEASE_RENEWALS * RENEW_MS };
     const leases = new Leases(link, await new Kvm(link.js).create('manyworlds-leases', options), key);
     await leases.hold(own);
     await leases.#watch();
@@ -129,7 +129,10 @@ export class Leases {
   #renew(): void {
     const pause = performance.now() - this.#renewedAt;
     this.#renewedAt += pause;
+    // While its own renewals do not come back, it is the broker that is slow, and not the others.
+    const isDeaf = (this.#all.get(this.#key)?.missed ?? 0) > 0;
     for (const [key, entry] of this.#all) {
+      if (isDeaf && key !== this.#key) continue;
       if (++entry.missed <= (key.startsWith('crew.') ? CREW_RENEWALS : LEASE_RENEWALS)) continue;
       this.#all.delete(key);
       this.expired.add(key);

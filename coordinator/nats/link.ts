@@ -9,10 +9,11 @@ import {
   type StreamConfig,
   type StreamInfo,
 } from '@nats-io/jetstream';
-import { connect, credsAuthenticator, nkeyAuthenticator, type NatsConnection } from '@nats-io/transport-node';
+import { credsAuthenticator, nkeyAuthenticator, type NatsConnection } from '@nats-io/transport-node';
 import { unreadable } from '../sources/byte-readers.ts';
 import { Gate } from '../gate.ts';
 import type { Access } from './access.ts';
+import { connect } from './socket.ts';
 
 const CONNECT_MS = 3000;
 const REQUEST_MS = 10_000;
@@ -39,9 +40,11 @@ export class Link {
   /** Fails when the link is lost. */
   readonly gate = new Gate();
   readonly #connection: NatsConnection;
+  readonly #servers: number;
   readonly #life = new AbortController();
 
-  private constructor(connection: NatsConnection, manager: JetStreamManager) {
+  private constructor(connection: NatsConnection, manager: JetStreamManager, servers: number) {
+    this.#servers = servers;
     this.#connection = connection;
     this.manager = manager;
     this.js = manager.jetstream();
@@ -54,10 +57,10 @@ export class Link {
       ...(creds === undefined ? [] : [credsAuthenticator(await secretIn(creds))]),
       ...(nkey === undefined ? [] : [nkeyAuthenticator((await secretIn(nkey)).subarray(0, -1))]),
     ];
-    const settings = { name: 'manyworlds', reconnect: false, timeout: CONNECT_MS, noAsyncTraces: true };
+    const settings = { reconnect: false, timeout: CONNECT_MS, noAsyncTraces: true };
     const connection = await connect({ ...access, ...settings, authenticator, pingInterval: PING_MS, maxPingOut: 3 });
     try {
-      return new Link(connection, await jetstreamManager(connection, { timeout: REQUEST_MS }));
+      return new Link(connection, await jetstreamManager(connection, { timeout: REQUEST_MS }), access.servers.length);
     } catch (error) {
       await connection.close();
       throw error;
@@ -73,13 +76,20 @@ export class Link {
     return this.#connection.info?.max_payload ?? 1 << 20;
   }
 
+  /** Three where the URL lists that many servers of a cluster, so that it can lose one. */
+  get replicas(): number {
+    return this.#connection.info?.cluster && this.#servers >= 3 ? 3 : 1;
+  }
+
   /** A stream that is there already stays as its owner has set it up. */
   stream(config: Partial<StreamConfig> & { name: string }): Promise<StreamInfo> {
     const { streams } = this.manager;
     return streams
       .info(config.name)
       .catch((error: unknown) =>
-        hasCode(error, 'StreamNotFound') ? streams.add(config) : Promise.reject(error as Error),
+        hasCode(error, 'StreamNotFound')
+          ? streams.add({ ...config, num_replicas: this.replicas })
+          : Promise.reject(error as Error),
       );
   }
 

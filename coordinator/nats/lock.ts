@@ -9,11 +9,14 @@ import { hasCode, type Link } from './link.ts';
 const LEASE_MS = LEASE_RENEWALS * RENEW_MS;
 const POLL_MS = 250;
 
+/** The bucket of what outlasts a restart of the broker: who holds each state, and how far each has read. */
+export const STATES = 'manyworlds-states';
+
 const buckets = new WeakMap<Link, Promise<KV>>();
 
-/** The bucket of what outlasts a restart of the broker: who holds each state, and how far each has read. */
 export function statesOn(link: Link): Promise<KV> {
-  if (!buckets.has(link)) buckets.set(link, new Kvm(link.js).create('manyworlds-states', { allow_direct: false }));
+  if (!buckets.has(link))
+    buckets.set(link, new Kvm(link.js).create(STATES, { allow_direct: false, replicas: link.replicas }));
   return buckets.get(link) as Promise<KV>;
 }
 

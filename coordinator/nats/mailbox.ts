@@ -91,8 +91,10 @@ export class Mailbox {
 
   #publish(): void {
     for (let piece; this.#unconfirmed < MOST_UNCONFIRMED_BYTES && (piece = this.#unsent.shift());) {
-      const { party, data, headers } = piece;
-      const { length } = data;
+      const { party, headers } = piece;
+      const { length } = piece.data;
+      // The client would copy shared memory a byte at a time.
+      const data = piece.data.buffer instanceof SharedArrayBuffer ? Buffer.concat([piece.data]) : piece.data;
       this.#unconfirmed += length;
       this.#link.js.publish(subjectOf(this.#term, party), data, { headers }).then(
         () => {

@@ -38,7 +38,7 @@ export class Node {
   /** Works until the signal aborts, and then leaves. */
   async work(signal: AbortSignal): Promise<void> {
     try {
-      await this.#broker.persist((link) => this.#live(link), signal);
+      await this.#broker.persist((link) => this.#live(link, signal), signal);
     } catch (error) {
       if (!signal.aborted) throw error;
     } finally {
@@ -49,7 +49,7 @@ export class Node {
   }
 
   /** Any trouble ends the link, and with it every seat. The node then comes back in a new life, with no state. */
-  async #live(link: Link): Promise<void> {
+  async #live(link: Link, signal: AbortSignal): Promise<void> {
     const { threads, notify } = this.#options;
     const life = ++this.#life;
     const own: NodeLease = {
@@ -82,6 +82,7 @@ export class Node {
       .finally(() => {
         leases.onChange = () => {};
         for (const leave of terms.values()) leave();
+        if (!signal.aborted) notify(`Lost the link to ${this.#broker.name}, and trying again.`);
       });
   }
 

@@ -3,12 +3,14 @@ import { ManyworldsError, errorFrom, grouped } from '../../protocol/errors.ts';
 import type { Execution } from '../execution.ts';
 import type { Sink } from '../options.ts';
 import type { Broker } from './broker.ts';
+import { Hold } from './hold.ts';
 import { newId } from './leases.ts';
 import type { Link } from './link.ts';
 import { headersFrom, labelOf, roomIn } from './pieces.ts';
 import { Reader, type Topic } from './reading.ts';
 
-const ANSWERS_AT_ONCE = 512;
+const MOST_AT_ONCE = 512;
+const [RUN, SEQUENCE] = ['Manyworlds-Run', 'Manyworlds-Sequence'];
 
 type Mark = {
   /** How many answers the query has given. */
@@ -20,15 +22,18 @@ type Mark = {
 };
 
 /**
- * Publishes each answer exactly once, as JSON. Answers go in order down one link, so the broker always has the first so
- * many. Whenever there is doubt about how many, the subject itself says: each carries its run and its number.
+ * Publishes each answer exactly once, as JSON. The broker takes one only if it has just taken the one before, so it always has
+ * the first so many. Whenever there is doubt about how many, the subject itself says: each carries its run and its number.
  */
 export class Publisher implements Sink {
   readonly #broker: Broker;
   readonly #topic: Topic;
+  #run = newId();
   #mark: Mark = { count: 0, published: 0, after: 0 };
   /** The link on which the mark is known to be right. */
   #sure: Link | undefined;
+  /** It shrinks when another writer's messages come between. */
+  #atOnce = MOST_AT_ONCE;
 
   constructor(broker: Broker, topic: Topic) {
     this.#broker = broker;
@@ -46,55 +51,81 @@ export class Publisher implements Sink {
   /** Passes on the answers once they are published. */
   async *relay(batches: AsyncIterable<object[]>, execution: Execution): AsyncGenerator<object[], void> {
     const { folder, options } = execution;
-    const own = newId();
-    for await (const answers of batches) {
-      for (let at = 0; at < answers.length; at += ANSWERS_AT_ONCE) {
-        const some = answers.slice(at, at + ANSWERS_AT_ONCE);
-        const publish = async (link: Link): Promise<void> => {
-          await folder?.confirm();
-          if (link !== this.#sure) await this.#catchUp(link, folder?.id ?? own, !this.#sure && !folder?.isRestart);
-          await this.#publish(link, folder?.id ?? own, some);
-        };
-        await this.#broker.persist(publish, options.signal).catch((error: unknown) => {
+    let hold: Hold | undefined;
+    try {
+      for await (const answers of batches) {
+        try {
+          this.#run = folder?.run ?? this.#run;
+          // A restart has to find the latest answer, even if a query that reads the subject has done with it.
+          const needed = (): number => Math.max(1, this.#mark.after);
+          hold ??=
+            folder && (await Hold.take(this.#broker, { ...this.#topic, folder, trims: false, needed }, options.signal));
+          await this.#broker.persist((link) => this.#publishAll(link, answers, execution), options.signal);
+        } catch (error) {
           execution.end(errorFrom(error));
           throw error;
-        });
-        this.#mark.count += some.length;
+        }
+        this.#mark.count += answers.length;
+        yield answers;
       }
-      yield answers;
+    } finally {
+      await hold?.stop(folder?.isFinished === true);
     }
   }
 
-  async #catchUp(link: Link, run: string, isNew: boolean): Promise<void> {
+  async #publishAll(link: Link, answers: readonly object[], execution: Execution): Promise<void> {
     const mark = this.#mark;
-    if (isNew) mark.after = (await link.manager.streams.info(this.#topic.stream)).state.last_seq;
+    if (link !== this.#sure) await this.#catchUp(link, execution);
+    for (let done; (done = mark.published - mark.count) < answers.length;) {
+      await execution.folder?.confirm();
+      await this.#publish(link, answers.slice(done, done + this.#atOnce));
+    }
+  }
+
+  async #catchUp(link: Link, execution: Execution): Promise<void> {
+    const mark = this.#mark;
+    const { first_seq: first, last_seq: last } = (await link.manager.streams.info(this.#topic.stream)).state;
+    const { published, after } = mark;
+    if (!this.#sure && !execution.folder?.isRestart) mark.after = last;
     else {
-      for await (const message of (await Reader.open(link, this.#topic, mark.after + 1, true)).rest()) {
-        if (message.headers?.get('Manyworlds-Run') === run) mark.published = labelOf(message, 'Manyworlds-Sequence');
-        mark.after = message.seq;
-      }
+      for await (const message of (await Reader.open(link, this.#topic, after + 1, true)).rest())
+        if (message.headers?.get(RUN) === this.#run)
+          [mark.published, mark.after] = [labelOf(message, SEQUENCE), message.seq];
+      if (mark.published === published && first > after + 1)
+        execution.notify(
+          `The broker has removed messages of ${this.#topic.subject}, so answers after number ${published} may come again.`,
+        );
     }
     this.#sure = link;
   }
 
-  async #publish(link: Link, run: string, answers: readonly object[]): Promise<void> {
+  /** As many of them as the broker takes in a row, which is at least one. */
+  async #publish(link: Link, answers: readonly object[]): Promise<void> {
     const mark = this.#mark;
-    const bodies = answers
-      .slice(Math.max(0, mark.published - mark.count))
-      .map((answer) => Buffer.from(JSON.stringify(answer)));
-    const huge = bodies.find(({ length }) => length > roomIn(link));
-    if (huge)
-      throw new ManyworldsError(
-        `An answer of ${grouped(huge.length)} bytes is too large for the broker. RETURN less, or raise its max_payload.`,
-      );
-    const receipts = await Promise.all(
-      bodies.map((body, at) => {
-        const sequence = mark.published + at + 1;
-        const headers = headersFrom({ 'Manyworlds-Run': run, 'Manyworlds-Sequence': sequence });
-        return link.js.publish(this.#topic.subject, body, { headers, msgID: `${run}-${sequence}` });
-      }),
-    );
-    mark.published += bodies.length;
-    mark.after = Math.max(mark.after, ...receipts.map(({ seq }) => seq));
+    const idOf = (sequence: number): string => `${this.#run}-${sequence}`;
+    const publish = async (answer: object, at: number) => {
+      const sequence = mark.published + at + 1;
+      const body = Buffer.from(JSON.stringify(answer));
+      if (body.length > roomIn(link))
+        throw new ManyworldsError(
+          `An answer of ${grouped(body.length)} bytes is too large for the broker. RETURN less, or raise its max_payload.`,
+        );
+      return link.js.publish(this.#topic.subject, body, {
+        headers: headersFrom({ [RUN]: this.#run, [SEQUENCE]: sequence }),
+        msgID: idOf(sequence),
+        expect: at > 0 ? { lastMsgID: idOf(sequence - 1) } : {},
+      });
+    };
+    const outcomes = await link.gate.during(Promise.allSettled(answers.map(publish)));
+    for (const [at, outcome] of outcomes.entries()) {
+      if (outcome.status === 'rejected') {
+        if (at === 0) throw errorFrom(outcome.reason);
+        this.#atOnce = at;
+        return;
+      }
+      mark.published++;
+      mark.after = Math.max(mark.after, outcome.value.seq);
+    }
+    this.#atOnce = Math.min(2 * this.#atOnce, MOST_AT_ONCE);
   }
 }

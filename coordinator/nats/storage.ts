@@ -79,7 +79,7 @@ export class BrokerStorage implements Storage {
   #inStore<T>(work: (store: ObjectStore, link: Link) => Promise<T>): Promise<T> {
     return this.#broker.persist(async (link) => {
       await this.#lock.confirm(link);
-      return work(await new Objm(link.js).create(this.#bucket), link);
+      return work(await new Objm(link.js).create(this.#bucket, { replicas: link.replicas }), link);
     });
   }
 

@@ -7,9 +7,9 @@ import type { Delivery, Keeper } from '../sources/delivery.ts';
 import type { Opened } from '../sources/source.ts';
 import { STREAM_HEADER, bodiesOf, type Body } from './bodies.ts';
 import type { Broker } from './broker.ts';
+import { Hold } from './hold.ts';
 import type { Link } from './link.ts';
 import { Reader, type Topic } from './reading.ts';
-import { Trimmer } from './trimmer.ts';
 
 /** A batch's place in the stream. The journal has it with the rows, so that a restart takes up the subject from there. */
 type Bookmark = {
@@ -52,22 +52,27 @@ export class Subscription implements Keeper {
     const { folder, sparql } = execution;
     if (execution.isFinished) return;
     const saved = (this.#mark = (await execution.bookmarks()).last as Bookmark | undefined);
-    const trimmer = folder && this.#topic.isOurs ? new Trimmer(this.#broker, this.#topic.stream, folder) : undefined;
+    const needed = (): number => (this.#mark ? nextAfter(this.#mark) : 1);
+    const hold =
+      folder && this.#topic.isOurs
+        ? await Hold.take(this.#broker, { ...this.#topic, folder, trims: true, needed }, execution.stopReading)
+        : undefined;
+    let hasEnded = false;
     let next = saved && nextAfter(saved);
     // A body that a crash came in the middle of is made of the same messages again.
     const through = saved && next === saved.first ? saved.last : 0;
     try {
-      await trimmer?.start(() => (this.#mark ? nextAfter(this.#mark) : 1), execution.stopReading);
       for (let messages; (messages = await this.#take(execution, next, through));) {
         next = messages[messages.length - 1].seq + 1;
-        const split = messages.findLastIndex(({ seq }) => seq <= through) + 1;
+        // The very first shows the columns by itself, so that they do not depend on how many had come.
+        const split = this.#mark ? messages.findLastIndex(({ seq }) => seq <= through) + 1 : 1;
         for (const some of [messages.slice(0, split), messages.slice(split)])
           for (const body of bodiesOf(some, !!sparql)) yield* this.#batchesOf(body, execution);
       }
-      await trimmer?.retire();
+      hasEnded = true;
     } finally {
-      trimmer?.stop();
       this.#open?.reader.close();
+      await hold?.stop(hasEnded);
     }
   }
 

@@ -1,4 +1,5 @@
 import { randomBytes } from 'node:crypto';
+import { crc32 } from 'node:zlib';
 import type { Table } from '../../protocol/columns.ts';
 import { DataError, ManyworldsError, UsageError } from '../../protocol/errors.ts';
 import type { SavedCheckpoint } from './checkpoint.ts';
@@ -41,8 +42,12 @@ export class StateFolder {
   resumed: SavedCheckpoint | undefined;
   /** Whether an earlier run has saved anything. */
   isUsed = false;
-  /** Tells this run, with all its restarts, from any other. */
+  /** Tells this state from any other. */
   id = randomBytes(8).toString('hex');
+  /** Tells its run, with all its restarts, from those of other queries that saved nothing here. */
+  run = '';
+  /** Whether this process has saved the run's last checkpoint. */
+  isFinished = false;
   /** Whether this is a restart, though perhaps of a run that saved nothing. */
   isRestart = false;
   readonly #storage: Storage;
@@ -89,7 +94,8 @@ export class StateFolder {
     );
     this.#isLive = isLive;
     this.isRestart = !changed;
-    if (!changed) this.id = claim?.id ?? this.id;
+    this.id = claim?.id ?? this.id;
+    this.run = `${this.id}-${crc32(JSON.stringify(identity)).toString(16)}`;
     // A run that failed before it saved anything has left nothing to be true to.
     this.isUsed = names.some((name) => name !== IDENTITY);
     if (!this.isUsed)
@@ -129,6 +135,7 @@ export class StateFolder {
     shelf?.sync();
     await this.#write(`checkpoint-${number}`, checkpoint);
     this.#numbers.unshift(number);
+    this.isFinished = checkpoint.isFinished;
     for (const old of this.#numbers.splice(2)) await this.#storage.remove(`checkpoint-${old}`);
     shelf?.trim(this.#needed);
     this.#needed = checkpoint.run?.replayFrom ?? 0;

@@ -47,6 +47,7 @@ export async function startServer(options: ServerOptions): Promise<Server> {
   const cluster = await (nats === undefined ? Cluster.start({ workers }) : Cluster.connect(nats, { workers }));
   let catalog: Catalog | undefined;
   const stop = async (): Promise<void> => {
+    cluster.giveUpOnOutage();
     await catalog?.close();
     await cluster.close();
   };

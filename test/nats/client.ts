@@ -20,12 +20,12 @@ export async function clientOf({ url }) {
       }
     },
     async answersOn(subject) {
-      const { config, state } = await streamOf(subject);
+      const consumer = await js.consumers.get(await manager.streams.find(subject), { filter_subjects: subject });
+      const { num_pending: count } = await consumer.info();
       const answers = [];
-      if (state.messages === 0) return answers;
-      for await (const message of await (await js.consumers.get(config.name)).consume()) {
-        if (answers.push(message.json()) === state.messages) break;
-      }
+      for await (const message of count > 0 ? await consumer.consume() : [])
+        if (answers.push(message.json()) === count) break;
+      await consumer.delete();
       return answers;
     },
   };

@@ -109,7 +109,7 @@ describe.skipIf(!NODES)('on three nodes', () => {
       ).answers;
     }
     await expectCleanAnswers(client);
-    await until(async () => (await cluster.stats().catch(() => {}))?.workers.length === workers, `${workers} workers`);
+    await until(async () => (await cluster.stats()).workers.length === workers, `${workers} workers`);
   });
 
   const coordinator = (site, { name, text, subscribe, publish }, ...more) =>

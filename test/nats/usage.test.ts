@@ -1,5 +1,5 @@
 /** Subjects, trimming, credentials and refusals. */
-import { spawnSync } from 'node:child_process';
+import { spawn, spawnSync } from 'node:child_process';
 import { once } from 'node:events';
 import { mkdtempSync, readFileSync } from 'node:fs';
 import { createServer } from 'node:net';
@@ -9,7 +9,7 @@ import { Objm } from '@nats-io/obj';
 import { headers } from '@nats-io/transport-node';
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
 import { Cluster } from '../../coordinator/index.ts';
-import { NODES, answersOf, cli, clusterOf, expectClose, fileWith, folder } from '../harness.ts';
+import { CLI, NODES, answersOf, cli, clusterOf, csvFrom, expectClose, fileWith, folder } from '../harness.ts';
 import { answersIn } from '../recovery/families.ts';
 import { serve } from '../server/client.ts';
 import { clientOf } from './client.ts';
@@ -41,6 +41,8 @@ test('a broker that is not there, or says nothing, is an error that shows no sec
   await expect(Cluster.connect(`nats://me:${SECRET}@${host}`)).rejects.toThrow(
     `Cannot reach the broker at ${host}: timeout`,
   );
+  const child = spawn(process.execPath, [CLI, 'worker', '--nats', host]);
+  expect(await once(child, 'close')).toEqual([1, null]);
   silent.close();
   for (const command of [['worker'], ['run', '-e', SLOPE, ROWS]]) {
     expect(cli([...command, '--nats', `nats://me:${SECRET}@${host}`])).toMatchObject({
@@ -158,6 +160,56 @@ describe.skipIf(!NODES)('with a broker', () => {
     await expect(answersOf(SLOPE, [], { ...options, state: 'nats:quick' })).rejects.toThrow(
       /The broker removed 1 message/,
     );
+  });
+
+  test('an answer that the broker refuses is not passed over, and another writer does no harm', async () => {
+    const rows = Array.from({ length: 2000 }, (_, at) => ({
+      time: at >> 1,
+      key: at === 11 ? 'k'.repeat(999) : 'k',
+      value: at,
+    }));
+    const text = 'TOP 1 BY value WITHIN 1 EVENTS EMIT EVERY 1 EVENTS';
+    const file = fileWith(csvFrom(rows));
+    const limits = { name: 'narrow', subjects: ['narrow.*'], max_msg_size: 900 };
+    await client.manager.streams.add(limits);
+    const options = { workers: NODES, publish: 'narrow.a', state: 'nats:narrow' };
+    await expect(answersOf(text, file, options)).rejects.toThrow(/refused: message size exceeds/);
+    expect(await client.answersOn('narrow.a')).toHaveLength(11);
+    await client.manager.streams.update('narrow', { max_msg_size: -1 });
+    await Promise.all([answersOf(text, file, options), answersOf(text, file, { workers: NODES, publish: 'narrow.b' })]);
+    for (const subject of ['narrow.a', 'narrow.b'])
+      expect(await client.answersOn(subject)).toEqual(await answersOf(text, file));
+  });
+
+  test('the latest answer stays for its publisher to find, though a query that reads it has saved it', async () => {
+    const cluster = await clusterOf(NODES);
+    const stop = new AbortController();
+    const options = { publish: 'middle', state: 'nats:upper', checkpointEvery: '1 hour' };
+    const text = 'TREND value PER 1 WITHIN 2 EMIT EVERY 2 RETURN to AS time, slope AS value';
+    const upper = await cluster.query(text, { ...options, signal: stop.signal });
+    const killed = upper.toArray().catch(() => {});
+    await upper.push(Array.from({ length: 11 }, (_, time) => ({ time, value: time })));
+    await until(async () => (await client.answersOn('middle')).length === 5);
+    stop.abort();
+    await killed;
+    await answersOf(SLOPE, [], { workers: NODES, subscribe: 'middle', state: 'nats:lower', finish: true });
+    expect((await client.answersOn('middle')).at(-1)).toEqual({ time: 10, value: 1 });
+  });
+
+  test('a signal stops a run that has lost its broker, which resumes later', async () => {
+    const site = await siteWith(1);
+    const args = ['run', '-e', 'TREND value PER 1 EMIT EVERY 10 RETURN to, count', '--state', 'nats:cut'];
+    const first = site.manyworlds(args);
+    first.stdin.write('time,value\n1,1\n2,2\n11,3\n');
+    await until(() => first.out);
+    site.broker.kill('SIGKILL');
+    await first.says(/Waiting for the broker/);
+    first.kill('SIGTERM');
+    expect(await outcome(first)).toMatchObject({ said: expect.stringContaining('Stopped without a last checkpoint') });
+    await site.startBroker();
+    const second = site.manyworlds([...args, '--finish']);
+    second.stdin.end();
+    expect(answersIn((await outcome(second)).out).at(-1)).toEqual({ sequence: 2, to: 20, count: 3 });
   });
 
   test('batches, parts, answers and checkpoints may be larger than a message', async () => {

@@ -1,5 +1,6 @@
 /** Typed columns, and the three things done to all of them: slice, take and concatenate. */
 import { Records } from './records.ts';
+import { TextIndex } from './text-index.ts';
 
 export type Value = string | number | boolean | null;
 
@@ -35,18 +36,23 @@ export function isNumberArray(field: unknown): field is NumberArray {
   return ArrayBuffer.isView(field) && NUMBER_TAGS.has((field as NumberArray)[Symbol.toStringTag]);
 }
 
+const MANY_VALUES = 4096;
+
 /** Gives each distinct value a code, in the order of arrival. */
 export class Dictionary {
   readonly values: Value[] = [];
   readonly #codes = new Map<Value, number>();
+  /** Once there are many values, texts are looked up here instead. */
+  #texts: TextIndex | undefined;
 
   codeOf(value: Value): number {
-    let code = this.#codes.get(value);
-    if (code === undefined) {
-      code = this.values.push(value) - 1;
-      this.#codes.set(value, code);
-    }
-    return code;
+    const { values } = this;
+    const code =
+      this.#texts && typeof value === 'string' ? this.#texts.placeOf(value, values.length) : this.#codes.get(value);
+    if (code !== undefined && code < values.length) return code;
+    if (code === undefined) this.#codes.set(value, values.length);
+    if (values.push(value) === MANY_VALUES) this.#indexTexts();
+    return values.length - 1;
   }
 
   /** This dictionary's code for each of another's values. */
@@ -54,6 +60,11 @@ export class Dictionary {
     const codes = new Int32Array(values.length);
     for (let i = 0; i < codes.length; i++) codes[i] = this.codeOf(values[i]);
     return codes;
+  }
+
+  #indexTexts(): void {
+    const texts = (this.#texts = new TextIndex(this.values));
+    this.values.forEach((value, code) => typeof value === 'string' && texts.placeOf(value, code));
   }
 }
 

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { bytesFromTable, tableFromBytes } from '../../protocol/codec.ts';
-import { NUMBER_ARRAYS } from '../../protocol/columns.ts';
+import { NUMBER_ARRAYS, codedFrom } from '../../protocol/columns.ts';
 import { openInput } from '../../protocol/input/formats.ts';
 import { Records } from '../../protocol/records.ts';
 
@@ -41,4 +41,14 @@ test('records of any formats travel without the rows that were not taken', () =>
     { a: '1', b: 'x\ny' },
   ]);
   expect(Buffer.from(bytes).includes('secret')).toBe(false);
+});
+
+test('a dictionary of many values gives each one code, in the order of arrival', () => {
+  const values = Array.from(
+    { length: 90_000 },
+    (_, at) => [`k${at % 20_011}`, at % 7001, String(at % 7001), null, ''][at % 5],
+  );
+  const coded = codedFrom(values.length, (row) => values[row]);
+  expect(coded.values).toEqual([...new Set(values)]);
+  expect(values.every((value, row) => coded.values[coded.codes[row]] === value)).toBe(true);
 });

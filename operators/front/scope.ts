@@ -1,6 +1,6 @@
 import { codedFromNumbers, type Coded, type Column } from '../../protocol/columns.ts';
 import { errorAt, type Place } from '../../protocol/errors.ts';
-import type { Kind, Reading, Typing } from '../../protocol/input/rows.ts';
+import { fold, type Kind, type Reading, type Typing } from '../../protocol/input/rows.ts';
 import type { Schema } from '../../protocol/input/schema.ts';
 import { readingFrom, type ReadingOptions } from '../../protocol/input/values.ts';
 import type { Records } from '../../protocol/records.ts';
@@ -13,7 +13,7 @@ import type { Resources } from '../resources.ts';
 import { Timeline, dateFormula } from '../time/timeline.ts';
 import { Slot } from './batch.ts';
 import { ColumnCompiler, isTime, type Evaluator } from './column-compiler.ts';
-import { missingPart, withDefaults } from './defaults.ts';
+import { mayBeProbability, missingPart, withDefaults } from './defaults.ts';
 import { InputColumns } from './input-columns.ts';
 
 /** The options that bear on what a query computes. They go to every worker. */
@@ -61,6 +61,8 @@ export class Scope {
   filter: Evaluator<Float64Array> | undefined;
   /** Whether batches carry whole input rows. */
   keepsRecords = false;
+  /** The columns that are read from records, or undefined for all. */
+  #shown: readonly string[] | undefined = [];
   readonly #verb: Place;
 
   constructor(from: From, verb: Place, schema: Schema, settings: Settings) {
@@ -155,8 +157,15 @@ export class Scope {
     return this.request(compiler.coded(code, expression));
   }
 
-  /** The input's rows themselves. */
-  records(): Slot<Records> {
+  /** Whether a source that can leave columns out has to give this one. */
+  wants(column: string): boolean {
+    if (!this.#shown || mayBeProbability(column)) return true;
+    return [...this.columns.kinds.keys(), ...this.#shown].some((name) => fold(name) === fold(column));
+  }
+
+  /** The input's rows themselves. If the columns that will be shown are named, the rows may lack the others. */
+  records(shown?: readonly string[]): Slot<Records> {
+    this.#shown = shown && this.#shown?.concat(shown);
     this.keepsRecords = true;
     return this.request((reader) => reader.records());
   }

@@ -35,10 +35,10 @@ const countScratch = new Scratch(Int32Array);
 export function sortedOrder(numbers: Float64Array): Int32Array {
   const { length } = numbers;
   if (length <= FEW) return insertInOrder(numbers, sequence(length), 0, length);
+  if (isSorted(numbers)) return sequence(length);
   const [least, most] = rangeOf(numbers);
   const bits = Math.min(MOST_DIGIT_BITS, (36 - Math.clz32(length)) >> 1);
   const scale = (4 ** bits - 1) / (most - least);
-  if (least === most) return sequence(length);
   if (!(scale > 0 && scale < Infinity)) return sequence(length).toSorted((a, b) => numbers[a] - numbers[b]);
 
   const [keys, pairs, order] = [keyScratch.take(length), pairScratch.take(2 * length), new Int32Array(length)];

@@ -1,6 +1,7 @@
 import type { Coded, Column, Value } from '../../protocol/columns.ts';
 import type { Records, Row } from '../../protocol/records.ts';
 import type { Named } from '../../protocol/syntax/tree.ts';
+import { Program } from '../expressions/code.ts';
 import { presenter } from '../expressions/conversions.ts';
 import type { Slot } from '../front/batch.ts';
 import { isTime } from '../front/column-compiler.ts';
@@ -35,34 +36,43 @@ export function shownRows(
   leading: readonly Slot<Column>[],
 ): ShownRows {
   const slots = [...leading];
-  let records = returns ? -1 : slots.push(scope.records()) - 1;
-  const fields = returns?.map(({ name, expression }) => {
-    type Read = (columns: readonly Column[], index: number, row: Row) => Value;
-    const field = (read: Read): readonly [string, Read] => [name, read];
-    if (expression.kind === 'reference' && !(scope.timeline && isTime(expression))) {
-      const column = scope.columns.find(expression).name;
-      if (records < 0) records = slots.push(scope.records()) - 1;
-      return field((_, __, row) => (Object.hasOwn(row, column) ? row[column] : null));
+  const entryOf: ShownRows['entryOf'] = (probability, row) => ({ probability, row });
+  const rowAt = (column: Column, index: number): Row => (column as Records).row(index, scope.typing);
+  if (!returns) {
+    const at = slots.push(scope.records()) - 1;
+    return { slots, entryOf, subjectAt: (columns, index) => Object.freeze(rowAt(columns[at], index)) };
+  }
+  const program = new Program();
+  const own = returns.map(({ expression }) =>
+    expression.kind === 'reference' && !(scope.timeline && isTime(expression))
+      ? scope.columns.find(expression).name
+      : undefined,
+  );
+  let records: number | undefined;
+  const fields = returns.map(({ name, expression }, at): [string, string] => {
+    if (own[at] !== undefined) {
+      records ??= slots.push(scope.records(own.filter((column) => column !== undefined))) - 1;
+      const column = program.constant(own[at]);
+      return [
+        name,
+        own[at] in Object.prototype
+          ? `Object.hasOwn(row, ${column}) ? row[${column}] : null`
+          : `row[${column}] ?? null`,
+      ];
     }
     const compiler = scope.compiler();
     const code = compiler.any(expression);
     const present = presenter(code.type);
-    const at = slots.length;
-    if (present) {
-      slots.push(scope.request(compiler.numbers(code.js, expression)));
-      return field((columns, index) => present((columns[at] as Float64Array)[index]));
-    }
-    slots.push(scope.request(compiler.coded(code, expression)));
-    return field((columns, index) => valueAt(columns[at], index));
+    const slot = present
+      ? scope.request(compiler.numbers(code.js, expression))
+      : scope.request(compiler.coded(code, expression));
+    const column = `columns[${slots.push(slot) - 1}]`;
+    return [name, present ? program.call(present, `${column}[index]`) : program.call(valueAt, column, 'index')];
   });
+  const row = records === undefined ? '' : `const row = ${program.call(rowAt, `columns[${records}]`, 'index')};`;
   return {
     slots,
-    entryOf: (probability, row) => ({ probability, row }),
-    subjectAt(columns, index) {
-      const row = records < 0 ? {} : (columns[records] as Records).row(index, scope.typing);
-      return Object.freeze(
-        fields ? Object.fromEntries(fields.map(([name, read]) => [name, read(columns, index, row)])) : row,
-      );
-    },
+    entryOf,
+    subjectAt: program.build('columns, index', `${row} return Object.freeze(${program.object(fields)});`),
   };
 }

@@ -78,6 +78,11 @@ export class Standings {
     return board;
   }
 
+  /** After a partition's last answer. Garbage that dies young costs little. */
+  retire(id: number): void {
+    this.#boards[id] = undefined;
+  }
+
   /** Where a partition's window stands at some time, in the terms of its rows' `ends`. */
   nowOf(id: number, time: number): number {
     const { window } = this.#design;
@@ -98,11 +103,10 @@ export class Standings {
   }
 
   /** What is still needed at `time`, by the owner that it would have among so many. */
-  save(time: number, owners: number): (SavedStandings | undefined)[] {
+  save(time: number, owners: number, rows = this.neededRows(time)): (SavedStandings | undefined)[] {
     const { log, counts, size } = this;
     const { emit } = this.#design;
     const due = this.due.all;
-    const rows = this.#neededRows(time);
     const rowPartitions = takeCodes(log.partitions, rows);
     const isNeeded = new Uint8Array(size);
     if (emit.kind === 'events') for (let id = 0; id < size; id++) isNeeded[id] = +(counts[id] % emit.count > 0);
@@ -130,7 +134,7 @@ export class Standings {
   }
 
   /** Every later window holds a suffix of the rows that are in the window now. */
-  #neededRows(time: number): Int32Array {
+  neededRows(time: number): Int32Array {
     const { length, scores, probabilities, objects, traits, ends, partitions } = this.log;
     const { method, window, takesAnyOrder } = this.#design;
     const flags = new Uint8Array(length);

@@ -1,4 +1,5 @@
 import { takeCodes, withRoom } from '../../protocol/columns.ts';
+import { isSorted } from '../front/sorting.ts';
 import { countUpTo, justAfter } from '../front/span.ts';
 import { KEY_GROUPS } from '../keys/key-groups.ts';
 import type { Progress, State } from '../operator.ts';
@@ -17,6 +18,8 @@ export type TopSnapshot = {
 type Fences = Generator<number, void>;
 
 const FEW_ROWS = 2 ** 14;
+/** Making the standings anew takes long, and gains little if more than this share of the rows would stay. */
+const WORTH_RENEWING = 0.8;
 const CHUNK_ENTRIES = 2 ** 16;
 
 /** Plays an owner's objects into their windows in time order, with the moments in between at which answers are due. */
@@ -88,7 +91,10 @@ export class TopState implements State<TopPart, TopChunk> {
     for (let part; (part = this.#parts.shift());) {
       yield* this.#play(part);
       const { log, size } = this.#standings;
-      if (log.length + size > this.#renewAt) this.#renew();
+      if (log.length + size <= this.#renewAt) continue;
+      const needed = this.#standings.neededRows(this.#now);
+      if (needed.length < WORTH_RENEWING * Math.max(log.length, size)) this.#renew(needed);
+      else this.#putOffRenewal(this.#standings);
     }
   }
 
@@ -201,12 +207,15 @@ export class TopState implements State<TopPart, TopChunk> {
     return this.#design.keys === 0 && due.length + due.entries > CHUNK_ENTRIES;
   }
 
+  /** Nothing is asked after this. */
   #answerAll(time: number): void {
+    const { ends, length } = this.#standings.log;
     // New standings have their rows in time order.
-    if (this.#design.takesAnyOrder) this.#renew();
+    if (this.#design.takesAnyOrder && ends && !isSorted(ends.subarray(0, length))) this.#renew();
     for (let id = 0; id < this.#standings.size; id++) {
       this.#standings.boardOf(id).expiry = -Infinity;
       this.#answer(id, time);
+      this.#standings.retire(id);
     }
   }
 
@@ -228,8 +237,12 @@ export class TopState implements State<TopPart, TopChunk> {
     return board.expiry;
   }
 
-  #renew(): void {
-    this.#standings = this.#resume(this.#standings.save(this.#now, 1));
+  #renew(needed?: Int32Array): void {
+    this.#standings = this.#resume(this.#standings.save(this.#now, 1, needed));
+  }
+
+  #putOffRenewal({ log, size }: Standings): void {
+    this.#renewAt = 2 * (log.length + size) + FEW_ROWS;
   }
 
   #resume(saved: readonly (SavedStandings | undefined)[]): Standings {
@@ -241,7 +254,7 @@ export class TopState implements State<TopPart, TopChunk> {
     const { log, size } = standings;
     [this.#aged, this.#arrived, this.#alarm] = [0, log.length, -Infinity];
     [this.#active, this.#wakes] = [new Set(), new Float64Array(size)];
-    this.#renewAt = 2 * (log.length + size) + FEW_ROWS;
+    this.#putOffRenewal(standings);
     for (let id = 0; id < size; id++) {
       // What a partition last listed is what its window gives now, so it need not be saved.
       if (emit.kind === 'change') standings.boardOf(id).changeAt(standings.nowOf(id, this.#now));

@@ -1,9 +1,7 @@
 import type { DrillRequest } from '../operators/operator.ts';
-import { mayBeProbability } from '../operators/front/defaults.ts';
 import type { Plan, Statement } from '../operators/plan.ts';
 import type { Table } from '../protocol/columns.ts';
 import { DataError, ManyworldsError, QueryError, UsageError, errorFrom, quoted } from '../protocol/errors.ts';
-import { fold } from '../protocol/input/rows.ts';
 import { schemaOf, type Schema } from '../protocol/input/schema.ts';
 import { readingFrom } from '../protocol/input/values.ts';
 import type { Row } from '../protocol/records.ts';
@@ -109,8 +107,7 @@ export class Execution implements Demand, Driven {
 
   wants(column: string): boolean {
     const scope = this.plan?.scope;
-    if (!scope || scope.keepsRecords || this.options.late || this.options.state) return true;
-    return mayBeProbability(column) || [...scope.columns.kinds.keys()].some((name) => fold(name) === fold(column));
+    return !scope || !!this.options.late || !!this.options.state || scope.wants(column);
   }
 
   /** Adds to a live input. One call at a time. */

@@ -9,7 +9,7 @@ import { filesOf } from './copd.ts';
 const RATE = scaled(1000);
 writeFileSync(temporaryPath('copd.bif'), NETWORK);
 
-const rows = [10, 30, 90].map((seconds) => {
+const rows = [10, 30, 90, 270].map((seconds) => {
   const files = Object.entries(filesOf(drive({ rate: RATE, seconds, noise: 0.05 }), 'memory'));
   const inputs = [
     ...files.flatMap(([iri, path]) => ['--stream', `${iri}=${path}`]),

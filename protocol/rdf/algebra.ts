@@ -24,44 +24,44 @@ export type Aggregate = {
   readonly separator?: string | undefined;
 };
 
-type Shapes = {
-  triple: { triple: Triple };
+export type Pattern =
+  | { type: 'triple'; triple: Triple }
   /** `<< triple >> rspu:hasProbability probability`, where a type assertion without one has 1. */
-  occurrence: { triple: Triple; probability: Slot };
+  | { type: 'occurrence'; triple: Triple; probability: Slot }
   /** A path of `step`s, each of which leads from the variable `from` to the variable `to`. */
-  closure: {
-    subject: Slot;
-    object: Slot;
-    step: Pattern;
-    from: Variable;
-    to: Variable;
-    mayStay: boolean;
-    repeats: boolean;
-  };
-  values: { variables: Variable[]; rows: (Slot | null)[][] };
-  join: { patterns: Pattern[] };
-  union: { patterns: Pattern[] };
+  | {
+      type: 'closure';
+      subject: Slot;
+      object: Slot;
+      step: Pattern;
+      from: Variable;
+      to: Variable;
+      mayStay: boolean;
+      repeats: boolean;
+    }
+  | { type: 'values'; variables: Variable[]; rows: (Slot | null)[][] }
+  | { type: 'join'; patterns: Pattern[] }
+  | { type: 'union'; patterns: Pattern[] }
   /** `row` numbers the solutions on the left. */
-  optional: { left: Pattern; right: Pattern; condition: Expression | undefined; row: Variable };
-  minus: { left: Pattern; right: Pattern };
-  filter: { pattern: Pattern; condition: Expression };
-  extend: { pattern: Pattern; variable: Variable; expression: Expression };
+  | { type: 'optional'; left: Pattern; right: Pattern; condition: Expression | undefined; row: Variable }
+  | { type: 'minus'; left: Pattern; right: Pattern }
+  | { type: 'filter'; pattern: Pattern; condition: Expression }
+  | { type: 'extend'; pattern: Pattern; variable: Variable; expression: Expression }
   /** `active` holds the graph inside the pattern, where `name` may be used for something else. */
-  graph: { pattern: Pattern; name: Variable | string; active: Variable };
-  window: { pattern: Pattern; window: number };
-  group: { pattern: Pattern; keys: Variable[]; aggregates: Aggregate[] };
-  select: {
-    pattern: Pattern;
-    variables: Variable[];
-    isDistinct: boolean;
-    order: { expression: Expression; isDescending: boolean }[];
-    offset: number;
-    limit: number | undefined;
-  };
-};
+  | { type: 'graph'; pattern: Pattern; name: Variable | string; active: Variable }
+  | { type: 'window'; pattern: Pattern; window: number }
+  | { type: 'group'; pattern: Pattern; keys: Variable[]; aggregates: Aggregate[] }
+  | {
+      type: 'select';
+      pattern: Pattern;
+      variables: Variable[];
+      isDistinct: boolean;
+      order: { expression: Expression; isDescending: boolean }[];
+      offset: number;
+      limit: number | undefined;
+    };
 
-export type PatternOf<Type extends keyof Shapes> = Readonly<{ type: Type } & Shapes[Type]>;
-export type Pattern = { [Type in keyof Shapes]: PatternOf<Type> }[keyof Shapes];
+export type PatternOf<Type extends Pattern['type']> = Extract<Pattern, { type: Type }>;
 
 export type Window = {
   readonly name: string;

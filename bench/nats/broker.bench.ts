@@ -8,6 +8,7 @@ import { CLI, node, temporaryPath } from '../command.ts';
 import { figure, printTable, race, rate, scaled, verdict } from '../measure.ts';
 import { WORKLOADS, type Workload } from '../recovery/workloads.ts';
 import { drain } from '../trend/running.ts';
+import { QUERY, makeColumns, writeText } from '../trend/workload.ts';
 import { costsOf } from './costs.ts';
 import { CORES_A_MACHINE, onMachines, onThreads } from './model.ts';
 
@@ -31,10 +32,13 @@ async function measure(site: Site): Promise<void> {
   for (const [family, workload] of Object.entries(WORKLOADS)) {
     if ((process.env.FAMILY ?? family) !== family) continue;
     const rows = Math.ceil(ROWS / workload.weight);
-    const file = fileOf(workload, rows);
+    const [text, file] =
+      family === 'trend'
+        ? [QUERY, writeText(makeColumns(rows), temporaryPath('rows'))]
+        : [workload.query, fileOf(workload, rows)];
     const command = (output: string, ...more: string[]) =>
-      node(CLI, 'run', '-e', workload.query, file, '-o', temporaryPath(output), ...more);
-    const run = (cluster: Cluster) => drain(cluster, workload.query, file);
+      node(CLI, 'run', '-e', text, file, '-o', temporaryPath(output), ...more);
+    const run = (cluster: Cluster) => drain(cluster, text, file);
     const times = await race({
       commandOnThreads: () => command('threads', '--workers', '2'),
       commandOnNodes: () => command('nodes', '--nats', site.url),

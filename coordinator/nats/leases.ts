@@ -55,6 +55,8 @@ export class Leases {
   readonly #key: string;
   readonly #all = new Map<string, { readonly lease: Lease; missed: number }>();
   #own: Lease | undefined;
+  /** How many of its own renewals in a row have yet to come back. */
+  #unheard = 0;
   #renewedAt = performance.now();
 
   private constructor(link: Link, bucket: KV, key: string) {
@@ -119,6 +121,7 @@ export class Leases {
       for await (const entry of entries) {
         if (entry.operation === 'PUT') this.#all.set(entry.key, { lease: entry.json(), missed: 0 });
         else this.#all.delete(entry.key);
+        if (entry.key === this.#key) this.#unheard = 0;
         this.#changed();
       }
     };
@@ -129,16 +132,14 @@ export class Leases {
   #renew(): void {
     const pause = performance.now() - this.#renewedAt;
     this.#renewedAt += pause;
+    // The nodes may have given this coordinator up by now, or the watch has gone deaf.
+    if (pause > (CREW_RENEWALS / 2) * RENEW_MS || this.#unheard > 2 * LEASE_RENEWALS) return this.#link.drop();
     // While its own renewals do not come back, it is the broker that is slow, and not the others.
-    const isDeaf = (this.#all.get(this.#key)?.missed ?? 0) > 0;
-    for (const [key, entry] of this.#all) {
-      if (isDeaf && key !== this.#key) continue;
+    for (const [key, entry] of this.#unheard++ > 0 ? [] : this.#all) {
       if (++entry.missed <= (key.startsWith('crew.') ? CREW_RENEWALS : LEASE_RENEWALS)) continue;
       this.#all.delete(key);
       this.expired.add(key);
     }
-    // The nodes may have given this coordinator up by now, or the watch has gone deaf.
-    if (pause > (CREW_RENEWALS / 2) * RENEW_MS || this.expired.has(this.#key)) return this.#link.drop();
     if (this.#own) this.hold(this.#own).catch(() => this.#link.drop());
     this.#changed();
     this.expired.clear();

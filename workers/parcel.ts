@@ -1,7 +1,7 @@
 import { transferHandlers } from 'comlink';
 import { bytesFromTable, tableFromBytes } from '../protocol/codec.ts';
 import type { Table } from '../protocol/columns.ts';
-import { bufferFrom } from '../protocol/input/rows.ts';
+import { copyBytes } from '../protocol/input/rows.ts';
 
 type Wire = { bytes: Uint8Array<ArrayBuffer> } | { table: Table; transfer: ArrayBuffer[]; isLent?: true };
 
@@ -46,11 +46,9 @@ export class Parcel<T extends Table = Table> {
   /** For whoever needs the table beyond that call: this parcel, or a copy if it is lent. */
   kept(): Parcel<T> {
     if (!this.#wire || !('isLent' in this.#wire)) return this;
-    const lent = bufferFrom(this.table.bytes as Uint8Array);
-    const { buffer } = Buffer.allocUnsafeSlow(lent.length);
-    const bytes = new Uint8Array(buffer);
-    lent.copy(bytes);
-    return Parcel.inPlace({ ...this.table, bytes }, [buffer]);
+    const lent = this.table.bytes as Uint8Array;
+    const buffer = copyBytes(lent, Buffer.allocUnsafeSlow(lent.length)).buffer as ArrayBuffer;
+    return Parcel.inPlace({ ...this.table, bytes: new Uint8Array(buffer) }, [buffer]);
   }
 
   /** The same table, in a parcel that can still be used after this one has been sent. */

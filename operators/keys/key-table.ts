@@ -50,6 +50,10 @@ function translate(codes: Codes, size: number, lookUp: (code: number) => number,
   return into;
 }
 
+/** A cube's cells come in order, so most have the same path as the one before, up to the last level. */
 function pairUp(ids: Int32Array, codes: Int32Array, pairs: PairTable): void {
-  for (let row = 0; row < ids.length; row++) ids[row] = pairs.idOf(ids[row], codes[row]);
+  for (let row = 0, parent = -1, code = -1, id = -1; row < ids.length; row++) {
+    if (ids[row] !== parent || codes[row] !== code) id = pairs.idOf((parent = ids[row]), (code = codes[row]));
+    ids[row] = id;
+  }
 }

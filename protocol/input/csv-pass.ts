@@ -5,7 +5,7 @@ import { NumberColumn, TextColumn, type FieldColumn } from './csv-columns.ts';
 import { rowLoopFor, type Layout, type RowLoop } from './csv-loop.ts';
 import { WINDOW, WINDOW_BYTES } from './csv-plain.ts';
 import { RowScanner, SPACE, isBlank } from './csv-scanner.ts';
-import { countBytes, type Fault } from './rows.ts';
+import { copyBytes, countBytes, type Fault } from './rows.ts';
 
 const HASH = 35;
 const SAMPLE_BYTES = 16_384;
@@ -39,7 +39,7 @@ export function scanRows(bytes: Buffer, layout: Layout): Scanned {
     }
     if (start >= end) {
       [base, end] = [start, bytes.lastIndexOf(newline, start + WINDOW_BYTES - 1) + 1];
-      bytes.copy(WINDOW.bytes, 0, base, end);
+      copyBytes(bytes.subarray(base, end), WINDOW.bytes);
     }
     const plain = loop ? loop.read(columns, starts, rows, base, end) - rows : 0;
     rows += plain;

@@ -97,6 +97,11 @@ export function bufferFrom(bytes: Uint8Array): Buffer {
   return Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length);
 }
 
+/** To the start of `into`. From shared memory `copy` and `set` are several times slower, as they must be atomic. */
+export function copyBytes(bytes: Uint8Array, into: Buffer): Buffer {
+  return bytes.length > 0 ? into.fill(bytes, 0, bytes.length) : into;
+}
+
 /** The given stretches of `bytes`, end to end. */
 export function excerpt(
   bytes: Buffer,

@@ -24,10 +24,13 @@ export function compareValues(a: Value, b: Value): number {
 export function orderByKeys(keys: readonly Coded[], length: number): Int32Array {
   return keys.reduceRight((order, { codes, values }) => {
     const numbers = values.map(numberIn);
+    const isAllText = values.every((value, code) => typeof value === 'string' && Number.isNaN(numbers[code]));
+    const texts = values as readonly string[];
+    const byValue = isAllText
+      ? (a: number, b: number): number => (texts[a] < texts[b] ? -1 : 1)
+      : (a: number, b: number): number => compare(values[a], numbers[a], values[b], numbers[b]);
     const ranks = new Int32Array(values.length);
-    [...values.keys()]
-      .toSorted((a, b) => compare(values[a], numbers[a], values[b], numbers[b]))
-      .forEach((code, rank) => (ranks[code] = rank));
+    [...values.keys()].toSorted(byValue).forEach((code, rank) => (ranks[code] = rank));
     return bucket({ codes: takeCodes(ranks, codes), size: values.length }, order).rows;
   }, sequence(length));
 }

@@ -3,9 +3,9 @@ import { withRoom } from '../columns.ts';
 import { plural } from '../errors.ts';
 import { NumberColumn, TextColumn, type FieldColumn } from './csv-columns.ts';
 import { rowLoopFor, type Layout, type RowLoop } from './csv-loop.ts';
-import { WINDOW, WINDOW_BYTES } from './csv-plain.ts';
+import { fillWindow, quotedBreaks } from './csv-plain.ts';
 import { RowScanner, SPACE, isBlank } from './csv-scanner.ts';
-import { copyBytes, countBytes, type Fault } from './rows.ts';
+import { countBytes, type Fault } from './rows.ts';
 
 const HASH = 35;
 const SAMPLE_BYTES = 16_384;
@@ -31,16 +31,14 @@ export function scanRows(bytes: Buffer, layout: Layout): Scanned {
   const faults: Fault[] = [];
   let starts: Int32Array = new Int32Array(1);
   let [rows, base, end] = [0, 0, 0];
+  const breaksBefore = quotedBreaks;
   loop?.reset();
   for (let start = 0; start < bytes.length; start = starts[rows]) {
     if (rows + 1 === starts.length) {
       starts = withRoom(starts, Math.max(rows, likelyRows(bytes, layout)) + 2);
       for (const column of columns) column.makeRoom(starts.length);
     }
-    if (start >= end) {
-      [base, end] = [start, bytes.lastIndexOf(newline, start + WINDOW_BYTES - 1) + 1];
-      copyBytes(bytes.subarray(base, end), WINDOW.bytes);
-    }
+    if (loop && start >= end) [base, end] = [start, fillWindow(bytes, start, newline)];
     const plain = loop ? loop.read(columns, starts, rows, base, end) - rows : 0;
     rows += plain;
     scanner.lines += plain;
@@ -62,7 +60,8 @@ export function scanRows(bytes: Buffer, layout: Layout): Scanned {
     }
     starts[rows] = scanner.at;
   }
-  return { starts: starts.subarray(0, rows + 1), lines: scanner.lines, faults, columns };
+  const lines = quotedBreaks === breaksBefore ? scanner.lines : countBytes(bytes, newline);
+  return { starts: starts.subarray(0, rows + 1), lines, faults, columns };
 }
 
 function likelyRows(bytes: Buffer, { newline, width }: Layout): number {
@@ -109,7 +108,7 @@ function loopFor(layout: Layout): RowLoop {
 /** Rows that take every branch of a loop. V8 leaves out those that it has not seen taken, and compiles anew at each. */
 function rehearsal({ separator, newline, width }: Layout): Buffer {
   const [between, after] = String.fromCharCode(separator, newline);
-  const spellings = ['-1234567.1234567', '"1""2"', '-1234567,1234567', '1', '1', '12', '123', '-0', ''];
+  const spellings = ['-1234567.1234567', `"1""${after}"`, '-1234567,1234567', '1', '1', '12', '123', '-0', ''];
   const rows = spellings
     .filter((field) => !field.includes(between))
     .map((field) => `${field}${between}`.repeat(width).slice(0, -1));

@@ -1,87 +1,91 @@
 import { withRoom } from '../columns.ts';
 import { viewOf } from './lanes.ts';
 
+/** A slot: two words that tell the text, its length plus 1 (or 0 where empty), and its code. */
+const SLOT = 4;
+/** Up to this length, the two words are the text itself. */
+const SHORT = 8;
+
 /** Gives each distinct stretch of a buffer a code, without making a string of it. */
 export class SpanTable {
   size = 0;
   readonly #view: DataView;
-  /** Code + 1, or 0 where empty. */
-  #slots = new Int32Array(256);
-  /** For each code: its hash, and where it was first seen. */
-  #spans: Int32Array = new Int32Array(3 * 64);
+  #slots: Int32Array = new Int32Array(SLOT * 256);
+  /** For each code, where it was first seen. */
+  #spans: Int32Array = new Int32Array(2 * 64);
 
   constructor(bytes: Uint8Array) {
     this.#view = viewOf(bytes);
   }
 
   startOf(code: number): number {
-    return this.#spans[3 * code + 1];
+    return this.#spans[2 * code];
   }
 
   endOf(code: number): number {
-    return this.#spans[3 * code + 2];
+    return this.#spans[2 * code + 1];
   }
 
   codeOf(start: number, end: number): number {
     const view = this.#view;
     const slots = this.#slots;
-    const spans = this.#spans;
-    const hash = hashOf(view, start, end);
-    let slot = slotOf(hash, slots.length);
-    for (; slots[slot] !== 0; slot = (slot + 1) & (slots.length - 1)) {
-      const code = slots[slot] - 1;
-      if (spans[3 * code] !== hash) continue;
-      const seen = spans[3 * code + 1];
-      if (spans[3 * code + 2] - seen === end - start && (end - start < 4 || areSame(view, start, seen, end - start)))
-        return code;
+    const length = (end - start) | 0;
+    const head = length > SHORT ? hashOf(view, start, end - 4) : length < 4 ? 0 : view.getInt32(start, true);
+    let tail = length < 4 ? 0 : view.getInt32(end - 4, true);
+    if (length < 4) for (let at = start; at < end; at++) tail = (tail << 8) | view.getUint8(at);
+    let slot = slotOf(head, tail, slots.length);
+    for (; slots[slot | 2] !== 0; slot = (slot + SLOT) & (slots.length - 1)) {
+      if (slots[slot | 1] !== tail || slots[slot] !== head || slots[slot | 2] !== length + 1) continue;
+      const code = slots[slot | 3];
+      if (length <= SHORT || areSame(view, start, this.startOf(code), length - 4)) return code;
     }
-    return this.#add(slot, hash, start, end);
+    slots[slot] = head;
+    slots[slot | 1] = tail;
+    slots[slot | 2] = length + 1;
+    slots[slot | 3] = this.size;
+    return this.#add(start, end);
   }
 
-  #add(slot: number, hash: number, start: number, end: number): number {
+  #add(start: number, end: number): number {
     const code = this.size++;
-    const spans = (this.#spans = withRoom(this.#spans, 3 * this.size));
-    spans[3 * code] = hash;
-    spans[3 * code + 1] = start;
-    spans[3 * code + 2] = end;
-    this.#slots[slot] = code + 1;
-    if (4 * this.size > this.#slots.length) this.#grow();
+    const spans = (this.#spans = withRoom(this.#spans, 2 * this.size));
+    spans[2 * code] = start;
+    spans[2 * code + 1] = end;
+    // Nearly empty while it fits the cache, as a second look is a mispredicted branch.
+    if (SLOT * this.size * (this.size < 4096 ? 8 : 2) > this.#slots.length) this.#slots = spread(this.#slots);
     return code;
-  }
-
-  #grow(): void {
-    const slots = (this.#slots = new Int32Array(4 * this.#slots.length));
-    for (let code = 0; code < this.size; code++) {
-      let slot = slotOf(this.#spans[3 * code], slots.length);
-      while (slots[slot] !== 0) slot = (slot + 1) & (slots.length - 1);
-      slots[slot] = code + 1;
-    }
   }
 }
 
-/** Of fewer than four bytes, the hash is the text. The last word of a longer one may overlap the one before. */
+/** The same slots in a larger table. */
+function spread(old: Int32Array): Int32Array {
+  const slots = new Int32Array(4 * old.length);
+  for (let from = 0; from < old.length; from += SLOT) {
+    if (old[from | 2] === 0) continue;
+    let slot = slotOf(old[from], old[from | 1], slots.length);
+    while (slots[slot | 2] !== 0) slot = (slot + SLOT) & (slots.length - 1);
+    for (let i = 0; i < SLOT; i++) slots[slot | i] = old[from | i];
+  }
+  return slots;
+}
+
+/** This and `areSame` go by whole words, and so may take in up to three bytes more. */
 function hashOf(view: DataView, start: number, end: number): number {
   let hash = 0;
-  if (end - start < 4) {
-    for (let at = start; at < end; at++) hash = (hash << 8) | view.getUint8(at);
-    return hash;
-  }
-  for (let at = start; at < end - 4; at += 4) {
+  for (let at = start; at < end; at += 4) {
     hash = Math.imul(hash ^ view.getInt32(at, true), 0x85ebca6b);
     hash ^= hash >>> 15;
   }
-  hash = Math.imul(hash ^ view.getInt32(end - 4, true), 0xc2b2ae35);
-  return hash ^ (hash >>> 15);
+  return hash;
 }
 
-/** `length` is 4 or more. */
 function areSame(view: DataView, a: number, b: number, length: number): boolean {
-  for (let at = 0; at < length - 4; at += 4)
-    if (view.getInt32(a + at, true) !== view.getInt32(b + at, true)) return false;
-  return view.getInt32(a + length - 4, true) === view.getInt32(b + length - 4, true);
+  for (let at = 0; at < length; at += 4) if (view.getInt32(a + at, true) !== view.getInt32(b + at, true)) return false;
+  return true;
 }
 
 /** `capacity` is a power of two. */
-function slotOf(hash: number, capacity: number): number {
-  return Math.imul(hash, 0x9e3779b1) >>> (Math.clz32(capacity) + 1);
+function slotOf(head: number, tail: number, capacity: number): number {
+  const mixed = Math.imul(head, 0xc2b2ae35) + Math.imul(tail, 0x85ebca6b);
+  return (Math.imul(mixed ^ (mixed >>> 15), 0x9e3779b1) >>> (Math.clz32(capacity) + 1)) & -SLOT;
 }

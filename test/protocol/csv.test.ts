@@ -117,6 +117,19 @@ describe('the scanner', () => {
     });
   });
 
+  test('passes over many unused fields, and counts the lines in quotes', () => {
+    const field = fc.constantFrom('', '1', '12.345', 'some_words', 'é€', 'two words', '"a,\n""b"', '""');
+    const lines = fc.array(fc.array(field, { minLength: 30, maxLength: 30 }), { minLength: 1, maxLength: 8 });
+    const columns = Array.from({ length: 31 }, (_, at) => `c${at}`);
+    const property = fc.property(lines, fc.constantFrom(0, 12, 30), (table, at) => {
+      const text = table.map((row, number) => `${row.toSpliced(at, 0, `${number}`).join(',')}\n`).join('');
+      const rows = open(text, dialectOf(columns), [[columns[at], 'number']]);
+      expect([...rows.numbers(columns[at], reading)]).toEqual([...table.keys()]);
+      expect(rows.lines).toBe(text.split('\n').length - 1);
+    });
+    fc.assert(property, { ...RUNS, numRuns: 300 });
+  });
+
   test('cuts any text only where it would end a row anyway', () => {
     const texts = fc.string({ unit: fc.constantFrom('a', '"', '"', ',', '\n', ' '), maxLength: 60 });
     const property = fc.property(texts, fc.nat(60), (body, length) => {

@@ -1,6 +1,6 @@
 /**
  * `npm run bench` runs every benchmark, and `npm run bench -- trend/duckdb` those whose path starts so.
- * With `--quick` they get tiny inputs and one round, and only say whether their answers were right.
+ * With `--quick` they get tiny inputs and one run, and only say whether their answers were right.
  */
 import { execFile } from 'node:child_process';
 import { readdirSync } from 'node:fs';
@@ -9,7 +9,14 @@ import { join } from 'node:path';
 import { parseArgs, promisify } from 'node:util';
 import { CLI } from './command.ts';
 
-const QUICK = { BENCH_SCALE: '0.002', BENCH_ROUNDS: '1', BENCH_PLOTS: '' };
+/** Scaled down, the corners' large inputs are as good as their small ones. */
+const QUICK = {
+  BENCH_QUICK: '1',
+  BENCH_SCALE: '0.002',
+  BENCH_ROUNDS: '1',
+  BENCH_PLOTS: '',
+  BENCH_CASES: '^(?!small )',
+};
 const MISSING_PEER = /Cannot find (?:package|module) '(@duckdb\/[^']*|oxigraph)'/;
 
 const { values, positionals: wanted } = parseArgs({ options: { quick: { type: 'boolean' } }, allowPositionals: true });
@@ -28,7 +35,7 @@ async function check([name, ...args]: string[]): Promise<void> {
   try {
     const options = { env: { ...process.env, ...QUICK }, timeout: 300_000, maxBuffer: 2 ** 26 };
     const { stdout } = await promisify(execFile)(process.execPath, args, options);
-    report(/^.* is skipped.*/m.exec(stdout)?.[0] ?? 'ok');
+    report(/^.*\bskipped\b.*/im.exec(stdout)?.[0] ?? 'ok');
   } catch (error) {
     const peer = MISSING_PEER.exec(String(error))?.[1];
     report(peer ? `skipped: ${peer} is not installed` : `FAILED\n${String(error)}`);
@@ -37,9 +44,10 @@ async function check([name, ...args]: string[]): Promise<void> {
 }
 
 if (values.quick) {
-  const jobs = chosen.map((path) => [path, '--import', 'tsx', join(import.meta.dirname, path)]);
+  // The first ones are short, so the workers end together.
+  const jobs = chosen.toReversed().map((path) => [path, '--import', 'tsx', join(import.meta.dirname, path)]);
   if (wanted.length === 0)
-    jobs.push(['manyworlds bench', CLI, 'bench', '--workers', '2', '--scale', QUICK.BENCH_SCALE]);
+    jobs.unshift(['manyworlds bench', CLI, 'bench', '--workers', '2', '--scale', QUICK.BENCH_SCALE]);
   const work = async (): Promise<void> => {
     for (let job; (job = jobs.shift());) await check(job);
   };

@@ -1,14 +1,16 @@
 /** Timing side by side, on tinybench. */
 import { Bench } from 'tinybench';
+import { median } from '../dist/coordinator/bench/scaling.js';
+
+export { median };
 
 export const ROUNDS = Number(process.env.BENCH_ROUNDS ?? 5);
 
 /** `BENCH_SCALE=0.01` shrinks every input, to see that the benchmarks run and that the answers agree. */
 export const scaled = (size: number): number => Math.ceil(size * Number(process.env.BENCH_SCALE ?? 1));
 
-export function median(numbers: readonly number[]): number {
-  return numbers.toSorted((a, b) => a - b)[numbers.length >> 1];
-}
+/** `npm run bench:quick` wants no times, so each contender runs once. */
+const IS_QUICK = process.env.BENCH_QUICK === '1';
 
 /** Each contender's median time in milliseconds, after a warm-up. They take turns, so that a noisy spell hits all alike. */
 export async function race<Name extends string>(
@@ -17,7 +19,7 @@ export async function race<Name extends string>(
 ): Promise<Record<Name, number>> {
   const names = Object.keys(contenders) as Name[];
   const times = names.map((): number[] => []);
-  for (let round = 0; round <= rounds; round++) {
+  for (let round = IS_QUICK ? rounds : 0; round <= rounds; round++) {
     const bench = new Bench({ iterations: 1, time: 0, warmup: false, throws: true });
     for (const name of names) bench.add(name, contenders[name], { async: true });
     for (const [at, { result }] of (await bench.run()).entries()) {

@@ -20,7 +20,7 @@ export function workerCounts(most: number): number[] {
 }
 
 export function median(numbers: readonly number[]): number {
-  return numbers.toSorted((a, b) => a - b)[numbers.length >> 1];
+  return numbers.toSorted((a, b) => a - b)[numbers.length >> 1] ?? NaN;
 }
 
 /** Whether two answers are the same, but for rounding. */

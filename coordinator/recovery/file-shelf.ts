@@ -1,7 +1,8 @@
-import { readFileSync, readdirSync, rmSync, truncateSync } from 'node:fs';
+import { readFileSync, readdirSync, truncateSync } from 'node:fs';
+import { rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { Table } from '../../protocol/columns.ts';
-import { DataError } from '../../protocol/errors.ts';
+import { DataError, UsageError } from '../../protocol/errors.ts';
 import { openInput } from '../../protocol/input/formats.ts';
 import type { Input } from '../../protocol/input/rows.ts';
 import { Parcel } from '../../workers/parcel.ts';
@@ -60,6 +61,10 @@ export class FileShelf implements Shelf {
   readonly #folder: string;
   readonly #firsts: number[];
   #file: JournalFile | undefined;
+  /** The position after those that are being stored. */
+  #next = 0;
+  #writing: Promise<void> = Promise.resolve();
+  #removing: Promise<void> = Promise.resolve();
 
   constructor(folder: string) {
     this.#folder = folder;
@@ -68,31 +73,32 @@ export class FileShelf implements Shelf {
     const last = this.#firsts.at(-1);
     if (last === undefined) return;
     // A crash may have cut the last frame short. Nothing was done with it, so it is as if it had not come.
-    const { events, size } = this.#read(last, true);
+    const { events, size } = this.#read(last);
     truncateSync(this.#path(last), size);
-    this.end = last + events.length;
+    this.end = this.#next = last + events.length;
   }
 
   get start(): number {
     return this.#firsts[0] ?? 0;
   }
 
-  add(event: Event): void {
-    if (this.#file && this.#file.weight > FILE_BYTES) this.close();
-    if (this.#file === undefined) {
-      this.#file = new JournalFile(this.#path(this.end));
-      if (this.#firsts.at(-1) !== this.end) this.#firsts.push(this.end);
-    }
+  store(event: Event): Promise<void> {
+    const position = this.#next++;
+    const frame = frameFrom(storedFrom(event, position === 0));
     // A keeper can forget its rows only when the file that points to them has gone.
     const pointedTo = 'bytes' in event && event.bookmark && !event.isCopied ? event.bytes : 0;
-    this.#file.add(frameFrom(storedFrom(event, this.end === 0)), pointedTo);
+    // Once one has failed, so do all that follow.
+    return (this.#writing = this.#writing.then(async () => (await this.#fileFor(position)).add(frame, pointedTo)));
+  }
+
+  add(): void {
     this.end++;
   }
 
   *play(from: number): Generator<Event> {
     for (let position = from; position < this.end;) {
       const first = this.#firsts.findLast((each) => each <= position) ?? NaN;
-      const events = first >= 0 ? this.#read(first, false).events.slice(position - first) : [];
+      const events = first >= 0 ? this.#read(first, this.end - first).events.slice(position - first) : [];
       if (events.length === 0) throw this.#refusal(`has lost entry ${position}`);
       position += events.length;
       for (const event of events) yield eventFrom(event);
@@ -100,26 +106,50 @@ export class FileShelf implements Shelf {
   }
 
   trim(position: number): void {
-    while (this.#firsts[1] <= position) rmSync(this.#path(this.#firsts.shift() as number));
+    while (this.#firsts[1] <= position) {
+      const path = this.#path(this.#firsts.shift() as number);
+      this.#removing = this.#removing.then(() => rm(path));
+      // If one stays, so do the later ones, which leaves the next process no gap.
+      this.#removing.catch(() => {});
+    }
   }
 
   sync(): void {
     this.#file?.sync();
   }
 
-  close(): void {
-    const file = this.#file;
-    this.#file = undefined;
-    file?.close();
+  /** Waits for what is under way, after which it takes no more. */
+  async seal(): Promise<void> {
+    const writing = this.#writing;
+    this.#writing = Promise.reject(new UsageError('The query has ended.'));
+    await Promise.allSettled([writing, this.#writing, this.#removing]);
+    await this.#file?.seal();
   }
 
-  #read(first: number, mayBeCut: boolean): { events: Stored[]; size: number } {
+  /** To be called once it is sealed. */
+  close(): void {
+    this.#file?.close();
+    this.#file = undefined;
+  }
+
+  /** A file is begun only when the last is whole on the disk. */
+  async #fileFor(position: number): Promise<JournalFile> {
+    if (this.#file && this.#file.weight <= FILE_BYTES) return this.#file;
+    await this.#file?.seal();
+    this.close();
+    this.#file = new JournalFile(this.#path(position));
+    if (this.#firsts.at(-1) !== position) this.#firsts.push(position);
+    return this.#file;
+  }
+
+  /** With a count, it reads no more than that, since the next frame may be on its way. Without, the last may be cut short. */
+  #read(first: number, count = Infinity): { events: Stored[]; size: number } {
     const bytes = readFileSync(this.#path(first));
     const events: Stored[] = [];
     let size = 0;
-    while (size < bytes.length) {
+    while (size < bytes.length && events.length < count) {
       const frame = frameAt<Stored>(bytes, size);
-      if ('flaw' in frame && mayBeCut && frame.flaw === 'cut short') break;
+      if ('flaw' in frame && count === Infinity && frame.flaw === 'cut short') break;
       if ('flaw' in frame) throw this.#refusal(`is ${frame.flaw} in journal-${first}`);
       events.push(frame.table);
       size = frame.end;

@@ -67,7 +67,7 @@ export class Folder implements Storage {
 
   async close(): Promise<void> {
     try {
-      this.#shelf?.close();
+      await this.#shelf?.seal().finally(() => this.#shelf?.close());
     } finally {
       this.#unlock();
     }

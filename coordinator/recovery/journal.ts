@@ -14,7 +14,7 @@ export interface Shelf {
   /** It has the events from `start` up to `end`. */
   readonly start: number;
   readonly end: number;
-  /** For one on another machine: each event is stored there before it is added. They settle in order. */
+  /** For one on a disk or another machine: each event is stored there before it is added. They settle in order. */
   store?(event: Event): Promise<void>;
   /** The event's own parcel stays free to be sent. */
   add(event: Event): void;

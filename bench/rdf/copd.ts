@@ -16,7 +16,7 @@ export function filesOf({ trig }: Streams, label: string): Record<string, string
   return Object.fromEntries(paths) as Record<string, string>;
 }
 
-export async function register(cluster: Cluster, text: string): Promise<Query<SelectAnswer>> {
+async function register(cluster: Cluster, text: string): Promise<Query<SelectAnswer>> {
   return (await cluster.query(text, { network: { [`${BASE}copd`]: { text: NETWORK } } })) as Query<never>;
 }
 

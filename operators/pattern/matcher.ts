@@ -34,6 +34,8 @@ export class Matcher implements Finder, Follower {
   #found: Run[] = [];
   #foundCount = 0;
   #endAtCensus = 0;
+  /** The windows of the rows before this one are known to have ended. */
+  #firstInTime = 0;
 
   constructor(stages: readonly Stage[], window: Window, floor: number, log: RowLog, findings: Findings) {
     this.#stages = stages;
@@ -84,7 +86,7 @@ export class Matcher implements Finder, Follower {
 
   reach(now: number): void {
     const { oldest } = this.#log;
-    this.#log.expire(now, this.#window);
+    this.#log.expire(now, this.#window, this.#firstInTime);
     for (let row = oldest; row < this.#log.oldest && this.#waiting.size > 0; row++) {
       const matches = this.#waiting.get(row);
       if (!matches) continue;
@@ -117,7 +119,7 @@ export class Matcher implements Finder, Follower {
     const log = this.#log;
     const { base, marks, probabilities } = log;
     const { heads } = this.#queues;
-    const now = log.timeOf(from);
+    const firstInTime = (this.#firstInTime = log.firstInTime(this.#firstInTime, log.timeOf(from), this.#window));
     const floor = this.#floor;
     let first: Run | undefined;
     let last: Run | undefined;
@@ -126,7 +128,7 @@ export class Matcher implements Finder, Follower {
     heads[queue] = undefined;
     for (let run: Run | undefined = head, next; run; run = next) {
       next = run.next;
-      const isInTime = this.#queues.isInTime(run, now);
+      const isInTime = run.start >= firstInTime;
       let blocked = 0;
       for (let row = from; row < to && isInTime; row++) {
         const verdict = stage.judge(log, run, row, marks[row - base]);

@@ -117,15 +117,22 @@ export class RowLog {
     return objects;
   }
 
+  /** The first row whose window is open at `now`, given that none before `from` is. */
+  firstInTime(from: number, now: number, window: Window): number {
+    const { base, end, times } = this;
+    let row = Math.max(from, this.oldest);
+    while (row < end && window.hasEnded(times[row - base], now)) row++;
+    return row;
+  }
+
   /** Drops the rows whose windows have ended by `now`. They can be read until the next `trim`. */
-  expire(now: number, window: Window): void {
-    const { base, end, times, keys } = this;
+  expire(now: number, window: Window, from = 0): void {
+    const { base, keys } = this;
     const gaps = this.#gaps;
-    let at = this.oldest - base;
-    for (; base + at < end && window.hasEnded(times[at], now); at++) {
-      if (gaps) this.#firsts[keys[at]] = gaps[at] === 0 ? 0 : base + at + gaps[at] + 1;
-    }
-    this.oldest = base + at;
+    const oldest = this.firstInTime(from, now, window);
+    for (let at = this.oldest - base; gaps && at < oldest - base; at++)
+      this.#firsts[keys[at]] = gaps[at] === 0 ? 0 : base + at + gaps[at] + 1;
+    this.oldest = oldest;
   }
 
   /** Frees what the dropped rows held, once they are the greater part. */

@@ -4,22 +4,23 @@ export const TOTALS_WIDTH = 4;
 
 /** A match in the making: its latest row, and a link to the run that it grew from. Runs share their prefixes. */
 export class Run {
-  readonly row: number;
-  readonly previous: Run | undefined;
+  // A field that is not just declared starts as undefined, and V8 then boxes each new chance.
+  declare readonly row: number;
+  declare readonly previous: Run | undefined;
   /** The run as it was at the last row of the component before. */
-  readonly earlier: Run | undefined;
+  declare readonly earlier: Run | undefined;
   /** The first row of the match, and of this component. */
-  readonly start: number;
-  readonly head: number;
+  declare readonly start: number;
+  declare readonly head: number;
   /** How many rows this component has taken. */
-  readonly count: number;
-  readonly totals: readonly number[] | undefined;
+  declare readonly count: number;
+  declare readonly totals: readonly number[] | undefined;
   /** The probability that its rows are true, and that nothing has stood in its way so far. */
-  chance: number;
+  declare chance: number;
   /** The next run that waits for the same thing. */
-  next: Run | undefined = undefined;
+  declare next: Run | undefined;
   /** The last census that counted it. */
-  census = 0;
+  declare census: number;
 
   constructor(
     row: number,
@@ -37,6 +38,8 @@ export class Run {
     this.count = list ? list.count + 1 : 1;
     this.totals = totals;
     this.chance = chance;
+    this.next = undefined;
+    this.census = 0;
   }
 
   /** The same rows, to wait for something else. */

@@ -78,7 +78,22 @@ function fieldFromMessage({ number, column, json, table, list, records }: messag
   if (table) return tableFromFields(table, body);
   if (list) return (list.values ?? []).map((item) => fieldFromMessage(item, body));
   if (records) return Records.unpack(tableFromFields(records, body) as PackedRecords);
-  return typeof json === 'string' ? (JSON.parse(json) as Field) : (number ?? 0);
+  return typeof json === 'string' ? (shortTextsFrom(json) ?? (JSON.parse(json) as Field)) : (number ?? 0);
+}
+
+/** V8 copies a slice of up to this length. A longer one would keep the whole message alive. */
+const SHORT_TEXT = 12;
+
+/** A long list of short texts. `JSON.parse` would intern each, which takes several times as long if they are distinct. */
+function shortTextsFrom(json: string): string[] | undefined {
+  if (json.length < 4096 || !json.startsWith('["') || json.includes('\\')) return undefined;
+  const texts = [];
+  for (let start = 2, end; (end = json.indexOf('"', start)) >= 0 && end - start <= SHORT_TEXT; start = end + 3) {
+    texts.push(json.slice(start, end));
+    if (end === json.length - 2) return texts;
+    if (json[end + 2] !== '"') break;
+  }
+  return undefined;
 }
 
 function isJson(field: Field): boolean {

@@ -66,5 +66,5 @@ if (folder)
   );
 else
   console.log(
-    `\nSkipped the public files: set BENCH_PUBLIC to a folder with ${CASES.map(([file]) => file).join(', ')}.`,
+    `\nTiming public files is skipped: set BENCH_PUBLIC to a folder with ${CASES.map(([file]) => file).join(', ')}.`,
   );

@@ -8,7 +8,7 @@ import type { PatternSyntax } from './syntax.ts';
 import type { Selection } from './time-shards.ts';
 
 /** A chunk covers whole blocks of rows, and no more rows than the most. */
-const [BLOCK, MOST_ROWS] = [64, 2 ** 14];
+const [BLOCK, MOST_ROWS] = [64, 2 ** 13];
 const MATCHES_A_CHUNK = 2 ** 18;
 
 const keyScratch = new Scratch(Int32Array);

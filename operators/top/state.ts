@@ -20,7 +20,8 @@ type Fences = Generator<number, void>;
 const FEW_ROWS = 2 ** 14;
 /** Making the standings anew takes long, and gains little if more than this share of the rows would stay. */
 const WORTH_RENEWING = 0.8;
-const CHUNK_ENTRIES = 2 ** 16;
+/** Few enough for a chunk's answers to be read before the collector has to move them. */
+const CHUNK_ENTRIES = 2 ** 13;
 
 /** Plays an owner's objects into their windows in time order, with the moments in between at which answers are due. */
 export class TopState implements State<TopPart, TopChunk> {

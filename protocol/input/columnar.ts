@@ -15,7 +15,6 @@ import { DataError } from '../errors.ts';
 import type { Row } from '../records.ts';
 import { spellName } from '../syntax/tokens.ts';
 import { textFromDate } from '../time/dates.ts';
-import { IsoReader } from './bytes.ts';
 import { fold, type Fault, type Format, type Input, type Reading, type Rows, type Typing } from './rows.ts';
 import { dateFromValue, numberFromValue, settle, typed, type Read } from './values.ts';
 
@@ -95,12 +94,9 @@ export class ColumnRows implements Rows {
     const column = this.#columnNamed(name);
     if (column && 'dates' in column) return column.dates;
     const asDate = `is a number, not a date. Write EPOCH_SECONDS(${spellName(name)}) or EPOCH_MILLIS(${spellName(name)})`;
-    const iso = mayMissDates(reading) ? undefined : new IsoReader(reading.zone);
-    return this.#read(name, column, reading, (value) => {
-      if (typeof value === 'number') return asDate;
-      const date = iso && typeof value === 'string' ? isoDateFrom(value, iso) : NaN;
-      return Number.isNaN(date) ? dateFromValue(value, name, reading) : date;
-    });
+    return this.#read(name, column, reading, (value) =>
+      typeof value === 'number' ? asDate : dateFromValue(value, name, reading),
+    );
   }
 
   values(name: string): Coded {
@@ -146,17 +142,6 @@ export class ColumnRows implements Rows {
       numbers[row] = settle(reads[codes[row]], row, name, values[codes[row]], reading);
     return numbers;
   }
-}
-
-/** Whether a date could stand for a missing one, so that none may be read without looking it up. */
-export const mayMissDates = ({ missing }: Reading): boolean => [...missing].some((word) => /^\d{4}-/.test(word));
-
-const ISO_BYTES = new Uint8Array(40);
-
-function isoDateFrom(text: string, iso: IsoReader): number {
-  if (text.length > ISO_BYTES.length) return NaN;
-  for (let at = 0; at < text.length; at++) ISO_BYTES[at] = Math.min(text.charCodeAt(at), 255);
-  return iso.date(ISO_BYTES, 0, text.length);
 }
 
 function areCodesBelow(codes: Coded['codes'], size: number): boolean {

@@ -1,7 +1,7 @@
 import { isUtf8 } from 'node:buffer';
 import type { Coded } from '../columns.ts';
 import type { Row } from '../records.ts';
-import { ColumnRows, mayMissDates, type InputColumn } from './columnar.ts';
+import { ColumnRows, type InputColumn } from './columnar.ts';
 import { LINE_FEED } from './csv-scanner.ts';
 import { codedFromJson, datesFromJson, isNull, numbersFromJson } from './json-columns.ts';
 import { Stencil } from './json-stencil.ts';
@@ -18,7 +18,7 @@ import {
   type Typing,
   type Wanted,
 } from './rows.ts';
-import { NOT_UTF8 } from './values.ts';
+import { NOT_UTF8, hasOwnMissing } from './values.ts';
 
 type NdjsonInput = { readonly format: 'ndjson'; readonly bytes: Uint8Array };
 
@@ -91,7 +91,7 @@ class NdjsonRows extends ColumnRows {
   }
 
   override dates(column: string, reading: Reading): Float64Array {
-    const spans = mayMissDates(reading) ? undefined : this.#spansOf(column);
+    const spans = hasOwnMissing(reading) ? undefined : this.#spansOf(column);
     return (spans && datesFromJson(this.#bytes, spans, this.length, reading.zone)) ?? super.dates(column, reading);
   }
 

@@ -3,6 +3,7 @@ import type { Value } from '../columns.ts';
 import { spellName } from '../syntax/tokens.ts';
 import { dateAdvice, dateFromText, textFromDate } from '../time/dates.ts';
 import { Zone } from '../time/zone.ts';
+import { IsoReader, numberFromBytes } from './bytes.ts';
 import type { Reading, Typing } from './rows.ts';
 
 /** A number, NaN for a missing one, or else what is wrong with the value. */
@@ -11,6 +12,8 @@ export type Read = number | string;
 export type Decimal = '.' | ',' | 'likely ,';
 
 export const NOT_UTF8 = 'is not UTF-8. Name the encoding, as in --encoding windows-1252';
+
+const USUAL_MISSING = ['', 'na', 'n/a', '#n/a', 'nan', 'null'];
 
 export interface ReadingOptions {
   readonly timezone?: string | undefined;
@@ -21,13 +24,16 @@ export function readingFrom(
   { timezone = 'UTC', missing = [] }: ReadingOptions,
   report: Reading['report'] = () => {},
 ): Reading {
-  const words = ['', 'na', 'n/a', '#n/a', 'nan', 'null', ...missing.map((word) => word.trim().toLowerCase())];
+  const words = [...USUAL_MISSING, ...missing.map((word) => word.trim().toLowerCase())];
   return { zone: Zone.named(timezone), missing: new Set(words), report };
 }
 
 export function isMissing(text: string, reading: Reading): boolean {
   return reading.missing.has(text.trim().toLowerCase());
 }
+
+/** If not, whatever is a number or a date is not missing. */
+export const hasOwnMissing = (reading: Reading): boolean => reading.missing.size > USUAL_MISSING.length;
 
 /** The numbers that stand for a missing one, such as -999. */
 export function missingNumbers(reading: Reading): number[] {
@@ -77,12 +83,28 @@ function numberFromMarks(spelled: string, decimal: string): Read {
   return Number.isFinite(Number(text)) ? Number(text) : 'is too large a number';
 }
 
+const POINT = 46;
+const BYTES = new Uint8Array(40);
+
+/** Puts a text where the readers of the usual spellings can get at it, if it fits. */
+function isPutInBytes(text: string): boolean {
+  if (text.length > BYTES.length) return false;
+  for (let at = 0; at < text.length; at++) BYTES[at] = Math.min(text.charCodeAt(at), 255);
+  return true;
+}
+
 export function numberFromValue(value: Value, reading: Reading, decimal?: Decimal | null): Read {
   if (typeof value !== 'string') return value === null ? NaN : Number(value);
+  const mayBePlain = (decimal ?? '.') === '.' && !hasOwnMissing(reading) && value !== '' && isPutInBytes(value);
+  const plain = mayBePlain ? numberFromBytes(BYTES, 0, value.length, POINT) : NaN;
+  if (!Number.isNaN(plain)) return plain;
   return isMissing(value, reading) ? NaN : numberFromText(value, decimal);
 }
 
 export function dateFromValue(value: Value, column: string, reading: Reading): Read {
+  const mayBeIso = typeof value === 'string' && !hasOwnMissing(reading) && isPutInBytes(value);
+  const iso = mayBeIso ? new IsoReader(reading.zone).date(BYTES, 0, value.length) : NaN;
+  if (!Number.isNaN(iso)) return iso;
   if (value === null || isMissing(String(value), reading)) return NaN;
   const date = dateFromText(String(value), reading.zone);
   return Number.isNaN(date) ? dateAdvice(String(value), spellName(column)) : date;

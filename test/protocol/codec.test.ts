@@ -52,3 +52,16 @@ test('a dictionary of many values gives each one code, in the order of arrival',
   expect(coded.values).toEqual([...new Set(values)]);
   expect(values.every((value, row) => coded.values[coded.codes[row]] === value)).toBe(true);
 });
+
+test.each([[''], [','], ['"'], ['é]'], ['longer than a short one'], [null], [1]])(
+  'a long list of texts with %j comes back',
+  (odd) => {
+    const texts = Array.from({ length: 2000 }, (_, at) => `t${at}`);
+    for (const values of [
+      [odd, ...texts],
+      [...texts, odd, 'z'],
+      [...texts, odd],
+    ])
+      expect(tableFromBytes(bytesFromTable({ values }))).toEqual({ values });
+  },
+);

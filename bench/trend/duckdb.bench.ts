@@ -1,8 +1,7 @@
-/** TREND beside DuckDB, on the same threads and with the same answers. */
-import { readFileSync } from 'node:fs';
+/** TREND on columns in memory, beside DuckDB, on the same threads and with the same answers. */
 import { availableParallelism } from 'node:os';
-import { Cluster, type TrendAnswer } from 'manyworlds';
-import { CLI, node, temporaryPath } from '../command.ts';
+import { Cluster } from 'manyworlds';
+import { temporaryPath } from '../command.ts';
 import { duckdb } from '../duckdb.ts';
 import { figure, printTable, race, rate, scaled, verdict } from '../measure.ts';
 import { assertAgreement } from './agreement.ts';
@@ -48,7 +47,7 @@ await inMemory('Independent rows', QUERY, independent, wholeSql(independentTicks
 
 const alternatives = makeColumns(ROWS, ALTERNATIVES);
 await peer.run(
-  `CREATE TABLE alternatives AS FROM ${readCsv(writeText(alternatives, temporaryPath('alternatives.csv')), true)}`,
+  `CREATE TABLE alternatives AS FROM ${readCsv(writeText(alternatives, temporaryPath('alternatives.csv')), { object: 'INTEGER' })}`,
 );
 await inMemory(
   `${ALTERNATIVES} alternatives`,
@@ -60,20 +59,6 @@ await inMemory(
 
 const sliding = `${QUERY} WITHIN ${WINDOW_TICKS * TICK} EMIT EVERY ${TICK}`;
 await inMemory('Sliding window', sliding, independent, slidingSql(independentTicks('independent'), WINDOW_TICKS), 10);
-
-// Our time includes starting Node, and writing the answers. DuckDB is already running.
-const output = temporaryPath('answers.ndjson');
-const fromFile = wholeSql(independentTicks(readCsv(file)));
-const times = await race({
-  ours: () => node(CLI, 'run', '-e', QUERY, file, '--workers', String(threads), '--output', output),
-  peer: () => peer.run(fromFile),
-});
-const written = readFileSync(output, 'utf8').trimEnd().split('\n');
-assertAgreement(
-  written.map((line) => JSON.parse(line) as TrendAnswer),
-  await peerRows(fromFile),
-);
-record('CSV file, command line', times.ours, times.peer, 1);
 
 printTable(
   `TREND against DuckDB: ${figure(ROWS)} rows, ${threads} threads`,

@@ -20,16 +20,15 @@ export const SETUP = [
   ),
 ].join(';');
 
-export function readCsv(path: string, hasObjects = false): string {
+/** `others` has the types of further columns, and those that differ. */
+export function readCsv(path: string, others: Record<string, string> = {}): string {
   const types = {
     time: 'INTEGER',
     ...Object.fromEntries(DIMENSIONS.map((name) => [name, `${name}_type`])),
     value: 'DOUBLE',
     prob: 'DOUBLE',
   };
-  const columns = Object.entries({ ...types, ...(hasObjects ? { object: 'INTEGER' } : {}) }).map(
-    ([name, type]) => `'${name}': '${type}'`,
-  );
+  const columns = Object.entries({ ...types, ...others }).map(([name, type]) => `'${name}': '${type}'`);
   return `read_csv('${path}', header = true, auto_detect = false, columns = {${columns.join(', ')}})`;
 }
 

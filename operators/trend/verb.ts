@@ -4,6 +4,7 @@
  */
 import { lengthOf } from '../../protocol/time/durations.ts';
 import { plural } from '../../protocol/errors.ts';
+import { giveBackNumbers } from '../../protocol/input/spare-numbers.ts';
 import { textOf, type Expression } from '../../protocol/syntax/tree.ts';
 import { probabilitiesOf, type Batch } from '../front/batch.ts';
 import type { Measure, Scope } from '../front/scope.ts';
@@ -36,6 +37,8 @@ function trendOperator(syntax: TrendSyntax, scope: Scope): Operator<TrendPart> {
   const selection = new Selection(syntax, series);
   const splitter = series.splitterFor(selection.cuboids);
   const keepsRows = selection.needsRows || scope.settings.keepRows === true;
+  // Parts are copies. A batch that needs no ordering is split once, whereas a held one may be shared with `current()`.
+  const isLastToUse = every === undefined && !scope.hasAlternatives;
   const design: Design = {
     model: series.model,
     windows: series.windows,
@@ -50,17 +53,14 @@ function trendOperator(syntax: TrendSyntax, scope: Scope): Operator<TrendPart> {
     repeats: every && { every: lengthOf(every), within: syntax.within ? lengthOf(syntax.within) : Infinity },
     explanation: explain(syntax, selection.cuboids.length, series.isDoubtful, keepsRows),
     layout: { groups: { cell: grouping.dimensions.map(({ name }) => name) } },
-    split: (batch, owners) =>
-      splitter.split(
-        {
-          readings: readingsOf(batch, measure),
-          objects: batch.objects,
-          keys: keys.map((key) => key.of(batch)),
-          isSorted: batch.isUnsorted !== true,
-        },
-        owners,
-        keepsRows,
-      ),
+    split(batch, owners) {
+      const readings = readingsOf(batch, measure);
+      const { objects, isUnsorted } = batch;
+      const rows = { readings, objects, keys: keys.map((key) => key.of(batch)), isSorted: isUnsorted !== true };
+      const parts = splitter.split(rows, owners, keepsRows);
+      if (isLastToUse) for (const column of Object.values(readings)) giveBackNumbers(column);
+      return parts;
+    },
     createState: (snapshots) => new TrendState(design, snapshots as TrendSnapshot[]),
     merge: (chunks) => selection.merger.merge(chunks as TrendChunk[]),
     drill(request) {

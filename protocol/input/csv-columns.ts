@@ -1,6 +1,7 @@
 /** The columns that are filled in while delimited text is scanned. A row that is read again overwrites its first try. */
 import { withRoom, type Codes } from '../columns.ts';
 import { SpanTable } from './span-table.ts';
+import { roomForNumbers } from './spare-numbers.ts';
 
 export type FieldColumn = NumberColumn | TextColumn;
 
@@ -18,7 +19,7 @@ export class NumberColumn {
   }
 
   makeRoom(rows: number): void {
-    this.values = withRoom(this.values, rows);
+    this.values = this.values.length === 0 ? roomForNumbers(rows) : withRoom(this.values, rows);
   }
 }
 

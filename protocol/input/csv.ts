@@ -20,6 +20,7 @@ import {
   type Wanted,
 } from './rows.ts';
 import { SpanTable } from './span-table.ts';
+import { lendNumbers } from './spare-numbers.ts';
 import { NOT_UTF8, dateFromValue, numberFromValue, settle, typed, type Read } from './values.ts';
 
 type CsvInput = { readonly format: 'csv'; readonly dialect: Dialect; readonly bytes: Uint8Array };
@@ -189,7 +190,7 @@ class CsvRows implements Rows {
     quick: (start: number, end: number) => number,
     careful: (text: string) => Read,
   ): Float64Array {
-    const into = values.subarray(0, this.length);
+    const into = lendNumbers(values, this.length);
     if (places.length === 0) return into;
     const bytes = this.#bytes;
     const spans = new SpanTable(bytes);

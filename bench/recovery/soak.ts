@@ -14,6 +14,8 @@ import { WORKLOADS } from './workloads.ts';
 const MILLISECONDS = 60_000 * Number(process.env.SOAK_MINUTES ?? 20);
 const SAMPLES = 10;
 const BATCH_MS = 500;
+/** It sends one stretch of the stream in this many, so that the windows are full by the first figure. */
+const STRIDE = 8;
 
 /** Has every thread of a process note its resident memory, and then what a full collection leaves. */
 function probed(name: string): string[] {
@@ -43,7 +45,7 @@ const start = performance.now();
 for (let batch = 0; performance.now() - start < 1.02 * MILLISECONDS + 5000; batch++) {
   for (const { child, header, linesOf, path, weight } of pipes) {
     const rows = BATCH_MS / weight;
-    const text = linesOf(batch * rows, rows);
+    const text = linesOf(STRIDE * batch * rows, rows);
     child.stdin.write(text);
     await server.ask('POST', path, header + text);
   }

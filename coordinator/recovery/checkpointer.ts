@@ -83,7 +83,8 @@ export class Checkpointer {
     await run.atRest(async () => {
       const held = outbox.isHeld ? outbox.contents(MOST_HELD_BYTES) : [];
       const state = held && (await run.save(isFinished));
-      if (!state) return;
+      // A run may be lost just as its snapshots arrive, and its successor has then chosen where to start.
+      if (!state || !run.isReady) return;
       const { schema, pace, fence } = this.latest as Checkpoint;
       const checkpoint = (this.latest = { schema, pace, fence, run: state, held, isFinished });
       const cost = run.snapshotMilliseconds + (this.#folder ? sizeOf([state.keyGroups, held]) / SAVED_BYTES_A_MS : 0);

@@ -1,0 +1,20 @@
+import { expect, test } from 'vitest';
+import { Outbox } from '../../coordinator/outbox.ts';
+import { Checkpointer } from '../../coordinator/recovery/checkpointer.ts';
+
+// The next run starts from the checkpoint that stood at the loss, and the reader has to go back to the same one.
+test.each([true, false])('snapshots count only if their run is still there when they arrive: %s', async (isReady) => {
+  const checkpointer = new Checkpointer(new Outbox(), { count: 0 }, undefined);
+  checkpointer.reset({ schema: { columns: [], isOpen: false }, pace: 'live' });
+  const run = {
+    isReady: true,
+    snapshotMilliseconds: 0,
+    atRest: (work) => work(),
+    async save() {
+      run.isReady = isReady;
+      return { position: 7, keyGroups: [] };
+    },
+  };
+  await checkpointer.take(run, false);
+  expect(checkpointer.latest.run?.position).toBe(isReady ? 7 : undefined);
+});

@@ -88,8 +88,10 @@ function parse(args: string[]): { values: Partial<Record<string, unknown>>; posi
 const numberFrom = (text: unknown): unknown =>
   typeof text === 'string' && text.trim() && Number.isFinite(+text) ? +text : text;
 
+const DATA_FILE = /\.(csv|tsv|(nd)?json|jsonl|arrows?|parquet|trig|nq|gz)$/i;
+
 function queryIn(path: string | undefined, name: string): string {
-  if (path === undefined || /\.(csv|tsv|(nd)?json|jsonl|arrows?|parquet|trig|nq|gz)$/i.test(path))
+  if (path === undefined)
     throw new UsageError(`Give a query: manyworlds ${name} QUERY_FILE INPUT, or manyworlds ${name} -e 'TEXT' INPUT.`);
   try {
     return new TextDecoder().decode(readFileSync(path));
@@ -162,7 +164,9 @@ export function commandFrom(args: string[]): Command {
   if (values.format !== undefined && !format)
     throw new UsageError(`--format must be ${FORMATS.join(' or ')}, not ${quoted(values.format)}.`);
   const queryFile = values.execute === undefined ? rest.shift() : undefined;
-  const text = (values.execute as string | undefined) ?? queryIn(queryFile, name);
+  // With no input named and none piped, such a file was meant as the input.
+  const isDataAlone = rest.length === 0 && DATA_FILE.test(queryFile ?? '') && process.stdin.isTTY;
+  const text = (values.execute as string | undefined) ?? queryIn(isDataAlone ? undefined : queryFile, name);
   if (rest.length > 1 && rest.includes('-')) throw new UsageError('Read either files or standard input, not both.');
   if (options.subscribe !== undefined && rest.length > 0)
     throw new UsageError('Read either files or a subject, not both.');

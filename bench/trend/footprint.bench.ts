@@ -9,7 +9,11 @@ import { QUERY, makeColumns, writeText } from './workload.ts';
 const ROWS = scaled(5_000_000);
 
 function peakAt(rows: number): number {
-  const file = writeText(makeColumns(rows), temporaryPath('footprint.csv'));
+  // Another process makes the file. On Linux a child's peak starts at its parent's size, so this one has to stay small.
+  const file = temporaryPath('footprint.csv');
+  const write = `const { makeColumns, writeText } = await import(${JSON.stringify(import.meta.resolve('./workload.ts'))});
+    writeText(makeColumns(${rows}), ${JSON.stringify(file)});`;
+  node('--import', 'tsx', '--input-type=module', '-e', write);
   return median(
     Array.from({ length: Math.min(3, ROUNDS) }, () => peakMegabytes('run', '-e', QUERY, file, '--workers', '2')),
   );

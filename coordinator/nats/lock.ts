@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Kvm, type KV } from '@nats-io/kv';
 import { ManyworldsError, UsageError, errorFrom } from '../../protocol/errors.ts';
-import { Turns } from '../server/turns.ts';
+import { Turns } from '../turns.ts';
 import type { Broker } from './broker.ts';
 import { LEASE_RENEWALS, RENEW_MS, SELF, newId } from './leases.ts';
 import { hasCode, type Link } from './link.ts';

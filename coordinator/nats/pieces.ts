@@ -1,5 +1,6 @@
 /** Bytes of any length, as messages that each fit the broker's cap. */
 import { headers, type MsgHdrs } from '@nats-io/transport-node';
+import { lengthOf } from '../sources/pieces.ts';
 import type { Link } from './link.ts';
 
 const HEADER_ROOM = 1024;
@@ -38,7 +39,7 @@ function joinShort(stretches: readonly Uint8Array[]): Uint8Array[] {
 
 export function piecesOf(stretches: readonly Uint8Array[], link: Link, labels: Labels): Piece[] {
   const most = Math.min(roomIn(link), PIECE_BYTES);
-  const size = stretches.reduce((sum, { length }) => sum + length, 0);
+  const size = lengthOf(stretches);
   const pieces: Piece[] = [];
   let offset = 0;
   for (const bytes of joinShort(stretches)) {

@@ -3,7 +3,7 @@ import { eventFrom, storedFrom, type Stored } from '../recovery/file-shelf.ts';
 import { frameAt, frameFrom } from '../recovery/frames.ts';
 import { MemoryShelf } from '../recovery/journal.ts';
 import type { Event } from '../recovery/tape.ts';
-import { Turns } from '../server/turns.ts';
+import { Turns } from '../turns.ts';
 import type { Broker } from './broker.ts';
 import type { Link } from './link.ts';
 import type { Lock } from './lock.ts';

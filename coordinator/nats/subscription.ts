@@ -1,8 +1,8 @@
 import type { JsMsg } from '@nats-io/jetstream';
 import { DataError, ManyworldsError, plural, quoted } from '../../protocol/errors.ts';
 import type { Execution } from '../execution.ts';
-import { MOST_BODY_BYTES, rdfBatches, rowBatches } from '../server/batches.ts';
-import { lengthOf } from '../server/log.ts';
+import { excessOf, rdfBatches, rowBatches } from '../sources/body.ts';
+import { lengthOf } from '../sources/pieces.ts';
 import type { Delivery, Keeper } from '../sources/delivery.ts';
 import type { Opened } from '../sources/source.ts';
 import { STREAM_HEADER, bodiesOf, type Body } from './bodies.ts';
@@ -156,6 +156,8 @@ async function cut(
   execution: Execution,
 ): Promise<Delivery[]> {
   const { sparql, options } = execution;
+  const excess = excessOf(pieces);
+  if (excess) throw new DataError(`${name}: ${excess}`);
   if (!sparql) return rowBatches(pieces, execution, options, name);
   const { streams } = sparql;
   const iri = messages[0].headers?.get(STREAM_HEADER) || (streams.length === 1 ? streams[0] : '');
@@ -163,5 +165,5 @@ async function cut(
     throw new DataError(
       `${name}: its header ${STREAM_HEADER} must be one of ${streams.join(', ')}, not ${quoted(iri)}.`,
     );
-  return rdfBatches(pieces, { streams, stream: streams.indexOf(iri), number: offset / MOST_BODY_BYTES }, options, name);
+  return rdfBatches(pieces, { streams, stream: streams.indexOf(iri), offset }, options, name);
 }

@@ -11,7 +11,7 @@ import { Log } from './log.ts';
 import { Refusal } from './refusal.ts';
 import { StandingQuery } from './standing-query.ts';
 import { Stream } from './stream.ts';
-import { Turns } from './turns.ts';
+import { Turns } from '../turns.ts';
 
 const MOST_QUERIES = 100;
 const NAME = /^\w[\w.-]{0,63}$/;

@@ -3,7 +3,7 @@ import { createHash, timingSafeEqual } from 'node:crypto';
 import type { IncomingMessage } from 'node:http';
 import { isIPv4 } from 'node:net';
 import { grouped, quoted } from '../../protocol/errors.ts';
-import type { Pieces } from './log.ts';
+import type { Pieces } from '../sources/pieces.ts';
 import { Refusal } from './refusal.ts';
 
 const MOST_WAITING_BYTES = 256 << 20;

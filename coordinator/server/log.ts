@@ -5,12 +5,8 @@ import { crc32 } from 'node:zlib';
 import type { Table } from '../../protocol/columns.ts';
 import { DataError, ManyworldsError, errorFrom } from '../../protocol/errors.ts';
 import { frameAt, frameFrom } from '../recovery/frames.ts';
-import { Turns } from './turns.ts';
-
-/** Bytes, in the pieces that they came in. */
-export type Pieces = readonly Uint8Array[];
-
-export const lengthOf = (pieces: Pieces): number => pieces.reduce((sum, { length }) => sum + length, 0);
+import { Turns } from '../turns.ts';
+import { lengthOf, type Pieces } from '../sources/pieces.ts';
 
 export const checksumOf = (pieces: Pieces): number =>
   pieces.reduce((sum, piece) => (piece.length > 0 ? crc32(piece, sum) : sum), 0);

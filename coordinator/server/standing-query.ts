@@ -8,13 +8,14 @@ import type { Execution } from '../execution.ts';
 import type { QueryStats } from '../ledger.ts';
 import { latenessFrom, settingsFrom, type QueryOptions } from '../options.ts';
 import { Query } from '../query.ts';
+import { MOST_BODY_BYTES, rdfBatches, rowBatches } from '../sources/body.ts';
 import type { Delivery, Keeper } from '../sources/delivery.ts';
+import type { Pieces } from '../sources/pieces.ts';
 import { AnswerStore } from './answer-store.ts';
-import { rdfBatches, rowBatches } from './batches.ts';
 import { engineOptions, millisecondsAhead, type Definition, type Provisions } from './definition.ts';
-import { Log, type Pieces } from './log.ts';
+import { Log } from './log.ts';
 import type { Stream } from './stream.ts';
-import { Turns } from './turns.ts';
+import { Turns } from '../turns.ts';
 
 const MOST_EXAMPLES = 10;
 const STEP_SECONDS = 30;
@@ -231,7 +232,7 @@ export class StandingQuery {
     const statement = this.#statement as Statement;
     const { options } = this.definition;
     return statement.sparql
-      ? rdfBatches(body, { streams: statement.sparql.streams, stream, number }, options)
+      ? rdfBatches(body, { streams: statement.sparql.streams, stream, offset: number * MOST_BODY_BYTES }, options)
       : rowBatches(body, statement, options);
   }
 

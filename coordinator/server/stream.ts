@@ -2,11 +2,12 @@ import { rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { errorFrom, quoted } from '../../protocol/errors.ts';
 import type { Delivery } from '../sources/delivery.ts';
-import { checkUnpackedSize } from './batches.ts';
-import { Log, checksumOf, lengthOf, type Entry, type Pieces } from './log.ts';
+import { excessOf } from '../sources/body.ts';
+import { lengthOf, type Pieces } from '../sources/pieces.ts';
+import { Log, checksumOf, type Entry } from './log.ts';
 import { Refusal } from './refusal.ts';
 import type { Report, StandingQuery } from './standing-query.ts';
-import { Turns } from './turns.ts';
+import { Turns } from '../turns.ts';
 
 export const KEPT_KEYS = 100_000;
 const FILE_BYTES = 16 << 20;
@@ -105,7 +106,8 @@ export class Stream {
   }
 
   async #add(body: Pieces, checksum: number, key: string): Promise<Receipt> {
-    checkUnpackedSize(body);
+    const excess = excessOf(body);
+    if (excess) throw new Refusal(413, excess);
     const [taker, batches] = await this.#firstTaker(body);
     if (this.#isRemoved) throw this.#gone();
     const entry = await this.log.append({ key, arrival: Date.now() }, body, checksum);

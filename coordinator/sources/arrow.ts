@@ -3,35 +3,13 @@ import { DataError } from '../../protocol/errors.ts';
 import type { ArrowInput } from '../../protocol/input/arrow.ts';
 import { undecodable } from '../../protocol/input/packed.ts';
 import { Parcel } from '../../workers/parcel.ts';
+import { DICTIONARY, PREFIX_BYTES, SCHEMA, headerFrom } from './arrow-header.ts';
 import type { Delivery, Demand, Origin } from './delivery.ts';
 import { openingOf } from './opening.ts';
 import type { Unsent } from './unsent.ts';
 
 const FILE_MAGIC_BYTES = 8;
-const PREFIX_BYTES = 8;
 const MAX_MESSAGE_BYTES = 1 << 30;
-const [SCHEMA, DICTIONARY] = [1, 2];
-
-/** Where a field of a FlatBuffers table lies, if the table has it. */
-function fieldAt(bytes: Buffer, table: number, field: number): number | undefined {
-  const fields = table - bytes.readInt32LE(table);
-  const offset = 4 + 2 * field < bytes.readUInt16LE(fields) ? bytes.readUInt16LE(fields + 4 + 2 * field) : 0;
-  return offset === 0 ? undefined : table + offset;
-}
-
-/** Reads Arrow's `Message`, and for a dictionary its `DictionaryBatch`. */
-function describe(header: Buffer): { type: number; bodyLength: number; id: number; isDelta: boolean } {
-  const long = (at: number | undefined): number => (at === undefined ? 0 : Number(header.readBigInt64LE(at)));
-  const message = header.readUInt32LE(0);
-  const type = header[fieldAt(header, message, 1) ?? NaN];
-  const pointer = fieldAt(header, message, 2) ?? NaN;
-  const content = pointer + header.readUInt32LE(pointer);
-  const [id, isDelta] =
-    type === DICTIONARY
-      ? [long(fieldAt(header, content, 0)), header[fieldAt(header, content, 2) ?? NaN] === 1]
-      : [0, false];
-  return { type, bodyLength: long(fieldAt(header, message, 3)), id, isDelta };
-}
 
 export async function* deliverArrow(unsent: Unsent, name: string, demand: Demand): AsyncGenerator<Delivery> {
   const need = async (count: number): Promise<Buffer> => {
@@ -58,9 +36,9 @@ export async function* deliverArrow(unsent: Unsent, name: string, demand: Demand
     }
     const header = (await need(PREFIX_BYTES + headerLength)).subarray(PREFIX_BYTES, PREFIX_BYTES + headerLength);
     const { type, bodyLength, id, isDelta } = await Promise.resolve(header)
-      .then(describe)
+      .then(headerFrom)
       .catch((error: unknown) => Promise.reject(undecodable(name, error)));
-    const size = PREFIX_BYTES + headerLength + Math.max(0, bodyLength);
+    const size = PREFIX_BYTES + headerLength + bodyLength;
     await need(size);
     const bytes = unsent.take(size);
     if (type === SCHEMA) preamble = [{ id: NaN, bytes }];

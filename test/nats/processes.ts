@@ -29,9 +29,14 @@ export class Site {
   /** A broker, and this many nodes of one thread each. */
   static async start(nodes, brokerArguments = ['-js']) {
     const site = new Site();
-    await site.startBroker(brokerArguments);
-    await Promise.all(Array.from({ length: nodes }, () => site.addNode()));
-    return site;
+    try {
+      await site.startBroker(brokerArguments);
+      await Promise.all(Array.from({ length: nodes }, () => site.addNode()));
+      return site;
+    } catch (error) {
+      await site.stop();
+      throw error;
+    }
   }
 
   get url() {

@@ -1,16 +1,15 @@
-/** Cuts a request's body into a query's batches. The same body always makes the same ones, which recovery relies on. */
+/** Cuts the body of a request or a message into a query's batches. The same body always makes the same ones, which recovery relies on. */
 import type { Statement } from '../../operators/plan.ts';
 import { DataError, ValueError, grouped } from '../../protocol/errors.ts';
 import { isPacked, unpacked } from '../../protocol/input/packed.ts';
 import { Zone } from '../../protocol/time/zone.ts';
 import { Parcel } from '../../workers/parcel.ts';
 import type { QueryOptions } from '../options.ts';
-import type { ByteReader } from '../sources/byte-readers.ts';
-import { deliverBytes } from '../sources/bytes.ts';
-import type { Delivery, Demand, Origin } from '../sources/delivery.ts';
+import type { ByteReader } from './byte-readers.ts';
+import { deliverBytes } from './bytes.ts';
+import type { Delivery, Demand, Origin } from './delivery.ts';
 import { arrowSizeOf } from './arrow-size.ts';
-import { lengthOf, type Pieces } from './log.ts';
-import { Refusal } from './refusal.ts';
+import { lengthOf, type Pieces } from './pieces.ts';
 
 export const MOST_BODY_BYTES = 64 << 20;
 const MOST_REPEATED_BYTES = 256 << 20;
@@ -18,19 +17,14 @@ const RDF_BATCH_BYTES = 256 << 10;
 const NAME = 'body';
 const NEVER = new AbortController().signal;
 
-/** For bodies that arrive. One that is in a log already has to count, whatever the limits were then. */
-export function checkUnpackedSize(body: Pieces): void {
+/** Why a body that has just arrived is too large, if it is. One that is in a log already has to count, whatever the limits were then. */
+export function excessOf(body: Pieces): string | undefined {
   const { bytes, repeatedBytes } = arrowSizeOf(body);
   if (bytes > MOST_BODY_BYTES)
-    throw new Refusal(
-      413,
-      `Unpacked, this Arrow has more than ${grouped(MOST_BODY_BYTES)} bytes or values. Send it in parts.`,
-    );
-  if (repeatedBytes > MOST_REPEATED_BYTES)
-    throw new Refusal(
-      413,
-      'This Arrow has too many record batches for the size of its dictionaries. Send fewer, larger ones.',
-    );
+    return `Unpacked, this Arrow has more than ${grouped(MOST_BODY_BYTES)} bytes or values. Send it in parts.`;
+  return repeatedBytes > MOST_REPEATED_BYTES
+    ? 'This Arrow has too many record batches for the size of its dictionaries. Send fewer, larger ones.'
+    : undefined;
 }
 
 function readerOf(pieces: Pieces): ByteReader {
@@ -66,10 +60,10 @@ export async function rowBatches(
   return batches;
 }
 
-/** `stream` is a place in `streams`. The body's `number` keeps its unlabelled blank nodes apart from those of others. */
+/** `stream` is a place in `streams`. An `offset` past all earlier bodies keeps its unlabelled blank nodes apart from theirs. */
 export async function rdfBatches(
   body: Pieces,
-  { streams, stream, number }: { streams: readonly string[]; stream: number; number: number },
+  { streams, stream, offset }: { streams: readonly string[]; stream: number; offset: number },
   { timezone = 'UTC' }: QueryOptions,
   name = NAME,
 ): Promise<Delivery[]> {
@@ -92,7 +86,7 @@ export async function rdfBatches(
       if (units.length === 0) continue;
       const input = trigInput(
         streams,
-        units.map((unit) => [stream, { ...unit, offset: number * MOST_BODY_BYTES + (unit.offset ?? 0) }]),
+        units.map((unit) => [stream, { ...unit, offset: offset + (unit.offset ?? 0) }]),
       );
       batches.push({ parcel: Parcel.inPlace(input, [input.bytes.buffer]), origin, bytes: input.bytes.length, sample });
     }

@@ -1,9 +1,7 @@
 /** A few bytes of Arrow can stand for any number of rows. Its headers say how many, so a body is weighed before it is unpacked. */
 import { countUpTo } from '../../operators/front/span.ts';
-import { lengthOf, type Pieces } from './log.ts';
-
-const PREFIX_BYTES = 8;
-const [SCHEMA, DICTIONARY] = [1, 2];
+import { DICTIONARY, PREFIX_BYTES, SCHEMA, headerFrom, longAt, type Fields } from './arrow-header.ts';
+import { lengthOf, type Pieces } from './pieces.ts';
 
 export interface ArrowSize {
   /** Without compression, and at least one for each value. */
@@ -26,48 +24,6 @@ function readerOf(pieces: Pieces): Reader {
     return Buffer.concat(parts);
   };
 }
-
-/** A table of FlatBuffers, whose fields are numbered as in Arrow's Message.fbs. */
-class Fields {
-  readonly #bytes: Buffer;
-  readonly #start: number;
-
-  constructor(bytes: Buffer, pointer: number) {
-    this.#bytes = bytes;
-    this.#start = pointer + bytes.readUInt32LE(pointer);
-  }
-
-  placeOf(field: number): number {
-    const index = this.#start - this.#bytes.readInt32LE(this.#start);
-    const offset = 4 + 2 * field < this.#bytes.readUInt16LE(index) && this.#bytes.readUInt16LE(index + 4 + 2 * field);
-    return offset ? this.#start + offset : 0;
-  }
-
-  byte(field: number): number {
-    return this.placeOf(field) && this.#bytes[this.placeOf(field)];
-  }
-
-  long(field: number): number {
-    return this.placeOf(field) && longAt(this.#bytes, this.placeOf(field));
-  }
-
-  table(field: number): Fields {
-    return new Fields(this.#bytes, this.placeOf(field));
-  }
-
-  /** A vector of structs of two longs. */
-  pairs(field: number): number[][] {
-    const pointer = this.placeOf(field);
-    if (!pointer) return [];
-    const start = pointer + this.#bytes.readUInt32LE(pointer) + 4;
-    const end = start + 16 * this.#bytes.readUInt32LE(start - 4);
-    const pairs = [];
-    for (let at = start; at < end; at += 16) pairs.push([longAt(this.#bytes, at), longAt(this.#bytes, at + 8)]);
-    return pairs;
-  }
-}
-
-const longAt = (bytes: Buffer, at: number): number => Math.max(0, Number(bytes.readBigInt64LE(at)));
 
 /** A compressed buffer starts with its full length. */
 function sizeOfBatch(batch: Fields, read: Reader, body: number): number {
@@ -96,20 +52,19 @@ export function arrowSizeOf(body: Pieces): ArrowSize {
       const header = read(at + PREFIX_BYTES, length);
       at += PREFIX_BYTES + length;
       if (length === 0) continue;
-      const message = new Fields(header, 0);
-      const [type, content] = [message.byte(1), message.table(2)];
+      const { type, bodyLength, id, isDelta, batch } = headerFrom(header);
       if (type === SCHEMA) {
         schemaBytes = length;
         dictionaries.clear();
       } else if (type === DICTIONARY) {
-        const [id, isDelta, bytes] = [content.long(0), content.byte(2), sizeOfBatch(content.table(1), read, at)];
+        const bytes = sizeOfBatch(batch(), read, at);
         dictionaries.set(id, length + bytes + (isDelta ? (dictionaries.get(id) ?? 0) : 0));
         size.bytes += bytes;
       } else {
-        size.bytes += sizeOfBatch(content, read, at);
+        size.bytes += sizeOfBatch(batch(), read, at);
         size.repeatedBytes += [...dictionaries.values()].reduce((sum, bytes) => sum + bytes, schemaBytes);
       }
-      at += message.long(3);
+      at += bodyLength;
     }
   } catch (error) {
     if (!(error instanceof RangeError)) throw error;

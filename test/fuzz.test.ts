@@ -2,7 +2,7 @@
 import { tableFromArrays, tableToIPC } from '@uwdata/flechette';
 import { expect, test } from 'vitest';
 import { frameAt, frameFrom } from '../coordinator/recovery/frames.ts';
-import { arrowSizeOf } from '../coordinator/server/arrow-size.ts';
+import { arrowSizeOf } from '../coordinator/sources/arrow-size.ts';
 import { readNetwork } from '../operators/bayes/networks.ts';
 import { parseQuery } from '../operators/plan.ts';
 import { ManyworldsError } from '../protocol/errors.ts';

@@ -109,14 +109,20 @@ function lowered(codes: Int32Array, by: number): Int32Array {
   return codes;
 }
 
-/** The same column with `change` applied to each value. Values that become equal share a code. */
-export function mapCoded({ codes, values }: Coded, change: (value: Value) => Value): Coded {
+/** For codes whose values may repeat: equal ones come to share a code. */
+export function distinctCoded(codes: Codes, values: readonly Value[]): Coded {
   const dictionary = new Dictionary();
-  const recoded = dictionary.codesOf(values.map(change));
+  const recoded = dictionary.codesOf(values);
   return {
     codes: dictionary.values.length === values.length ? codes : takeCodes(recoded, codes),
     values: dictionary.values,
   };
+}
+
+/** The column with `change` applied to each value, or the column itself if that changes none. */
+export function mapCoded(column: Coded, change: (value: Value) => Value): Coded {
+  const values = column.values.map(change);
+  return values.every((value, code) => value === column.values[code]) ? column : distinctCoded(column.codes, values);
 }
 
 /** The same column without the values that no row holds. */

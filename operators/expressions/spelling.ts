@@ -42,8 +42,7 @@ export function respelledValue(value: Value, zone: Zone): Value {
 
 /** The column itself, if it has no other spellings. */
 export function inStandardSpelling(column: Coded, zone: Zone): Coded {
-  const respell = (value: Value): Value => respelledValue(value, zone);
-  return column.values.every((value) => respell(value) === value) ? column : mapCoded(column, respell);
+  return mapCoded(column, (value) => respelledValue(value, zone));
 }
 
 /** Below 0 if `a` comes first: by their numbers if both spell one, and otherwise as text. */

@@ -4,6 +4,7 @@ import {
   codedFromNumbers,
   compactCoded,
   isNumberArray,
+  distinctCoded,
   mapCoded,
   takeCodes,
   takeNumbers,
@@ -102,7 +103,12 @@ export class ColumnRows implements Rows {
   values(name: string): Coded {
     const column = this.#columnNamed(name);
     const coded = this.#coded(name, column);
-    return coded === column ? mapCoded(coded, (value) => (value === '' ? null : value)) : coded;
+    return coded === column
+      ? distinctCoded(
+          coded.codes,
+          coded.values.map((value) => (value === '' ? null : value)),
+        )
+      : coded;
   }
 
   row(index: number, typing?: Typing): Row {

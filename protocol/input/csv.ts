@@ -1,5 +1,5 @@
 import { isUtf8 } from 'node:buffer';
-import { mapCoded, type Coded, type Value } from '../columns.ts';
+import { distinctCoded, type Coded, type Value } from '../columns.ts';
 import type { Row } from '../records.ts';
 import { IsoReader, numberFromBytes } from './bytes.ts';
 import type { FieldColumn, NumberColumn, TextColumn } from './csv-columns.ts';
@@ -111,7 +111,7 @@ class CsvRows implements Rows {
       codes.forEach(
         (code, row) => broken.has(code) && reading.report({ row, column, value: values[code], problem: NOT_UTF8 }),
       );
-    return mayRepeat ? mapCoded({ codes, values }, (value) => value) : { codes, values };
+    return mayRepeat ? distinctCoded(codes, values) : { codes, values };
   }
 
   row(index: number, typing?: Typing): Row {

@@ -124,9 +124,7 @@ export class Driver {
     if (isPausing)
       query.notify(`Paused after ${plural(ledger.stats.rows, 'row')}. The same command goes on from there${more}.`);
     else if (ledger.stats.rows === 0) query.notify('The input has no rows.');
-    const remarks = query.planFor((checkpointer.latest as Checkpoint).schema).operator.conclude?.(run.tallies);
-    for (const remark of isPausing ? [] : (remarks ?? [])) query.notify(remark);
-    return ledger.close(remarks ? {} : run.tallies);
+    return ledger.close(run.tallies, isPausing);
   }
 
   /** Rethrows what another run would not cure. */

@@ -159,15 +159,13 @@ export class Ledger {
   }
 
   /** Says what was left out. Gives an error if late rows were lost. */
-  close(tallies: Readonly<Record<string, number>>): Error | undefined {
+  close(tallies: Readonly<Record<string, number>>, isPausing: boolean): Error | undefined {
     const { unreadable, late } = this.stats;
     for (const [what, count] of this.#missing)
       this.#audience.notify(`Skipped ${plural(count, 'row')} where ${what} is missing.`);
     if (unreadable > 0)
       this.#audience.notify(`Skipped ${plural(unreadable, 'unreadable row')}. The first: ${this.#firstUnreadable}`);
-    for (const [name, count] of Object.entries(tallies)) {
-      if (count > 0) this.#audience.notify(this.#plan.operator.describeTally?.(name, count) ?? `${name}: ${count}`);
-    }
+    for (const remark of this.#plan.operator.conclude?.(tallies, isPausing) ?? []) this.#audience.notify(remark);
     if (late === 0) return undefined;
     const summary = `The answers leave out ${plural(late, 'late row')}. ${this.#latenessAdvice()} all in`;
     if (this.#options.late === undefined && late > this.#lateBefore)

@@ -53,11 +53,8 @@ export interface Operator<Part extends Table = Table, Chunk extends Answers = An
   /** For `query.drill()`: the same operator, but that its states `peek` at the answer to another question. */
   drill?(request: DrillRequest): Operator<Part>;
 
-  /** The sentence that tells the user of a total from `State.tallies`. */
-  describeTally?(name: string, count: number): string;
-
-  /** In place of `describeTally`, where what the user should hear follows from all the totals together. */
-  conclude?(tallies: Readonly<Record<string, number>>): string[];
+  /** What the user should hear of the totals of `State.tallies`. With `isPausing`, more rows are to come. */
+  conclude?(tallies: Readonly<Record<string, number>>, isPausing: boolean): string[];
 
   /** Given the encoded key groups of a checkpoint, perhaps of an earlier release, moves rows whose group has changed. */
   upgrade?(keyGroups: readonly Uint8Array[]): readonly Uint8Array[];

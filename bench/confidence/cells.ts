@@ -2,7 +2,7 @@
 import { Cluster, type QueryOptions, type TrendAnswer } from '../../dist/coordinator/index.js';
 import { normalFrom, seededRandom } from '../../dist/operators/probability/random.js';
 
-export const TICKS = 20;
+const TICKS = 20;
 
 /** Cell i has a = i mod 100 and b = i div 100. Its trend is normal, with about the spread that its rows' doubt gives it. */
 export function cellsWithTrends(cells: number, rowsACell: number) {

@@ -7,7 +7,7 @@ import { bytesFromTable, tableFromBytes } from '../../protocol/codec.ts';
 import type { Table } from '../../protocol/columns.ts';
 import { UsageError } from '../../protocol/errors.ts';
 
-export const STATE_VERSION = 1;
+const STATE_VERSION = 1;
 export const MAGIC = 'MWST';
 const HEADER = 16;
 

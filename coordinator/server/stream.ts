@@ -9,7 +9,7 @@ import { Refusal } from './refusal.ts';
 import type { Report, StandingQuery } from './standing-query.ts';
 import { Turns } from '../turns.ts';
 
-export const KEPT_KEYS = 100_000;
+const KEPT_KEYS = 100_000;
 const FILE_BYTES = 16 << 20;
 
 export interface Receipt {

@@ -99,7 +99,7 @@ function findObjects(
 }
 
 /** Those rows, which are in rising order, with what is left of each object. */
-export function keepRows(batch: Batch, rows: Int32Array): Batch {
+function keepRows(batch: Batch, rows: Int32Array): Batch {
   if (!batch.objects) return takeRows(batch, rows);
   const starts = new Int32Array(rows.length + 1);
   let count = 0;

@@ -71,8 +71,8 @@ function patternOperator(syntax: PatternSyntax, scope: Scope): Operator<PatternP
     createState: (snapshots) => new PatternState(design, snapshots as PatternRows[]),
     merge: (chunks) => mergeChunks(chunks, fields, scope.typing),
     upgrade: (keyGroups) => respelled(keyGroups, syntax.partition.length, routing, scope.reading.zone),
-    conclude: (tallies) => [
-      ...marker.types.remarksOn(tallies),
+    conclude: (tallies, isPausing) => [
+      ...(isPausing ? [] : marker.types.remarksOn(tallies)),
       ...(tallies.waiting > 0
         ? [`Left out ${plural(tallies.waiting, 'possible answer')} whose window was still open when the input ended.`]
         : []),

@@ -98,6 +98,7 @@ export function operatorOf(setup: Setup, results: Results, scope: Scope): Operat
 
     createState: (snapshots) => new StreamState(setup, schedule, results, snapshots as Snapshot[]),
     merge: (chunks) => chunks.flatMap((chunk) => results.answersOf(chunk)),
-    describeTally: (message, count) => `${plural(count, 'expression error')} in ${message}.`,
+    conclude: (tallies) =>
+      Object.entries(tallies).map(([message, count]) => `${plural(count, 'expression error')} in ${message}.`),
   };
 }

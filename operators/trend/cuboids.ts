@@ -1,8 +1,8 @@
 import { errorAt } from '../../protocol/errors.ts';
 import type { Grouping } from './syntax.ts';
 
-export const MAX_DIMENSIONS = 64;
-export const MAX_CUBE_DIMENSIONS = 10;
+const MAX_DIMENSIONS = 64;
+const MAX_CUBE_DIMENSIONS = 10;
 
 /** One way to group: the positions of the dimensions that it keeps. */
 export interface Cuboid {

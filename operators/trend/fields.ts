@@ -5,6 +5,7 @@ import { spellName } from '../../protocol/syntax/tokens.ts';
 import { nameOf, type Call, type Reference } from '../../protocol/syntax/tree.ts';
 import { Program, type Code, type Names } from '../expressions/code.ts';
 import { Compiler } from '../expressions/compiler.ts';
+import { keyCode } from '../keys/answer-keys.ts';
 import type { Scope } from '../front/scope.ts';
 import type { Atoms } from '../probability/atoms.ts';
 import { METHODS } from '../probability/bracket.ts';
@@ -82,7 +83,7 @@ export class Fields implements Names {
       const fix = `${didYouMean(nameOf(reference), names)}The fields are ${names.join(', ')}. WHERE chooses among the input's rows.`;
       throw errorAt(reference.place, `An answer has no field ${spellName(nameOf(reference))}`, fix);
     }
-    const js = `chunk.keys[${at}].values[chunk.keys[${at}].codes[i]]`;
+    const js = keyCode('chunk.keys', at);
     if (!wanted) return { type: 'object', js };
     return this.compiler.convert({ type: 'text', js: this.compiler.program.call(textFrom, js) }, wanted, reference);
   }

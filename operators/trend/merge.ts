@@ -2,6 +2,7 @@ import type { Coded, Value } from '../../protocol/columns.ts';
 import { fold } from '../../protocol/input/rows.ts';
 import { nameOf } from '../../protocol/syntax/tree.ts';
 import { Program } from '../expressions/code.ts';
+import { keyCode } from '../keys/answer-keys.ts';
 import { compareValues, orderByKeys } from '../keys/key-order.ts';
 import { areTied } from '../ties.ts';
 import type { Timeline } from '../time/timeline.ts';
@@ -66,9 +67,7 @@ export class Merger {
 
     this.#cellMakers = cuboids.map(({ dimensions }) => {
       const program = new Program();
-      const values = dimensions.map(
-        (at) => [grouping.dimensions[at].name, `keys[${at + 1}].values[keys[${at + 1}].codes[i]]`] as const,
-      );
+      const values = dimensions.map((at) => [grouping.dimensions[at].name, keyCode('keys', at + 1)] as const);
       return program.build('keys, i', `return Object.freeze(${program.object(values)});`);
     });
   }

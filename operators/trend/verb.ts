@@ -10,6 +10,7 @@ import { probabilitiesOf, type Batch } from '../front/batch.ts';
 import type { Measure, Scope } from '../front/scope.ts';
 import type { Operator, Verb } from '../operator.ts';
 import { noiseVariance } from '../probability/noise.ts';
+import type { TrendAnswer } from './answer.ts';
 import type { AlertRule } from './alerts.ts';
 import type { TrendChunk } from './chunk.ts';
 import { Drill } from './drill.ts';
@@ -20,7 +21,7 @@ import { Series } from './series.ts';
 import { TrendState, type Design, type TrendSnapshot } from './state.ts';
 import { parseTrend, type TrendSyntax } from './syntax.ts';
 
-export const TREND: Verb = {
+export const TREND: Verb<TrendAnswer> = {
   parse(parser) {
     const syntax = parseTrend(parser);
     return (scope) => trendOperator(syntax, scope);
@@ -77,8 +78,12 @@ function trendOperator(syntax: TrendSyntax, scope: Scope): Operator<TrendPart> {
         merge: (chunks) => drill.merge(chunks),
       };
     },
-    describeTally: (_, count) =>
-      `Left out ${plural(count, 'row')} of a first or last tick that the input covers only in part. PER ${textOf(syntax.per)} PARTIAL keeps them.`,
+    conclude: ({ leftOut }) =>
+      leftOut > 0
+        ? [
+            `Left out ${plural(leftOut, 'row')} of a first or last tick that the input covers only in part. PER ${textOf(syntax.per)} PARTIAL keeps them.`,
+          ]
+        : [],
   };
   return operator;
 }

@@ -45,7 +45,7 @@ export function columnsOf(rows: readonly RowObject[], depth = 0): string[] {
   });
 }
 
-export function fieldOf(row: RowObject, name: string): unknown {
+function fieldOf(row: RowObject, name: string): unknown {
   if (Object.hasOwn(row, name)) return row[name];
   for (let dot = name.indexOf('.'); dot > 0; dot = name.indexOf('.', dot + 1)) {
     const inner = row[name.slice(0, dot)];

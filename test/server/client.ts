@@ -11,7 +11,7 @@ afterAll(() => children.forEach((child) => child.kill('SIGKILL')));
 
 export const newState = () => mkdtempSync(join(folder, 'server-'));
 
-export const jsonLines = (text) =>
+const jsonLines = (text) =>
   text
     .split('\n')
     .filter(Boolean)

@@ -7,6 +7,7 @@ import { withRoom } from '../columns.ts';
 import { endOfValue, parsedJson } from './json-values.ts';
 import { viewOf } from './lanes.ts';
 import { MAX_DEPTH, isRowObject, type RowObject } from './objects.ts';
+import { areSame } from './span-table.ts';
 
 const LINE_FEED = 10;
 /** Past these, the names are data rather than columns, and parsing each line is quicker. */
@@ -141,14 +142,4 @@ function matchLine(bytes: Uint8Array, view: DataView, start: number, first: Json
     tried = 0;
   }
   return 0;
-}
-
-function areSame(view: DataView, a: number, b: number, length: number): boolean {
-  if (length < 4) {
-    for (let at = 0; at < length; at++) if (view.getUint8(a + at) !== view.getUint8(b + at)) return false;
-    return true;
-  }
-  for (let at = 0; at < length - 4; at += 4)
-    if (view.getInt32(a + at, true) !== view.getInt32(b + at, true)) return false;
-  return view.getInt32(a + length - 4, true) === view.getInt32(b + length - 4, true);
 }

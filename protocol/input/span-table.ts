@@ -79,9 +79,15 @@ function hashOf(view: DataView, start: number, end: number): number {
   return hash;
 }
 
-function areSame(view: DataView, a: number, b: number, length: number): boolean {
-  for (let at = 0; at < length; at += 4) if (view.getInt32(a + at, true) !== view.getInt32(b + at, true)) return false;
-  return true;
+/** Whether the stretches of that length at `a` and `b` have the same bytes. */
+export function areSame(view: DataView, a: number, b: number, length: number): boolean {
+  if (length < 4) {
+    for (let at = 0; at < length; at++) if (view.getUint8(a + at) !== view.getUint8(b + at)) return false;
+    return true;
+  }
+  for (let at = 0; at < length - 4; at += 4)
+    if (view.getInt32(a + at, true) !== view.getInt32(b + at, true)) return false;
+  return view.getInt32(a + length - 4, true) === view.getInt32(b + length - 4, true);
 }
 
 /** `capacity` is a power of two. */

@@ -19,11 +19,12 @@ export function node(...args: string[]): string {
   return stdout;
 }
 
-/** The most memory that the command line held, in megabytes. */
+/** The most memory that the command line held, in megabytes. On Linux, `maxRSS` would start at this process's own size. */
 export function peakMegabytes(...args: string[]): number {
-  const report = `import{isMainThread}from'worker_threads';process.on('exit',()=>isMainThread&&console.log(process.resourceUsage().maxRSS))`;
-  return (
-    Number(node('--import', `data:text/javascript,${report}`, CLI, ...args, '--output', temporaryPath('ignored'))) /
-    1024
-  );
+  const report = `import { readFileSync } from 'node:fs';
+    import { isMainThread } from 'node:worker_threads';
+    const peak = () => process.platform === 'linux' ? /VmHWM:\\s*(\\d+)/.exec(readFileSync('/proc/self/status', 'utf8'))[1] : process.resourceUsage().maxRSS;
+    process.on('exit', () => isMainThread && console.log(String(peak())));`;
+  const preload = `data:text/javascript,${encodeURIComponent(report)}`;
+  return Number(node('--import', preload, CLI, ...args, '--output', temporaryPath('ignored'))) / 1024;
 }

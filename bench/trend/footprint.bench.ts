@@ -9,11 +9,7 @@ import { QUERY, makeColumns, writeText } from './workload.ts';
 const ROWS = scaled(5_000_000);
 
 function peakAt(rows: number): number {
-  // Another process makes the file. On Linux a child's peak starts at its parent's size, so this one has to stay small.
-  const file = temporaryPath('footprint.csv');
-  const write = `const { makeColumns, writeText } = await import(${JSON.stringify(import.meta.resolve('./workload.ts'))});
-    writeText(makeColumns(${rows}), ${JSON.stringify(file)});`;
-  node('--import', 'tsx', '--input-type=module', '-e', write);
+  const file = writeText(makeColumns(rows), temporaryPath('footprint.csv'));
   return median(
     Array.from({ length: Math.min(3, ROUNDS) }, () => peakMegabytes('run', '-e', QUERY, file, '--workers', '2')),
   );

@@ -4,7 +4,7 @@ import { UsageError, errorFrom } from '../protocol/errors.ts';
 import type { QueryOptions } from './options.ts';
 import type { Outbox } from './outbox.ts';
 import type { Reader } from './recovery/checkpointer.ts';
-import type { StateFolder } from './recovery/state-folder.ts';
+import type { SavedState } from './recovery/saved-state.ts';
 
 interface Answering {
   readonly options: QueryOptions;
@@ -20,17 +20,17 @@ export class AnswerReader implements Reader {
   #given = 0;
   isTaken = false;
   readonly #query: Answering;
-  readonly #folder: StateFolder | undefined;
+  readonly #store: SavedState | undefined;
 
-  constructor(query: Answering, folder: StateFolder | undefined) {
+  constructor(query: Answering, store: SavedState | undefined) {
     this.#query = query;
-    this.#folder = folder;
+    this.#store = store;
   }
 
   async resume(): Promise<void> {
-    const folder = this.#folder;
-    if (folder?.isUsed)
-      await this.#query.options.sink?.restore(folder.resumed?.reader, folder.resumed?.isFinished ?? false);
+    const store = this.#store;
+    if (store?.isUsed)
+      await this.#query.options.sink?.restore(store.resumed?.reader, store.resumed?.isFinished ?? false);
   }
 
   rewindTo(count: number): void {
@@ -51,7 +51,7 @@ export class AnswerReader implements Reader {
     if (this.isTaken) throw new UsageError('The answers of a query can be read only once.');
     this.isTaken = true;
     const query = this.#query;
-    const isNumbered = this.#folder !== undefined && !query.options.sink;
+    const isNumbered = this.#store !== undefined && !query.options.sink;
     try {
       for (let chunks; (chunks = await query.outbox.take());) {
         const made = query.plan?.operator.merge(chunks) ?? [];
@@ -65,11 +65,11 @@ export class AnswerReader implements Reader {
           yield isNumbered ? answers.map((answer, at) => ({ sequence: before + at + 1, ...answer })) : answers;
       }
     } catch (error) {
-      throw this.#folder?.explain(errorFrom(error)) ?? error;
+      throw this.#store?.explain(errorFrom(error)) ?? error;
     } finally {
       query.end(new UsageError('The query was stopped, because its reader left.'));
       query.outbox.clear();
-      await this.#folder?.close();
+      await this.#store?.close();
     }
   }
 }

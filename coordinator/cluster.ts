@@ -12,7 +12,7 @@ import { checkOptions, type QueryOptions } from './options.ts';
 import { Outages } from './outages.ts';
 import type { Query } from './query.ts';
 import { LateFile } from './recovery/late-file.ts';
-import type { StateFolder } from './recovery/state-folder.ts';
+import type { SavedState } from './recovery/saved-state.ts';
 import { Threads } from './threads.ts';
 
 export interface ClusterOptions {
@@ -42,7 +42,7 @@ export class Cluster {
   readonly #running = new Set<Execution>();
   readonly #outages: Outages | undefined;
   readonly #life = new AbortController();
-  readonly #folders = new Set<StateFolder>();
+  readonly #stores = new Set<SavedState>();
 
   private constructor(transport: Transport, broker?: Broker) {
     this.#transport = transport;
@@ -99,11 +99,11 @@ export class Cluster {
       (subscribe ?? publish) === undefined
         ? undefined
         : await (await import('./nats/subjects.ts')).subjectsOf(this.#brokerFor('A subject'), options);
-    const folder = state === undefined ? undefined : await this.#openState(state, lateFile);
+    const store = state === undefined ? undefined : await this.#openState(state, lateFile);
     const execution = new Execution(
       text,
       statement,
-      { crew: () => this.#liveCrew(), closed: this.#life.signal, folder, lateFile },
+      { crew: () => this.#liveCrew(), closed: this.#life.signal, store, lateFile },
       { ...options, sink: subjects?.publisher ?? options.sink, keeper: subjects?.subscription ?? options.keeper },
     );
     if (!execution.over.aborted) this.#running.add(execution);
@@ -144,7 +144,7 @@ export class Cluster {
     if (!this.#broker) await this.#crew.catch(() => {});
     await this.#transport.close();
     // A save that waits for a broker which has gone is ended by closing that.
-    const saved = Promise.all([...this.#folders].map((folder) => folder.close()));
+    const saved = Promise.all([...this.#stores].map((store) => store.close()));
     await this.#broker?.attempt(() => saved);
     this.#broker?.close();
     await saved;
@@ -164,14 +164,14 @@ export class Cluster {
     throw new UsageError(`${what} needs a broker: give --nats URL, or use Cluster.connect.`);
   }
 
-  async #openState(state: string, lateFile: LateFile | undefined): Promise<StateFolder> {
+  async #openState(state: string, lateFile: LateFile | undefined): Promise<SavedState> {
     const storage = state.startsWith('nats:')
       ? await (await import('./nats/storage.ts')).BrokerStorage.open(this.#brokerFor(state), state)
       : await (await import('./recovery/folder.ts')).Folder.open(state);
-    const folder = new (await import('./recovery/state-folder.ts')).StateFolder(storage, lateFile);
-    for (const earlier of this.#folders) if (earlier.isClosed) this.#folders.delete(earlier);
-    this.#folders.add(folder);
-    return folder;
+    const store = new (await import('./recovery/saved-state.ts')).SavedState(storage, lateFile);
+    for (const earlier of this.#stores) if (earlier.isClosed) this.#stores.delete(earlier);
+    this.#stores.add(store);
+    return store;
   }
 
   async #startCrew(): Promise<Crew> {

@@ -19,7 +19,7 @@ import { Checkpointer } from './recovery/checkpointer.ts';
 import { identityOf } from './recovery/identity.ts';
 import { Journal, MemoryShelf } from './recovery/journal.ts';
 import type { LateFile } from './recovery/late-file.ts';
-import type { StateFolder } from './recovery/state-folder.ts';
+import type { SavedState } from './recovery/saved-state.ts';
 import { wholeInput, type Deliver, type Tape } from './recovery/tape.ts';
 import { OutOfOrder, type Run } from './run.ts';
 import { Paused, type Delivery, type Demand, type Sample } from './sources/delivery.ts';
@@ -31,7 +31,7 @@ const MOST_NOTICES = 1000;
 export interface Home {
   crew(): Promise<Crew>;
   readonly closed: AbortSignal;
-  readonly folder: StateFolder | undefined;
+  readonly store: SavedState | undefined;
   readonly lateFile: LateFile | undefined;
 }
 
@@ -66,7 +66,7 @@ export class Execution implements Demand, Driven {
     this.#home = home;
     this.options = options;
     this.words = statement.words;
-    this.reader = new AnswerReader(this, home.folder);
+    this.reader = new AnswerReader(this, home.store);
     for (const signal of [home.closed, options.signal]) {
       const stop = (): void => this.end(errorFrom(signal?.reason));
       signal?.addEventListener('abort', stop);
@@ -83,8 +83,8 @@ export class Execution implements Demand, Driven {
     return this.#life.signal;
   }
 
-  get folder(): StateFolder | undefined {
-    return this.#home.folder;
+  get store(): SavedState | undefined {
+    return this.#home.store;
   }
 
   /** Whether an earlier process had closed the last windows. */
@@ -148,7 +148,7 @@ export class Execution implements Demand, Driven {
 
   /** Does something with the run once it has all the input so far, and again with the next if that one is lost meanwhile. */
   async withRun<T>(work: (run: Run) => Promise<T>): Promise<T | undefined> {
-    await (this.#home.folder && !this.#starting ? this.#live() : this.#starting);
+    await (this.#home.store && !this.#starting ? this.#live() : this.#starting);
     for (;;) {
       const isReady = (): boolean => this.#driver?.run?.isReady === true && (this.#journal?.isPlayed ?? true);
       await this.outbox.unblocking(() => this.gate.until(() => !this.plan || isReady()));
@@ -170,7 +170,7 @@ export class Execution implements Demand, Driven {
   /** Makes the journal durable. A restart needs a keeper's batches from the first of these, and has had all up to the last. */
   async bookmarks(): Promise<{ first: Table | undefined; last: Table | undefined }> {
     const journal = await this.#live();
-    this.#home.folder?.shelf.sync();
+    this.#home.store?.shelf.sync();
     return { first: journal.bookmarkAt(journal.shelf.start), last: journal.bookmark };
   }
 
@@ -200,7 +200,7 @@ export class Execution implements Demand, Driven {
   /** The first call decides what the reader hears after the answers so far. */
   end(error?: Error): void {
     if (this.over.aborted) return;
-    const reason = error ? revived(this.#home.folder?.explain(error) ?? error) : new UsageError('The query has ended.');
+    const reason = error ? revived(this.#home.store?.explain(error) ?? error) : new UsageError('The query has ended.');
     clearInterval(this.#wallClock);
     this.hasSucceeded = !error;
     this.#life.abort(reason);
@@ -208,8 +208,8 @@ export class Execution implements Demand, Driven {
     this.gate.fail(reason);
     this.outbox.end(error && reason);
     this.#driver?.run?.close(reason);
-    if (!this.#home.folder) this.#journal?.shelf.close();
-    else if (error && !this.reader.isTaken) void this.#home.folder.close();
+    if (!this.#home.store) this.#journal?.shelf.close();
+    else if (error && !this.reader.isTaken) void this.#home.store.close();
   }
 
   crew(): Promise<Crew> {
@@ -250,7 +250,7 @@ export class Execution implements Demand, Driven {
   async #live(): Promise<Journal> {
     const { keeper, decimal } = this.options;
     const open = (): Journal =>
-      (this.#journal = new Journal(this.#home.folder?.shelf ?? new MemoryShelf(), this.gate, keeper, decimal));
+      (this.#journal = new Journal(this.#home.store?.shelf ?? new MemoryShelf(), this.gate, keeper, decimal));
     await (this.#starting ??= this.#start(open, true));
     const journal = this.#journal as Journal;
     await this.gate.until(() => journal.isPlayed);
@@ -258,13 +258,13 @@ export class Execution implements Demand, Driven {
   }
 
   async #start(open: () => Tape, isLive: boolean): Promise<void> {
-    const { folder } = this.#home;
+    const { store } = this.#home;
     this.over.throwIfAborted();
-    await folder?.resume(identityOf(this.text, this.options, this.#statement.resources, isLive), isLive, (notice) =>
+    await store?.resume(identityOf(this.text, this.options, this.#statement.resources, isLive), isLive, (notice) =>
       this.notify(notice),
     );
     await this.reader.resume();
-    const driver = (this.#driver = new Driver(this, open(), new Checkpointer(this.outbox, this.reader, folder)));
+    const driver = (this.#driver = new Driver(this, open(), new Checkpointer(this.outbox, this.reader, store)));
     this.#driving = driver.drive().then(
       (verdict) => this.#conclude(verdict),
       (error: unknown) => this.#conclude(errorFrom(error)),
@@ -273,7 +273,7 @@ export class Execution implements Demand, Driven {
   }
 
   async #conclude(error: Error | undefined): Promise<void> {
-    if (error && this.#home.folder && this.#isFeeding) {
+    if (error && this.#home.store && this.#isFeeding) {
       // What has been taken from a pipe goes into the journal, for the run that follows this one.
       this.#journal?.end();
       this.pause();

@@ -1,5 +1,5 @@
 import { AckPolicy } from '@nats-io/jetstream';
-import type { StateFolder } from '../recovery/state-folder.ts';
+import type { SavedState } from '../recovery/saved-state.ts';
 import type { Broker } from './broker.ts';
 import type { Link } from './link.ts';
 import { STATES, statesOn } from './lock.ts';
@@ -10,7 +10,7 @@ type Need = { readonly from: number; readonly state: string };
 
 export interface Holder {
   readonly stream: string;
-  readonly folder: StateFolder;
+  readonly store: SavedState;
   /** Whether it also removes the messages that no one needs. */
   readonly trims: boolean;
   /** The first message that a restart could need. It only rises. */
@@ -29,7 +29,7 @@ export class Hold {
   private constructor(broker: Broker, holder: Holder) {
     this.#broker = broker;
     this.#holder = holder;
-    this.#key = `needs.${holder.stream}.${holder.folder.id}`;
+    this.#key = `needs.${holder.stream}.${holder.store.id}`;
   }
 
   /** Settles once the need is on record. */
@@ -51,11 +51,11 @@ export class Hold {
   }
 
   async #record(link: Link): Promise<void> {
-    const { stream, folder, trims } = this.#holder;
+    const { stream, store, trims } = this.#holder;
     const from = this.#holder.needed();
     if (from > this.#recorded) {
-      if (trims) folder.shelf.sync();
-      await (await statesOn(link)).put(this.#key, JSON.stringify({ from, state: folder.path } satisfies Need));
+      if (trims) store.shelf.sync();
+      await (await statesOn(link)).put(this.#key, JSON.stringify({ from, state: store.path } satisfies Need));
       this.#recorded = from;
     }
     if (!trims || from <= this.#trimmed) return;

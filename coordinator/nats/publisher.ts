@@ -50,16 +50,16 @@ export class Publisher implements Sink {
 
   /** Passes on the answers once they are published. */
   async *relay(batches: AsyncIterable<object[]>, execution: Execution): AsyncGenerator<object[], void> {
-    const { folder, options } = execution;
+    const { store, options } = execution;
     let hold: Hold | undefined;
     try {
       for await (const answers of batches) {
         try {
-          this.#run = folder?.run ?? this.#run;
+          this.#run = store?.run ?? this.#run;
           // A restart has to find the latest answer, even if a query that reads the subject has done with it.
           const needed = (): number => Math.max(1, this.#mark.after);
           hold ??=
-            folder && (await Hold.take(this.#broker, { ...this.#topic, folder, trims: false, needed }, options.signal));
+            store && (await Hold.take(this.#broker, { ...this.#topic, store, trims: false, needed }, options.signal));
           await this.#broker.persist((link) => this.#publishAll(link, answers, execution), options.signal);
         } catch (error) {
           execution.end(errorFrom(error));
@@ -69,7 +69,7 @@ export class Publisher implements Sink {
         yield answers;
       }
     } finally {
-      await hold?.stop(folder?.isFinished === true);
+      await hold?.stop(store?.isFinished === true);
     }
   }
 
@@ -77,7 +77,7 @@ export class Publisher implements Sink {
     const mark = this.#mark;
     if (link !== this.#sure) await this.#catchUp(link, execution);
     for (let done; (done = mark.published - mark.count) < answers.length;) {
-      await execution.folder?.confirm();
+      await execution.store?.confirm();
       await this.#publish(link, answers.slice(done, done + this.#atOnce));
     }
   }
@@ -86,7 +86,7 @@ export class Publisher implements Sink {
     const mark = this.#mark;
     const { first_seq: first, last_seq: last } = (await link.manager.streams.info(this.#topic.stream)).state;
     const { published, after } = mark;
-    if (!this.#sure && !execution.folder?.isRestart) mark.after = last;
+    if (!this.#sure && !execution.store?.isRestart) mark.after = last;
     else {
       for await (const message of (await Reader.open(link, this.#topic, after + 1, true)).rest())
         if (message.headers?.get(RUN) === this.#run)

@@ -1,6 +1,6 @@
 import { Objm, type ObjectInfo, type ObjectStore } from '@nats-io/obj';
 import { UsageError, quoted } from '../../protocol/errors.ts';
-import type { Storage } from '../recovery/state-folder.ts';
+import type { Storage } from '../recovery/saved-state.ts';
 import type { Broker } from './broker.ts';
 import type { Link } from './link.ts';
 import { Lock } from './lock.ts';

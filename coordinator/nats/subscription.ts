@@ -49,13 +49,13 @@ export class Subscription implements Keeper {
   }
 
   async *#deliver(execution: Execution): AsyncGenerator<Delivery> {
-    const { folder, sparql } = execution;
+    const { store, sparql } = execution;
     if (execution.isFinished) return;
     const saved = (this.#mark = (await execution.bookmarks()).last as Bookmark | undefined);
     const needed = (): number => (this.#mark ? nextAfter(this.#mark) : 1);
     const hold =
-      folder && this.#topic.isOurs
-        ? await Hold.take(this.#broker, { ...this.#topic, folder, trims: true, needed }, execution.stopReading)
+      store && this.#topic.isOurs
+        ? await Hold.take(this.#broker, { ...this.#topic, store, trims: true, needed }, execution.stopReading)
         : undefined;
     let hasEnded = false;
     let next = saved && nextAfter(saved);

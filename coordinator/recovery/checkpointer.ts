@@ -4,7 +4,7 @@ import type { Outbox } from '../outbox.ts';
 import type { Run } from '../run.ts';
 import type { Checkpoint } from './checkpoint.ts';
 import type { Shelf } from './journal.ts';
-import type { StateFolder } from './state-folder.ts';
+import type { SavedState } from './saved-state.ts';
 
 /** Checkpoints are spaced so that taking them is at most about this share of the time, however large the state. */
 const MOST_SHARE = 0.05;
@@ -27,7 +27,7 @@ export interface Reader {
 }
 
 /**
- * Takes checkpoints, and knows the latest. One is good for a worker's death at once. It is saved to the folder only when
+ * Takes checkpoints, and knows the latest. One is good for a worker's death at once. It is saved only when
  * the reader has had all the answers before it, so that a restart may repeat an answer, but never lacks one.
  */
 export class Checkpointer {
@@ -36,17 +36,17 @@ export class Checkpointer {
   #receipt: { answers: number };
   readonly #outbox: Outbox;
   readonly #reader: Reader;
-  readonly #folder: StateFolder | undefined;
+  readonly #store: SavedState | undefined;
   #isTaking = false;
   #unsaved = 0;
   #notBefore = 0;
 
-  constructor(outbox: Outbox, reader: Reader, folder: StateFolder | undefined) {
+  constructor(outbox: Outbox, reader: Reader, store: SavedState | undefined) {
     this.#outbox = outbox;
     this.#reader = reader;
-    this.#folder = folder;
-    this.latest = folder?.resumed;
-    this.#receipt = { answers: folder?.resumed?.answers ?? 0 };
+    this.#store = store;
+    this.latest = store?.resumed;
+    this.#receipt = { answers: store?.resumed?.answers ?? 0 };
   }
 
   /** Goes back to the start of the input. */
@@ -74,7 +74,7 @@ export class Checkpointer {
     if (this.#isTaking || this.#unsaved > 0 || performance.now() < this.#notBefore || !isNew) return;
     this.#isTaking = true;
     await this.take(run, false).finally(() => (this.#isTaking = false));
-    if (!this.#folder) shelf?.trim(this.latest?.run?.replayFrom ?? 0);
+    if (!this.#store) shelf?.trim(this.latest?.run?.replayFrom ?? 0);
   }
 
   async take(run: Run, isFinished: boolean): Promise<void> {
@@ -87,26 +87,26 @@ export class Checkpointer {
       if (!state || !run.isReady) return;
       const { schema, pace, fence } = this.latest as Checkpoint;
       const checkpoint = (this.latest = { schema, pace, fence, run: state, held, isFinished });
-      const cost = run.snapshotMilliseconds + (this.#folder ? sizeOf([state.keyGroups, held]) / SAVED_BYTES_A_MS : 0);
+      const cost = run.snapshotMilliseconds + (this.#store ? sizeOf([state.keyGroups, held]) / SAVED_BYTES_A_MS : 0);
       this.#notBefore = performance.now() + cost / MOST_SHARE;
       // Answers that are held have not been read, so there is nothing to wait for.
       if (!outbox.isHeld) this.#afterAnswers(checkpoint);
-      else saved = this.#folder?.save({ ...checkpoint, answers: 0, lateBytes: this.#folder.lateBytes });
+      else saved = this.#store?.save({ ...checkpoint, answers: 0, lateBytes: this.#store.lateBytes });
     });
     await saved;
   }
 
   #afterAnswers(checkpoint: Checkpoint): void {
     const reader = this.#reader;
-    const folder = this.#folder;
+    const store = this.#store;
     const receipt = (this.#receipt = { answers: 0 });
-    const unsaved = folder && { ...checkpoint, lateBytes: folder.lateBytes };
+    const unsaved = store && { ...checkpoint, lateBytes: store.lateBytes };
     if (unsaved) this.#unsaved++;
     this.#outbox.mark(async () => {
       receipt.answers = reader.count;
       if (!unsaved) return;
       // After a worker's death, the reader may have had answers that are later than this checkpoint.
-      if (!reader.isAhead) await folder.save({ ...unsaved, ...receipt, reader: await reader.secure() });
+      if (!reader.isAhead) await store.save({ ...unsaved, ...receipt, reader: await reader.secure() });
       this.#unsaved--;
     });
   }

@@ -6,7 +6,7 @@ import { FileShelf } from './file-shelf.ts';
 import { MAGIC } from './frames.ts';
 import { bytesOf } from './late-file.ts';
 import { lockFolder } from './lock.ts';
-import { IDENTITY, type Storage } from './state-folder.ts';
+import { IDENTITY, type Storage } from './saved-state.ts';
 
 const PENDING = 'pending';
 

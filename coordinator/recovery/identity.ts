@@ -1,7 +1,7 @@
 import { crc32 } from 'node:zlib';
 import type { Resources } from '../../operators/resources.ts';
 import { settingsFrom, type QueryOptions } from '../options.ts';
-import type { Identity } from './state-folder.ts';
+import type { Identity } from './saved-state.ts';
 
 const LONGEST_SHOWN = 200;
 

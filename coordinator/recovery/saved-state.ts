@@ -37,7 +37,7 @@ const checkpointsIn = (names: readonly string[]): number[] =>
     .toSorted((a, b) => b - a);
 
 /** `--state`: what the state is of, the last two checkpoints, and a live stream's journal since the older one. */
-export class StateFolder {
+export class SavedState {
   /** The checkpoint that this run starts from. */
   resumed: SavedCheckpoint | undefined;
   /** Whether an earlier run has saved anything. */
@@ -104,7 +104,7 @@ export class StateFolder {
     if (changed) {
       const was = claim.identity[changed] ?? 'not given';
       throw new UsageError(
-        `${this.path} holds the state of a run with another ${changed}. Go back to that, or use a new folder. It was: ${was}`,
+        `${this.path} holds the state of a run with another ${changed}. Go back to that, or start afresh with a new --state. It was: ${was}`,
       );
     }
 

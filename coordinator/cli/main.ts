@@ -9,6 +9,9 @@ async function main(): Promise<void> {
   if (args[0] === 'bench' && !args.some((arg) => /^(-h|--help)$/.test(arg)))
     return (await import('../bench/command.ts')).bench(args.slice(1));
   const command = commandFrom(args);
+  // What comes off a socket is buffers that die young, but V8 counts them against a small heap, and would collect in full for each.
+  if (command.name === 'serve' || ('nats' in command && command.nats !== undefined))
+    (await import('node:v8')).setFlagsFromString('--heap-growing-percent=400');
   if (command.name === 'version')
     console.log((createRequire(import.meta.url)('#package') as { version: string }).version);
   else if (command.name === 'help') console.log((await import('./help.ts')).HELP);

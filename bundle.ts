@@ -8,7 +8,7 @@ import { isAbsolute } from 'node:path';
 import { build } from 'rolldown';
 
 /** The small libraries that every thread loads. The others stay where npm puts them. */
-const LIBRARIES = ['protobufjs', 'long', 'comlink', 'fastest-levenshtein', '@date-fns/tz'];
+const LIBRARIES = ['protobufjs', 'long', 'comlink', 'fastest-levenshtein'];
 
 const isBundled = (path: string): boolean =>
   path.startsWith('.') ||

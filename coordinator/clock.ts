@@ -1,8 +1,9 @@
+import { joinPeriods, type Period } from '../operators/front/period.ts';
 import { NO_SPAN, joinSpans, type Span } from '../operators/front/span.ts';
 import type { Progress } from '../operators/operator.ts';
 import type { Timeline } from '../operators/time/timeline.ts';
 import { DataError } from '../protocol/errors.ts';
-import type { ClockReading, LoadOrder } from '../workers/actor.ts';
+import type { ClockReading, LoadOrder, Timed } from '../workers/actor.ts';
 import { describeStray, joinStretches, type Fence, type Stretch } from '../workers/stretches.ts';
 
 /**
@@ -16,6 +17,7 @@ export type Pace = 'live' | 'hopeful' | 'patient';
 /** A clock as a checkpoint has it. */
 export type ClockState = {
   readonly span: Span;
+  readonly period?: Period | undefined;
   readonly now: number;
   readonly stretches?: readonly Stretch[];
 };
@@ -33,6 +35,7 @@ export class Strays extends DataError {
 export class Clock {
   readonly pace: Pace;
   span: Span = NO_SPAN;
+  period: Period | undefined;
   now = -Infinity;
   stretches: readonly Stretch[] = [];
   fence: Fence | undefined;
@@ -52,7 +55,7 @@ export class Clock {
   }
 
   get state(): ClockState {
-    return { span: this.span, now: this.now, stretches: this.stretches };
+    return { span: this.span, period: this.period, now: this.now, stretches: this.stretches };
   }
 
   get reading(): ClockReading {
@@ -90,9 +93,10 @@ export class Clock {
   }
 
   /** Takes in the times of one more batch. */
-  see(span: Span): void {
+  see({ span, period }: Timed): void {
     const before = this.span.last;
     this.span = joinSpans(this.span, span);
+    this.period = joinPeriods(this.period, period);
     const { last } = this.span;
     if (this.pace === 'hopeful') this.now = before;
     if (last > before) this.moveTo(this.#timeline?.add(last, -this.#lateness) ?? last);
@@ -104,10 +108,10 @@ export class Clock {
   }
 
   progressAt(clock: number): Progress {
-    return { clock, span: this.span, hasEnded: false };
+    return { clock, span: this.span, period: this.period, hasEnded: false };
   }
 
   get final(): Progress {
-    return { clock: Math.max(this.now, this.span.last), span: this.span, hasEnded: true };
+    return { clock: Math.max(this.now, this.span.last), span: this.span, period: this.period, hasEnded: true };
   }
 }

@@ -8,7 +8,7 @@ import type { Gate } from './gate.ts';
 import { Ledger } from './ledger.ts';
 import { checkpointMilliseconds, latenessFrom, longestJump, type QueryOptions } from './options.ts';
 import type { Outbox } from './outbox.ts';
-import type { Checkpoint } from './recovery/checkpoint.ts';
+import type { Checkpoint, RunState } from './recovery/checkpoint.ts';
 import type { Checkpointer } from './recovery/checkpointer.ts';
 import { Journal } from './recovery/journal.ts';
 import type { Event, Tape } from './recovery/tape.ts';
@@ -154,10 +154,11 @@ export class Driver {
     return this.#start(this.#checkpointer.latest as Checkpoint);
   }
 
-  async #start({ schema, pace, fence, run: state }: Checkpoint): Promise<Run> {
+  async #start({ schema, pace, fence, run: saved }: Checkpoint): Promise<Run> {
     const query = this.#query;
     const { options, outbox, text } = query;
     const plan = query.planFor(schema);
+    const state = saved?.isVersion1 ? upgraded(saved, plan) : saved;
     const { timeline, settings } = plan.scope;
     const { actors, lost, isRemote, bytesAWorker } = await query.gate.during(query.crew());
     const share = (megabytes: number): number => (megabytes * 2 ** 20) / actors.length;
@@ -189,7 +190,7 @@ export class Driver {
         keepsLateRows: options.late !== undefined,
         onChange: () => query.gate.check(),
       },
-      state && { ...state, keyGroups: plan.operator.upgrade?.(state.keyGroups) ?? state.keyGroups },
+      state,
     ));
 
     // Without a state, a whole input is read again from its start. Only nodes are lost often enough to need more.
@@ -201,6 +202,11 @@ export class Driver {
       this.#timer = setInterval(take, checkpointMilliseconds(options, isNeeded ? 1 : 10)).unref();
     return run;
   }
+}
+
+function upgraded(state: RunState, { operator }: Plan): RunState {
+  const { keyGroups = state.keyGroups, period } = operator.upgrade?.(state.keyGroups, state.clock.span) ?? {};
+  return { ...state, keyGroups, clock: { ...state.clock, period } };
 }
 
 function paceOf({ needsOrder, operator, scope }: Plan, { isLive }: Tape): Pace {

@@ -1,3 +1,4 @@
+import type { Settings } from '../operators/front/scope.ts';
 import type { DrillRequest } from '../operators/operator.ts';
 import type { Plan, Statement } from '../operators/plan.ts';
 import type { Table } from '../protocol/columns.ts';
@@ -85,6 +86,10 @@ export class Execution implements Demand, Driven {
 
   get store(): SavedState | undefined {
     return this.#home.store;
+  }
+
+  get settings(): Settings {
+    return { ...settingsFrom(this.options), isFromVersion1: this.store?.isFromVersion1 };
   }
 
   /** Whether an earlier process had closed the last windows. */
@@ -228,7 +233,7 @@ export class Execution implements Demand, Driven {
 
   planFor(schema: Schema): Plan {
     if (this.plan) return this.plan;
-    const plan = (this.plan = this.#statement.plan(schema, settingsFrom(this.options)));
+    const plan = (this.plan = this.#statement.plan(schema, this.settings));
     for (const notice of [...(this.sparql ? [] : [describeSource(plan)]), ...(plan.operator.remarks ?? [])])
       this.notify(notice);
     const { timeline } = plan.scope;

@@ -10,7 +10,7 @@ import { Zone } from '../protocol/time/zone.ts';
 import type { ResourceOptions } from './resources.ts';
 import type { Keeper } from './sources/delivery.ts';
 
-export interface QueryOptions extends Omit<Settings, keyof Resources>, ResourceOptions {
+export interface QueryOptions extends Omit<Settings, keyof Resources | 'isFromVersion1'>, ResourceOptions {
   /** How far a live stream's clock stays behind its latest time: `'30 seconds'`, or a number for plain times. */
   readonly lateness?: string | number | undefined;
   /** Keeps late rows, so that they are no error: a file to add them to as NDJSON, or a function to call with each. */
@@ -111,10 +111,14 @@ function isEncoding(label: unknown): boolean {
 /** Every option, once: the library checks against this table, and the command line makes its flags and help from it. */
 export const OPTIONS: Readonly<Record<keyof QueryOptions, Rule>> = {
   timezone: {
-    accepts: (value) => isText(value) && Zone.named(value).name === value,
+    accepts: (value) => isText(value) && Zone.of({ timezone: value }).name === value,
     expected: 'a time zone',
     flag: { value: 'ZONE', help: 'places days, and times without an offset (default UTC)' },
   },
+  repeatedHour: choice(
+    ['earlier', 'later'],
+    'what a local time means in the hour that comes twice (default: an error)',
+  ),
   missing: {
     accepts: (value) => Array.isArray(value) && value.every(isText),
     expected: 'a list of strings',
@@ -213,8 +217,15 @@ export function checkOptions(options: QueryOptions, spell = (name: string) => na
   }
 }
 
-export function settingsFrom({ timezone, missing, onError, precision, keepRows }: QueryOptions): Settings {
-  return { timezone, missing, onError, precision, keepRows };
+export function settingsFrom({
+  timezone,
+  repeatedHour,
+  missing,
+  onError,
+  precision,
+  keepRows,
+}: QueryOptions): Settings {
+  return { timezone, repeatedHour, missing, onError, precision, keepRows };
 }
 
 export function checkpointMilliseconds({ checkpointEvery }: QueryOptions, defaultSeconds: number): number {

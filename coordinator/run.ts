@@ -3,6 +3,7 @@ import type { Answers, DrillRequest, Progress } from '../operators/operator.ts';
 import type { Plan } from '../operators/plan.ts';
 import { sizeOf } from '../protocol/codec.ts';
 import { errorFrom } from '../protocol/errors.ts';
+import { isPacked } from '../protocol/input/packed.ts';
 import type { Actor, Loaded, QuerySpec, Timed } from '../workers/actor.ts';
 import { Parcel } from '../workers/parcel.ts';
 import type { Clock } from './clock.ts';
@@ -120,12 +121,15 @@ export class Run {
   async feed(event: Event): Promise<void> {
     await this.#gate.until(() => this.#isOpen && this.fed - this.position < LOADS_A_WORKER * this.#setup.actors.length);
     const saved = this.isReplaying ? this.#saved : undefined;
+    // Version 1 took the checksum of a binary file's decoded values, some of which were wrong.
+    const isComparable = !(saved?.isVersion1 && 'parcel' in event && isPacked(event.parcel.table));
     const admit = 'clock' in event ? () => this.#moveClock(event.clock) : this.#load(event, saved);
     this.fed++;
     this.#inTurn(async () => {
       if (!(saved && 'clock' in event)) await admit();
       this.position++;
-      if (this.position === saved?.position && this.#checksum !== saved.checksum) throw new ChangedInput();
+      if (this.position === saved?.position && isComparable && this.#checksum !== saved.checksum)
+        throw new ChangedInput();
     });
     this.#setup.onChange();
   }
@@ -275,7 +279,7 @@ export class Run {
       ledger.enterLate(screened);
       timed = screened;
     }
-    clock.see(timed.span);
+    clock.see(timed);
     if (timed.run && plan.needsOrder) this.#segmenter.add({ ...timed.run, batch, worker });
     else if (timed.run) await this.#dispatch({ time: -Infinity, cuts: [{ batch, worker, before: Infinity }] });
     await this.#catchUp();

@@ -10,6 +10,7 @@ import type { Table } from '../protocol/columns.ts';
 import type { Layout } from '../protocol/output/layout.ts';
 import type { Parser } from '../protocol/syntax/parser.ts';
 import type { Batch } from './front/batch.ts';
+import type { Period } from './front/period.ts';
 import type { Scope } from './front/scope.ts';
 import type { Span } from './front/span.ts';
 
@@ -56,8 +57,13 @@ export interface Operator<Part extends Table = Table, Chunk extends Answers = An
   /** What the user should hear of the totals of `State.tallies`. With `isPausing`, more rows are to come. */
   conclude?(tallies: Readonly<Record<string, number>>, isPausing: boolean): string[];
 
-  /** Given the encoded key groups of a checkpoint, perhaps of an earlier release, moves rows whose group has changed. */
-  upgrade?(keyGroups: readonly Uint8Array[]): readonly Uint8Array[];
+  /** Brings the encoded key groups of a checkpoint in format version 1 up to date. `span` is that of its clock. */
+  upgrade?(keyGroups: readonly Uint8Array[], span: Span): Upgrade;
+}
+
+export interface Upgrade {
+  readonly keyGroups: readonly Uint8Array[];
+  readonly period?: Period | undefined;
 }
 
 export interface DrillRequest {
@@ -100,6 +106,8 @@ export interface Progress {
   readonly clock: number;
   /** The times that the input has shown so far, which can be ahead of the clock. */
   readonly span: Span;
+  /** Likewise of the period, if the operator has asked its scope to watch one. */
+  readonly period?: Period | undefined;
   /** Every row has been applied. The clock is then `span.last`, unless it was moved further by hand. */
   readonly hasEnded: boolean;
 }

@@ -9,6 +9,7 @@ import { tokenize, type Token } from '../protocol/syntax/tokens.ts';
 import { addForm } from './expressions/compiler.ts';
 import { Projection } from './front/projection.ts';
 import { DEFAULT_COLUMNS } from './front/defaults.ts';
+import { unusedProbability } from './front/probability-columns.ts';
 import { Scope, type Settings } from './front/scope.ts';
 import type { Operator } from './operator.ts';
 import type { Resources } from './resources.ts';
@@ -61,9 +62,13 @@ export async function parseQuery(text: string, resources: Resources = {}): Promi
     plan(schema, settings) {
       const scope = new Scope(from, place, schema, { ...settings, networks: resources.networks });
       const bound = bind(scope);
-      const operator = hasPlusMinus(tokens) ? { ...bound, remarks: [...(bound.remarks ?? []), PLUS_MINUS] } : bound;
+      const projection = new Projection(scope);
+      const doubt = scope.from.probability ? undefined : unusedProbability(scope.columns, place);
+      if (doubt) scope.refuse(doubt);
+      if (hasPlusMinus(tokens)) scope.remarks.add(PLUS_MINUS);
+      const operator = { ...bound, remarks: [...(bound.remarks ?? []), ...scope.remarks] };
       const needsOrder = !operator.takesAnyOrder || scope.hasAlternatives;
-      return { scope, projection: new Projection(scope), operator, needsOrder };
+      return { scope, projection, operator, needsOrder };
     },
   };
 }

@@ -88,3 +88,13 @@ export function plural(count: number, noun: string): string {
 export function errorFrom(thrown: unknown): Error {
   return thrown instanceof Error ? thrown : new Error(String(thrown));
 }
+
+/** The result of `work`, or undefined if it throws an error of this kind. */
+export function unless<T>(kind: typeof ManyworldsError, work: () => T): T | undefined {
+  try {
+    return work();
+  } catch (error) {
+    if (error instanceof kind) return undefined;
+    throw error;
+  }
+}

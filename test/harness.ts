@@ -76,8 +76,10 @@ export function expectClose(actual, expected, tolerance = 1e-7, context = '') {
  */
 export async function expectInEveryTrial(text, rows, expected, { seed = 0, tolerance = 1e-7, ...options } = {}) {
   const batchRows = 1 + (seed % 5);
-  const times = rows.map(({ time }) => time ?? 0);
-  const lateness = Math.max(...times.map((time, at) => Math.max(...times.slice(0, at + 1)) - time));
+  const isDated = typeof rows[0].time === 'string';
+  const times = rows.map(({ time }) => (isDated ? Date.parse(time) : (time ?? 0)));
+  const lag = Math.max(...times.map((time, at) => Math.max(...times.slice(0, at + 1)) - time));
+  const lateness = isDated ? `${lag} ms` : lag;
   const trials = {
     'at once': () => answersOf(text, rows, options),
     'from a file, on three workers': () =>

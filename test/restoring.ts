@@ -22,6 +22,7 @@ export function answersOnInputWithRestores({ projection, operator, scope }, inpu
   const evaluated = projection.evaluate(input);
   const sorted = sortByTime(projection.sift(evaluated));
   const span = spanOf(evaluated.batch.times);
+  const period = projection.periodOf(evaluated);
 
   const answers = [];
   let states = [operator.createState([])];
@@ -38,7 +39,7 @@ export function answersOnInputWithRestores({ projection, operator, scope }, inpu
     const batch = projection.objects(sliceRows(sorted, start, end));
     const parts = batch.times.length > 0 ? operator.split(batch, states.length) : [];
     parts.forEach((part, owner) => part && states[owner].apply(throughBytes(part)));
-    advance({ clock, span, hasEnded: false });
+    advance({ clock, span, period, hasEnded: false });
 
     const owners = (states.length % 3) + 1;
     const saved = states.flatMap((state) =>
@@ -48,6 +49,6 @@ export function answersOnInputWithRestores({ projection, operator, scope }, inpu
       operator.createState(saved.filter(({ group }) => ownerOf(group, owners) === owner).map(({ table }) => table)),
     );
   }
-  advance({ clock: span.last, span, hasEnded: true });
+  advance({ clock: span.last, span, period, hasEnded: true });
   return answers;
 }

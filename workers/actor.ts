@@ -1,5 +1,6 @@
 /** The calls that a worker takes, from the coordinator and from other workers. */
 import type { Batch } from '../operators/front/batch.ts';
+import type { Period } from '../operators/front/period.ts';
 import type { Settings } from '../operators/front/scope.ts';
 import type { Span } from '../operators/front/span.ts';
 import type { Answers, DrillRequest, Progress } from '../operators/operator.ts';
@@ -17,7 +18,6 @@ export interface Actor {
   fork(query: number, spec: QuerySpec, original: number): Promise<void>;
   /**
    * Parses, evaluates and sorts a batch, and holds its rows as a run until they are released.
-   
    */
   load(query: number, order: LoadOrder, input: Parcel<Input>): Promise<Loaded>;
   /** Takes the late rows out of a batch that has been loaded. */
@@ -77,6 +77,7 @@ export const MARK_ROWS = 1024;
 export interface Timed {
   /** Of every row with a time, also those that are not held. */
   readonly span: Span;
+  readonly period?: Period | undefined;
   /** Absent if no row is held. */
   readonly run: RunSummary | undefined;
 }

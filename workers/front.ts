@@ -134,6 +134,10 @@ export class Front {
     const { length } = rows.times;
     const start = from === -Infinity ? 0 : from === Infinity ? length : countUpTo(rows.times, from, false);
     const run = this.#runs.hold(batch, sliceRows(rows, start, length), needsOrder);
-    return { span: evaluated.isSorted ? spanOfSorted(times) : spanOf(times), run };
+    return {
+      span: evaluated.isSorted ? spanOfSorted(times) : spanOf(times),
+      period: projection.periodOf(evaluated),
+      run,
+    };
   }
 }

@@ -18,6 +18,7 @@ export interface QueryCommand {
   readonly format: (typeof FORMATS)[number] | undefined;
   readonly output: string | undefined;
   readonly report: string | undefined;
+  readonly overwrites: boolean;
   readonly isQuiet: boolean;
   readonly options: QueryOptions;
 }
@@ -51,6 +52,7 @@ const FLAGS = {
   port: { type: 'string' },
   host: { type: 'string' },
   report: { type: 'string' },
+  overwrite: { type: 'boolean' },
   quiet: { type: 'boolean', short: 'q' },
   help: { type: 'boolean', short: 'h' },
   version: { type: 'boolean', short: 'v' },
@@ -180,6 +182,7 @@ export function commandFrom(args: string[]): Command {
     format,
     output: values.output as string | undefined,
     report: values.report as string | undefined,
+    overwrites: values.overwrite === true,
     isQuiet: values.quiet === true,
     options: { ...options, separator, results: format === 'sparql-json' ? format : undefined },
   };

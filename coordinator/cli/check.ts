@@ -14,7 +14,8 @@ import { say } from './stderr.ts';
 export async function check({ text, inputs, options }: QueryCommand): Promise<void> {
   const statement = await prepareQuery(text, options);
   if (statement.sparql) {
-    console.log((await import('../../operators/rdf/operator.ts')).explanationOf(statement.sparql).join('\n'));
+    const { explanationOf, remarksOn } = await import('../../operators/rdf/operator.ts');
+    console.log([...explanationOf(statement.sparql), ...remarksOn(statement.sparql)].join('\n'));
     return;
   }
   if (inputs.length === 0) {

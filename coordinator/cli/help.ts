@@ -8,6 +8,7 @@ const FLAGS = [
   [`--format ${FORMATS.join('|')}`, 'default: a table on a terminal, else NDJSON'],
   ['-o, --output FILE', 'writes the answers there, and not to stdout'],
   ['--report FILE', 'also draws the answers, in one HTML file that works offline'],
+  ['--overwrite', 'lets --output or --report replace a file that is not plainly an earlier output'],
   ['-q, --quiet', 'says nothing on stderr but errors, and rows that were not used'],
   ...Object.entries(OPTIONS).flatMap(([option, { flag }]) =>
     flag ? [[`--${flagFor(option)} ${flag.value}`, flag.help]] : [],

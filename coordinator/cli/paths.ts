@@ -1,7 +1,12 @@
 import { fstatSync, statSync, type Stats } from 'node:fs';
 import { resolve } from 'node:path';
 import { UsageError } from '../../protocol/errors.ts';
+import { bytesOf } from '../recovery/late-file.ts';
 import type { QueryCommand } from './arguments.ts';
+import { isAnswers, isLateFile, isReport } from './earlier-outputs.ts';
+
+/** Enough for the first line of any answers. */
+const START_BYTES = 1 << 20;
 
 export function statusOf(path: string): Stats | undefined {
   try {
@@ -11,9 +16,9 @@ export function statusOf(path: string): Stats | undefined {
   }
 }
 
-/** Refuses a command that would write over what it reads, or write two things to one file. */
+/** Refuses a command that would write over what it reads or over a file that no run has written, or write two things to one file. */
 export function checkPaths(
-  { output, report, queryFile, options }: QueryCommand,
+  { text, output, report, overwrites, queryFile, options }: QueryCommand,
   inputs: readonly string[],
   isPiped: boolean,
 ): void {
@@ -23,7 +28,14 @@ export function checkPaths(
       'With --state, name the file. As standard input, all of it would be taken for new rows at each restart.',
     );
   }
-  const read = [stdin, ...[...inputs, queryFile ?? []].flat().map(statusOf)];
+  // Each of these is FILE or NAME=FILE.
+  const given = [options.data, options.network, options.extension].flat().filter((item) => typeof item === 'string');
+  const resources = given.flatMap((item) => [
+    item,
+    item.slice(item.indexOf('=') + 1),
+    item.slice(item.lastIndexOf('=') + 1),
+  ]);
+  const read = [stdin, ...[...inputs, ...resources, queryFile ?? []].flat().map(statusOf)];
   const written = [output, report, options.late].filter((path) => typeof path === 'string');
   for (const [at, path] of written.entries()) {
     const target = statusOf(path);
@@ -33,6 +45,13 @@ export function checkPaths(
     }
     if (written.slice(0, at).some((other) => resolve(other) === resolve(path))) {
       throw new UsageError(`--output, --report and --late each needs a file of its own, and ${path} is taken.`);
+    }
+    if (!target?.size || overwrites) continue;
+    const start = bytesOf(path, 0, path === output ? START_BYTES : 4096).toString();
+    if (!(path === output ? isAnswers(start, text) : path === report ? isReport(start) : isLateFile(start))) {
+      throw new UsageError(
+        `${path} is not plainly an earlier output, so nothing is written to it. Name another file, or add --overwrite.`,
+      );
     }
   }
 }

@@ -22,6 +22,8 @@ export type RunState = {
   readonly tallies: Readonly<Record<string, number>>;
   /** Each key group's snapshot as a protobuf table, or no bytes. */
   readonly keyGroups: readonly Uint8Array[];
+  /** Not stored, but set when it is read from a frame of that version. */
+  readonly isVersion1?: boolean | undefined;
 };
 
 /** How far the reader had got. */

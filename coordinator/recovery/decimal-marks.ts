@@ -3,6 +3,7 @@
  * that gets a header again, after a restart or with another file or body, remembers what it knew.
  */
 import { provenDecimals, type Dialect } from '../../protocol/input/csv-head.ts';
+import { withColumns } from '../../protocol/input/csv-later-heads.ts';
 import type { Input } from '../../protocol/input/rows.ts';
 import type { Decimal } from '../../protocol/input/values.ts';
 import type { Delivery } from '../sources/delivery.ts';
@@ -44,5 +45,9 @@ export function settled(marks: Marks, decimal: Decimal): Marks {
 }
 
 export function applyMarks({ parcel: { table } }: Pick<Delivery, 'parcel'>, marks: Marks | undefined): void {
-  if (marks && isCsv(table)) table.dialect = { ...table.dialect, decimals: marks.decimals };
+  if (!marks || !isCsv(table)) return;
+  const { columns } = table.dialect;
+  const dialect = { ...table.dialect, columns: marks.columns, decimals: marks.decimals };
+  // A later header may have moved the columns.
+  table.dialect = columns.join() === marks.columns.join() ? dialect : withColumns(dialect, columns);
 }

@@ -7,7 +7,7 @@ import { bytesFromTable, tableFromBytes } from '../../protocol/codec.ts';
 import type { Table } from '../../protocol/columns.ts';
 import { UsageError } from '../../protocol/errors.ts';
 
-const STATE_VERSION = 1;
+const STATE_VERSION = 2;
 export const MAGIC = 'MWST';
 const HEADER = 16;
 
@@ -20,7 +20,8 @@ export function frameFrom(table: Table): Uint8Array[] {
   return [header, body];
 }
 
-export type Frame<T> = { readonly table: T; readonly end: number } | { readonly flaw: 'cut short' | 'damaged' };
+export type Frame<T> =
+  { readonly table: T; readonly version: number; readonly end: number } | { readonly flaw: 'cut short' | 'damaged' };
 
 export function frameAt<T extends Table>(bytes: Buffer, start: number): Frame<T> {
   if (start + HEADER > bytes.length) return { flaw: 'cut short' };
@@ -37,5 +38,5 @@ export function frameAt<T extends Table>(bytes: Buffer, start: number): Frame<T>
   const version = bytes.readUInt32LE(start + 4);
   if (version > STATE_VERSION)
     throw new UsageError(`The saved state has format version ${version}. Use a newer release of manyworlds.`);
-  return { table: tableFromBytes(new Uint8Array(body)) as T, end };
+  return { table: tableFromBytes(new Uint8Array(body)) as T, version, end };
 }

@@ -14,7 +14,7 @@ export function identityOf(
 ): Identity {
   const { lateness, clock, sink, inputFormat, separator, decimal, encoding } = options;
   const given = {
-    ...settingsFrom({ ...options, onError: undefined, missing: undefined }),
+    ...settingsFrom({ ...options, onError: undefined, missing: undefined, repeatedHour: undefined }),
     ...resources,
     lateness,
     clock,

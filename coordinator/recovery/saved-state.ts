@@ -50,6 +50,8 @@ export class SavedState {
   isFinished = false;
   /** Whether this is a restart, though perhaps of a run that saved nothing. */
   isRestart = false;
+  /** Whether the run was begun in format version 1. */
+  isFromVersion1 = false;
   readonly #storage: Storage;
   readonly #late: LateFile | undefined;
   #isLive = false;
@@ -88,7 +90,8 @@ export class SavedState {
   /** Claims a new state, or checks a used one and finds the checkpoint to resume from. */
   async resume(identity: Identity, isLive: boolean, notify: (notice: string) => void): Promise<void> {
     const names = await this.#storage.list();
-    const claim = names.includes(IDENTITY) ? await this.#read<Claim>(IDENTITY) : undefined;
+    const first = names.includes(IDENTITY) ? await this.#read<Claim>(IDENTITY) : undefined;
+    const claim = first?.table;
     const changed = Object.keys({ ...identity, ...claim?.identity }).find(
       (part) => identity[part] !== claim?.identity[part],
     );
@@ -100,7 +103,7 @@ export class SavedState {
     this.isUsed = names.some((name) => name !== IDENTITY);
     if (!this.isUsed)
       return this.#write(IDENTITY, { identity, lateBytes: this.lateBytes, id: this.id } satisfies Claim);
-    if (!claim) throw this.#refusal(`its file ${IDENTITY} is damaged`);
+    if (!first || !claim) throw this.#refusal(`its file ${IDENTITY} is damaged`);
     if (changed) {
       const was = claim.identity[changed] ?? 'not given';
       throw new UsageError(
@@ -110,8 +113,17 @@ export class SavedState {
 
     this.#numbers = checkpointsIn(names);
     for (const number of this.#numbers) {
-      if ((this.resumed = await this.#read<SavedCheckpoint>(`checkpoint-${number}`))) break;
+      const { table, version } = (await this.#read<SavedCheckpoint>(`checkpoint-${number}`)) ?? {};
+      this.resumed = table && { ...table, run: table.run && { ...table.run, isVersion1: version === 1 } };
+      if (this.resumed) break;
       notify(`${this.path}/checkpoint-${number} is damaged, so the run goes back to an earlier point.`);
+    }
+    this.isFromVersion1 = first.version === 1;
+    if (this.isFromVersion1 && !isLive && !this.resumed?.isFinished && !this.resumed?.answers) {
+      notify(
+        `${this.path} is from an earlier release, which read some rows differently. The files are read again from their start.`,
+      );
+      await this.#startAgain(claim);
     }
     const { replayFrom = 0, position = 0 } = this.resumed?.run ?? {};
     this.#needed = replayFrom;
@@ -120,6 +132,13 @@ export class SavedState {
     const { lateBytes } = this.resumed ?? claim;
     this.#late?.resumeAt(lateBytes);
     return undefined;
+  }
+
+  /** For files that have given no answer yet, so that all their answers are this release's. */
+  async #startAgain(claim: Claim): Promise<void> {
+    [this.resumed, this.isFromVersion1] = [undefined, false];
+    for (const number of this.#numbers.splice(0)) await this.#storage.remove(`checkpoint-${number}`);
+    await this.#write(IDENTITY, claim);
   }
 
   /** Saves are made one after another. */
@@ -159,9 +178,9 @@ export class SavedState {
     );
   }
 
-  async #read<T extends Table>(name: string): Promise<T | undefined> {
+  async #read<T extends Table>(name: string): Promise<{ table: T; version: number } | undefined> {
     const frame = frameAt<T>(await this.#storage.read(name), 0);
-    return 'table' in frame ? frame.table : undefined;
+    return 'table' in frame ? frame : undefined;
   }
 
   #write(name: string, table: Table): Promise<void> {

@@ -42,7 +42,7 @@ export function wholeInput(deliver: Deliver, hasChecksums: boolean): Tape {
           const { table } = delivery.parcel;
           const text = table.bytes instanceof Uint8Array ? table.bytes : undefined;
           checksum = crc32(
-            bytesFromTable({ ...table, source: undefined, bytes: text ? undefined : table.bytes }),
+            bytesFromTable({ ...table, source: undefined, metadata: undefined, bytes: text ? undefined : table.bytes }),
             checksum,
           );
           if (text) checksum = crc32(text, checksum);

@@ -7,7 +7,16 @@ import { Parser } from '../../protocol/syntax/parser.ts';
 import { durationFromText, lengthOf } from '../../protocol/time/durations.ts';
 import { checkOptions, type QueryOptions } from '../options.ts';
 
-const HARMLESS = ['timezone', 'lateness', 'clock', 'missing', 'separator', 'decimal', 'precision'] as const;
+const HARMLESS = [
+  'timezone',
+  'repeatedHour',
+  'lateness',
+  'clock',
+  'missing',
+  'separator',
+  'decimal',
+  'precision',
+] as const;
 const KNOWN = [...HARMLESS, 'ahead'];
 
 /** The files that whoever starts the server gives to its queries. */

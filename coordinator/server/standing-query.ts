@@ -6,7 +6,7 @@ import type { Row } from '../../protocol/records.ts';
 import type { Cluster } from '../cluster.ts';
 import type { Execution } from '../execution.ts';
 import type { QueryStats } from '../ledger.ts';
-import { latenessFrom, settingsFrom, type QueryOptions } from '../options.ts';
+import { latenessFrom, type QueryOptions } from '../options.ts';
 import { Query } from '../query.ts';
 import { MOST_BODY_BYTES, rdfBatches, rowBatches } from '../sources/body.ts';
 import type { Delivery, Keeper } from '../sources/delivery.ts';
@@ -217,7 +217,7 @@ export class StandingQuery {
       const sample = batches.at(0)?.sample;
       if (sample && execution && !execution.plan) {
         const { options } = execution;
-        const timeline = this.#statement?.plan(execution.schemaOf(sample), settingsFrom(options)).scope.timeline;
+        const timeline = this.#statement?.plan(execution.schemaOf(sample), execution.settings).scope.timeline;
         latenessFrom(options, timeline);
         if (options.clock === 'wall' && !timeline?.isDated) throw new UsageError('clock=wall needs dates as times.');
       }

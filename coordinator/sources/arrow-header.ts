@@ -32,15 +32,32 @@ export class Fields {
     return new Fields(this.#bytes, this.placeOf(field));
   }
 
+  /** Where a field that is a table or a vector points. */
+  targetOf(field: number): number {
+    return this.placeOf(field) + this.#bytes.readUInt32LE(this.placeOf(field));
+  }
+
+  /** Where each struct of a vector starts. */
+  structs(field: number, size: number): number[] {
+    if (!this.placeOf(field)) return [];
+    const start = this.targetOf(field) + 4;
+    const length = this.#bytes.readUInt32LE(start - 4);
+    if (start + size * length > this.#bytes.length) throw new RangeError('a header is cut short');
+    return Array.from({ length }, (_, at) => start + size * at);
+  }
+
+  text(field: number): string {
+    const start = this.targetOf(field) + 4;
+    return this.#bytes.toString('utf8', start, start + this.#bytes.readUInt32LE(start - 4));
+  }
+
+  tables(field: number): Fields[] {
+    return this.structs(field, 4).map((pointer) => new Fields(this.#bytes, pointer));
+  }
+
   /** A vector of structs of two longs. */
   pairs(field: number): number[][] {
-    const pointer = this.placeOf(field);
-    if (!pointer) return [];
-    const start = pointer + this.#bytes.readUInt32LE(pointer) + 4;
-    const end = start + 16 * this.#bytes.readUInt32LE(start - 4);
-    const pairs = [];
-    for (let at = start; at < end; at += 16) pairs.push([longAt(this.#bytes, at), longAt(this.#bytes, at + 8)]);
-    return pairs;
+    return this.structs(field, 16).map((at) => [longAt(this.#bytes, at), longAt(this.#bytes, at + 8)]);
   }
 }
 
@@ -68,4 +85,15 @@ export function headerFrom(bytes: Buffer): Header {
     isDelta: isDictionary && content.byte(2) === 1,
     batch: () => (isDictionary ? content.table(1) : content),
   };
+}
+
+const DURATION = 18;
+
+/** The columns of a schema message that are durations, each with Arrow's number for its unit. */
+export function durationsIn(message: Buffer): Map<string, number> {
+  const fields = new Fields(message.subarray(PREFIX_BYTES), 0).table(2).tables(1);
+  const unitOf = (type: Fields): number => (type.placeOf(0) ? type.byte(0) : 1);
+  return new Map(
+    fields.filter((field) => field.byte(2) === DURATION).map((field) => [field.text(0), unitOf(field.table(3))]),
+  );
 }

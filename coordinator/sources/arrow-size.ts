@@ -1,6 +1,7 @@
 /** A few bytes of Arrow can stand for any number of rows. Its headers say how many, so a body is weighed before it is unpacked. */
 import { countUpTo } from '../../operators/front/span.ts';
-import { DICTIONARY, PREFIX_BYTES, SCHEMA, headerFrom, longAt, type Fields } from './arrow-header.ts';
+import { TAIL_BYTES, footerFrom, placeOfFooter } from './arrow-footer.ts';
+import { DICTIONARY, PREFIX_BYTES, SCHEMA, headerFrom, longAt, type Fields, type Header } from './arrow-header.ts';
 import { lengthOf, type Pieces } from './pieces.ts';
 
 export interface ArrowSize {
@@ -35,36 +36,48 @@ function sizeOfBatch(batch: Fields, read: Reader, body: number): number {
   return Math.max(batch.long(0), values, bytes);
 }
 
+/** A message's header, its length, and where its body starts. */
+type Message = Pick<Header, 'type'> & Partial<Header> & { readonly length: number; readonly body: number };
+
+function* streamMessages(read: Reader, start: number, end: number): Generator<Message> {
+  for (let at = start; at < end;) {
+    const length = read(at + 4, 4).readUInt32LE();
+    const header = length > 0 ? headerFrom(read(at + PREFIX_BYTES, length)) : undefined;
+    at += PREFIX_BYTES + length;
+    if (header) yield { ...header, length, body: at };
+    at += header?.bodyLength ?? 0;
+  }
+}
+
+function* fileMessages(read: Reader, size: number): Generator<Message> {
+  const place = placeOfFooter(read(Math.max(0, size - TAIL_BYTES), TAIL_BYTES), size);
+  const { schema, dictionaries, batches } = footerFrom(read(...place), size);
+  yield { type: SCHEMA, length: schema.length, body: 0 };
+  for (const { start, length } of [...dictionaries, ...batches]) yield* streamMessages(read, start, start + length);
+}
+
 /** Nothing for a body of another format. What follows damage is not counted, as reading stops there too. */
 export function arrowSizeOf(body: Pieces): ArrowSize {
   const size = { bytes: 0, repeatedBytes: 0 };
-  const read = readerOf(body);
-  const end = lengthOf(body);
-  const opening = /^(ï»¿)?(?:(ARROW1..)|(?=ÿÿÿÿ))/s.exec(read(0, 16).toString('latin1'));
+  const opening = /^(ï»¿)?(?:(ARROW1)|ÿÿÿÿ)/.exec(readerOf(body)(0, 16).toString('latin1'));
   if (!opening) return size;
+  const [whole, skipped] = [readerOf(body), opening.at(1)?.length ?? 0];
+  const read: Reader = (start, length) => whole(skipped + start, length);
+  const end = lengthOf(body) - skipped;
   let schemaBytes = 0;
-  const dictionaries = new Map<number, number>();
+  const dictionaries = new Map<number | undefined, number>();
   try {
-    for (let at = opening[0].length; at < end;) {
-      const length = read(at + 4, 4).readUInt32LE();
-      // A file has its index after the end of its stream. A stream may be followed by another.
-      if (length === 0 && opening[2]) break;
-      const header = read(at + PREFIX_BYTES, length);
-      at += PREFIX_BYTES + length;
-      if (length === 0) continue;
-      const { type, bodyLength, id, isDelta, batch } = headerFrom(header);
+    for (const { type, id, isDelta, batch, length, body: at } of opening[2]
+      ? fileMessages(read, end)
+      : streamMessages(read, 0, end)) {
+      const bytes = batch && type !== SCHEMA ? sizeOfBatch(batch(), read, at) : 0;
+      size.bytes += bytes;
       if (type === SCHEMA) {
         schemaBytes = length;
         dictionaries.clear();
-      } else if (type === DICTIONARY) {
-        const bytes = sizeOfBatch(batch(), read, at);
+      } else if (type === DICTIONARY)
         dictionaries.set(id, length + bytes + (isDelta ? (dictionaries.get(id) ?? 0) : 0));
-        size.bytes += bytes;
-      } else {
-        size.bytes += sizeOfBatch(batch(), read, at);
-        size.repeatedBytes += [...dictionaries.values()].reduce((sum, bytes) => sum + bytes, schemaBytes);
-      }
-      at += bodyLength;
+      else size.repeatedBytes += [...dictionaries.values()].reduce((sum, each) => sum + each, schemaBytes);
     }
   } catch (error) {
     if (!(error instanceof RangeError)) throw error;

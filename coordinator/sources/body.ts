@@ -54,7 +54,7 @@ export async function rowBatches(
   const batches = [];
   for await (const batch of deliverBytes(readerOf(body), name, demand)) {
     const input = batch.parcel.table;
-    if (isPacked(input)) await unpacked(input, Zone.named('UTC'));
+    if (isPacked(input)) await unpacked(input, Zone.UTC);
     if (batch.bytes > 0) batches.push(batch);
   }
   return batches;
@@ -64,7 +64,7 @@ export async function rowBatches(
 export async function rdfBatches(
   body: Pieces,
   { streams, stream, offset }: { streams: readonly string[]; stream: number; offset: number },
-  { timezone = 'UTC' }: QueryOptions,
+  options: QueryOptions,
   name = NAME,
 ): Promise<Delivery[]> {
   const [{ TextCutter }, { trigInput }, { Assembly }] = await Promise.all([
@@ -72,7 +72,7 @@ export async function rdfBatches(
     import('../../protocol/rdf/trig.ts'),
     import('../../protocol/rdf/assembly.ts'),
   ]);
-  const cutter = new TextCutter(false, Zone.named(timezone));
+  const cutter = new TextCutter(false, Zone.of(options));
   const whole = Buffer.concat(body);
   const text = whole.subarray(whole.toString('utf8', 0, 3) === '\ufeff' ? 3 : 0);
   const locate = (place: number): string => `${name}, line ${Math.floor(place / streams.length)}`;

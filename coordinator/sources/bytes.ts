@@ -26,7 +26,7 @@ export async function* deliverBytes(
     const { inputFormat } = demand.options;
 
     if (start.startsWith('ARROW1') || start.startsWith('ÿÿÿÿ'))
-      yield* (await import('./arrow.ts')).deliverArrow(unsent, name, demand);
+      yield* (await import('./arrow.ts')).deliverArrow(unsent, name, demand, isFile);
     else if (start.startsWith('PAR1') && /[^\s!-~]/.test(start.slice(0, 8))) {
       if (!isFile) throw new DataError(`${name} is Parquet, which has its index at its end. Name it as a plain file.`);
       yield* (await import('./parquet.ts')).deliverParquet(name, demand);

@@ -1,20 +1,20 @@
 import type { ColumnsInput } from '../../protocol/input/columnar.ts';
 import { unpacked, type Packed } from '../../protocol/input/packed.ts';
-import { readingFrom } from '../../protocol/input/values.ts';
+import { Zone } from '../../protocol/time/zone.ts';
 import { Parcel } from '../../workers/parcel.ts';
-import type { Demand, Sample } from './delivery.ts';
+import type { Delivery, Demand, Origin, Sample } from './delivery.ts';
 
 const NO_ROWS: ColumnsInput = { format: 'columns', length: 0, names: [], columns: [] };
 
+export async function sampleOf(first: Packed, { options }: Demand): Promise<Sample & { input: ColumnsInput }> {
+  return { input: await unpacked(first, Zone.of(options), 'sample'), hasAllColumns: true };
+}
+
 /**
  * What a source of Arrow or Parquet delivers first. It has a sample and no rows, so that the query is planned, and has
- * said which columns it wants, before any batch is unpacked. A state folder counts the first batch and the sample as one.
+ * said which columns it wants, before any batch is unpacked. Under a saved state there is none: the first batch has the
+ * sample, since a checkpoint counts batches.
  */
-export async function openingOf(
-  first: Packed,
-  { options }: Demand,
-): Promise<{ parcel: Parcel<ColumnsInput>; sample: Sample & { input: ColumnsInput }; hasRows: boolean }> {
-  const hasRows = options.state !== undefined;
-  const input = await unpacked(first, readingFrom(options).zone, hasRows ? 'stored' : 'sample');
-  return { parcel: Parcel.of(hasRows ? input : NO_ROWS), sample: { input, hasAllColumns: true }, hasRows };
+export function openingOf(sample: Sample, origin: Origin, { options }: Demand): Delivery | undefined {
+  return options.state === undefined ? { parcel: Parcel.of(NO_ROWS), sample, origin, bytes: 0 } : undefined;
 }

@@ -1,11 +1,24 @@
 /** Cuts a Parquet file into its row groups. Only the columns that the query uses are read. */
 import { open } from 'node:fs/promises';
-import { parquetMetadataAsync, parquetSchema, type RowGroup } from 'hyparquet';
+import { parquetMetadataAsync, parquetSchema, type FileMetaData, type RowGroup, type TimeUnit } from 'hyparquet';
 import { undecodable } from '../../protocol/input/packed.ts';
 import { startOf, textFromMetadata, type ParquetInput } from '../../protocol/input/parquet.ts';
+import { TICKS_A_MILLISECOND } from '../../protocol/input/typed-values.ts';
 import { Parcel } from '../../workers/parcel.ts';
+import { durationsIn } from './arrow-header.ts';
 import type { Delivery, Demand, Origin } from './delivery.ts';
-import { openingOf } from './opening.ts';
+import { openingOf, sampleOf } from './opening.ts';
+
+/** Parquet has no durations, so pandas and polars write plain integers, and Arrow's schema beside them. They read as times do. */
+function markDurations(metadata: FileMetaData): FileMetaData {
+  const schema = metadata.key_value_metadata?.find(({ key }) => key === 'ARROW:schema')?.value;
+  const units = schema ? durationsIn(Buffer.from(schema, 'base64')) : undefined;
+  for (const { element } of parquetSchema(metadata).children) {
+    const unit = Object.keys(TICKS_A_MILLISECOND)[units?.get(element.name) ?? -1] as TimeUnit | undefined;
+    if (unit && element.type === 'INT64') element.logical_type = { type: 'TIME', isAdjustedToUTC: false, unit };
+  }
+  return metadata;
+}
 
 export async function* deliverParquet(path: string, demand: Demand): AsyncGenerator<Delivery> {
   const file = await open(path);
@@ -18,9 +31,9 @@ export async function* deliverParquet(path: string, demand: Demand): AsyncGenera
       return bytes;
     };
     const slice = async (start: number, end?: number): Promise<ArrayBuffer> => (await read(start, end)).buffer;
-    const metadata = await parquetMetadataAsync({ byteLength: size, slice }).catch((error: unknown) =>
-      Promise.reject(undecodable(path, error)),
-    );
+    const metadata = await parquetMetadataAsync({ byteLength: size, slice })
+      .then(markDurations)
+      .catch((error: unknown) => Promise.reject(undecodable(path, error)));
     const { children } = parquetSchema(metadata);
 
     const inputOf = async (group: RowGroup, wants: (name: string) => boolean): Promise<ParquetInput> => {
@@ -40,14 +53,12 @@ export async function* deliverParquet(path: string, demand: Demand): AsyncGenera
     const origin: Origin = { name: path, unit: 'row', firstLine: 1 };
     for (const [at, group] of metadata.row_groups.entries()) {
       const bytes = Number(group.total_compressed_size ?? 0);
-      if (at === 0) {
-        const opening = await openingOf(await inputOf(group, () => true), demand);
-        yield { ...opening, origin, bytes: opening.hasRows ? bytes : 0 };
-        if (opening.hasRows) continue;
-      }
+      const sample = at === 0 ? await sampleOf(await inputOf(group, () => true), demand) : undefined;
+      const opening = sample && openingOf(sample, origin, demand);
+      if (opening) yield opening;
       const input = await inputOf(group, (name) => demand.wants(name));
       const buffers = input.stretches.map((stretch) => stretch.bytes.buffer as ArrayBuffer);
-      yield { parcel: Parcel.inPlace(input, buffers), origin, bytes };
+      yield { parcel: Parcel.inPlace(input, buffers), origin, bytes, sample: opening ? undefined : sample };
     }
   } finally {
     await file.close();

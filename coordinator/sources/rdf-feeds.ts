@@ -32,8 +32,6 @@ export function isQuad(item: unknown): item is BaseQuad {
   return Boolean(subject?.termType && predicate?.termType && object?.termType && graph?.termType);
 }
 
-const zoneOf = ({ options }: Demand): Zone => Zone.named(options.timezone ?? 'UTC');
-
 async function* unitsOf<Piece extends Content>(
   pieces: AsyncIterable<Piece> | Iterable<Piece>,
   cutter: Cutter<Piece>,
@@ -79,7 +77,7 @@ function textFeed(
     name,
     isText: true,
     canRepeat,
-    units: () => unitsOf(pieces(), new TextCutter(!canRepeat, zoneOf(demand)), name, true),
+    units: () => unitsOf(pieces(), new TextCutter(!canRepeat, Zone.of(demand.options)), name, true),
   };
 }
 
@@ -126,7 +124,7 @@ function quadFeed(name: string, items: AsyncIterable<unknown> | readonly unknown
     name,
     isText: false,
     canRepeat,
-    units: () => unitsOf(pieces(), new QuadCutter(!canRepeat, zoneOf(demand)), name, false),
+    units: () => unitsOf(pieces(), new QuadCutter(!canRepeat, Zone.of(demand.options)), name, false),
   };
 }
 

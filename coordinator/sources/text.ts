@@ -39,14 +39,21 @@ export async function* deliverText(
   { name, unit }: Pick<Origin, 'name' | 'unit'>,
   demand: Demand,
 ): AsyncGenerator<Delivery> {
-  const head = await readHead(unsent, formatNamed(format), name, demand);
-  if (!head) return;
+  const first = await readHead(unsent, formatNamed(format), name, demand);
+  if (!first) return;
+  let head = first;
   if (head.passedOver)
     demand.notify(`${name}: passed over ${plural(head.passedOver, 'line')} of titles or units around the header.`);
   unsent.take(head.length);
   const origin: Origin = { name, unit, firstLine: head.lines + 1 };
   const { batchRows } = demand.options;
-  const sampled = head.cut(unsent.bytes.subarray(0, SAMPLE_BYTES)) || head.cut(unsent.bytes);
+  /** Of some whole rows, the length of those under one header. */
+  const underHead = (length: number): number => {
+    for (let next; (next = head.next?.(unsent.bytes.subarray(0, length))); head = next.head)
+      if (next.start > 0) return next.start;
+    return length;
+  };
+  const sampled = underHead(head.cut(unsent.bytes.subarray(0, SAMPLE_BYTES)) || head.cut(unsent.bytes));
   let sample: Sample | undefined = {
     input: head.input(new Uint8Array(unsent.bytes.subarray(0, sampled))),
     hasAllColumns: false,
@@ -55,8 +62,9 @@ export async function* deliverText(
     if (unsent.isAll) unsent.endWith(head.newline);
     // The first batches are small, so that V8 has seen each loop end before it compiles it, and need not do so twice.
     const ramp = unsent.bytes.subarray(0, (SAMPLE_BYTES / 8) << Math.min(batches++, 16));
-    const whole = batchRows ? cutLines(unsent.bytes, head, batchRows) : head.cut(ramp) || head.cut(unsent.bytes);
-    const hasMore = batchRows !== undefined || ramp.length < unsent.bytes.length;
+    const rows = batchRows ? cutLines(unsent.bytes, head, batchRows) : head.cut(ramp) || head.cut(unsent.bytes);
+    const whole = underHead(rows);
+    const hasMore = whole < rows || batchRows !== undefined || ramp.length < unsent.bytes.length;
     // What is left at the end, or for too long, has a quote that is never closed, and the worker will say where.
     const isOverdue = (): boolean =>
       unsent.bytes.length > MAX_ROW_BYTES || countBytes(unsent.bytes, head.newline) > MAX_ROW_LINES;

@@ -1,8 +1,9 @@
 /** The forms whose result is one of their operands. */
+import { compareText } from '../../protocol/code-points.ts';
 import type { Call, Expression } from '../../protocol/syntax/tree.ts';
 import { isNull, nullOf, type Code, type Type } from './code.ts';
 import type { Compiler, Form } from './compiler.ts';
-import { equatable } from './conditions.ts';
+import { equatable, numeralsOf } from './conditions.ts';
 import { compareSpelled } from './spelling.ts';
 import { choiceOf } from './uncertain.ts';
 
@@ -28,18 +29,23 @@ const branching: Form = (call, compiler, wanted) => {
 function extreme(operator: '<=' | '>='): Form {
   return (call, compiler, wanted) => {
     compiler.expectOperands(call, 1, 100);
-    const codes = results(call, compiler, wanted, compiler.looseKind(call) ?? 'number');
+    const look = compiler.looseKind(call);
+    const codes = results(call, compiler, wanted, look === 'digits' ? 'text' : (look ?? 'number'));
     const { type } = codes[0];
     const [best, next] = [compiler.program.temporary(), compiler.program.temporary()];
     const stays =
-      type === 'text' && compiler.looseKind(call)
-        ? `${compiler.program.call(compareSpelled, best, next)} ${operator} 0`
+      type === 'text'
+        ? `${compiler.program.call(look ? compareSpelled : compareText, best, next)} ${operator} 0`
         : `${best} ${operator} ${next}`;
     const steps = codes.map((code, at) => {
       if (code.noise) compiler.any(call.operands[at]);
       return `${next} = ${code.js}, ${best} = ${isNull(next, type)} || (!(${isNull(best, type)}) && ${stays}) ? ${best} : ${next}`;
     });
-    return { type, js: `(${best} = ${nullOf(type).js}, ${steps.join(', ')})` };
+    return {
+      type,
+      isDay: codes.every(({ isDay }) => isDay),
+      js: `(${best} = ${nullOf(type).js}, ${steps.join(', ')})`,
+    };
   };
 }
 
@@ -60,7 +66,8 @@ export const CHOICES: Record<string, Form> = {
   },
   NULLIF(call, compiler, wanted) {
     compiler.expectOperands(call, 2);
-    const [code, unwanted] = results(call, compiler, wanted);
+    const numerals = numeralsOf(call.operands, compiler);
+    const [code, unwanted] = numerals ?? results(call, compiler, wanted);
     const value = compiler.program.temporary();
     const held = { ...code, js: value };
     const [left, right] = equatable(call.operands, [held, unwanted], compiler);

@@ -1,5 +1,5 @@
 /** Compiled expressions, and the program that they become part of. */
-import type { Kind } from '../../protocol/input/rows.ts';
+import type { Kind, Look } from '../../protocol/input/rows.ts';
 import type { Call, Reference } from '../../protocol/syntax/tree.ts';
 import type { Compiler } from './compiler.ts';
 
@@ -14,6 +14,13 @@ export interface Code {
   /** A JavaScript expression that is safe as an operand. For an uncertain number, its mean. */
   readonly js: string;
   readonly noise?: Noise | undefined;
+  /** For a date that stands for a whole day, and is shown as one. */
+  readonly isDay?: boolean | undefined;
+  /** For text that spells a number, and is put in order as one. */
+  readonly isNumeral?: boolean | undefined;
+  /** For a duration: JavaScript for how many of the calendar's months and days are in its length. */
+  readonly months?: string | undefined;
+  readonly days?: string | undefined;
 }
 
 /** JavaScript for the variance of a normal part, and the half-width of a uniform one. */
@@ -27,11 +34,11 @@ export interface Names {
   /** An input column has no type until it is used: it is read as `wanted`, or as text. */
   resolve(reference: Reference, wanted: Kind | undefined): Code;
   /** For such a column, what its first values look like. Undefined for a name that has a type. */
-  looseKind?(reference: Reference): Kind | undefined;
+  looseKind?(reference: Reference): Look | undefined;
   /** Functions that only this place has. Undefined passes the call on to the usual ones. */
   call?(call: Call, compiler: Compiler): Code | undefined;
-  /** Whether comparisons forgive rounding, as those of computed results should. */
-  readonly forgivesRounding?: boolean;
+  /** Among an answer's fields, whether a name is a computed number. Comparisons of those forgive rounding. */
+  isComputed?(reference: Reference): boolean;
 }
 
 /**

@@ -1,8 +1,8 @@
 import { didYouMean, errorAt, ValueError } from '../../protocol/errors.ts';
-import type { Kind, Reading } from '../../protocol/input/rows.ts';
+import type { Look, Reading } from '../../protocol/input/rows.ts';
 import { textOf, type Call, type Expression, type Literal } from '../../protocol/syntax/tree.ts';
-import { lengthOf } from '../../protocol/time/durations.ts';
-import { ARITHMETIC } from './arithmetic.ts';
+import { ARITHMETIC, durationCode } from './arithmetic.ts';
+import { CASTS } from './casts.ts';
 import { CHOICES, resultsOf } from './choices.ts';
 import { Program, nullOf, numberCode, type Code, type Names, type Type } from './code.ts';
 import { CONDITIONS } from './conditions.ts';
@@ -13,7 +13,9 @@ import { UNCERTAIN } from './uncertain.ts';
 /** How one function or operator compiles. `wanted` is the type that its surroundings would like. */
 export type Form = (call: Call, compiler: Compiler, wanted: Type | undefined) => Code;
 
-const FORMS = new Map(Object.entries({ ...ARITHMETIC, ...CONDITIONS, ...CHOICES, ...UNCERTAIN, ...FUNCTIONS }));
+const FORMS = new Map(
+  Object.entries({ ...ARITHMETIC, ...CONDITIONS, ...CHOICES, ...CASTS, ...UNCERTAIN, ...FUNCTIONS }),
+);
 
 /** For a function that is loaded only when a query names it. */
 export function addForm(name: string, form: Form): void {
@@ -73,15 +75,15 @@ export class Compiler {
   }
 
   /** JavaScript for the value as an answer shows it: dates as ISO 8601, and null for NaN. */
-  present({ type, js }: Code): string {
-    const present = presenter(type);
-    return present ? this.program.call(present, js) : js;
+  present(code: Code): string {
+    const present = presenter(code, this.reading.zone);
+    return present ? this.program.call(present, code.js) : code.js;
   }
 
   convert(code: Code, type: Type, expression: Expression): Code {
     if (code.type === type) return code;
     if (code.type === 'null') return nullOf(type);
-    const convert = conversion(code.type, type, this.reading);
+    const convert = conversion(code, type, this.reading);
     const problem = `Expected ${TYPE_NAMES[type]}, but this is ${TYPE_NAMES[code.type]}`;
     if (!convert) throw errorAt(expression.place, problem, adviceOn(code.type, type, textOf(expression)));
     if (expression.kind !== 'literal' || code.type !== 'text') return { type, js: this.program.call(convert, code.js) };
@@ -101,7 +103,7 @@ export class Compiler {
   }
 
   /** For an expression that takes whichever type it is asked for, what its values look like. */
-  looseKind(expression: Expression): Kind | undefined {
+  looseKind(expression: Expression): Look | undefined {
     if (expression.kind === 'reference') return this.names.looseKind?.(expression);
     const kinds = expression.kind === 'call' ? resultsOf(expression).map((result) => this.looseKind(result)) : [];
     return kinds.every(Boolean) ? kinds[0] : undefined;
@@ -131,7 +133,7 @@ export class Compiler {
   #compile(expression: Expression, wanted: Type | undefined): Code {
     if (expression.kind === 'literal') return this.#literal(expression);
     if (expression.kind === 'star') throw errorAt(expression.place, '* cannot stand here', 'Name a column.');
-    if (expression.kind === 'duration') return numberCode(lengthOf(expression), 'duration');
+    if (expression.kind === 'duration') return durationCode([expression]);
     if (expression.kind === 'reference') {
       return this.names.resolve(
         expression,

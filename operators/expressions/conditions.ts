@@ -1,9 +1,13 @@
 /** Comparisons and logic, with SQL's three values: 1, 0, and NaN for unknown. */
+import { compareText } from '../../protocol/code-points.ts';
+import { EXACT_DIGITS, isRounded } from '../../protocol/digits.ts';
 import { errorAt } from '../../protocol/errors.ts';
-import { textOf, type Call, type Expression } from '../../protocol/syntax/tree.ts';
+import { numberFromValue, withAllDigits } from '../../protocol/input/values.ts';
+import { textOf, type Call, type Expression, type Literal } from '../../protocol/syntax/tree.ts';
 import { areTied } from '../ties.ts';
-import { isNull, type Code, type Type } from './code.ts';
+import { isNull, type Code, type Names } from './code.ts';
 import type { Compiler, Form } from './compiler.ts';
+import { sure } from './conversions.ts';
 import { compareSpelled, standardSpelling } from './spelling.ts';
 
 const OPERATORS: Record<string, string> = { '=': '===', '<>': '!==', '<': '<', '<=': '<=', '>': '>', '>=': '>=' };
@@ -12,11 +16,44 @@ const isOrder = (name: string): boolean => !['=', '<>', 'IN'].includes(name);
 
 const truth = (js: string): Code => ({ type: 'boolean', js });
 
+/** Whether columns are compared with a number whose last digits count, and a double would lose its own or theirs. */
+function areNumerals(sides: readonly Expression[], compiler: Compiler): boolean {
+  const literals = sides.filter((side) => side.kind === 'literal');
+  const looks = sides.filter((side) => side.kind !== 'literal').map((side) => compiler.looseKind(side));
+  const isLong = ({ value, digits }: Literal): boolean =>
+    digits !== undefined ||
+    (looks.includes('digits') && typeof value === 'number' && String(value).length > EXACT_DIGITS);
+  return looks.every(Boolean) && literals.some(isLong);
+}
+
+/** If the sides are such, all of them as text, each in the one spelling of its number. */
+export function numeralsOf(sides: readonly Expression[], compiler: Compiler): Code[] | undefined {
+  const { program, reading } = compiler;
+  if (!areNumerals(sides, compiler)) return undefined;
+  const spell = (text: string | null): string | null => {
+    const number = sure(numberFromValue(text, reading), text);
+    return Number.isNaN(number) ? null : String(withAllDigits(text, number));
+  };
+  const jsOf = (side: Expression): string => {
+    if (side.kind !== 'literal') return program.call(spell, compiler.as('text', side));
+    return program.constant(side.digits ?? compiler.check(side, () => spell(side.value?.toString() ?? null)));
+  };
+  return sides.map((side) => ({ type: 'text', js: jsOf(side), isNumeral: true }));
+}
+
 /** Columns that are put in order are read as whatever they look like. For equality they stay text, so that 007 is not 7. */
 function sidesOf(call: Call, compiler: Compiler): Code[] {
-  const kinds = call.operands.map((side) => compiler.looseKind(side));
-  const kind = kinds.find((each) => each === 'date') ?? (kinds.every(Boolean) ? kinds[0] : undefined);
-  const sides = compiler.alike(call.operands, (isOrder(call.name) && kind) || 'text');
+  const numerals = numeralsOf(call.operands, compiler);
+  if (numerals) return numerals;
+  const long = call.operands.find((side) => side.kind === 'literal' && side.digits && isRounded(side.digits));
+  if (long && !isOrder(call.name)) {
+    const problem = `${textOf(long)} has more digits than a computed number keeps`;
+    throw errorAt(long.place, problem, 'Compare it with the column itself.');
+  }
+  const looks = call.operands.map((side) => compiler.looseKind(side));
+  const look = (['date', 'digits'] as const).find((each) => looks.includes(each));
+  const kind = look ?? (looks.every(Boolean) ? looks[0] : undefined);
+  const sides = compiler.alike(call.operands, (isOrder(call.name) && kind !== 'digits' && kind) || 'text');
   if (sides.some((side) => side.noise)) {
     throw errorAt(
       call.place,
@@ -49,16 +86,27 @@ export function equatable(sides: readonly Expression[], codes: readonly Code[], 
   }));
 }
 
+/** The forms whose result is one of the numbers that they were given, but for its sign. */
+const EXACT_FORMS = new Set('CASE IF COALESCE NULLIF LEAST GREATEST MIN MAX NUMBER CAST NEGATE ABS EPOCH'.split(' '));
+
+/** Whether an expression over an answer's fields can carry rounding. Keys, times and the input's values do not. */
+export function isComputed(expression: Expression, names: Names): boolean {
+  if (!names.isComputed) return false;
+  if (expression.kind === 'reference') return names.isComputed(expression);
+  if (expression.kind !== 'call') return false;
+  return !EXACT_FORMS.has(expression.name) || expression.operands.some((operand) => isComputed(operand, names));
+}
+
 function compare(name: string, sides: readonly Expression[], codes: readonly Code[], compiler: Compiler): string {
   const { program, names } = compiler;
   const [left, right] = isOrder(name) ? codes : equatable(sides, codes, compiler);
   const [a, b] = [program.temporary(), program.temporary()];
   const isUnknown = `${isNull(a, left.type)} || ${isNull(b, right.type)}`;
   const exact =
-    isOrder(name) && left.type === 'text' && sides.every((side) => compiler.looseKind(side))
-      ? `${program.call(compareSpelled, a, b)} ${name} 0`
+    isOrder(name) && left.type === 'text'
+      ? `${program.call(left.isNumeral || sides.every((side) => compiler.looseKind(side)) ? compareSpelled : compareText, a, b)} ${name} 0`
       : `${a} ${OPERATORS[name]} ${b}`;
-  const forgives = names.forgivesRounding && left.type === 'number';
+  const forgives = left.type === 'number' && sides.some((side) => isComputed(side, names));
   const holds = forgives ? `(${program.call(areTied, a, b)} ? ${name.includes('=')} : ${exact})` : exact;
   return `(${a} = ${left.js}, ${b} = ${right.js}, ${isUnknown} ? NaN : +(${holds}))`;
 }
@@ -111,7 +159,7 @@ export const CONDITIONS: Record<string, Form> = {
     return truth(program.call(isAmong, pairs[0][0].js, `(${program.constant({})}.set ??= ${made})`));
   },
   'IS NULL'({ operands: [operand] }, compiler) {
-    const kind: Type | undefined = compiler.looseKind(operand);
+    const kind = compiler.looseKind(operand);
     const { type, js } = compiler.uncertain(operand);
     const value = compiler.program.temporary();
     // In a column of numbers or dates, NA is null too.

@@ -6,7 +6,7 @@ import { NUMBER_FUNCTIONS } from './library/numbers.ts';
 import type { Definition } from './library/signature.ts';
 import { TEXT_FUNCTIONS } from './library/text.ts';
 
-function formFrom({ takes, optional = 0, gives, make }: Definition): Form {
+function formFrom({ takes, optional = 0, gives, givesDay, make }: Definition): Form {
   return (call, compiler) => {
     const { program } = compiler;
     compiler.expectOperands(call, takes.length - optional, takes.length);
@@ -18,6 +18,7 @@ function formFrom({ takes, optional = 0, gives, make }: Definition): Form {
     const fn = compiler.check(call, () => make({ reading: compiler.reading, literals }));
     return {
       type: gives,
+      isDay: givesDay,
       js: `(${[...assignments, anyNull].join(', ')} ? ${nullOf(gives).js} : ${program.call(fn, ...variables)})`,
     };
   };

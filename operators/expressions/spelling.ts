@@ -2,7 +2,9 @@
  * A column has no type until the query gives it one, and comparing it with another column gives it none. So the two
  * are compared by what each value spells: 1.0 is 1, but 007 is a code, and not 7.
  */
+import { compareText } from '../../protocol/code-points.ts';
 import { mapCoded, type Coded, type Value } from '../../protocol/columns.ts';
+import { compareDigits, longDigits } from '../../protocol/digits.ts';
 import { numberFromText } from '../../protocol/input/values.ts';
 import { dateFromText, textFromDate } from '../../protocol/time/dates.ts';
 import type { Zone } from '../../protocol/time/zone.ts';
@@ -12,8 +14,8 @@ const [ZERO, NINE] = [48, 57];
 const SHORTEST = /^-?(?:0|[1-9]\d{0,8})\.\d{0,5}[1-9]$/;
 /** With a leading zero, or as likely hexadecimal as a power of ten. */
 const CODE = /^\s*(?:[+-]?0\d|\d+e\d+\s*$)/i;
-/** To the millisecond, since finer dates would lose digits. */
-const ISO_DATE = /^\d{4}-\d\d-\d\d(?:[T ]\d\d:\d\d(?::\d\d(?:\.\d{1,3}0*)?)? ?(?:Z|[+-]\d\d(?::?\d\d)?)?)?$/;
+/** To the microsecond, since finer dates would lose digits. */
+const ISO_DATE = /^\d{4}-\d\d-\d\d(?:[T ]\d\d:\d\d(?::\d\d(?:\.\d{1,6}0*)?)? ?(?:Z|[+-]\d\d(?::?\d\d)?)?)?$/;
 
 const startsAsWord = (text: string): boolean => text.charCodeAt(0) > NINE && text[0] !== '−';
 
@@ -32,8 +34,7 @@ export function standardSpelling(text: string, zone: Zone): string {
   }
   const number = CODE.test(text) ? text : numberFromText(text);
   if (typeof number === 'string') return text;
-  // Long whole numbers are codes too, which rounding would make alike.
-  return Math.abs(number) > Number.MAX_SAFE_INTEGER && !/e/i.test(text) ? text.replace(/\.0*$/, '') : String(number);
+  return longDigits(text) ?? String(number);
 }
 
 export function respelledValue(value: Value, zone: Zone): Value {
@@ -49,7 +50,8 @@ export function inStandardSpelling(column: Coded, zone: Zone): Coded {
 export function compareSpelled(a: string, b: string): number {
   if (!startsAsWord(a) && !startsAsWord(b)) {
     const [x, y] = [numberFromText(a), numberFromText(b)];
-    if (typeof x === 'number' && typeof y === 'number') return x - y;
+    if (typeof x === 'number' && typeof y === 'number')
+      return x - y || compareDigits(longDigits(a) ?? String(x), longDigits(b) ?? String(y));
   }
-  return a < b ? -1 : +(a > b);
+  return compareText(a, b);
 }

@@ -44,6 +44,9 @@ export function choiceOf(tests: readonly string[], results: readonly Code[]): Co
     type: results[0].type,
     js: choose(({ js }) => js) as string,
     noise: (noise.variance ?? noise.halfWidth) ? noise : undefined,
+    isDay: results.some(({ isDay }) => isDay) && results.every(({ isDay, js }) => isDay ?? js === 'NaN'),
+    months: choose(({ months }) => months),
+    days: choose(({ days }) => days),
   };
 }
 

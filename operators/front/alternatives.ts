@@ -8,6 +8,9 @@ import { probabilitiesOf, takeRows, type Batch } from './batch.ts';
 /** Probabilities that add up to no more than this were rounded. */
 const MOST_ROUNDING = 1.01;
 
+/** In place of 1 for a row that is kept: one that lacks a number, and goes on with probability 0. */
+export const GAP = 2;
+
 const objectScratch = new Scratch(Int32Array);
 const startScratch = new Scratch(Int32Array);
 
@@ -28,7 +31,7 @@ export function groupAlternatives(
 
   const given = probabilitiesOf(grouped);
   let probabilities = given;
-  let flags = kept?.includes(0) ? (rows ? take(kept, rows) : kept.slice()) : undefined;
+  let flags = kept && !areAllOne(kept) ? (rows ? take(kept, rows) : kept.slice()) : undefined;
   for (
     let object = nextExcessive(given, objects, 0);
     object < size;
@@ -44,8 +47,18 @@ export function groupAlternatives(
     if (probabilities === given) probabilities = given.slice();
     for (let row = start; row < end; row++) probabilities[row] /= sum;
   }
+  if (flags?.includes(GAP)) {
+    const marks = flags;
+    probabilities = probabilities.map((probability, row) => (marks[row] === GAP ? 0 : probability));
+    flags = marks.map(Math.sign);
+  }
   const whole = { ...grouped, probabilities, objects };
   return flags ? keepRows(whole, positionsOf(flags, 1)) : whole;
+}
+
+function areAllOne(flags: Float64Array): boolean {
+  for (let row = 0; row < flags.length; row++) if (flags[row] !== 1) return false;
+  return true;
 }
 
 function sumOf(numbers: Float64Array, start: number, end: number): number {

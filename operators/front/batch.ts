@@ -1,6 +1,6 @@
 import { concat, slice, take, type Column } from '../../protocol/columns.ts';
 
-/** Rows as an operator sees them: evaluated, with nothing missing that it needs, and each in some world. */
+/** Rows as an operator sees them: evaluated, with nothing missing that it needs, and each in some world (but see `Scope.keepsGaps`). */
 export type Batch = {
   /** In order, unless the operator takes any. All 0 if the input has no time. */
   readonly times: Float64Array;
@@ -66,7 +66,9 @@ export function sliceRows(batch: Batch, start: number, end: number): Batch {
 export function concatRows(batches: readonly Batch[]): Batch {
   return {
     times: concat(batches.map(({ times }) => times)),
-    probabilities: batches[0].probabilities && concat(batches.map(probabilitiesOf)),
+    probabilities: batches.some(({ probabilities }) => probabilities)
+      ? concat(batches.map(probabilitiesOf))
+      : undefined,
     columns: batches[0].columns.map((_, index) => concat(batches.map(({ columns }) => columns[index]))),
   };
 }

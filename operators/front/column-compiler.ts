@@ -1,7 +1,8 @@
 import { Dictionary, codedFromNumbers, mapCoded, type Coded } from '../../protocol/columns.ts';
 import { ValueError } from '../../protocol/errors.ts';
-import { fold, type Kind, type Reading } from '../../protocol/input/rows.ts';
+import { fold, type Kind, type Look, type Reading } from '../../protocol/input/rows.ts';
 import { nameOf, textOf, type Expression, type Reference } from '../../protocol/syntax/tree.ts';
+import { Zone } from '../../protocol/time/zone.ts';
 import type { Code, Names } from '../expressions/code.ts';
 import { Compiler } from '../expressions/compiler.ts';
 import { presenter } from '../expressions/conversions.ts';
@@ -37,8 +38,9 @@ export class ColumnCompiler extends Compiler {
     return (reader) => fill(reader, new Float64Array(reader.rows.length), NaN);
   }
 
+  /** Dates are spelled in UTC, so that they sort in time order, and are the same keys in any zone. */
   coded({ type, js }: Code, expression: Expression): Evaluator<Coded> {
-    const present = presenter(type);
+    const present = presenter({ type }, Zone.UTC);
     if (present) {
       const numbers = this.numbers(js, expression);
       return (reader) => mapCoded(codedFromNumbers(numbers(reader)), (value) => present(Number(value ?? NaN)));
@@ -92,16 +94,19 @@ class Inputs implements Names {
     this.#timeKind = timeKind;
   }
 
-  looseKind(reference: Reference): Kind | undefined {
-    return this.#timeKind && isTime(reference) ? undefined : (this.#columns.find(reference).looksLike ?? 'number');
+  looseKind(reference: Reference): Look | undefined {
+    if (this.#timeKind && isTime(reference)) return undefined;
+    const { looksLike = 'number', dateType } = this.#columns.find(reference);
+    return dateType ? undefined : looksLike;
   }
 
   resolve(reference: Reference, wanted: Kind | undefined): Code {
     if (this.#timeKind && isTime(reference)) return this.#add(this.#timeKind, (reader) => reader.times);
-    const { name } = this.#columns.find(reference);
-    const kind = wanted ?? 'text';
-    this.#columns.use(name, kind);
-    return this.#add(kind, (reader) => reader[READERS[kind]](name));
+    const { name, dateType } = this.#columns.find(reference);
+    const kind = dateType ? 'date' : (wanted ?? 'text');
+    // A format's own dates are shown as dates already, and its days as days.
+    this.#columns.use(name, dateType && wanted !== 'date' ? 'text' : kind);
+    return { ...this.#add(kind, (reader) => reader[READERS[kind]](name)), isDay: dateType === 'day' };
   }
 
   #add(type: Kind, evaluate: Evaluator<Float64Array | Coded>): Code {

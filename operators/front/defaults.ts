@@ -10,28 +10,19 @@ export const DEFAULT_COLUMNS = { time: ['time'], probability: ['prob', 'probabil
 const LIKELY = {
   time: /time|date|^(ts|t|year|day|epoch|when)$/i,
   type: /type|kind|event|class|label|name/i,
-  probability: /^(\w+[_ .])?(conf|confidence|prob|probability|likelihood|certainty)([_ ](score|pct|percent))?$/i,
 };
-
-export const mayBeProbability = (column: string): boolean => LIKELY.probability.test(column.trim());
 
 function referenceTo(name: string): Reference {
   const source = spellName(name);
   return { kind: 'reference', path: [{ name }], place: { source, start: 0, end: source.length } };
 }
 
-export function withDefaults(from: From, columns: InputColumns, verb: Place): From {
+export function withDefaults(from: From, columns: InputColumns): From {
   const fallback = (part: keyof typeof DEFAULT_COLUMNS): Reference | undefined => {
     const column = DEFAULT_COLUMNS[part].flatMap((name) => columns.matches(name)).at(0);
     return column && referenceTo(column.name);
   };
   const probability = from.probability ?? fallback('probability');
-  const ignored = columns.schema.columns.find(({ name }) => !probability && mayBeProbability(name));
-  if (ignored) {
-    const name = spellName(ignored.name);
-    const fix = `Write FROM input (PROBABILITY ${name}) to use it, or FROM input (PROBABILITY 1) to take every row as certain.`;
-    throw errorAt(verb, `The column ${name} may be the rows' probability`, fix);
-  }
   return { ...from, probability, time: from.time ?? fallback('time'), type: from.type ?? fallback('type') };
 }
 

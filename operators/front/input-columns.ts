@@ -13,6 +13,7 @@ export class InputColumns {
   readonly kinds = new Map<string, Kind>();
   /** Columns that the first rows lack, in an input whose later rows may bring them. */
   readonly awaited = new Map<string, Reference>();
+  readonly #named = new Set<string>();
 
   constructor(schema: Schema) {
     this.schema = schema;
@@ -28,6 +29,7 @@ export class InputColumns {
     const name = nameOf(reference);
     if (reference.path.some((step) => step.subscript))
       throw errorAt(reference.place, 'A column takes no square brackets');
+    this.#named.add(fold(name));
     const matches = this.matches(name);
     if (matches.length === 1) return matches[0];
     if (matches.length > 1) {
@@ -38,6 +40,11 @@ export class InputColumns {
     if (!this.schema.isOpen || this.#isSlip(name)) throw this.unknown(reference);
     this.awaited.set(name, reference);
     return { name };
+  }
+
+  /** Whether the query names the column anywhere. */
+  isNamed(name: string): boolean {
+    return this.#named.has(fold(name));
   }
 
   use(name: string, kind: Kind): void {

@@ -2,11 +2,11 @@ import { positionsOf, type Coded, type Column } from '../../protocol/columns.ts'
 import { DataError, quoted } from '../../protocol/errors.ts';
 import { openInput } from '../../protocol/input/formats.ts';
 import { type Fault, type Input, type Rows } from '../../protocol/input/rows.ts';
-import { spellName } from '../../protocol/syntax/tokens.ts';
 import { textOf, type Expression } from '../../protocol/syntax/tree.ts';
-import { groupAlternatives } from './alternatives.ts';
-import { ones, takeRows, zeros, type Batch, type Slot } from './batch.ts';
-import { mayBeProbability } from './defaults.ts';
+import { GAP, groupAlternatives } from './alternatives.ts';
+import { ones, probabilitiesOf, takeRows, zeros, type Batch, type Slot } from './batch.ts';
+import type { Period } from './period.ts';
+import { reportLateProbabilities } from './probability-columns.ts';
 import { RowReader } from './row-reader.ts';
 import type { Scope } from './scope.ts';
 import { isSorted } from './sorting.ts';
@@ -19,6 +19,8 @@ export interface Evaluated {
   readonly batch: Batch;
   /** Absent if every row is kept. */
   readonly fates: Uint8Array | undefined;
+  /** If the query has a period, 1 for each row in it. */
+  readonly inPeriod: Float64Array | undefined;
   readonly isSorted: boolean;
   /** How many rows were skipped for want of each expression. */
   readonly missing: Record<string, number>;
@@ -37,17 +39,19 @@ export class Projection {
   }
 
   evaluate(input: Input): Evaluated {
-    const { reading, time, probability, filter, requests, settings } = this.#scope;
+    const { reading, time, probability, filter, period, requests, checks, settings } = this.#scope;
     const rows = openInput(input);
     const reader = new RowReader(input, rows, reading);
     const verdicts = new Verdicts(reader);
-    this.#checkForProbabilities(reader);
+    if (!this.#scope.from.probability) reportLateProbabilities(reader, this.#scope.columns, !!settings.isFromVersion1);
 
     let times = (reader.times = time ? time.evaluate(reader) : zeros(rows.length));
     const isInOrder = !time || (isSorted(times) && Number.isFinite(times[0] + times[times.length - 1]));
     if (time && !isInOrder) verdicts.require(times, time.expression, Fate.VOID);
     reader.passed = filter?.(reader);
     if (reader.passed) verdicts.dropUnless(reader.passed);
+    const inPeriod = period?.passes(reader);
+    for (const check of checks) check(reader);
     const probabilities = probability && verdicts.probabilities(probability.evaluate(reader), probability.expression);
     const columns: Column[] = requests.map(({ evaluate }) => evaluate(reader));
     requests.forEach(
@@ -58,19 +62,38 @@ export class Projection {
     const { fates, missing } = verdicts;
     const hasVoid = fates?.includes(Fate.VOID) ?? false;
     if (fates && hasVoid) times = times.map((each, row) => (fates[row] === Fate.VOID ? NaN : each));
-    return { rows, batch: { times, probabilities, columns }, fates, isSorted: isInOrder && !hasVoid, missing, faults };
+    const batch = { times, probabilities, columns };
+    return { rows, batch, fates, inPeriod, isSorted: isInOrder && !hasVoid, missing, faults };
+  }
+
+  periodOf({ batch, inPeriod }: Evaluated): Period | undefined {
+    return inPeriod && this.#scope.period?.summarize(batch.times, inPeriod);
   }
 
   /** The rows that go on. With alternatives, dropped ones go on too, flagged in a last column, until `objects`. */
   sift({ batch, fates }: Pick<Evaluated, 'batch' | 'fates'>): Batch {
-    if (!this.#objectKey) return fates ? takeRows(batch, positionsOf(fates, Fate.KEPT)) : batch;
-    if (!fates) return { ...batch, columns: [...batch.columns, ones(batch.times.length)] };
-    const { probabilities } = batch;
-    const counts = fates.map(
-      (fate, row) => +(fate !== Fate.VOID && (!probabilities || (probabilities[row] > 0 && probabilities[row] <= 1))),
+    const hasObjects = this.#objectKey !== undefined;
+    if (!fates) return hasObjects ? { ...batch, columns: [...batch.columns, ones(batch.times.length)] } : batch;
+    const hasGaps = this.#scope.keepsGaps && fates.includes(Fate.MISSING);
+    if (!hasObjects && !hasGaps) return takeRows(batch, positionsOf(fates, Fate.KEPT));
+    const isGap = (row: number): boolean => hasGaps && fates[row] === Fate.MISSING;
+    const probabilities = probabilitiesOf(batch);
+    const addsToObject = (row: number): boolean =>
+      hasObjects && fates[row] !== Fate.VOID && probabilities[row] > 0 && probabilities[row] <= 1;
+    const rows = positionsOf(
+      fates.map((fate, row) => +(fate === Fate.KEPT || isGap(row) || addsToObject(row))),
+      1,
     );
-    const kept = new Float64Array(fates).map((fate) => +(fate === Fate.KEPT));
-    return takeRows({ ...batch, columns: [...batch.columns, kept] }, positionsOf(counts, 1));
+    const sifted = takeRows(hasGaps ? { ...batch, probabilities } : batch, rows);
+    const needed = sifted.columns.filter((_, at) => this.#scope.requests[at].required) as Float64Array[];
+    const kept = new Float64Array(rows.length);
+    rows.forEach((row, at) => {
+      kept[at] = isGap(row) ? GAP : +(fates[row] === Fate.KEPT);
+      if (kept[at] !== GAP) return;
+      for (const column of needed) column[at] = 0;
+      if (!addsToObject(row)) probabilitiesOf(sifted)[at] = 0;
+    });
+    return hasObjects ? { ...sifted, columns: [...sifted.columns, kept] } : sifted;
   }
 
   /** What `split` takes, from sifted rows that are in order and hold their objects whole. `skip` hears of impossible ones. */
@@ -89,16 +112,5 @@ export class Projection {
         skip(problem, rows);
       },
     );
-  }
-
-  /** Rows that bring a probability where the first rows had none must not pass for certain. */
-  #checkForProbabilities(reader: RowReader): void {
-    if (this.#scope.from.probability) return;
-    const column = reader.rows.columns.find(mayBeProbability);
-    if (column === undefined) return;
-    const problem = `was not in the first rows. Write FROM input (PROBABILITY COALESCE(${spellName(column)}, 1)), or PROBABILITY 1`;
-    reader
-      .numbers(column)
-      .forEach((value, row) => Number.isNaN(value) || reader.report({ row, column, value, problem }));
   }
 }

@@ -1,4 +1,5 @@
 /** The order of cells and partitions in answers. */
+import { compareText, hasSurrogates } from '../../protocol/code-points.ts';
 import { sequence, takeCodes, type Coded, type Value } from '../../protocol/columns.ts';
 import { bucket } from './grouping.ts';
 
@@ -11,8 +12,8 @@ function compare(a: Value, aNumber: number, b: Value, bNumber: number): number {
   if (a === null || b === null) return +(a === null) - +(b === null);
   const byNumber = aNumber - bNumber || +Number.isNaN(aNumber) - +Number.isNaN(bNumber);
   if (byNumber !== 0) return byNumber;
-  const [aText, bText] = typeof a === typeof b ? [a, b] : [typeof a, typeof b];
-  return aText < bText ? -1 : +(aText > bText);
+  if (typeof a !== typeof b) return compareText(typeof a, typeof b);
+  return typeof a === 'string' ? compareText(a, b as string) * (aNumber < -Number.MAX_SAFE_INTEGER ? -1 : 1) : +a - +b;
 }
 
 /** Numbers, then text by code point, then null. */
@@ -24,7 +25,9 @@ export function compareValues(a: Value, b: Value): number {
 export function orderByKeys(keys: readonly Coded[], length: number): Int32Array {
   return keys.reduceRight((order, { codes, values }) => {
     const numbers = values.map(numberIn);
-    const isAllText = values.every((value, code) => typeof value === 'string' && Number.isNaN(numbers[code]));
+    const isAllText = values.every(
+      (value, code) => typeof value === 'string' && Number.isNaN(numbers[code]) && !hasSurrogates(value),
+    );
     const texts = values as readonly string[];
     const byValue = isAllText
       ? (a: number, b: number): number => (texts[a] < texts[b] ? -1 : 1)

@@ -2,10 +2,9 @@ import type { Coded } from '../../protocol/columns.ts';
 import type { Kind } from '../../protocol/input/rows.ts';
 import type { Records } from '../../protocol/records.ts';
 import { nameOf, textOf, type Expression } from '../../protocol/syntax/tree.ts';
-import type { Code, Type } from '../expressions/code.ts';
-import { presenter } from '../expressions/conversions.ts';
+import type { Code } from '../expressions/code.ts';
+import { isHeldAsNumber } from '../expressions/conversions.ts';
 import type { Slot } from '../front/batch.ts';
-import { isTime } from '../front/column-compiler.ts';
 import type { Scope } from '../front/scope.ts';
 import type { Component } from './syntax.ts';
 
@@ -29,8 +28,8 @@ export class Carried {
   read(expression: Expression, wanted: Kind | undefined): Reader {
     const compiler = this.scope.compiler();
     const code = compiler.any(expression, wanted);
-    return this.#once(code.type, expression, () =>
-      presenter(code.type)
+    return this.#once(code, expression, () =>
+      isHeldAsNumber(code)
         ? `numbers[${this.numbers.push(this.scope.request(compiler.numbers(code.js, expression))) - 1}]`
         : `values[${this.values.push(this.scope.request(compiler.coded(code, expression))) - 1}]`,
     );
@@ -38,14 +37,22 @@ export class Carried {
 
   /** As the input has it, unless the query has used it as a number or a date. */
   shown(expression: Expression): Reader {
-    if (expression.kind !== 'reference' || isTime(expression)) return this.read(expression, undefined);
-    const { columns } = this.scope;
-    const kind = columns.kinds.get(columns.find(expression).name);
-    return kind === 'number' || kind === 'date' ? this.read(expression, kind) : this.key(expression);
+    const { scope } = this;
+    const column = scope.plainColumn(expression);
+    if (!column) return this.read(expression, undefined);
+    const kind = scope.columns.kinds.get(column.name);
+    if (kind !== 'date' && (kind !== 'number' || column.looksLike === 'digits')) return this.key(expression);
+    const fix = 'To show them all, write TEXT around it in RETURN';
+    if (kind === 'number') scope.checks.push((reader) => reader.exactNumbers(column.name, fix));
+    return this.read(expression, kind);
   }
 
   key(expression: Expression): Reader {
-    return this.#once('object', expression, () => `values[${this.values.push(this.scope.key(expression)) - 1}]`);
+    return this.#once(
+      { type: 'object' },
+      expression,
+      () => `values[${this.values.push(this.scope.key(expression)) - 1}]`,
+    );
   }
 
   /** The column's place among a list's totals. */
@@ -59,11 +66,11 @@ export class Carried {
     this.records ??= this.scope.records();
   }
 
-  #once(type: Type, expression: Expression, add: () => string): Reader {
+  #once({ type, isDay }: Pick<Code, 'type' | 'isDay'>, expression: Expression, add: () => string): Reader {
     const id = `${type} ${expression.kind === 'reference' ? `.${nameOf(expression)}` : textOf(expression)}`;
     if (!this.#readers.has(id)) {
       const column = add();
-      this.#readers.set(id, (row) => ({ type, js: `log.${column}[${row} - log.base]` }));
+      this.#readers.set(id, (row) => ({ type, isDay, js: `log.${column}[${row} - log.base]` }));
     }
     return this.#readers.get(id) as Reader;
   }

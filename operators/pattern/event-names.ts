@@ -1,5 +1,5 @@
 import { errorAt } from '../../protocol/errors.ts';
-import type { Kind } from '../../protocol/input/rows.ts';
+import type { Kind, Look } from '../../protocol/input/rows.ts';
 import { textOf, type Call, type Expression, type Reference } from '../../protocol/syntax/tree.ts';
 import type { Code, Names, Program } from '../expressions/code.ts';
 import { Compiler } from '../expressions/compiler.ts';
@@ -49,7 +49,7 @@ export class EventNames implements Names {
     return test;
   }
 
-  looseKind(reference: Reference): Kind | undefined {
+  looseKind(reference: Reference): Look | undefined {
     const column = mentionOf(reference, this.components)?.column;
     return column && this.carried.scope.compiler().looseKind(column);
   }
@@ -80,7 +80,7 @@ export class EventNames implements Names {
     const kind = this.looseKind(operand as Reference);
     // Totals are of numbers, so text is counted by its length, which is null where the text is.
     const totalled: Expression =
-      call.name === 'COUNT' && kind === 'text'
+      call.name === 'COUNT' && (kind === 'text' || kind === 'duration')
         ? { ...call, name: 'LENGTH', operands: [mention.column] }
         : mention.column;
     const column = this.carried.read(totalled, call.name !== 'SUM' && kind === 'date' ? 'date' : 'number');
@@ -89,6 +89,7 @@ export class EventNames implements Names {
       `${this.runOf(mention, operand)}.totals[${at + TOTALS[name as keyof typeof TOTALS]}]`;
     return {
       type: call.name === 'COUNT' || call.name === 'SUM' ? 'number' : column('row').type,
+      isDay: call.name.startsWith('M') && column('row').isDay,
       js: call.name === 'AVG' ? `(${total('SUM')} / ${total('COUNT')})` : total(call.name),
     };
   }

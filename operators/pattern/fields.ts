@@ -2,8 +2,8 @@
 import { errorAt } from '../../protocol/errors.ts';
 import { textOf, type Expression, type Named } from '../../protocol/syntax/tree.ts';
 import type { Code } from '../expressions/code.ts';
-import { presenter } from '../expressions/conversions.ts';
-import { keyCode } from '../keys/answer-keys.ts';
+import { isHeldAsNumber } from '../expressions/conversions.ts';
+import { shownKeyCode } from '../keys/answer-keys.ts';
 import type { PatternFactor } from './answer.ts';
 import type { Carried } from './carried.ts';
 import { runAt } from './event-names.ts';
@@ -94,7 +94,12 @@ export class Fields {
       };
     if (word === 'confidence' || word === 'low' || word === 'high') return this.#scalar({ type: 'number', js: word });
     if (word === 'partition')
-      return this.#group(partition.map(({ name }, at) => [name, { write: '', read: keyCode('chunk.keys', at) }]));
+      return this.#group(
+        partition.map(({ name, expression }, at) => {
+          const show = this.#carried.scope.dateKey(expression)?.show;
+          return [name, { write: '', read: shownKeyCode('chunk.keys', at, compiler.program, show) }];
+        }),
+      );
     if (every || word !== (isExists ? 'event' : 'events')) return undefined;
     if (isExists) return this.#row('run.row');
     return this.#group(
@@ -122,9 +127,10 @@ export class Fields {
     return column ? this.#scalar(this.#carried.shown(column)(row)) : this.#row(row);
   }
 
-  #scalar({ type, js }: Code): Field {
-    if (!presenter(type)) return { write: `tape.values.push(${js});`, read: 'tape.value()' };
-    return { write: `tape.numbers.push(${js});`, read: this.#names.compiler.present({ type, js: 'tape.number()' }) };
+  #scalar(code: Code): Field {
+    const { js } = code;
+    if (!isHeldAsNumber(code)) return { write: `tape.values.push(${js});`, read: 'tape.value()' };
+    return { write: `tape.numbers.push(${js});`, read: this.#names.compiler.present({ ...code, js: 'tape.number()' }) };
   }
 
   #row(row: string): Field {

@@ -1,12 +1,13 @@
 import type { Coded, Codes, Value } from '../../protocol/columns.ts';
 import { fold } from '../../protocol/input/rows.ts';
+import { joined } from '../../protocol/syntax/tree.ts';
 import type { Batch, Slot } from '../front/batch.ts';
 import { missingPart } from '../front/defaults.ts';
 import type { Scope } from '../front/scope.ts';
 import { overInput, type Condition } from './conditions.ts';
 import { EventTypes } from './event-types.ts';
 import { PRESENT } from './marks.ts';
-import { joined, type Component, type PatternSyntax } from './syntax.ts';
+import type { Component, PatternSyntax } from './syntax.ts';
 
 /** Works out, a column at a time, which components each row could fit by itself. */
 export class Marker {

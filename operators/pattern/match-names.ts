@@ -1,5 +1,5 @@
 import { errorAt } from '../../protocol/errors.ts';
-import { fold, type Kind } from '../../protocol/input/rows.ts';
+import { fold, type Kind, type Look } from '../../protocol/input/rows.ts';
 import { nameOf, textOf, type Call, type Expression, type Reference } from '../../protocol/syntax/tree.ts';
 import { Program, type Code } from '../expressions/code.ts';
 import type { Carried } from './carried.ts';
@@ -14,7 +14,6 @@ const NUMBERS = ['confidence', 'low', 'high'];
 
 /** The names that HAVING and RETURN can use: the match's events, an answer's own fields, and the columns they share. */
 export class MatchNames extends EventNames {
-  readonly forgivesRounding = true;
   readonly #syntax: PatternSyntax;
 
   constructor(syntax: PatternSyntax, carried: Carried) {
@@ -49,9 +48,13 @@ export class MatchNames extends EventNames {
     return `${list}.path(${list}.count)`;
   }
 
-  override looseKind(reference: Reference): Kind | undefined {
+  override looseKind(reference: Reference): Look | undefined {
     const shared = this.sharedColumn(reference);
     return shared ? this.carried.scope.compiler().looseKind(shared) : super.looseKind(reference);
+  }
+
+  isComputed(reference: Reference): boolean {
+    return NUMBERS.includes(this.wordOf(reference) ?? '');
   }
 
   override resolve(reference: Reference, wanted: Kind | undefined): Code {

@@ -19,7 +19,7 @@ export interface Routing extends Conditions {
 }
 
 export function routingOf(syntax: PatternSyntax, scope: Scope): Routing {
-  const { strategy, partition, agreed, waits, every } = syntax;
+  const { strategy, partition, agreed, waits, every, within } = syntax;
   // Presence combines a partition's keys as if they were independent, which alternatives would undo.
   const isOneKey = every !== undefined && scope.hasAlternatives;
   // Under contiguity, a row with another value can be in the way, so it cannot be sent elsewhere.
@@ -36,7 +36,7 @@ export function routingOf(syntax: PatternSyntax, scope: Scope): Routing {
     ...partition.map(({ expression }) => scope.key(expression)),
     ...tied.map((key) => ({ of: (batch: Batch) => inStandardSpelling(key.of(batch), scope.reading.zone) })),
   ];
-  const isByTime = keys.length === 0 && !waits && !every;
+  const isByTime = keys.length === 0 && !waits && !every && within !== undefined;
   const keyWidth = keys.length + +isByTime;
   // A partition stays with one owner, which alone knows the order of its rows from one batch to the next.
   const routeWidth = every || partition.length > 0 ? partition.length : keyWidth;

@@ -2,7 +2,7 @@ import { errorAt, type Place } from '../../protocol/errors.ts';
 import { fold } from '../../protocol/input/rows.ts';
 import { parseClauses, parseNamedList } from '../../protocol/syntax/clauses.ts';
 import type { Parser } from '../../protocol/syntax/parser.ts';
-import { conjuncts, type Expression, type Named, type Placed } from '../../protocol/syntax/tree.ts';
+import { conjuncts, joined, type Expression, type Named, type Placed } from '../../protocol/syntax/tree.ts';
 import type { Duration } from '../../protocol/time/durations.ts';
 import { MAX_COMPONENTS } from './marks.ts';
 
@@ -47,7 +47,7 @@ export interface PatternSyntax extends Where {
   readonly waits: boolean;
   readonly strategy: Strategy;
   readonly partition: readonly Named[];
-  /** Absent only where a match is one row. */
+  /** Without it, a match may take any time. */
   readonly within: Placed<Duration> | undefined;
   /** The period of presence. */
   readonly every: Placed<Duration> | undefined;
@@ -81,8 +81,10 @@ export function parsePattern(parser: Parser): PatternSyntax {
   }
   if (every && !isExists)
     throw errorAt(every.place, 'EMIT EVERY applies to PATTERN EXISTS', 'A match is answered as soon as it is whole.');
-  if (!within && !(every && components.length === 1 && !last.isList))
-    throw errorAt(sequence, 'A pattern needs WITHIN', 'Say how long a match may take: WITHIN 10 minutes.');
+  if (!within && waits) {
+    const problem = `A pattern that ends with ${last.isNegated ? 'a negation' : 'LONGEST'} needs WITHIN`;
+    throw errorAt(sequence, problem, 'Say how long to wait for such a row: WITHIN 10 minutes.');
+  }
   if (using && where.strategy && using.strategy !== where.strategy)
     throw errorAt(using.place, `WHERE has already chosen ${where.strategy}`, 'Keep one.');
   return {
@@ -180,12 +182,4 @@ function parseWhere(parser: Parser): Where {
     throw errorAt(place, 'OR needs a plain condition on each side', 'Use parentheses: [key] AND (… OR …).');
   const either = choices.map((conditions) => joined('AND', conditions, place));
   return { conditions: [joined('OR', either, place)], agreed, strategy };
-}
-
-/** A balanced tree, so that a long chain is not a deep one. */
-export function joined(name: 'AND' | 'OR', conditions: readonly Expression[], place = conditions[0].place): Expression {
-  if (conditions.length === 1) return conditions[0];
-  const half = conditions.length >> 1;
-  const operands = [conditions.slice(0, half), conditions.slice(half)].map((side) => joined(name, side, place));
-  return { kind: 'call', name, operands, place };
 }

@@ -3,7 +3,7 @@
  * After Li, Kawashima and Kitagawa, "Complex Event Processing over Uncertain Data Streams", which extends SASE+.
  */
 import { plural } from '../../protocol/errors.ts';
-import { nameOf, textOf, walk, type Expression, type Reference } from '../../protocol/syntax/tree.ts';
+import { joined, nameOf, textOf, walk, type Expression, type Reference } from '../../protocol/syntax/tree.ts';
 import type { Scope } from '../front/scope.ts';
 import type { Operator, Verb } from '../operator.ts';
 import type { ExistsAnswer, MatchAnswer } from './answer.ts';
@@ -24,7 +24,7 @@ import { respelled } from './respelling.ts';
 import { routingOf, type Routing } from './routing.ts';
 import { Splitter } from './split.ts';
 import { PatternState, type Design } from './state.ts';
-import { joined, parsePattern, type PatternSyntax } from './syntax.ts';
+import { parsePattern, type PatternSyntax } from './syntax.ts';
 import type { PatternChunk } from './tape.ts';
 import { Window } from './window.ts';
 
@@ -37,7 +37,8 @@ export const PATTERN: Verb<MatchAnswer, { 'PATTERN EXISTS': ExistsAnswer }> = {
 
 function patternOperator(syntax: PatternSyntax, scope: Scope): Operator<PatternPart, PatternChunk> {
   const timeline = scope.requireTimeline();
-  const window = new Window(timeline, syntax.within ? timeline.lengthOf(syntax.within) : 0);
+  const isOneRow = syntax.components.length === 1 && !syntax.components[0].isList;
+  const window = new Window(timeline, syntax.within ? timeline.lengthOf(syntax.within) : isOneRow ? 0 : Infinity);
   const routing = routingOf(syntax, scope);
   filter(routing.filters, syntax, scope);
   const marker = new Marker(syntax, routing.tests, scope);
@@ -64,13 +65,13 @@ function patternOperator(syntax: PatternSyntax, scope: Scope): Operator<PatternP
   return {
     answersEarly: true,
     takesAnyOrder: false,
-    explanation: explain(syntax, routing, having.floor),
+    explanation: explain(syntax, routing, having.floor, window.length === Infinity),
     remarks: having.isDefault && scope.probability ? [remark] : [],
     layout: { groups: { partition: syntax.partition.map(({ name }) => name) }, spread: fields.explained },
     split: (batch, owners) => splitter.split(batch, owners),
     createState: (snapshots) => new PatternState(design, snapshots as PatternRows[]),
     merge: (chunks) => mergeChunks(chunks, fields, scope.typing),
-    upgrade: (keyGroups) => respelled(keyGroups, syntax.partition.length, routing, scope.reading.zone),
+    upgrade: (keyGroups) => ({ keyGroups: respelled(keyGroups, syntax.partition.length, routing, scope.reading.zone) }),
     conclude: (tallies, isPausing) => [
       ...(isPausing ? [] : marker.types.remarksOn(tallies)),
       ...(tallies.waiting > 0
@@ -92,7 +93,12 @@ function filter(conditions: readonly Expression[], { components }: PatternSyntax
   scope.where(all);
 }
 
-function explain(syntax: PatternSyntax, { equated, checksAgreement, isByTime }: Routing, floor: number): string[] {
+function explain(
+  syntax: PatternSyntax,
+  { equated, checksAgreement, isByTime }: Routing,
+  floor: number,
+  keepsAll: boolean,
+): string[] {
   const { isExists, components, strategy, within, every, partition, agreed, waits } = syntax;
   const what = isExists ? `Gives the chance that a ${every ? 'period' : 'row'} ends some match` : 'Finds each match';
   const columns = [...partition.map(({ expression }) => expression), ...(checksAgreement ? [] : agreed)];
@@ -102,5 +108,6 @@ function explain(syntax: PatternSyntax, { equated, checksAgreement, isByTime }: 
     `${what} of ${components.map(textOf).join(', ')}${within ? ` within ${textOf(within)}` : ''}, under ${strategy}.`,
     `Keys: ${keys || `none, so ${isByTime ? 'the workers take stretches of time' : 'one worker matches'}`}.`,
     `Answers: ${when}, with a confidence above ${+floor.toPrecision(6)}.`,
+    ...(keepsAll ? ['Without WITHIN, every row that fits a component is kept.'] : []),
   ];
 }

@@ -20,6 +20,7 @@ export class Window {
 
   /** Adding decimal fractions exactly is slow, so it is left for the close calls. */
   hasEnded(start: number, now: number): boolean {
+    if (this.length === Infinity) return false;
     const excess = now - start - this.length;
     if (Math.abs(excess) > ROUNDING * (Math.abs(start) + this.length)) return excess > 0;
     return now > start && now >= this.endOf(start);

@@ -42,6 +42,8 @@ function mayHoldWhenEmpty(pattern: Pattern, isInWindow: boolean): boolean {
       return pattern.patterns.every(mayHold);
     case 'union':
       return pattern.patterns.some(mayHold);
+    case 'lateral':
+      return mayHold(pattern.left) && mayHold(pattern.right);
     case 'optional':
     case 'minus':
       return mayHold(pattern.left);

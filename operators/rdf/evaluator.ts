@@ -33,7 +33,7 @@ import { booleanOf, type Term } from './term.ts';
 interface Context extends Dataset {
   /** Set inside `GRAPH ?g`: all the named graphs are matched at once, and this variable tells them apart. */
   readonly active: Variable | undefined;
-  /** Joined with every leaf. That is how EXISTS sees the solutions outside it, all of them at once. */
+  /** Joined with every leaf. That is how EXISTS, or a lateral join, sees the solutions outside it, all of them at once. */
   readonly seeds: readonly Solutions[];
 }
 
@@ -74,6 +74,8 @@ export class Evaluator {
         return this.#extend(pattern, context);
       case 'optional':
         return this.#optional(pattern, context);
+      case 'lateral':
+        return this.#lateral(pattern, context);
       case 'minus':
         return this.#minus(pattern, context);
       case 'group':
@@ -233,9 +235,16 @@ export class Evaluator {
     return keepWhere(extended, (row) => !ids[row] || !seeded[row] || ids[row] === seeded[row]);
   }
 
-  #optional({ left, right, condition, row }: PatternOf<'optional'>, context: Context): Solutions {
+  #lateral({ left, right, row }: PatternOf<'lateral'>, context: Context): Solutions {
+    const seeds = [numbered(this.#solve(left, context), row)];
+    return project(this.#solve(right, { ...context, seeds }), (variable) => variable !== row);
+  }
+
+  #optional({ left, right, condition, row, isLateral }: PatternOf<'optional'>, context: Context): Solutions {
     const lefts = numbered(this.#solve(left, context), row);
-    const joined = joinAll([factorOf(lefts), ...this.#factors(right, context)]);
+    const joined = isLateral
+      ? this.#solve(right, { ...context, seeds: [lefts] })
+      : joinAll([factorOf(lefts), ...this.#factors(right, context)]);
     const found = condition === undefined ? joined : this.#filter(joined, condition, context);
     const isFound = flagsOf(columnOf(found, row), lefts.length);
     return project(

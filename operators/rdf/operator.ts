@@ -1,8 +1,9 @@
 /** RSP-QL* as an operator. Its rows are the streams' elements, and its keys are the evaluations that see them. */
 import { takeNumbers } from '../../protocol/columns.ts';
 import { plural } from '../../protocol/errors.ts';
-import type { Query } from '../../protocol/rdf/algebra.ts';
+import { variablesIn, type Query } from '../../protocol/rdf/algebra.ts';
 import { ElementRows, gatherElements, type ElementsInput } from '../../protocol/rdf/elements.ts';
+import { unboundIn } from '../../protocol/rdf/scoping.ts';
 import { Records } from '../../protocol/records.ts';
 import { lengthOf, textFromLength, type Duration } from '../../protocol/time/durations.ts';
 import type { RowReader } from '../front/row-reader.ts';
@@ -34,6 +35,15 @@ export function explanationOf({ form, every, reports, windows, streams }: Query)
         `<${name}> holds ${spell(range)} of <${streams[stream]}>, and moves every ${spell(step)}.`,
     ),
   ];
+}
+
+export function remarksOn({ select, template, names }: Query): string[] {
+  const unfilled = template.flatMap(variablesIn).filter((variable) => !select.variables.includes(variable));
+  return [...new Set([...unboundIn(select), ...unfilled])].flatMap((variable) =>
+    names[variable] === null
+      ? []
+      : [`?${names[variable]} can never be bound where it is used. Check its spelling, and its group.`],
+  );
 }
 
 function repeatsOf({ query: { every, windows }, answersInSilence }: Analysis): Operator['repeats'] {
@@ -70,6 +80,7 @@ export function operatorOf(setup: Setup, results: Results, scope: Scope): Operat
     takesAnyOrder: false,
     repeats: repeatsOf(setup.analysis),
     explanation: explanationOf(query),
+    remarks: remarksOn(query),
     layout: results.layout,
 
     split(batch, owners) {

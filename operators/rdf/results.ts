@@ -4,6 +4,7 @@ import type { Query, Slot } from '../../protocol/rdf/algebra.ts';
 import { trigFrom } from '../../protocol/rdf/elements.ts';
 import { isBlank, spellKey } from '../../protocol/rdf/keys.ts';
 import { textFromDate } from '../../protocol/time/dates.ts';
+import type { Zone } from '../../protocol/time/zone.ts';
 import type { Binding } from './answer.ts';
 import type { TermDictionary } from './dictionary.ts';
 import { dateTimeOf } from './functions/dates.ts';
@@ -49,8 +50,10 @@ export class Results {
   readonly #query: Query;
   readonly #names: readonly string[];
   readonly #keepsTerms: boolean;
+  readonly #zone: Zone;
 
-  constructor(query: Query, keepsTerms: boolean) {
+  constructor(query: Query, keepsTerms: boolean, zone: Zone) {
+    this.#zone = zone;
     this.#query = query;
     this.#names = query.select.variables.map((variable) => query.names[variable] as string);
     this.#keepsTerms = keepsTerms;
@@ -81,7 +84,7 @@ export class Results {
   }
 
   answersOf({ time, length = 0, columns = [], json }: Chunk): object[] {
-    const date = this.#query.every && textFromDate(time);
+    const date = this.#query.every && textFromDate(time, this.#zone);
     if (json !== undefined) return [{ ...(date && { time: date }), ...(JSON.parse(json) as object) }];
     return this.#rows(columns, length).map((bindings) => (date ? { time: date, bindings } : { bindings }));
   }
@@ -121,6 +124,6 @@ export class Results {
       for (const fill of fillers) lines.add(fill(row)?.parts.join(' ') ?? '');
     lines.delete('');
     if (!every || lines.size === 0) return Array.from(lines, (line) => `${line} .\n`).join('');
-    return trigFrom(spellKey(`${output}/${textFromDate(time)}`), [...lines], String(dateTimeOf(time)));
+    return trigFrom(spellKey(`${output}/${textFromDate(time)}`), [...lines], String(dateTimeOf(time, this.#zone)));
   }
 }

@@ -1,8 +1,9 @@
 /** When a query runs, and what its windows then hold. Evaluations are numbered by their multiple of COMPUTED EVERY. */
 import type { Query } from '../../protocol/rdf/algebra.ts';
-import { lengthOf } from '../../protocol/time/durations.ts';
 import type { Zone } from '../../protocol/time/zone.ts';
 import { gridOf, type Grid } from '../time/grid.ts';
+import type { Reach } from '../time/reach.ts';
+import { reachOfDates } from '../time/timeline.ts';
 
 /**
  * Evaluations are dealt to this many key groups in turn, and an element goes to each lane that will see it. More lanes
@@ -16,17 +17,17 @@ export class Schedule {
   readonly grid: Grid;
   /** How many evaluations before its own an answer needs. */
   readonly lookBack: number;
-  readonly #windows: readonly { readonly stream: number; readonly range: number; readonly steps: Grid }[];
+  readonly #windows: readonly { readonly stream: number; readonly range: Reach; readonly steps: Grid }[];
   readonly #run: number;
 
   constructor({ every = { amount: 1 }, windows, reports }: Query, zone: Zone) {
-    this.grid = gridOf(every, zone, false);
+    this.grid = gridOf(every, zone);
     this.lookBack = reports === 'RSTREAM' ? 0 : 1;
     this.#run = reports === 'RSTREAM' ? 1 : RUN_OF_CHANGES;
     this.#windows = windows.map(({ stream, range, step }) => ({
       stream,
-      range: lengthOf(range),
-      steps: gridOf(step, zone, false),
+      range: reachOfDates(range, step, zone),
+      steps: gridOf(step, zone),
     }));
   }
 
@@ -38,7 +39,7 @@ export class Schedule {
   extent(window: number, evaluation: number): [number, number] {
     const { range, steps } = this.#windows[window];
     const end = steps.start(steps.indexOf(this.grid.start(evaluation)));
-    return [end - range, end];
+    return [range.startOf(end), end];
   }
 
   /** The earliest time in a stream that this evaluation or a later one needs. */
@@ -56,7 +57,7 @@ export class Schedule {
     for (const { stream: own, range, steps } of this.#windows) {
       if (own !== stream) continue;
       const first = Math.max(earliest, this.#firstFrom(steps.start(steps.indexOf(time) + 1)));
-      const end = this.#firstFrom(steps.start(steps.indexOf(time + range) + 1)) + this.lookBack;
+      const end = this.#firstFrom(steps.start(steps.indexOf(range.lastEndUpTo(time)) + 1)) + this.lookBack;
       for (let evaluation = first; evaluation < Math.min(end, first + LANES * this.#run); evaluation++)
         lanes |= 1 << this.laneOf(evaluation);
     }

@@ -43,7 +43,7 @@ export async function sparqlStatement(source: string, resources: Resources): Pro
     sparql: query,
     plan(_, settings) {
       const scope = new Scope({ time }, place, schema, { ...settings, ...resources, algebra: query });
-      const operator = operatorOf(setup, new Results(query, keepsTerms), scope);
+      const operator = operatorOf(setup, new Results(query, keepsTerms, scope.reading.zone), scope);
       return { scope, projection: new Projection(scope), operator, needsOrder: true };
     },
   };

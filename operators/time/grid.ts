@@ -1,7 +1,7 @@
 import { DataError } from '../../protocol/errors.ts';
-import { wallFromDay } from '../../protocol/time/dates.ts';
 import { lengthOf, tidy, type Duration } from '../../protocol/time/durations.ts';
 import { DAY, type Zone } from '../../protocol/time/zone.ts';
+import { daysIn, monthOf, monthStart, monthsIn } from './calendar.ts';
 
 /** Time cut into numbered steps: ticks, or the periods between EVERY's boundaries. Step i is [start(i), start(i + 1)). */
 export interface Grid {
@@ -32,38 +32,14 @@ function evenGrid(length: number, origin: number): Grid {
   return { indexOf, start };
 }
 
-function monthOf(wall: number): number {
-  const date = new Date(wall);
-  return (date.getUTCFullYear() - 1970) * 12 + date.getUTCMonth();
-}
-
-function monthStart(month: number): number {
-  const years = Math.floor(month / 12);
-  return wallFromDay(1970 + years, month - 12 * years + 1, 1);
-}
-
-/** The same day and hour, that many months on; or the month's last day, if it is shorter. */
-export function addMonths(wall: number, months: number): number {
-  const month = monthOf(wall);
-  const sinceStart = wall - monthStart(month);
-  const lastDay = monthStart(month + months + 1) - DAY + (sinceStart % DAY);
-  return Math.min(monthStart(month + months) + sinceStart, lastDay);
-}
-
-/** How many calendar months a duration is, if it is given in those or in years. */
-export function monthsIn({ amount, unit }: Duration): number | undefined {
-  const months = unit === 'year' ? tidy(12 * amount) : unit === 'month' ? amount : NaN;
-  return Number.isInteger(months) ? months : undefined;
-}
-
-/** Multiples of a duration from time 0. Whole days follow the zone's clocks, and weeks start on Monday. */
-export function gridOf(duration: Duration, zone: Zone, byCalendar: boolean): Grid {
+/** Multiples of a duration from time 0. Whole days and months follow the zone's calendar, and weeks start on Monday. */
+export function gridOf(duration: Duration, zone: Zone): Grid {
   const length = lengthOf(duration);
-  const months = byCalendar ? monthsIn(duration) : undefined;
+  const months = monthsIn(duration);
   const onWall: Grid = months
     ? { indexOf: (wall) => Math.floor(monthOf(wall) / months), start: (index) => monthStart(index * months) }
     : evenGrid(length, duration.unit === 'week' ? FIRST_MONDAY : 0);
-  if (zone.name === 'UTC' || !duration.unit || !(months || length % DAY === 0)) return onWall;
+  if (zone.name === 'UTC' || !(months ?? daysIn(duration))) return onWall;
   return {
     indexOf: (time) => onWall.indexOf(zone.wallFrom(time)),
     start: (index) => zone.instantFrom(onWall.start(index)),

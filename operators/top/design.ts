@@ -1,5 +1,6 @@
 import type { Column } from '../../protocol/columns.ts';
 import type { Grid } from '../time/grid.ts';
+import type { Reach } from '../time/reach.ts';
 import type { Method } from './compact-set.ts';
 
 export type Emit =
@@ -12,8 +13,8 @@ export interface Design {
   readonly method: Method;
   /** Makes a function that reads the method's traits from the columns that rows carry, alike for all that it is given. */
   readonly traitReader: () => (carried: readonly Column[]) => Float64Array[];
-  /** Its length in objects, or the time at which a row of some time leaves it. Absent if it reaches back to the start. */
-  readonly window: number | ((time: number) => number) | undefined;
+  /** Its length in objects, or its reach in time. Absent if it reaches back to the start. */
+  readonly window: number | Reach | undefined;
   readonly emit: Emit;
   /** The number of expressions in PARTITION BY. */
   readonly keys: number;

@@ -1,7 +1,9 @@
 import { concat, take, type Coded } from '../../protocol/columns.ts';
 import type { Row } from '../../protocol/records.ts';
+import type { Named } from '../../protocol/syntax/tree.ts';
 import { Program } from '../expressions/code.ts';
-import { keyCode, orderByTimeAndKey } from '../keys/answer-keys.ts';
+import type { Scope } from '../front/scope.ts';
+import { orderByTimeAndKey, shownKeyCode } from '../keys/answer-keys.ts';
 import type { Timeline } from '../time/timeline.ts';
 import type { TopAnswer } from './answer.ts';
 import type { TopChunk } from './listings.ts';
@@ -15,12 +17,13 @@ export class Merger {
   readonly #shown: ShownRows;
   readonly #partitionAt: (keys: readonly Coded[], i: number) => Row;
 
-  /** `names` are those of PARTITION BY. */
-  constructor(timeline: Timeline | undefined, names: readonly string[], shown: ShownRows) {
-    this.#timeline = timeline;
+  constructor(scope: Scope, partition: readonly Named[], shown: ShownRows) {
+    this.#timeline = scope.timeline;
     this.#shown = shown;
     const program = new Program();
-    const fields = names.map((name, at) => [name, keyCode('keys', at)] as const);
+    const fields = partition.map(
+      ({ name, expression }, at) => [name, shownKeyCode('keys', at, program, scope.dateKey(expression)?.show)] as const,
+    );
     this.#partitionAt = program.build('keys, i', `return Object.freeze(${program.object(fields)});`);
   }
 

@@ -24,8 +24,10 @@ const scoreScratch = new Scratch(Float64Array);
 export function scoringOf({ question, score, isAscending, distinct }: TopSyntax, scope: Scope): Scoring {
   // Dates and durations rank as well as numbers.
   const compiler = scope.compiler();
-  const code = compiler.uncertain(score, compiler.looseKind(score) === 'date' ? 'date' : 'number');
-  const { js, noise } = ['date', 'duration'].includes(code.type) ? code : compiler.convert(code, 'number', score);
+  const look = compiler.looseKind(score);
+  const code = compiler.uncertain(score, look === 'date' || look === 'duration' ? look : 'number');
+  const isTime = code.type === 'date' || code.type === 'duration';
+  const { js, noise } = isTime ? code : compiler.convert(code, look === 'duration' ? look : 'number', score);
   const column = (text: string, required?: Expression): Slot<Float64Array> =>
     scope.request(compiler.numbers(text, score), required);
 
@@ -52,7 +54,9 @@ export function scoringOf({ question, score, isAscending, distinct }: TopSyntax,
     };
   }
 
-  const scores = column(js, score);
+  const plain = code.type === 'number' ? scope.plainColumn(score) : undefined;
+  const fix = `To rank by it rounded, write BY NUMBER(${textOf(score)})`;
+  const scores = plain ? scope.request((reader) => reader.exactNumbers(plain.name, fix), score) : column(js, score);
   const scoresOf = (batch: Batch): Float64Array => (isAscending ? negated(scores.of(batch)) : scores.of(batch));
   if (!distinct)
     return { method: methodFor(question), scoresOf, slots: [], traitReader: () => () => [], isNoisy: false };

@@ -21,10 +21,10 @@ function valueAt(column: Column, index: number): Value {
 }
 
 /** The first slot is the group's. */
-export function shownGroups(slots: readonly Slot<Column>[]): ShownRows {
+export function shownGroups(slots: readonly Slot<Column>[], show = (key: Value): Value => key): ShownRows {
   return {
     slots,
-    subjectAt: ([groups], index) => valueAt(groups, index),
+    subjectAt: ([groups], index) => show(valueAt(groups, index)),
     entryOf: (probability, group) => ({ probability, group }),
   };
 }
@@ -62,7 +62,7 @@ export function shownRows(
     }
     const compiler = scope.compiler();
     const code = compiler.any(expression);
-    const present = presenter(code.type);
+    const present = presenter(code, scope.reading.zone);
     const slot = present
       ? scope.request(compiler.numbers(code.js, expression))
       : scope.request(compiler.coded(code, expression));

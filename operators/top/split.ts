@@ -60,7 +60,7 @@ export function split(design: Design, slots: Slots, whole: Batch, owners: number
   const objects = batch.objects && objectOfEachRow(batch.objects, objectScratch.take(length));
   const cuts = { prefixes: isEarly, suffixes: window !== undefined, window };
   const survivors = thin(
-    { scores, probabilities, objects, traits, times: typeof window === 'function' ? times : undefined },
+    { scores, probabilities, objects, traits, times: typeof window === 'object' ? times : undefined },
     method,
     cuts,
     groups,

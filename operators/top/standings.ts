@@ -37,6 +37,8 @@ export class Standings {
   /** Rows wait for their leaderboard to be asked, in a chain for each partition. A link is a row + 1, or 0 at the end. */
   #latest: Int32Array = new Int32Array(0);
   #earlier: Int32Array = new Int32Array(0);
+  /** The last answer of `nowOf`, since steps along the calendar are slow. */
+  #asked = { time: NaN, way: '', now: NaN };
 
   constructor(design: Design, saved: readonly SavedStandings[]) {
     this.#design = design;
@@ -83,10 +85,17 @@ export class Standings {
     this.#boards[id] = undefined;
   }
 
-  /** Where a partition's window stands at some time, in the terms of its rows' `ends`. */
-  nowOf(id: number, time: number): number {
+  /**
+   * Where a partition's window stands at some time, in the terms of its rows' `ends`. Those are their times plus the
+   * window's usual length, so a window that the calendar makes longer or shorter stands that much behind or ahead.
+   */
+  nowOf(id: number, time: number, way: 'startOf' | 'back' = 'startOf'): number {
     const { window } = this.#design;
-    return window === undefined ? -Infinity : typeof window === 'number' ? this.counts[id] : time;
+    if (typeof window !== 'object') return window === undefined ? -Infinity : this.counts[id];
+    if (window.slack === 0) return time;
+    if (time !== this.#asked.time || way !== this.#asked.way)
+      this.#asked = { time, way, now: window.plusLength(window[way](time)) };
+    return this.#asked.now;
   }
 
   /** Takes out the answers before `fence`. */
@@ -160,7 +169,7 @@ export class Standings {
     const ids = saved.map(({ keys, counts }) => this.idsOf(keys, counts.length));
     saved.forEach(({ counts }, at) => counts.forEach((count, id) => (this.counts[ids[at][id]] = count)));
     // Rows leave a window of time in the order of the log, so those of different key groups have to be merged.
-    const isMerged = this.#design.takesAnyOrder || (saved.length > 1 && typeof this.#design.window === 'function');
+    const isMerged = this.#design.takesAnyOrder || (saved.length > 1 && typeof this.#design.window === 'object');
     const joined = isMerged ? new RowLog(this.#design) : this.log;
     saved.forEach(({ rows }, at) => joined.append({ ...rows, partitions: takeCodes(ids[at], rows.partitions) }));
     const newRows = sequence(joined.length);

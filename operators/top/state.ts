@@ -3,6 +3,7 @@ import { isSorted } from '../front/sorting.ts';
 import { countUpTo, justAfter } from '../front/span.ts';
 import { KEY_GROUPS } from '../keys/key-groups.ts';
 import type { Progress, State } from '../operator.ts';
+import type { Reach } from '../time/reach.ts';
 import type { Design } from './design.ts';
 import type { TopChunk } from './listings.ts';
 import type { TopPart } from './split.ts';
@@ -22,6 +23,10 @@ const FEW_ROWS = 2 ** 14;
 const WORTH_RENEWING = 0.8;
 /** Few enough for a chunk's answers to be read before the collector has to move them. */
 const CHUNK_ENTRIES = 2 ** 13;
+
+/** When a row with this `end` ages out. */
+const leavingTime = (end: number, window: Reach): number =>
+  window.slack === 0 ? end : window.firstEndFrom(window.plusLength(end, -1));
 
 /** Plays an owner's objects into their windows in time order, with the moments in between at which answers are due. */
 export class TopState implements State<TopPart, TopChunk> {
@@ -154,12 +159,13 @@ export class TopState implements State<TopPart, TopChunk> {
     if (time > this.#now) this.#now = time;
     if (size > 0) {
       const { objects, ends } = standings.log;
-      const end = typeof window === 'number' ? count + window : (window?.(time) ?? time);
+      const end = typeof window === 'number' ? count + window : (window?.plusLength(time) ?? time);
       for (const stop = this.#arrived + size; this.#arrived < stop; standings.enter(this.#arrived++)) {
         if (objects) objects[this.#arrived] = count;
         if (ends) ends[this.#arrived] = end;
       }
-      if (emit.kind === 'change' && typeof window === 'function') this.#alarm = Math.min(this.#alarm, end);
+      if (emit.kind === 'change' && typeof window === 'object' && this.#alarm === Infinity)
+        this.#alarm = leavingTime(end, window);
       if (emit.kind === 'time') this.#active.add(id);
     }
     if (emit.kind === 'change') this.#wakes[id] = this.#answerIfChanged(id, time);
@@ -181,20 +187,23 @@ export class TopState implements State<TopPart, TopChunk> {
     const { log } = this.#standings;
     if (time < this.#now || time === -Infinity) return;
     this.#alarm = Infinity;
-    if (emit.kind === 'change' && typeof window === 'function' && log.ends) {
-      for (; this.#aged < this.#arrived && log.ends[this.#aged] <= time; this.#aged++) {
-        this.#answerIfChanged(log.partitions[this.#aged], log.ends[this.#aged]);
+    if (emit.kind === 'change' && typeof window === 'object' && log.ends) {
+      while (this.#aged < this.#arrived && this.#alarm === Infinity) {
+        const leaves = leavingTime(log.ends[this.#aged], window);
+        if (leaves > time) this.#alarm = leaves;
+        else this.#answerIfChanged(log.partitions[this.#aged++], leaves);
         if (this.#isChunkFull) yield Infinity;
       }
-      if (this.#aged < this.#arrived) this.#alarm = log.ends[this.#aged];
     } else if (emit.kind === 'time') {
       const { grid } = emit;
       const next = grid.indexOf(time) + 1;
       for (let boundary = grid.indexOf(this.#now) + 1; this.#active.size > 0 && boundary < next; boundary++) {
         const end = grid.start(boundary);
-        // This window leaves out its end, so it still holds a row that ages out just then.
-        const justBefore = -justAfter(-end);
-        for (const id of this.#active) if (!this.#answer(id, end, justBefore)) this.#active.delete(id);
+        for (const id of this.#active) {
+          const now = this.#standings.nowOf(id, end);
+          // This window leaves out its end, so it still holds a row that ages out just then.
+          if (!this.#answer(id, end, typeof window === 'object' ? -justAfter(-now) : now)) this.#active.delete(id);
+        }
         if (keys > 0) yield justAfter(end);
         else if (this.#isChunkFull) yield Infinity;
       }
@@ -215,16 +224,16 @@ export class TopState implements State<TopPart, TopChunk> {
     if (this.#design.takesAnyOrder && ends && !isSorted(ends.subarray(0, length))) this.#renew();
     for (let id = 0; id < this.#standings.size; id++) {
       this.#standings.boardOf(id).expiry = -Infinity;
-      this.#answer(id, time);
+      this.#answer(id, time, this.#standings.nowOf(id, time, 'back'));
       this.#standings.retire(id);
     }
   }
 
   /** False if the window is empty, which gives no answer. */
-  #answer(id: number, time: number, asOf = time): boolean {
+  #answer(id: number, time: number, now = this.#standings.nowOf(id, time)): boolean {
     const standings = this.#standings;
     const board = standings.boardOf(id);
-    const listing = board.answerAt(standings.nowOf(id, asOf));
+    const listing = board.answerAt(now);
     if (!board.isEmpty) standings.due.add(time, id, listing);
     return !board.isEmpty;
   }

@@ -5,6 +5,7 @@
 import { Scratch } from '../scratch.ts';
 import { countUpTo } from '../front/span.ts';
 import { bucket, type Key } from '../keys/grouping.ts';
+import type { Reach } from '../time/reach.ts';
 import type { Method } from './compact-set.ts';
 import { Pass } from './pass.ts';
 import { gather, type Rows } from './ranking.ts';
@@ -15,8 +16,8 @@ export interface Cuts {
   readonly prefixes: boolean;
   /** One may start inside it. */
   readonly suffixes: boolean;
-  /** With both: the window's length in objects, or the time at which a row of some time leaves. */
-  readonly window?: number | ((time: number) => number) | undefined;
+  /** With both: the window's length in objects, or its reach in time. */
+  readonly window?: number | Reach | undefined;
 }
 
 export interface Stream extends Rows {
@@ -110,8 +111,8 @@ class Sieve {
     const { prefixes, suffixes, window } = this.#cuts;
     const { times, objects } = this.#stream;
     if (!prefixes || !suffixes || window === undefined) return end;
-    if (typeof window === 'function')
-      return times ? from + countUpTo(times.subarray(from, end), window(times[from]), false) : end;
+    if (typeof window === 'object')
+      return times ? from + countUpTo(times.subarray(from, end), window.firstEndFrom(times[from]), false) : end;
     if (!objects) return Math.min(end, from + window);
     let to = from;
     for (let count = 0; count < window && to < end; count++) to = this.#objectEnd(to + 1, end);

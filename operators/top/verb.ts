@@ -29,10 +29,12 @@ function topOperator(syntax: TopSyntax, scope: Scope): Operator<TopPart, TopChun
   const scoring = scoringOf(syntax, scope);
   const keys = syntax.partition.map(({ expression }) => scope.key(expression));
   scope.where(syntax.where);
-  const shown = syntax.distinct ? shownGroups(scoring.slots) : shownRows(syntax.returns, scope, scoring.slots);
+  const shown = syntax.distinct
+    ? shownGroups(scoring.slots, scope.dateKey(syntax.distinct)?.show)
+    : shownRows(syntax.returns, scope, scoring.slots);
   const names = syntax.partition.map(({ name }) => name);
   const slots = { scoresOf: scoring.scoresOf, keys, shown: shown.slots };
-  const merger = new Merger(scope.timeline, names, shown);
+  const merger = new Merger(scope, syntax.partition, shown);
   const design: Design = {
     method: scoring.method,
     traitReader: scoring.traitReader,
@@ -60,11 +62,10 @@ function repeatsOf({ emit, within }: TopSyntax): Operator['repeats'] {
   return { every: lengthOf(emit), within: within?.kind === 'time' ? lengthOf(within) : Infinity };
 }
 
-function windowOf({ within }: TopSyntax, scope: Scope): Design['window'] {
+function windowOf({ within, emit }: TopSyntax, scope: Scope): Design['window'] {
   if (within?.kind !== 'time') return within?.count;
-  const timeline = scope.requireTimeline(within.place);
-  const length = timeline.lengthOf(within);
-  return (time) => timeline.add(time, length);
+  const every = typeof emit === 'object' && emit.kind === 'time' ? emit : undefined;
+  return scope.requireTimeline(within.place).reachOf(within, every);
 }
 
 function emitOf({ emit }: TopSyntax, scope: Scope): Emit {

@@ -2,7 +2,7 @@
 import { positionsOf, sequence, take, takeCodes, takeNumbers, withRoom, type Coded } from '../../protocol/columns.ts';
 import { rowsByOwner } from '../keys/key-groups.ts';
 import { KeyTable } from '../keys/key-table.ts';
-import { TIE } from '../ties.ts';
+import type { Reach } from '../time/reach.ts';
 import { STATES, emptyChunk, joinChunks, takeCells, type Selected, type TrendChunk } from './chunk.ts';
 import { UNDECIDED } from './confidence/beliefs.ts';
 import type { Cube } from './cube.ts';
@@ -17,7 +17,7 @@ export interface AlertRule {
   readonly selection: Selection;
   readonly dimensions: number;
   /** How long HAVING has to hold. */
-  readonly patience: number;
+  readonly patience: Reach | undefined;
   readonly until: OfCell<boolean>;
   /** True where HAVING is false, and not where it is null: a cell that has lost its line is not known to be well. */
   readonly fails: OfCell<boolean>;
@@ -68,7 +68,7 @@ export class Alerts {
     const turned = this.#turn(turning, (at, isUndecided) => {
       if (was[at] === FIRING) return isUndecided ? undefined : RESOLVED;
       const start = (since[ids[at]] = Number.isNaN(held[at]) ? window.to : held[at]);
-      return window.to - start >= patience * (1 - TIE) ? FIRING : undefined;
+      return start <= (patience?.startOf(window.to) ?? window.to) ? FIRING : undefined;
     });
     const isBack = (at: number): boolean => was[at] === NO_DATA && Number.isNaN(since[ids[at]]);
     const well = ids.some((_, at) => isBack(at))

@@ -133,7 +133,7 @@ export class Cube {
       if (parts.ownerOf(cell) < owners) parts.add(cell, panes[entry], sums, entry * model.entryWidth);
     });
     const summarized = Array.from({ length: owners }, (): number[] => []);
-    if (!this.#slides) for (const cell of this.window.cells) summarized[parts.ownerOf(cell)]?.push(cell);
+    if (!this.#slides) for (const cell of this.window.held) summarized[parts.ownerOf(cell)]?.push(cell);
     const places = summarized.map((own) => Int32Array.from(own, (cell) => parts.placeOf(cell)));
     return parts.build(withRows ? this.#rows.all : undefined, this.#doubtful.all).map((part, owner) => {
       const summaries = takeSums(this.window.back, model.summaryWidth, Int32Array.from(summarized[owner]));
@@ -145,7 +145,7 @@ export class Cube {
   #cellsInUse(): Uint8Array {
     const flags = new Uint8Array(this.size);
     for (const cell of this.log.entries.cells) flags[cell] = 1;
-    for (const cell of this.window.cells) flags[cell] = 1;
+    for (const cell of this.window.held) flags[cell] = 1;
     return flags;
   }
 }

@@ -1,11 +1,11 @@
 import type { Value } from '../../protocol/columns.ts';
 import { didYouMean, errorAt } from '../../protocol/errors.ts';
-import { fold, type Kind } from '../../protocol/input/rows.ts';
+import { fold, type Kind, type Look } from '../../protocol/input/rows.ts';
 import { spellName } from '../../protocol/syntax/tokens.ts';
 import { nameOf, type Call, type Reference } from '../../protocol/syntax/tree.ts';
 import { Program, type Code, type Names } from '../expressions/code.ts';
 import { Compiler } from '../expressions/compiler.ts';
-import { keyCode } from '../keys/answer-keys.ts';
+import { dateFromKey, keyCode } from '../keys/answer-keys.ts';
 import type { Scope } from '../front/scope.ts';
 import type { Atoms } from '../probability/atoms.ts';
 import { METHODS } from '../probability/bracket.ts';
@@ -32,7 +32,6 @@ const linesOrNull = (atoms: Atoms | null | undefined): Line[] | null => (atoms ?
 
 /** The names that HAVING, ORDER BY and RETURN can use: an answer's fields, and its cell's dimensions. */
 export class Fields implements Names {
-  readonly forgivesRounding = true;
   readonly compiler: Compiler;
   /** The fields that an answer can show without RETURN. */
   readonly names: readonly string[];
@@ -56,6 +55,11 @@ export class Fields implements Names {
     return this.compiler.program.build('chunk, i', `return ${js};`);
   }
 
+  /** How a dimension's values are shown, if not as they are. */
+  showOf(dimension: number): ((key: Value) => Value) | undefined {
+    return this.#scope.dateKey(this.#syntax.grouping.dimensions[dimension].expression)?.show;
+  }
+
   /** A field by its own name, as an answer shows it. */
   shown(name: string): string | undefined {
     if (name === 'from' || name === 'to') return `chunk.shown.${name}`;
@@ -63,9 +67,15 @@ export class Fields implements Names {
     return code && this.compiler.present(code);
   }
 
-  looseKind(reference: Reference): Kind | undefined {
-    const dimension = this.#syntax.grouping.dimensions[this.dimensionOf(nameOf(reference))];
-    return dimension && (this.#scope.compiler().looseKind(dimension.expression) ?? 'number');
+  looseKind(reference: Reference): Look | undefined {
+    const expression = this.#syntax.grouping.dimensions[this.dimensionOf(nameOf(reference))]?.expression;
+    if (!expression || this.#scope.dateKey(expression)) return undefined;
+    return this.#scope.compiler().looseKind(expression) ?? 'number';
+  }
+
+  isComputed(reference: Reference): boolean {
+    const name = nameOf(reference);
+    return this.dimensionOf(name) < 0 && !['from', 'to'].includes(fold(name));
   }
 
   resolve(reference: Reference, wanted: Kind | undefined): Code {
@@ -84,6 +94,8 @@ export class Fields implements Names {
       throw errorAt(reference.place, `An answer has no field ${spellName(nameOf(reference))}`, fix);
     }
     const js = keyCode('chunk.keys', at);
+    const date = this.#scope.dateKey(this.#syntax.grouping.dimensions[at - 1].expression);
+    if (date) return { type: 'date', isDay: date.isDay, js: this.compiler.program.call(dateFromKey, js) };
     if (!wanted) return { type: 'object', js };
     return this.compiler.convert({ type: 'text', js: this.compiler.program.call(textFrom, js) }, wanted, reference);
   }

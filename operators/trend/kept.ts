@@ -1,5 +1,5 @@
 /** Readings that are kept beside their sums, for the questions that sums cannot answer. */
-import { concatArrays, takeCodes, takeNumbers } from '../../protocol/columns.ts';
+import { concatArrays, positionsOf, takeCodes, takeNumbers } from '../../protocol/columns.ts';
 import { bucket } from '../keys/grouping.ts';
 import { Scratch } from '../scratch.ts';
 import type { Readings } from './model.ts';
@@ -146,4 +146,10 @@ export function divideKept(kept: Kept, ownerOfLink: Int32Array, owners: number, 
     linkGroups: newLinkGroups.slice(links.starts[owner], links.starts[owner + 1]),
     linkCells: takeCodes(linkCells, links.rows.subarray(links.starts[owner], links.starts[owner + 1])),
   }));
+}
+
+/** The rows that are in some world. The others only mark the ticks where a measure was missing. */
+export function withoutGaps(rows: Rows): Rows {
+  const { probabilities } = rows;
+  return probabilities.includes(0) ? takeRows(rows, positionsOf(probabilities.map(Math.sign), 1)) : rows;
 }

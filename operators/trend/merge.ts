@@ -2,7 +2,8 @@ import type { Coded, Value } from '../../protocol/columns.ts';
 import { fold } from '../../protocol/input/rows.ts';
 import { nameOf } from '../../protocol/syntax/tree.ts';
 import { Program } from '../expressions/code.ts';
-import { keyCode } from '../keys/answer-keys.ts';
+import { isComputed } from '../expressions/conditions.ts';
+import { shownKeyCode } from '../keys/answer-keys.ts';
 import { compareValues, orderByKeys } from '../keys/key-order.ts';
 import { areTied } from '../ties.ts';
 import type { Timeline } from '../time/timeline.ts';
@@ -35,7 +36,7 @@ export class Merger {
   readonly #timeline: Timeline;
   readonly #limit: number;
   readonly #answer: OfCell<object>;
-  readonly #orderings: { readonly valueOf: OfCell<Value>; readonly sign: number }[];
+  readonly #orderings: { readonly valueOf: OfCell<Value>; readonly sign: number; readonly mayTie: boolean }[];
   readonly #cellMakers: ((keys: readonly Coded[], i: number) => object)[];
   #lineup: Lineup | undefined;
 
@@ -63,11 +64,14 @@ export class Merger {
     this.#orderings = order.map(({ expression, isDescending }: Ordering) => ({
       valueOf: fields.build<Value>(compiler.any(orderedBy(expression, syntax)).js),
       sign: isDescending ? -1 : 1,
+      mayTie: isComputed(orderedBy(expression, syntax), fields),
     }));
 
     this.#cellMakers = cuboids.map(({ dimensions }) => {
       const program = new Program();
-      const values = dimensions.map((at) => [grouping.dimensions[at].name, keyCode('keys', at + 1)] as const);
+      const values = dimensions.map(
+        (at) => [grouping.dimensions[at].name, shownKeyCode('keys', at + 1, program, fields.showOf(at))] as const,
+      );
       return program.build('keys, i', `return Object.freeze(${program.object(values)});`);
     });
   }
@@ -101,16 +105,16 @@ export class Merger {
   /** Nulls come last either way, and ties keep the order of their cells. */
   #ordered(chunk: Shown, order: Int32Array): Int32Array {
     if (this.#orderings.length === 0) return order;
-    const columns = this.#orderings.map(({ valueOf, sign }) => {
+    const columns = this.#orderings.map(({ valueOf, sign, mayTie }) => {
       const values = Array.from(order, (_, i) => valueOf(chunk, i)).map((value) =>
         Number.isNaN(value) || typeof value === 'object' ? null : value,
       );
-      return { values, sign };
+      return { values, sign, mayTie };
     });
     return order.toSorted((i, j) => {
-      for (const { values, sign } of columns) {
+      for (const { values, sign, mayTie } of columns) {
         const [a, b] = [values[i], values[j]];
-        if (a === b || (typeof a === 'number' && typeof b === 'number' && areTied(a, b))) continue;
+        if (a === b || (mayTie && typeof a === 'number' && typeof b === 'number' && areTied(a, b))) continue;
         return (a === null || b === null ? 1 : sign) * compareValues(a, b);
       }
       return 0;

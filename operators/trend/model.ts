@@ -47,6 +47,8 @@ export interface Model {
   describe(summary: Float64Array, window: Window, sketch: Sketch, doubtful: () => Readings): void;
   /** Whether sums alone are too little for a cell with this entry, so that its doubtful readings must be kept. */
   needsReadings?(entries: Float64Array, at: number): boolean;
+  /** Where a summary can be of gaps alone: whether it has more than those. */
+  hasRows?(summaries: Float64Array, at: number): boolean;
   /** How many readings an entry holds, where rows can be left out. */
   rowsIn?(entries: Float64Array, at: number): number;
 }

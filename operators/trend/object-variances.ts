@@ -78,9 +78,11 @@ function describeRows({ readings, start }: Stretch, old: Int32Array, { terms, ob
       offset += probability * (mean - first);
       squares += probability * ((mean - first) * (mean - first) + noise);
     }
-    const level = first + offset / weight;
+    // An object whose rows all lack their measure has no weight.
+    const shift = weight > 0 ? offset / weight : 0;
+    const level = first + shift;
     wholes[object] =
-      Math.abs(squares - (offset * offset) / weight) + (weight > 1 - TIE ? 0 : weight * (1 - weight) * level * level);
+      Math.abs(squares - offset * shift) + (weight > 1 - TIE ? 0 : weight * (1 - weight) * level * level);
   }
 }
 

@@ -1,6 +1,7 @@
 import { justAfter } from '../front/span.ts';
 import type { Progress } from '../operator.ts';
 import type { Grid } from '../time/grid.ts';
+import type { Reach } from '../time/reach.ts';
 import type { Timeline } from '../time/timeline.ts';
 import type { TrendSyntax } from './syntax.ts';
 import type { Boundaries, Pane, Window, Windows } from './windows.ts';
@@ -9,15 +10,13 @@ import type { Boundaries, Pane, Window, Windows } from './windows.ts';
 export class ReadingWindows implements Windows {
   readonly slides: boolean;
   readonly boundaries: Boundaries | undefined;
-  readonly #timeline: Timeline;
   readonly #per: number;
-  readonly #within: number;
+  readonly #reach: Reach | undefined;
   readonly #every: Grid | undefined;
 
   constructor({ per, within, every }: TrendSyntax, timeline: Timeline) {
-    this.#timeline = timeline;
     this.#per = timeline.lengthOf(per);
-    this.#within = within ? timeline.lengthOf(within) : Infinity;
+    this.#reach = within && timeline.reachOf(within, every);
     this.slides = within !== undefined;
     const grid = (this.#every = every && timeline.gridOf(every));
     this.boundaries = grid && {
@@ -37,9 +36,9 @@ export class ReadingWindows implements Windows {
       return this.slides ? { pane: time, start: time, end: time } : { pane: 0, start: -Infinity, end: Infinity };
     const period = grid.indexOf(time);
     let [start, end] = [grid.start(period), grid.start(period + 1)];
-    if (this.slides) {
+    if (this.#reach) {
       const opening = (boundary: number): number => this.#startOf(grid.start(boundary));
-      const near = grid.indexOf(time + this.#within);
+      const near = grid.indexOf(this.#reach.lastEndUpTo(time));
       const boundary = opening(near) > time ? near - 1 : opening(near + 1) <= time ? near + 1 : near;
       [start, end] = [Math.max(start, opening(boundary)), Math.min(end, opening(boundary + 1))];
     }
@@ -54,12 +53,13 @@ export class ReadingWindows implements Windows {
     return (time - from) / this.#per + 1;
   }
 
-  oldestPane(last: number): number {
+  oldestPane({ span: { last } }: Progress): number {
     return justAfter(this.#startOf(last));
   }
 
   atEnd({ span: { first, last } }: Progress): Window {
-    return this.#window(this.oldestPane(last), Infinity, Math.max(this.#startOf(last), first), last);
+    const start = this.#reach?.back(last) ?? -Infinity;
+    return this.#window(justAfter(start), Infinity, Math.max(start, first), last);
   }
 
   current(progress: Progress): Window {
@@ -73,7 +73,7 @@ export class ReadingWindows implements Windows {
   }
 
   #startOf(end: number): number {
-    return this.slides ? this.#timeline.add(end, -this.#within) : -Infinity;
+    return this.#reach?.startOf(end) ?? -Infinity;
   }
 
   #window(low: number, high: number, from: number, to: number): Window {

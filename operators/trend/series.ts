@@ -3,6 +3,9 @@ import type { Measure, Scope } from '../front/scope.ts';
 import type { Cuboid } from './cuboids.ts';
 import { DoubtfulModel } from './doubtful-model.ts';
 import type { Model } from './model.ts';
+import { periodConditionOf } from './period-condition.ts';
+import { PeriodTicks } from './period-ticks.ts';
+import { PeriodWindows } from './period-windows.ts';
 import { ReadingWindows } from './reading-windows.ts';
 import { ReadingsModel } from './readings-model.ts';
 import { Splitter } from './split.ts';
@@ -29,7 +32,14 @@ export class Series {
     this.per = timeline.lengthOf(syntax.per);
     this.isDoubtful = !isTotal && (scope.probability !== undefined || scope.hasAlternatives);
     this.model = isTotal ? TOTALS : this.isDoubtful ? new DoubtfulModel(this.per) : new ReadingsModel(this.per);
-    this.windows = isTotal ? new TickWindows(syntax, timeline) : new ReadingWindows(syntax, timeline);
+    scope.keepsGaps = isTotal;
+    const all = isTotal ? new TickWindows(syntax, timeline.onCalendar()) : new ReadingWindows(syntax, timeline);
+    this.windows = all;
+    const condition = periodConditionOf(syntax.where, scope);
+    if (!condition) return;
+    const ticks = all instanceof TickWindows && !condition.isRange ? new PeriodTicks(all.ticks, condition) : undefined;
+    const windows = (this.windows = new PeriodWindows(all, condition, ticks));
+    scope.watchPeriod(condition.expression, (times, passes) => windows.periodOf(times, passes));
   }
 
   splitterFor(cuboids: readonly Cuboid[]): Splitter {

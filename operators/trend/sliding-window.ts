@@ -9,15 +9,17 @@ import type { PaneLog } from './pane-log.ts';
  * the back is turned into a new one.
  */
 export class SlidingWindow {
-  /** The cells that have something in the window. It is replaced, not changed, so it can be compared by identity. */
-  cells: Int32Array = new Int32Array(0);
+  /** The cells that have an entry in the window, if only of a gap. */
+  held: Int32Array = new Int32Array(0);
+  /** Those of them that have a row. It is replaced, not changed, so it can be compared by identity. */
+  cells: Int32Array = this.held;
   back: Float64Array = new Float64Array(0);
   readonly #model: Model;
   readonly #log: PaneLog;
   readonly #slides: boolean;
   /** How many of the log's first entries are in the window. If it does not slide, they are dropped instead. */
   #length = 0;
-  /** For each cell: 1 + its number of entries in the window, or 0 if it is not among `cells`. */
+  /** For each cell: 1 + its number of entries in the window, or 0 if it is not among `held`. */
   #sizes: Int32Array = new Int32Array(0);
   /** For each cell its first place in the front, and for each place its cell's next one. Place 0 is empty. */
   #firsts: Int32Array = new Int32Array(0);
@@ -51,7 +53,8 @@ export class SlidingWindow {
       this.back.set(summaries.subarray(at * width, (at + 1) * width), cell * width);
       this.#sizes[cell] = 2;
     });
-    this.cells = cells;
+    this.held = cells;
+    this.#findCells();
   }
 
   /** Moves on to the panes [low, high). */
@@ -59,16 +62,26 @@ export class SlidingWindow {
     this.#leave(low);
     const joined = this.#enter(high);
     const sizes = this.#sizes;
-    if (joined.length === 0 && !this.cells.some((cell) => sizes[cell] === 1)) return;
-    const all = new Int32Array(this.cells.length + joined.length);
-    all.set(this.cells);
-    all.set(joined, this.cells.length);
-    this.cells = all.filter((cell) => sizes[cell] > 1 || (sizes[cell] = 0));
+    if (joined.length > 0 || this.held.some((cell) => sizes[cell] === 1)) {
+      const all = new Int32Array(this.held.length + joined.length);
+      all.set(this.held);
+      all.set(joined, this.held.length);
+      this.held = all.filter((cell) => sizes[cell] > 1 || (sizes[cell] = 0));
+    }
+    this.#findCells();
   }
 
   summarize(cell: number, into: Float64Array): void {
     const width = this.#model.summaryWidth;
     this.#model.join(into, this.#front, this.#firsts[cell] * width, this.back, cell * width);
+  }
+
+  #findCells(): void {
+    const model = this.#model;
+    const width = model.summaryWidth;
+    const hasRows = (cell: number): boolean | undefined =>
+      model.hasRows?.(this.back, cell * width) || model.hasRows?.(this.#front, this.#firsts[cell] * width);
+    this.cells = !model.hasRows || this.held.every(hasRows) ? this.held : this.held.filter(hasRows);
   }
 
   #leave(low: number): void {
@@ -93,7 +106,7 @@ export class SlidingWindow {
     const front = (this.#front = withRoom(this.#front, (count + 1) * width));
     const nexts = (this.#nexts = withRoom(this.#nexts, count + 1));
     const firsts = this.#firsts;
-    for (const cell of this.cells) for (let i = cell * width; i < (cell + 1) * width; i++) this.back[i] = 0;
+    for (const cell of this.held) for (let i = cell * width; i < (cell + 1) * width; i++) this.back[i] = 0;
     for (let place = 1; place <= count; place++) {
       const entry = head + count - place;
       const next = (nexts[place] = firsts[cells[entry]]);

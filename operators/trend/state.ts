@@ -28,6 +28,8 @@ export interface Design {
 
 const FEW_CELLS = 4096;
 
+const hasBegun = ({ span, period }: Progress): boolean => (period?.span ?? span).first < Infinity;
+
 /** Moves an owner's window from boundary to boundary as the clock allows. */
 export class TrendState implements State<TrendPart> {
   readonly tallies = { leftOut: 0 };
@@ -58,14 +60,14 @@ export class TrendState implements State<TrendPart> {
     const { windows } = this.#design;
     const { boundaries } = windows;
     const cube = this.#cube;
-    if (progress.span.first === Infinity) return;
+    if (!hasBegun(progress)) return;
     let oldest = -Infinity;
     if (boundaries) {
       for (;;) {
         // An empty window can jump to the next rows, however far off they are.
-        const { cells, nextPane } = cube.window;
-        if (cells.length === 0 && nextPane === undefined) break;
-        if (cells.length === 0) this.#boundary = Math.max(this.#boundary, boundaries.after(nextPane as number));
+        const { held, nextPane } = cube.window;
+        if (held.length === 0 && nextPane === undefined) break;
+        if (held.length === 0) this.#boundary = Math.max(this.#boundary, boundaries.after(nextPane as number));
         const window = boundaries.windowAt(this.#boundary, progress);
         if (!window) break;
         this.#boundary++;
@@ -73,7 +75,7 @@ export class TrendState implements State<TrendPart> {
         yield* this.#answer(window);
       }
     } else {
-      cube.log.sortFrom((oldest = windows.oldestPane(progress.span.last)), progress.hasEnded);
+      cube.log.sortFrom((oldest = windows.oldestPane(progress)), progress.hasEnded);
       if (progress.hasEnded) yield* this.#answer(windows.atEnd(progress));
     }
     if (progress.hasEnded) this.#tallyLeftOut(windows.atEnd(progress), true);
@@ -82,7 +84,7 @@ export class TrendState implements State<TrendPart> {
 
   peek(progress: Progress): Answers[] {
     const design = this.#design;
-    if (progress.span.first === Infinity) return [];
+    if (!hasBegun(progress)) return [];
     const [cube, window] = [this.#cube, design.windows.current(progress)];
     cube.log.sortFrom(-Infinity, true);
     if (!design.drill) cube.window.moveTo(window.low, window.high);

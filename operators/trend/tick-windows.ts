@@ -3,7 +3,9 @@ import { textOf, type Placed } from '../../protocol/syntax/tree.ts';
 import { tidy, type Duration } from '../../protocol/time/durations.ts';
 import { DAY } from '../../protocol/time/zone.ts';
 import type { Progress } from '../operator.ts';
-import { addMonths, monthsIn, type Grid } from '../time/grid.ts';
+import { daysIn, monthsIn } from '../time/calendar.ts';
+import type { Grid } from '../time/grid.ts';
+import type { Reach } from '../time/reach.ts';
 import type { Timeline } from '../time/timeline.ts';
 import type { TrendSyntax } from './syntax.ts';
 import type { Boundaries, Pane, Window, Windows } from './windows.ts';
@@ -12,30 +14,28 @@ import type { Boundaries, Pane, Window, Windows } from './windows.ts';
 export class TickWindows implements Windows {
   readonly slides: boolean;
   readonly boundaries: Boundaries | undefined;
+  readonly ticks: Grid;
   readonly #timeline: Timeline;
   readonly #per: Placed<Duration>;
-  readonly #ticks: Grid;
   readonly #keepsPartial: boolean;
-  /** The first tick of the window that ends before a given one. */
-  readonly #reachBack: (high: number) => number = () => -Infinity;
+  /** The window's number of ticks or, where the calendar makes that vary, its reach. */
+  readonly #within: number | Reach = Infinity;
 
   constructor({ per, within, every, keepsPartialTicks }: TrendSyntax, timeline: Timeline) {
     this.#timeline = timeline;
     this.#per = per;
     this.#keepsPartial = keepsPartialTicks;
     this.slides = within !== undefined;
-    const ticks = (this.#ticks = timeline.gridOf(per, true));
+    const ticks = (this.ticks = timeline.gridOf(per));
     if (within) {
-      const { zone } = timeline;
-      const count = this.#ticksIn(within);
-      const byMonths = (high: number): number =>
-        ticks.indexOf(zone.instantFrom(addMonths(zone.wallFrom(ticks.start(high)), -(monthsIn(within) ?? 0))));
-      this.#reachBack = count === undefined ? byMonths : (high) => high - count;
+      const [count, reach] = [this.#ticksIn(within), timeline.reachOf(within, every)];
+      const areTicksShort = (monthsIn(per) ?? daysIn(per)) === undefined;
+      this.#within = count === undefined || (areTicksShort && reach.slack > 0) ? reach : count;
     }
     if (every) {
       const count = this.#ticksIn(every);
       const inWeeks = per.unit === 'week' && count !== undefined;
-      const grid = timeline.gridOf(inWeeks ? { ...per, amount: per.amount * count } : every, true);
+      const grid = timeline.gridOf(inWeeks ? { ...per, amount: per.amount * count } : every);
       this.boundaries = {
         after: (pane) =>
           grid.indexOf(ticks.start(pane + 1)) +
@@ -46,24 +46,25 @@ export class TickWindows implements Windows {
   }
 
   paneOf(time: number): Pane {
-    const pane = this.#ticks.indexOf(time);
-    return { pane, start: this.#ticks.start(pane), end: this.#ticks.start(pane + 1) };
+    const pane = this.ticks.indexOf(time);
+    return { pane, start: this.ticks.start(pane), end: this.ticks.start(pane + 1) };
   }
 
   timeOf(pane: number): number {
-    return this.#ticks.start(pane);
+    return this.ticks.start(pane);
   }
 
   xOf(time: number, { low }: Window): number {
-    return this.#ticks.indexOf(time) - low + 1;
+    return this.ticks.indexOf(time) - low + 1;
   }
 
-  oldestPane(last: number): number {
-    return Number.isFinite(last) ? this.#reachBack(this.#ticks.indexOf(last)) : -Infinity;
+  oldestPane({ span: { last } }: Progress): number {
+    return Number.isFinite(last) ? this.#firstTick(this.timeOf(this.ticks.indexOf(last)), 'startOf') : -Infinity;
   }
 
   atEnd(progress: Progress): Window {
-    return this.#window(Infinity, this.#firstCovered(progress) as number, this.#endOfCovered(progress));
+    const [start, stop] = [this.#firstCovered(progress) as number, this.#endOfCovered(progress)];
+    return this.#window(this.#firstTick(this.timeOf(stop), 'back'), stop, start, stop);
   }
 
   current(progress: Progress): Window {
@@ -74,17 +75,24 @@ export class TickWindows implements Windows {
     const start = end <= progress.clock || progress.hasEnded ? this.#firstCovered(progress) : undefined;
     if (start === undefined) return undefined;
     const stop = this.#endOfCovered(progress);
-    return this.#ticks.indexOf(previous) < stop ? this.#window(this.#ticks.indexOf(end), start, stop) : undefined;
+    if (this.ticks.indexOf(previous) >= stop) return undefined;
+    return this.#window(this.#firstTick(end, 'startOf'), this.ticks.indexOf(end), start, stop);
   }
 
-  #window(end: number, start: number, stop: number): Window {
-    const high = Math.min(end, stop);
-    const low = Math.max(start, this.#reachBack(end === Infinity ? stop : end));
+  /** Of the window that ends at a time. */
+  #firstTick(end: number, way: 'back' | 'startOf'): number {
+    const within = this.#within;
+    return typeof within === 'number' ? this.ticks.indexOf(end) - within : this.ticks.indexOf(within[way](end));
+  }
+
+  /** The ticks [first, end), as far as they are among the covered ones, [start, stop). */
+  #window(first: number, end: number, start: number, stop: number): Window {
+    const [low, high] = [Math.max(first, start), Math.min(end, stop)];
     return {
       low,
       high,
-      from: this.#ticks.start(low),
-      to: this.#ticks.start(high),
+      from: this.ticks.start(low),
+      to: this.ticks.start(high),
       lastX: high - low,
       covered: [start, stop],
     };
@@ -92,9 +100,9 @@ export class TickWindows implements Windows {
 
   /** Undefined while a row that may yet come could change it. */
   #firstCovered({ span: { first, second }, clock, hasEnded }: Progress): number | undefined {
-    const tick = this.#ticks.indexOf(first);
+    const tick = this.ticks.indexOf(first);
     const isPartialWith = (next: number): boolean =>
-      next < Infinity && this.#timeline.stepBeyond(next, first) >= this.#ticks.start(tick);
+      next < Infinity && this.#timeline.stepBeyond(next, first) >= this.ticks.start(tick);
     if (this.#keepsPartial) return tick;
     if (isPartialWith(second)) return tick + 1;
     return !hasEnded && clock < second && isPartialWith(clock) ? undefined : tick;
@@ -102,12 +110,12 @@ export class TickWindows implements Windows {
 
   #endOfCovered({ span: { secondLast, last }, clock, hasEnded }: Progress): number {
     if (!hasEnded) return Infinity;
-    const tick = this.#ticks.indexOf(last);
+    const tick = this.ticks.indexOf(last);
     const isPartial =
       !this.#keepsPartial &&
       secondLast > -Infinity &&
-      this.#timeline.stepBeyond(secondLast, last) < this.#ticks.start(tick + 1);
-    return Math.max(isPartial ? tick : tick + 1, this.#ticks.indexOf(clock));
+      this.#timeline.stepBeyond(secondLast, last) < this.ticks.start(tick + 1);
+    return Math.max(isPartial ? tick : tick + 1, this.ticks.indexOf(clock));
   }
 
   /** Undefined for calendar months of shorter ticks, whose number varies. */

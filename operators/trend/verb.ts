@@ -20,6 +20,7 @@ import { Selection } from './selection.ts';
 import { Series } from './series.ts';
 import { TrendState, type Design, type TrendSnapshot } from './state.ts';
 import { parseTrend, type TrendSyntax } from './syntax.ts';
+import { upgraded } from './upgrade.ts';
 
 export const TREND: Verb<TrendAnswer> = {
   parse(parser) {
@@ -78,6 +79,7 @@ function trendOperator(syntax: TrendSyntax, scope: Scope): Operator<TrendPart> {
         merge: (chunks) => drill.merge(chunks),
       };
     },
+    upgrade: (keyGroups, span) => upgraded(keyGroups, span, series),
     conclude: ({ leftOut }) =>
       leftOut > 0
         ? [
@@ -89,7 +91,7 @@ function trendOperator(syntax: TrendSyntax, scope: Scope): Operator<TrendPart> {
 }
 
 function alertRuleOf(
-  { alert, having, grouping }: TrendSyntax,
+  { alert, having, grouping, every }: TrendSyntax,
   scope: Scope,
   selection: Selection,
 ): AlertRule | undefined {
@@ -99,7 +101,7 @@ function alertRuleOf(
   return {
     selection,
     dimensions: grouping.dimensions.length,
-    patience: alert.patience ? scope.requireTimeline().lengthOf(alert.patience) : 0,
+    patience: alert.patience && scope.requireTimeline().reachOf(alert.patience, every),
     until: alert.until ? selection.test(alert.until) : fails,
     fails,
   };

@@ -8,6 +8,9 @@ export interface Pane {
   readonly end: number;
 }
 
+/** Some of a window's ticks: how many, their mean counted from its first, and the sum of their squares about that mean. */
+export type Points = { readonly count: number; readonly centre: number; readonly spread: number };
+
 export type Window = {
   /** Its panes are [low, high). */
   readonly low: number;
@@ -18,6 +21,8 @@ export type Window = {
   readonly lastX: number;
   /** The panes that the input covers in full, as far as is known. Rows outside them are left out. */
   readonly covered?: readonly [low: number, high: number];
+  /** The ticks that are points of the line, if not all are. */
+  readonly points?: Points;
 };
 
 export interface Windows {
@@ -30,8 +35,8 @@ export interface Windows {
   timeOf(pane: number): number;
   /** The x of a row's point in a window. */
   xOf(time: number, window: Window): number;
-  /** For the answer at the end: no pane before this can be in it, if the input reaches `last`. */
-  oldestPane(last: number): number;
+  /** For the answer at the end: no pane before this can be in it, however the input goes on. */
+  oldestPane(progress: Progress): number;
   atEnd(progress: Progress): Window;
   /** The window as it stands, which is made of whole panes. */
   current(progress: Progress): Window;

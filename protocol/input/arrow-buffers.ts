@@ -1,34 +1,69 @@
 /** The usual columns of Arrow, from their buffers to ours, with no object for each value. */
-import { Precision, Type, type Batch } from '@uwdata/flechette';
+import { DateUnit, Precision, Type, type Batch, type Field } from '@uwdata/flechette';
 import { isNumberArray, type Coded, type Value } from '../columns.ts';
-import type { InputColumn } from './columnar.ts';
-import { divideLongs } from './longs.ts';
+import { DAY, type Zone } from '../time/zone.ts';
+import { TICKS, dictionaryOf } from './arrow-values.ts';
+import { valueFrom, type InputColumn } from './columnar.ts';
+import { doublesFromFloat32 } from './floats.ts';
+import { datesFromLongs, numbersFromLongs } from './longs.ts';
 import { bufferFrom } from './rows.ts';
 import { SpanTable } from './span-table.ts';
-
-/** By Arrow's number for a unit of time, from milliseconds on. */
-const TICKS_A_MILLISECOND = [undefined, 1, 1e3, 1e6];
+import { textFromUtf8 } from './typed-values.ts';
 
 /** The first `length` rows. Undefined if the column is of a rarer kind, or has a long that no double holds. */
-export function columnFromBuffers(batch: Batch<unknown>, length: number): InputColumn | undefined {
-  const { type } = batch;
-  if (type.typeId === Type.Utf8 || type.typeId === Type.LargeUtf8) return textsOf(batch, length);
-  if (type.typeId === Type.Int || (type.typeId === Type.Float && type.precision !== Precision.HALF))
-    return numbersOf(batch, 1, length);
-  const ticks = type.typeId === Type.Timestamp && TICKS_A_MILLISECOND[type.unit];
-  const dates = ticks ? numbersOf(batch, ticks, length) : undefined;
-  return dates instanceof Float64Array ? { dates } : undefined;
+export function columnFromBuffers(
+  field: Field,
+  batch: Batch<unknown>,
+  length: number,
+  zone: Zone,
+): InputColumn | undefined {
+  const { type } = field;
+  const values: unknown = batch.values;
+  const datesOf = (ticks: number): Float64Array =>
+    withNulls(datesFromLongs(values as BigInt64Array, ticks, new Float64Array(length)), batch, NaN);
+  switch (type.typeId) {
+    case Type.Utf8:
+    case Type.LargeUtf8:
+      return textsOf(batch, length);
+    case Type.Int:
+      return field.metadata?.get('ARROW:extension:name') === 'arrow.bool8' ? undefined : numbersOf(batch, length);
+    case Type.Float:
+      return type.precision === Precision.HALF ? undefined : numbersOf(batch, length);
+    case Type.Timestamp:
+      return { dates: datesOf(TICKS[type.unit]), kind: type.timezone ? 'timestamp' : 'local' };
+    case Type.Date: {
+      if (type.unit !== DateUnit.DAY) return { dates: datesOf(1), kind: 'day' };
+      const dates = new Float64Array((values as Int32Array).subarray(0, length)).map((days) => days * DAY);
+      return { dates: withNulls(dates, batch, NaN), kind: 'day' };
+    }
+    case Type.Dictionary: {
+      if (!isNumberArray(values) || 'children' in type.dictionary) return undefined;
+      const known = dictionaryOf(field, batch, zone).map(valueFrom);
+      return {
+        codes: withNulls(new Int32Array(values.subarray(0, length)), batch, known.push(null) - 1),
+        values: known,
+      };
+    }
+    default:
+      return undefined;
+  }
 }
 
-function numbersOf(batch: Batch<unknown>, divisor: number, length: number): InputColumn | undefined {
+function numbersOf(batch: Batch<unknown>, length: number): InputColumn | undefined {
   const values: unknown = batch.values;
   if (isNumberArray(values)) {
     const numbers = values.subarray(0, length);
-    return batch.nullCount === 0 ? numbers : withNulls(new Float64Array(numbers), batch, NaN);
+    if (batch.nullCount === 0) return numbers;
+    return withNulls(
+      numbers instanceof Float32Array ? doublesFromFloat32(numbers) : new Float64Array(numbers),
+      batch,
+      NaN,
+    );
   }
   const numbers = new Float64Array(length);
-  const isExact = values instanceof BigInt64Array && divideLongs(values, divisor, true, numbers);
-  return isExact ? withNulls(numbers, batch, NaN) : undefined;
+  return values instanceof BigInt64Array && numbersFromLongs(values, numbers)
+    ? withNulls(numbers, batch, NaN)
+    : undefined;
 }
 
 function textsOf(batch: Batch<unknown>, length: number): Coded {
@@ -42,7 +77,7 @@ function textsOf(batch: Batch<unknown>, length: number): Coded {
   for (let row = 0; row < length; row++) codes[row] = table.codeOf(words[stride * row], words[stride * (row + 1)]);
   const values: Value[] = [];
   for (let code = 0; code < table.size; code++)
-    values.push(bytes.toString('utf8', table.startOf(code), table.endOf(code)));
+    values.push(textFromUtf8(bytes, table.startOf(code), table.endOf(code)));
   return { codes: withNulls(codes, batch, values.push(null) - 1), values };
 }
 

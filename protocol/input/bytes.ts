@@ -1,11 +1,10 @@
 /** The usual spellings of numbers and dates, read straight from bytes. NaN means "ask `values.ts`". */
+import { EXACT_DIGITS } from '../digits.ts';
 import { timeOfDay, wallFromDay } from '../time/dates.ts';
 import type { Zone } from '../time/zone.ts';
 
 const [SPACE, PLUS, MINUS, POINT, ZERO, COLON, T, Z] = Buffer.from(' +-.0:TZ');
 export const POWERS = Float64Array.from({ length: 23 }, (_, exponent) => Number(`1e${exponent}`));
-/** Whole numbers of this many digits are exact in a double. */
-export const EXACT_DIGITS = 15;
 
 /** The same double as `Number` gives. `point` is the byte of the decimal mark. */
 export function numberFromBytes(bytes: Uint8Array, start: number, end: number, point: number): number {
@@ -104,7 +103,7 @@ export class IsoReader {
       }
     }
     const wall = this.#midnight + timeOfDay(pair(bytes, start + 1), pair(bytes, start + 4), second);
-    if (at === end) return this.#zone.instantFrom(wall);
+    if (at === end) return this.#zone.read(wall);
     if (at + 1 === end) return bytes[at] === Z ? wall : NaN;
     if (at + 6 !== end || bytes[at + 3] !== COLON || (bytes[at] !== PLUS && bytes[at] !== MINUS)) return NaN;
     const offset = timeOfDay(pair(bytes, at + 1), pair(bytes, at + 4), 0);

@@ -16,11 +16,14 @@ import { DataError } from '../errors.ts';
 import type { Row } from '../records.ts';
 import { spellName } from '../syntax/tokens.ts';
 import { textFromDate } from '../time/dates.ts';
+import { DAY, LAST_DATE, Zone } from '../time/zone.ts';
+import { doublesFromFloat32, doubleFromFloat32 } from './floats.ts';
 import { fold, type Fault, type Format, type Input, type Reading, type Rows, type Typing } from './rows.ts';
+import { textFromBinary, textFromTypedDate, type DateKind } from './typed-values.ts';
 import { dateFromValue, numberFromValue, settle, typed, type Read } from './values.ts';
 
-/** Milliseconds since 1970. */
-export type Dates = { readonly dates: Float64Array };
+/** Milliseconds since 1970. They are instants, unless `kind` says otherwise. */
+export type Dates = { readonly dates: Float64Array; readonly kind?: DateKind };
 
 /** Coded values need not be distinct here. */
 export type InputColumn = NumberArray | Coded | Dates;
@@ -51,6 +54,7 @@ export function valueFrom(field: unknown): Value {
   if (typeof field === 'bigint') return Number.isSafeInteger(Number(field)) ? Number(field) : String(field);
   if (typeof field !== 'object' || field === null) return null;
   if (field instanceof Date) return Number.isNaN(field.getTime()) ? String(field) : textFromDate(field.getTime());
+  if (field instanceof Uint8Array) return textFromBinary(field);
   return JSON.stringify(field, (_, inner: unknown) => (typeof inner === 'bigint' ? valueFrom(inner) : inner));
 }
 
@@ -87,22 +91,22 @@ export class ColumnRows implements Rows {
 
   numbers(name: string, reading: Reading): Float64Array {
     const column = this.#columnNamed(name);
-    if (isNumberArray(column)) return column instanceof Float64Array ? column : new Float64Array(column);
+    if (isNumberArray(column)) return doublesFrom(column);
     return this.#read(name, column, reading, (value) => numberFromValue(value, reading));
   }
 
   dates(name: string, reading: Reading): Float64Array {
     const column = this.#columnNamed(name);
-    if (column && 'dates' in column) return column.dates;
+    if (column && 'dates' in column) return placed(column, name, reading);
     const asDate = `is a number, not a date. Write EPOCH_SECONDS(${spellName(name)}) or EPOCH_MILLIS(${spellName(name)})`;
     return this.#read(name, column, reading, (value) =>
       typeof value === 'number' ? asDate : dateFromValue(value, name, reading),
     );
   }
 
-  values(name: string): Coded {
+  values(name: string, { zone }: Reading): Coded {
     const column = this.#columnNamed(name);
-    const coded = this.#coded(name, column);
+    const coded = this.#coded(name, column, zone);
     return coded === column
       ? distinctCoded(
           coded.codes,
@@ -111,11 +115,20 @@ export class ColumnRows implements Rows {
       : coded;
   }
 
+  dateTypeOf(name: string): 'day' | 'timestamp' | undefined {
+    const column = this.#columnNamed(name);
+    return column && 'dates' in column ? (column.kind === 'day' ? 'day' : 'timestamp') : undefined;
+  }
+
   row(index: number, typing?: Typing): Row {
     const row: Row = {};
     const columns = (this.#all ??= this.columns.map(this.#columnNamed));
     for (let at = 0; at < columns.length; at++)
-      row[this.columns[at]] = typed(valueAt(columns[at], index), this.columns[at], typing);
+      row[this.columns[at]] = typed(
+        valueAt(columns[at], index, typing?.reading.zone ?? Zone.UTC),
+        this.columns[at],
+        typing,
+      );
     return row;
   }
 
@@ -129,11 +142,14 @@ export class ColumnRows implements Rows {
   }
 
   /** Its values need not be distinct. */
-  #coded(name: string, column: InputColumn | undefined): Coded {
+  #coded(name: string, column: InputColumn | undefined, zone: Zone): Coded {
     if (!column) return { codes: new Int32Array(this.length), values: [null] };
-    if (isNumberArray(column)) return codedFromNumbers(column);
-    if ('dates' in column)
-      return mapCoded(codedFromNumbers(column.dates), (date) => (date === null ? null : textFromDate(+date)));
+    if (isNumberArray(column)) return codedFromNumbers(column instanceof Float32Array ? doublesFrom(column) : column);
+    if ('dates' in column) {
+      // As keys, dates are spelled in UTC.
+      const dates = placed(column, name, { zone, report: () => {} });
+      return mapCoded(codedFromNumbers(dates), (date) => (date === null ? null : textFromDate(+date)));
+    }
     if (!areCodesBelow(column.codes, column.values.length)) {
       throw new DataError(`Column ${name} has a code that is not among its ${column.values.length} values.`);
     }
@@ -141,13 +157,42 @@ export class ColumnRows implements Rows {
   }
 
   #read(name: string, column: InputColumn | undefined, reading: Reading, read: (value: Value) => Read): Float64Array {
-    const { codes, values } = this.#coded(name, column);
+    const { codes, values } = this.#coded(name, column, reading.zone);
     const reads = values.map(read);
     const numbers = new Float64Array(this.length);
     for (let row = 0; row < numbers.length; row++)
       numbers[row] = settle(reads[codes[row]], row, name, values[codes[row]], reading);
     return numbers;
   }
+}
+
+function doublesFrom(numbers: NumberArray): Float64Array {
+  if (numbers instanceof Float32Array) return doublesFromFloat32(numbers);
+  return numbers instanceof Float64Array ? numbers : new Float64Array(numbers);
+}
+
+const isBeyondDates = (date: number): boolean => Math.abs(date) >= LAST_DATE - DAY;
+
+function areAllDates(dates: Float64Array): boolean {
+  for (let row = 0; row < dates.length; row++) if (isBeyondDates(dates[row])) return false;
+  return true;
+}
+
+/** The column's instants. A value that is none is reported, and NaN. */
+function placed(
+  { dates, kind = 'timestamp' }: Dates,
+  column: string,
+  reading: Pick<Reading, 'zone' | 'report'>,
+): Float64Array {
+  const { zone } = reading;
+  if ((kind === 'timestamp' || zone.name === 'UTC') && areAllDates(dates)) return dates;
+  return dates.map((date, row) => {
+    const instant = kind === 'timestamp' ? date : kind === 'day' ? zone.instantFrom(date) : zone.read(date);
+    if (Number.isNaN(date) || !(isBeyondDates(date) || Number.isNaN(instant))) return instant;
+    const problem = isBeyondDates(date) ? 'is too far from 1970 to be a date' : zone.doubtAbout(date);
+    reading.report({ row, column, value: textFromTypedDate(date, kind, zone), problem });
+    return NaN;
+  });
 }
 
 function areCodesBelow(codes: Coded['codes'], size: number): boolean {
@@ -171,17 +216,22 @@ function carries(words: Int32Array, bias: number): number {
   return bits;
 }
 
-function valueAt(column: InputColumn | undefined, row: number): Value {
+function valueAt(column: InputColumn | undefined, row: number, zone: Zone): Value {
   if (!column) return null;
-  if (ArrayBuffer.isView(column)) return valueFrom(column[row]);
-  if ('dates' in column) return Number.isNaN(column.dates[row]) ? null : textFromDate(column.dates[row]);
+  if (ArrayBuffer.isView(column))
+    return valueFrom(column instanceof Float32Array ? doubleFromFloat32(column[row]) : column[row]);
+  if ('dates' in column)
+    return Number.isNaN(column.dates[row])
+      ? null
+      : textFromTypedDate(column.dates[row], column.kind ?? 'timestamp', zone);
   return column.values[column.codes[row]] ?? null;
 }
 
 function takeRows(column: InputColumn, rows: Int32Array): InputColumn {
   if (column instanceof Float64Array) return takeNumbers(column, rows);
+  if (column instanceof Float32Array) return takeAsDoubles(column, rows).map(doubleFromFloat32);
   if (isNumberArray(column)) return takeAsDoubles(column, rows);
-  if ('dates' in column) return { dates: takeNumbers(column.dates, rows) };
+  if ('dates' in column) return { ...column, dates: takeNumbers(column.dates, rows) };
   return compactCoded({ codes: takeCodes(column.codes, rows), values: column.values });
 }
 

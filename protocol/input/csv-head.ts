@@ -1,5 +1,6 @@
 /** Finds a delimited file's header, separator and decimal mark, under whatever titles and comments stand above. */
 import { DataError } from '../errors.ts';
+import { columnsFrom, isHeader } from './csv-later-heads.ts';
 import { LINE_FEED, RETURN, RowScanner, SPACE, fieldText, wholeRows, type Delimiters } from './csv-scanner.ts';
 import { MAX_COLUMNS, bufferFrom, fold, type Hints } from './rows.ts';
 import { decimalOf, type Decimal } from './values.ts';
@@ -111,10 +112,10 @@ export function findHeader(
 
   const names = namesOf(header);
   if (names.at(-1) === '' && rows[firstRow]?.fields.length === names.length - 1) names.pop();
-  const columns = names.map((name, at) => name || `column${at + 1}`);
+  const columns = columnsFrom(names);
   const decimals = hints.decimal
     ? columns.map(() => hints.decimal ?? null)
-    : decimalsOf(columns, rows, separator, hints);
+    : decimalsOf(columns, untilReordered(rows, columns), separator, hints);
   const passedOver =
     peers.slice(0, peers.indexOf(best)).filter((candidate) => !isComment(candidate.header)).length + +isUnits(rows);
   return {
@@ -122,6 +123,14 @@ export function findHeader(
     last: firstRow > 0 ? rows[firstRow - 1] : header,
     passedOver,
   };
+}
+
+/** The rows before a header that names other columns. */
+function untilReordered(rows: readonly Line[], columns: readonly string[]): readonly Line[] {
+  const end = rows.findIndex(
+    ({ fields }) => isHeader(fields, columns) && columnsFrom(fields).join() !== columns.join(),
+  );
+  return end < 0 ? rows : rows.slice(0, end);
 }
 
 function provenIn(rows: readonly Line[], columns: readonly string[]): (Decimal | undefined)[] {

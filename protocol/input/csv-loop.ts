@@ -1,5 +1,6 @@
 /** Writes the loop that reads plain rows of one layout. Each field has code of its own, so its branches are predictable. */
-import { POWERS, EXACT_DIGITS } from './bytes.ts';
+import { EXACT_DIGITS } from '../digits.ts';
+import { POWERS } from './bytes.ts';
 import type { FieldColumn } from './csv-columns.ts';
 import { WINDOW, endOfField, endOfFields } from './csv-plain.ts';
 import { QUOTE, RETURN, isBlank, type Delimiters } from './csv-scanner.ts';

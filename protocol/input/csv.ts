@@ -1,9 +1,11 @@
 import { isUtf8 } from 'node:buffer';
 import { distinctCoded, type Coded, type Value } from '../columns.ts';
+import { DataError, quoted } from '../errors.ts';
 import type { Row } from '../records.ts';
 import { IsoReader, numberFromBytes } from './bytes.ts';
 import type { FieldColumn, NumberColumn, TextColumn } from './csv-columns.ts';
 import { findHeader, type Dialect } from './csv-head.ts';
+import { HeaderFinder, isHeader } from './csv-later-heads.ts';
 import { scanRows, type Scanned } from './csv-pass.ts';
 import { QUOTE, RowScanner, SPACE, fieldText, unquoted, wholeRows } from './csv-scanner.ts';
 import {
@@ -13,6 +15,7 @@ import {
   fold,
   type Fault,
   type Format,
+  type Head,
   type Kind,
   type Reading,
   type Rows,
@@ -32,16 +35,24 @@ export const CSV: Format = {
     const found = findHeader(bytes, isAll, hints);
     if (!found) return undefined;
     const { dialect, last, passedOver } = found;
-    return {
-      length: last.end,
-      lines: last.lines,
-      passedOver,
-      newline: dialect.newline,
-      cut: (rows) => wholeRows(rows, dialect),
-      input: (rows): CsvInput => ({ format: 'csv', dialect, bytes: rows }),
-    };
+    const finder = new HeaderFinder(dialect.columns, hints.words, bytes.subarray(last.end));
+    return { ...headOf(dialect, finder), length: last.end, lines: last.lines, passedOver };
   },
 };
+
+function headOf(dialect: Dialect, finder: HeaderFinder): Head {
+  return {
+    length: 0,
+    lines: 0,
+    newline: dialect.newline,
+    cut: (rows) => wholeRows(rows, dialect),
+    input: (rows): CsvInput => ({ format: 'csv', dialect, bytes: rows }),
+    next(rows) {
+      const found = finder.next(rows, dialect);
+      return found && { start: found.start, head: headOf(found.dialect, finder) };
+    },
+  };
+}
 
 class CsvRows implements Rows {
   readonly length: number;
@@ -153,6 +164,17 @@ class CsvRows implements Rows {
     return scanner.at;
   }
 
+  /** Skipping a header that the source has not found would have the rows below it read by the wrong names. */
+  #refuseHeader(row: number): void {
+    const [bytes, starts, { columns }] = [this.#bytes, this.#fields, this];
+    this.#scan(row);
+    const fields = columns.map((_, field) => fieldText(bytes, starts[field], starts[field + 1] - 1));
+    if (fields.every((name, at) => fold(name) === fold(columns[at])) || !isHeader(fields, columns)) return;
+    throw new DataError(
+      `A second header, ${quoted(fields.join(', '))}, spells its names otherwise than the first. Put its rows in a file of their own.`,
+    );
+  }
+
   #pass(fields: readonly (readonly [field: number, kind: Kind])[]): Scanned {
     const { separator, newline } = this.#dialect;
     const wanted = fields.map(([field, kind]) => ({ field, kind, point: this.#pointOf(field) }));
@@ -206,6 +228,7 @@ class CsvRows implements Rows {
       into[row] = quick(start + quotes, end - quotes);
       if (!Number.isNaN(into[row])) continue;
       const read = (reads[spans.codeOf(start, end)] ??= careful(fieldText(bytes, start, end)));
+      if (typeof read === 'string') this.#refuseHeader(row);
       into[row] = typeof read === 'number' ? read : settle(read, row, column, fieldText(bytes, start, end), reading);
     }
     return into;

@@ -20,7 +20,7 @@ export function numbersFromJson(bytes: Buffer, spans: Int32Array, length: number
     const number = (numbers[row] = numberFromBytes(bytes, start, end, POINT));
     if (!Number.isNaN(number) || isNull(bytes, start)) continue;
     if (bytes[start] !== MINUS && (bytes[start] - 48) >>> 0 > 9) return undefined;
-    numbers[row] = Number(bytes.toString('latin1', start, end));
+    if (!Number.isFinite((numbers[row] = Number(bytes.toString('latin1', start, end))))) return undefined;
   }
   return numbers;
 }

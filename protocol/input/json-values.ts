@@ -1,4 +1,5 @@
 /** Where a JSON value ends, found without making it. 0 means that it is not valid. The bytes end in a line feed. */
+import { longDigits } from '../digits.ts';
 import { firstLane, lanesEqual } from './lanes.ts';
 
 export const OPEN_OBJECT = 123;
@@ -93,11 +94,21 @@ function endOfItems(bytes: Uint8Array, view: DataView, start: number, depth: num
   }
 }
 
-/** What `JSON.parse` makes of a text, with null for NaN, or undefined if that is nothing. */
+const TOKEN = /"[^"\\]*(?:\\.[^"\\]*)*"|\bNaN\b|-?\d[\d.eE+-]*/g;
+/** A number of 16 digits or more, or text that has such digits. */
+const MAY_BE_LONG = /\d[\d.]{15}/;
+
+function mended(token: string): string {
+  const digits = /^-?(?:0|[1-9]\d*)(?:\.\d+)?$/.test(token) ? longDigits(token) : undefined;
+  return token === 'NaN' ? 'null' : digits === undefined ? token : `"${digits}"`;
+}
+
+/**
+ * What `JSON.parse` makes of a text, or undefined if that is nothing. NaN is null, and a number that a double would
+ * round is its digits, as text.
+ */
 export function parsedJson(text: string): unknown {
-  const withNulls = (): string =>
-    text.replaceAll(/"(?:[^"\\]|\\.)*"|\bNaN\b/g, (token) => (token === 'NaN' ? 'null' : token));
-  return attempt(text) ?? attempt(withNulls());
+  return (MAY_BE_LONG.test(text) ? undefined : attempt(text)) ?? attempt(text.replaceAll(TOKEN, mended));
 }
 
 function attempt(text: string): unknown {

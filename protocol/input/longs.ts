@@ -1,34 +1,37 @@
 /** 64-bit integers as doubles, from their two words, since each `BigInt` would be an allocation. */
 const WORD = 2 ** 32;
+const LARGEST_HIGH_WORD = 2 ** 31 - 1;
 
-/** Each divided by a whole number of up to a million, rounded down unless `keepsFraction`. False if one is too large to be exact. */
-export function divideLongs(
-  longs: BigInt64Array,
-  divisor: number,
-  keepsFraction: boolean,
-  into: Float64Array,
-): boolean {
-  const words = new Int32Array(longs.buffer, longs.byteOffset, 2 * into.length);
-  return divisor === 1 ? joinWords(words, into) : divideWords(words, divisor, +keepsFraction, into);
-}
+const wordsOf = (longs: BigInt64Array, length: number): Int32Array =>
+  new Int32Array(longs.buffer, longs.byteOffset, 2 * length);
 
-function joinWords(words: Int32Array, into: Float64Array): boolean {
+/** False if one is larger than `most`, which a double has to hold exactly. */
+export function numbersFromLongs(longs: BigInt64Array, into: Float64Array, most = Number.MAX_SAFE_INTEGER): boolean {
+  const words = wordsOf(longs, into.length);
   for (let row = 0; row < into.length; row++) {
     const number = words[2 * row + 1] * WORD + (words[2 * row] >>> 0);
-    if (Math.abs(number) > Number.MAX_SAFE_INTEGER) return false;
+    if (Math.abs(number) > most) return false;
     into[row] = number;
   }
   return true;
 }
 
-function divideWords(words: Int32Array, divisor: number, shareOfFraction: number, into: Float64Array): boolean {
+/** Dates from counts of ticks, with what is below a microsecond cut off. The ends of the range stand for infinity. */
+export function datesFromLongs(longs: BigInt64Array, ticksAMillisecond: number, into: Float64Array): Float64Array {
+  const words = wordsOf(longs, into.length);
+  const [divisor, factor] = ticksAMillisecond < 1 ? [1, 1 / ticksAMillisecond] : [ticksAMillisecond, 1];
   for (let row = 0; row < into.length; row++) {
-    const high = Math.floor(words[2 * row + 1] / divisor);
-    const rest = (words[2 * row + 1] - high * divisor) * WORD + (words[2 * row] >>> 0);
+    const word = words[2 * row + 1];
+    const high = Math.floor(word / divisor);
+    const rest = (word - high * divisor) * WORD + (words[2 * row] >>> 0);
     const low = Math.floor(rest / divisor);
-    const whole = high * WORD + low;
-    if (Math.abs(whole) > Number.MAX_SAFE_INTEGER) return false;
-    into[row] = whole + (shareOfFraction * (rest - low * divisor)) / divisor;
+    const microseconds = Math.floor(((rest - low * divisor) * 1000) / divisor);
+    into[row] =
+      Math.abs(word) < LARGEST_HIGH_WORD ? (high * WORD + low) * factor + microseconds / 1000 : word * Infinity;
   }
-  return true;
+  return into;
+}
+
+export function dateFromLong(ticks: bigint, ticksAMillisecond: number): number {
+  return datesFromLongs(BigInt64Array.of(ticks), ticksAMillisecond, new Float64Array(1))[0];
 }

@@ -1,5 +1,4 @@
 import { isUtf8 } from 'node:buffer';
-import type { Coded } from '../columns.ts';
 import type { Row } from '../records.ts';
 import { ColumnRows, type InputColumn } from './columnar.ts';
 import { LINE_FEED } from './csv-scanner.ts';
@@ -90,24 +89,18 @@ class NdjsonRows extends ColumnRows {
     else this.#objects = found.objects;
   }
 
+  override numbers(column: string, reading: Reading): Float64Array {
+    const spans = this.#spansOf(column);
+    return (spans && numbersFromJson(this.#bytes, spans, this.length)) ?? super.numbers(column, reading);
+  }
+
   override dates(column: string, reading: Reading): Float64Array {
     const spans = hasOwnMissing(reading) ? undefined : this.#spansOf(column);
     return (spans && datesFromJson(this.#bytes, spans, this.length, reading.zone)) ?? super.dates(column, reading);
   }
 
-  override values(column: string, reading?: Reading): Coded {
-    const coded = super.values(column);
-    // JSON.parse has rounded such a number, so two ids could pass for one.
-    const isRounded = coded.values.map(
-      (value) => typeof value === 'number' && Math.abs(value) > Number.MAX_SAFE_INTEGER,
-    );
-    const problem = 'has more digits than a JSON number keeps. Write it as a string';
-    if (isRounded.includes(true)) {
-      coded.codes.forEach(
-        (code, row) => isRounded[code] && reading?.report({ row, column, value: coded.values[code], problem }),
-      );
-    }
-    return coded;
+  override dateTypeOf(): undefined {
+    return undefined;
   }
 
   override row(index: number, typing?: Typing): Row {
@@ -127,7 +120,7 @@ class NdjsonRows extends ColumnRows {
   #columnNamed(name: string): InputColumn {
     const spans = this.#spansOf(name);
     if (!spans) return columnOf((this.#objects ??= parseLines(this.#bytes).objects), name, this.columns);
-    return numbersFromJson(this.#bytes, spans, this.length) ?? codedFromJson(this.#bytes, spans, this.length);
+    return codedFromJson(this.#bytes, spans, this.length);
   }
 
   /** Undefined if the name could mean several fields, or one that has others inside it. */

@@ -10,7 +10,12 @@ export type RowObject = Readonly<Record<string, unknown>>;
 export const MAX_DEPTH = 16;
 
 export function isRowObject(value: unknown): value is RowObject {
-  return typeof value === 'object' && value !== null && !Array.isArray(value) && !(value instanceof Date);
+  return (
+    typeof value === 'object' &&
+    value !== null &&
+    !Array.isArray(value) &&
+    !(value instanceof Date || value instanceof Uint8Array)
+  );
 }
 
 /** An object with more names than this is a map, not a struct, and stays one column of JSON. */

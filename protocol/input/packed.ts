@@ -1,19 +1,15 @@
 /** Binary formats, which a worker turns into columns before it reads them. Their libraries load only when one is met. */
 import { DataError, ManyworldsError, errorFrom } from '../errors.ts';
 import type { Zone } from '../time/zone.ts';
-import { columnFrom, type ColumnsInput, type InputColumn } from './columnar.ts';
+import { columnFrom, valueFrom, type ColumnsInput, type InputColumn } from './columnar.ts';
 import { columnOf, columnsOf, isRowObject } from './objects.ts';
 import type { Input } from './rows.ts';
 
 /** `source` names the file, for an error. */
 export type Packed = Input & { readonly source: string };
 
-/**
- * - `whole`: the quickest way.
- * - `sample`: only the first rows. Some columns may be longer.
- * - `stored`: every value by way of the format's library. A state folder has the checksum of a first batch in that form.
- */
-export type Manner = 'whole' | 'sample' | 'stored';
+/** A `sample` is only the first rows, though some of its columns may be longer. */
+export type Manner = 'whole' | 'sample';
 
 export const SAMPLE_ROWS = 100;
 
@@ -51,11 +47,9 @@ export function columnsFromFields(name: string, fields: ArrayLike<unknown>): Nam
   return columnsOf(rows).map((inner) => [inner, columnOf(rows, inner)]);
 }
 
-/** Times that carry no zone are on the wall clock of the query's. */
-export function placed(column: InputColumn, zone: Zone): InputColumn {
-  return 'dates' in column && zone.name !== 'UTC'
-    ? { dates: column.dates.map((wall) => zone.instantFrom(wall)) }
-    : column;
+/** A map's keys and values. */
+export function objectFromEntries(entries: readonly (readonly unknown[])[]): object {
+  return Object.fromEntries(entries.map(([key, value]) => [String(valueFrom(key)), value]));
 }
 
 export function inputFromColumns(length: number, named: readonly NamedColumn[]): ColumnsInput {

@@ -2,31 +2,20 @@
  * The usual columns of Parquet, from their pages to typed arrays. hyparquet would make an object of every date, long and
  * text, and look each row up in its dictionary, which takes ten times as long.
  */
-import type { ColumnMetaData, SchemaElement, SchemaTree } from 'hyparquet';
+import type { ColumnMetaData, SchemaTree } from 'hyparquet';
 import { isNumberArray, type Coded, type Value } from '../columns.ts';
+import { EXACT_DIGITS } from '../digits.ts';
 import { DAY } from '../time/zone.ts';
 import type { InputColumn } from './columnar.ts';
-import { divideLongs } from './longs.ts';
+import { doublesFromFloat32 } from './floats.ts';
+import { datesFromLongs, numbersFromLongs } from './longs.ts';
 import { pagesOf, type Page } from './parquet-pages.ts';
+import { meaningOf, type Meaning } from './parquet-values.ts';
 import { bufferFrom } from './rows.ts';
+import { textFromUtf8 } from './typed-values.ts';
 
-/** What a stored number is multiplied or divided by. */
-type Unit = { readonly isDate?: true; readonly times?: number; readonly over?: number; readonly ticks?: number };
-
-const TICKS_A_MILLISECOND: Record<string, number> = { MILLIS: 1, MICROS: 1e3, NANOS: 1e6 };
-
-function unitOf({ type = 'BOOLEAN', converted_type: old, logical_type: kind, scale }: SchemaElement): Unit | undefined {
-  if (!['INT32', 'INT64', 'FLOAT', 'DOUBLE'].includes(type)) return undefined;
-  if (old === 'DATE') return { isDate: true, times: DAY };
-  if (old === 'DECIMAL') return { over: 10 ** (scale ?? 0) };
-  const precision = /^TIMESTAMP_(.*)/.exec(old ?? '')?.[1] ?? (kind?.type === 'TIMESTAMP' && kind.unit);
-  if (precision) return { isDate: true, ticks: TICKS_A_MILLISECOND[precision] };
-  const isSigned = (!old || old.startsWith('INT_')) && (!kind || (kind.type === 'INTEGER' && kind.isSigned));
-  return isSigned ? {} : undefined;
-}
-
-const isText = ({ type, converted_type: old = 'UTF8', logical_type: kind }: SchemaElement): boolean =>
-  type === 'BYTE_ARRAY' && old === 'UTF8' && (kind?.type ?? 'STRING') === 'STRING';
+const NUMBER_TYPES = new Set(['INT32', 'INT64', 'FLOAT', 'DOUBLE']);
+const NUMBER_MEANINGS = new Set(['', 'INTEGER', 'DECIMAL', 'DATE', 'TIMESTAMP']);
 
 /** The first `length` rows of a column of `root`. Undefined if it is of a rarer kind, or has a long that no double holds. */
 export function columnFromPages(
@@ -36,23 +25,24 @@ export function columnFromPages(
   length: number,
 ): InputColumn | undefined {
   const { element } = column;
-  const unit = unitOf(element);
-  if (column.children.length > 0 || element.repetition_type === 'REPEATED' || !(unit ?? isText(element)))
-    return undefined;
+  const meaning = meaningOf(element);
+  const isText = meaning.name === 'STRING';
+  const isNumber = NUMBER_TYPES.has(element.type ?? '') && NUMBER_MEANINGS.has(meaning.name);
+  if (column.children.length > 0 || element.repetition_type === 'REPEATED' || !(isNumber || isText)) return undefined;
   const pages = pagesOf(bytes, chunk, [root, column], length);
-  if (!unit) return textsOf(pages, length);
-  const numbers = numbersOf(pages, unit, length);
-  return numbers && unit.isDate ? { dates: numbers } : numbers;
+  if (isText) return textsOf(pages, length);
+  const numbers = numbersOf(pages, meaning, length);
+  return numbers && meaning.dateKind ? { dates: numbers, kind: meaning.dateKind } : numbers;
 }
 
-function numbersOf(pages: Iterable<Page>, unit: Unit, length: number): Float64Array | undefined {
+function numbersOf(pages: Iterable<Page>, meaning: Meaning, length: number): Float64Array | undefined {
   const numbers = new Float64Array(length);
   let dictionary = new Float64Array(0);
   for (const { kind, first, rows, count, stored, levels } of pages) {
     const into =
       kind === 'dictionary' ? (dictionary = new Float64Array(count)) : numbers.subarray(first, first + count);
     if (kind === 'codes') lookUp(stored as Int32Array, dictionary, into);
-    else if (!decodeNumbers(stored, unit, into)) return undefined;
+    else if (!decodeNumbers(stored, meaning, into)) return undefined;
     if (count < rows) spread(numbers.subarray(first, first + rows), count, levels, NaN);
   }
   return numbers;
@@ -66,20 +56,21 @@ function textsOf(pages: Iterable<Page>, length: number): Coded {
     if (kind === 'codes') codes.set((stored as Int32Array).subarray(0, count), first);
     for (let at = 0; kind !== 'codes' && at < count; at++) {
       if (kind === 'values') codes[first + at] = values.length;
-      values.push(bufferFrom(stored[at] as Uint8Array).toString());
+      values.push(textFromUtf8(bufferFrom(stored[at] as Uint8Array)));
     }
     if (count < rows) spread(codes.subarray(first, first + rows), count, levels, values.push(null) - 1);
   }
   return { codes, values };
 }
 
-function decodeNumbers(
-  stored: ArrayLike<unknown>,
-  { times = 1, over = 1, ticks = 1 }: Unit,
-  into: Float64Array,
-): boolean {
-  if (isNumberArray(stored)) into.set(stored.subarray(0, into.length));
-  else if (into.length > 0 && !divideLongs(stored as BigInt64Array, ticks, false, into)) return false;
+function decodeNumbers(stored: ArrayLike<unknown>, { name, ticks, scale }: Meaning, into: Float64Array): boolean {
+  if (into.length === 0) return true;
+  const most = name === 'DECIMAL' && scale > 0 ? 10 ** EXACT_DIGITS : undefined;
+  if (stored instanceof Float32Array) doublesFromFloat32(stored, into);
+  else if (isNumberArray(stored)) into.set(stored.subarray(0, into.length));
+  else if (name === 'TIMESTAMP') datesFromLongs(stored as BigInt64Array, ticks, into);
+  else if (!numbersFromLongs(stored as BigInt64Array, into, most)) return false;
+  const [times, over] = [name === 'DATE' ? DAY : 1, name === 'DECIMAL' ? 10 ** scale : 1];
   if (times !== over) for (let at = 0; at < into.length; at++) into[at] = (into[at] * times) / over;
   return true;
 }

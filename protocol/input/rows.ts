@@ -15,6 +15,9 @@ export const MAX_COLUMNS = 16_384;
 /** How a query reads a column. */
 export type Kind = 'number' | 'date' | 'text';
 
+/** What a column's values look like. `digits` are numbers that a double would round. */
+export type Look = Kind | 'duration' | 'digits';
+
 /** Why a row cannot be used. The problem reads on from the column and the value: "is not a number". */
 export interface Fault {
   readonly row: number;
@@ -50,6 +53,8 @@ export interface Rows {
   numbers(column: string, reading: Reading): Float64Array;
   dates(column: string, reading: Reading): Float64Array;
   values(column: string, reading: Reading): Coded;
+  /** For a column that the format itself types as dates: whether they are days, or have a time of day. */
+  dateTypeOf?(column: string): 'day' | 'timestamp' | undefined;
   /** Every column of one row. */
   row(index: number, typing?: Typing): Row;
   /** The row's line within the batch, from 0. */
@@ -78,6 +83,8 @@ export interface Head {
   /** The length of the whole rows at the start of `bytes`. */
   cut(bytes: Buffer): number;
   input(bytes: Uint8Array): Input;
+  /** Where a header with other columns starts in some whole rows, and the head from there on. It may blank out others. */
+  next?(rows: Buffer): { readonly start: number; readonly head: Head } | undefined;
 }
 
 export interface Format {

@@ -1,16 +1,22 @@
 import type { Value } from '../columns.ts';
+import { longDigits } from '../digits.ts';
 import { DataError, quoted } from '../errors.ts';
-import { dateFromText, isAmbiguousDate } from '../time/dates.ts';
+import { isAmbiguousDate, readDate } from '../time/dates.ts';
+import { partsOfDuration } from '../time/durations.ts';
 import { formatNamed, openInput } from './formats.ts';
-import type { Input, Kind, Reading } from './rows.ts';
-import { isMissing, looksLikeNumber } from './values.ts';
+import type { Input, Look, Reading } from './rows.ts';
+import { isMissing, looksLikeNumber, numberFromText } from './values.ts';
 
 export type ColumnInfo = {
   readonly name: string;
   /** What most of its first values look like. Only a query that leaves the choice open goes by this. */
-  readonly looksLike?: Kind | undefined;
+  readonly looksLike?: Look | undefined;
   /** Its first value, if that is a number. */
   readonly example?: number | undefined;
+  /** Whether its first values are all numbers from 0 to 1. */
+  readonly isFraction?: boolean | undefined;
+  /** Set if the format itself types it as dates. */
+  readonly dateType?: 'day' | 'timestamp' | undefined;
 };
 
 /** What the first rows show of an input. */
@@ -28,22 +34,33 @@ export function schemaOf(sample: Input, isAll: boolean, reading: Reading): Schem
   if (fault) throw new DataError(`The input's first row, ${quoted(fault.value)}, ${fault.problem}.`);
   const first = Array.from({ length: Math.min(rows.length, SAMPLE_ROWS) }, (_, index) => rows.row(index));
   const columns = rows.columns.map((name) => {
-    const kinds = first.map((row) => kindOf(row[name] ?? null, reading));
-    const votes = (kind: Kind): number => kinds.filter((other) => other === kind).length;
-    const [likeliest] = (['number', 'date', 'text'] as const).toSorted((a, b) => votes(b) - votes(a));
-    const example = Number(first[kinds.indexOf('number')]?.[name]);
+    const values = first.map((row) => row[name] ?? null);
+    const looks = values.map((value) => lookOf(value, reading));
+    const votes = (look: Look): number => looks.filter((other) => other === look).length;
+    const [likeliest] = (['number', 'date', 'duration', 'text'] as const).toSorted((a, b) => votes(b) - votes(a));
+    const example = Number(values[looks.indexOf('number')]);
+    const isLong = likeliest === 'number' && values.some((value) => typeof value === 'string' && longDigits(value));
+    const present = values.filter((_, at) => looks[at]);
     return {
       name,
-      looksLike: votes(likeliest) > 0 ? likeliest : undefined,
+      looksLike: isLong ? ('digits' as const) : present.length > 0 ? likeliest : undefined,
       example: Number.isFinite(example) ? example : undefined,
+      isFraction: present.length > 0 && present.every(isFraction),
+      dateType: rows.dateTypeOf?.(name),
     };
   });
   return { columns, isOpen: !isAll && !formatNamed(sample.format).hasHeader };
 }
 
-function kindOf(value: Value, reading: Reading): Kind | undefined {
+/** From 0 to 1, with either decimal mark. */
+export function isFraction(value: Value): boolean {
+  const number = typeof value === 'string' ? numberFromText(value.replace(',', '.')) : value;
+  return typeof number === 'number' && number >= 0 && number <= 1;
+}
+
+function lookOf(value: Value, reading: Reading): Look | undefined {
   if (typeof value !== 'string') return value === null ? undefined : 'number';
   if (isMissing(value, reading)) return undefined;
-  if (isAmbiguousDate(value) || !Number.isNaN(dateFromText(value, reading.zone))) return 'date';
-  return looksLikeNumber(value) ? 'number' : 'text';
+  if (isAmbiguousDate(value) || !Number.isNaN(readDate(value, reading.zone))) return 'date';
+  return looksLikeNumber(value) ? 'number' : partsOfDuration(value) ? 'duration' : 'text';
 }

@@ -1,8 +1,9 @@
 /** Single values as numbers and dates, in the spellings that people use. Hot loops come here for the unusual ones. */
 import type { Value } from '../columns.ts';
+import { longDigits } from '../digits.ts';
 import { spellName } from '../syntax/tokens.ts';
-import { dateAdvice, dateFromText, textFromDate } from '../time/dates.ts';
-import { Zone } from '../time/zone.ts';
+import { dateAdvice, readDate, textFromDate } from '../time/dates.ts';
+import { Zone, type ZoneOptions } from '../time/zone.ts';
 import { IsoReader, numberFromBytes } from './bytes.ts';
 import type { Reading, Typing } from './rows.ts';
 
@@ -15,17 +16,13 @@ export const NOT_UTF8 = 'is not UTF-8. Name the encoding, as in --encoding windo
 
 const USUAL_MISSING = ['', 'na', 'n/a', '#n/a', 'nan', 'null'];
 
-export interface ReadingOptions {
-  readonly timezone?: string | undefined;
+export interface ReadingOptions extends ZoneOptions {
   readonly missing?: readonly string[] | undefined;
 }
 
-export function readingFrom(
-  { timezone = 'UTC', missing = [] }: ReadingOptions,
-  report: Reading['report'] = () => {},
-): Reading {
-  const words = [...USUAL_MISSING, ...missing.map((word) => word.trim().toLowerCase())];
-  return { zone: Zone.named(timezone), missing: new Set(words), report };
+export function readingFrom(options: ReadingOptions, report: Reading['report'] = () => {}): Reading {
+  const words = [...USUAL_MISSING, ...(options.missing ?? []).map((word) => word.trim().toLowerCase())];
+  return { zone: Zone.of(options), missing: new Set(words), report };
 }
 
 export function isMissing(text: string, reading: Reading): boolean {
@@ -98,7 +95,8 @@ export function numberFromValue(value: Value, reading: Reading, decimal?: Decima
   const mayBePlain = (decimal ?? '.') === '.' && !hasOwnMissing(reading) && value !== '' && isPutInBytes(value);
   const plain = mayBePlain ? numberFromBytes(BYTES, 0, value.length, POINT) : NaN;
   if (!Number.isNaN(plain)) return plain;
-  return isMissing(value, reading) ? NaN : numberFromText(value, decimal);
+  if (isMissing(value, reading)) return NaN;
+  return /^(true|false)$/i.test(value) ? +/^t/i.test(value) : numberFromText(value, decimal);
 }
 
 export function dateFromValue(value: Value, column: string, reading: Reading): Read {
@@ -106,7 +104,7 @@ export function dateFromValue(value: Value, column: string, reading: Reading): R
   const iso = mayBeIso ? new IsoReader(reading.zone).date(BYTES, 0, value.length) : NaN;
   if (!Number.isNaN(iso)) return iso;
   if (value === null || isMissing(String(value), reading)) return NaN;
-  const date = dateFromText(String(value), reading.zone);
+  const date = readDate(String(value), reading.zone);
   return Number.isNaN(date) ? dateAdvice(String(value), spellName(column)) : date;
 }
 
@@ -117,6 +115,11 @@ export function settle(read: Read, row: number, column: string, value: Value, re
   return NaN;
 }
 
+/** The number that was read from a value or, if that has lost some of its digits, those as text. */
+export function withAllDigits(value: Value, number: number): number | string {
+  return (typeof value === 'string' ? longDigits(value) : undefined) ?? number;
+}
+
 /** A value as an answer shows it. */
 export function typed(value: Value, column: string, typing: Typing | undefined, decimal?: Decimal | null): Value {
   const kind = typing?.kinds.get(column);
@@ -125,5 +128,5 @@ export function typed(value: Value, column: string, typing: Typing | undefined, 
     kind === 'number' ? numberFromValue(value, typing.reading, decimal) : dateFromValue(value, column, typing.reading);
   if (typeof read === 'string') return value;
   if (Number.isNaN(read)) return null;
-  return kind === 'number' ? read : textFromDate(read);
+  return kind === 'number' ? withAllDigits(value, read) : textFromDate(read, typing.reading.zone);
 }

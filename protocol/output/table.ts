@@ -22,7 +22,7 @@ function numberText(number: number): string {
 export function cellText(value: Value | undefined, isExact: boolean): string {
   if (value === undefined) return ABSENT;
   if (typeof value === 'number' && !isExact) return numberText(value);
-  return printable(String(value ?? '')).replace(/^(\d{4}-\d\d-\d\d)T00:00:00Z$/, '$1');
+  return printable(String(value ?? '')).replace(/^(\d{4}-\d\d-\d\d)T00:00:00(?:Z|[+-]\d\d:\d\d)$/, '$1');
 }
 
 /** Aligned columns for people, with computed numbers rounded. The header comes again whenever the columns have to change. */

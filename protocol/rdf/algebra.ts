@@ -42,8 +42,17 @@ export type Pattern =
   | { type: 'values'; variables: Variable[]; rows: (Slot | null)[][] }
   | { type: 'join'; patterns: Pattern[] }
   | { type: 'union'; patterns: Pattern[] }
-  /** `row` numbers the solutions on the left. */
-  | { type: 'optional'; left: Pattern; right: Pattern; condition: Expression | undefined; row: Variable }
+  /** `row` numbers the solutions on the left. With `isLateral`, the expressions on the right see them. */
+  | {
+      type: 'optional';
+      left: Pattern;
+      right: Pattern;
+      condition: Expression | undefined;
+      row: Variable;
+      isLateral: boolean;
+    }
+  /** A join in which the expressions on the right see the solutions on the left, which `row` numbers. */
+  | { type: 'lateral'; left: Pattern; right: Pattern; row: Variable }
   | { type: 'minus'; left: Pattern; right: Pattern }
   | { type: 'filter'; pattern: Pattern; condition: Expression }
   | { type: 'extend'; pattern: Pattern; variable: Variable; expression: Expression }
@@ -125,6 +134,7 @@ export function variablesOf(pattern: Pattern): Variable[] {
     case 'union':
       return pattern.patterns.flatMap(variablesOf);
     case 'optional':
+    case 'lateral':
       return [pattern.left, pattern.right].flatMap(variablesOf);
     case 'minus':
       return variablesOf(pattern.left);

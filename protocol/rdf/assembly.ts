@@ -7,6 +7,8 @@ import type { ElementsInput } from './elements.ts';
 import { isLiteral, spellKey, textIn } from './keys.ts';
 import { GENERATED_AT, HAS_PROBABILITY, REIFIES } from './vocabulary.ts';
 
+export type Quad = Pick<BaseQuad, 'subject' | 'predicate' | 'object' | 'graph'>;
+
 interface Draft {
   readonly graph: number;
   readonly place: number;
@@ -38,7 +40,7 @@ export class Assembly {
     this.#streams = streams;
   }
 
-  add({ subject, predicate, object, graph }: BaseQuad, stream: number, line: number): void {
+  add({ subject, predicate, object, graph }: Quad, stream: number, line: number): void {
     const coder = this.#coder;
     const place = line * this.#streams.length + stream;
     const s = coder.of(subject);

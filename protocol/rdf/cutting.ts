@@ -9,7 +9,7 @@ import { dateFrom } from './elements.ts';
 import { Prologue } from './iris.ts';
 import { Pairing } from './pairing.ts';
 import { StatementScanner } from './statements.ts';
-import { GENERATED_AT } from './vocabulary.ts';
+import { GENERATED_AT, REIFIES } from './vocabulary.ts';
 
 /** Mostly one element. Several, where graphs and their dates do not stand side by side. */
 export interface Unit<Content> {
@@ -144,6 +144,8 @@ export class QuadCutter implements Cutter<readonly BaseQuad[]> {
   readonly #pairing: Pairing;
   readonly #zone: Zone;
   #quads: BaseQuad[] = [];
+  /** A program's own N3.js gives the reifier of a nested `<< << … >> … >>` in the default graph, just before the outer one. */
+  readonly #nested: BaseQuad[] = [];
   #time = -Infinity;
   #date = '';
 
@@ -153,19 +155,24 @@ export class QuadCutter implements Cutter<readonly BaseQuad[]> {
   }
 
   get held(): number {
-    return this.#quads.length;
+    return this.#quads.length + this.#nested.length;
   }
 
   cut(more?: readonly BaseQuad[]): Unit<readonly BaseQuad[]>[] {
     const pairing = this.#pairing;
     const units: Unit<BaseQuad[]>[] = [];
     const cutHere = (): void => {
-      if (this.held > 0) units.push({ content: this.#quads, line: this.line, time: this.#time });
-      this.line += this.held;
+      if (this.#quads.length > 0) units.push({ content: this.#quads, line: this.line, time: this.#time });
+      this.line += this.#quads.length;
       this.#quads = [];
     };
     for (const quad of more ?? []) {
       const graph = keyOf(quad.graph);
+      const isReifier = quad.predicate.value === REIFIES;
+      if (isReifier && graph === '') {
+        this.#nested.push(quad);
+        continue;
+      }
       const isDate = graph === '' && quad.predicate.value === GENERATED_AT && quad.subject.termType !== 'Quad';
       if ((isDate || graph !== '') && pairing.see(isDate ? keyOf(quad.subject) : graph, isDate, this.line + this.held))
         cutHere();
@@ -173,9 +180,17 @@ export class QuadCutter implements Cutter<readonly BaseQuad[]> {
         this.#date = keyOf(quad.object);
         this.#time = later(this.#time, dateFrom(this.#date, this.#zone));
       }
+      if (this.#nested.length > 0) this.#placeNested(isReifier ? quad : undefined);
       this.#quads.push(quad);
     }
     if (!more || (pairing.isSettled && pairing.current === undefined)) cutHere();
     return units;
+  }
+
+  #placeNested(outer: BaseQuad | undefined): void {
+    for (const quad of this.#nested.splice(0)) {
+      const { subject, predicate, object } = quad;
+      this.#quads.push(outer ? ({ subject, predicate, object, graph: outer.graph } as BaseQuad) : quad);
+    }
   }
 }

@@ -3,7 +3,7 @@ import { Dictionary, withRoom, type Coded } from '../columns.ts';
 import { IsoReader } from '../input/bytes.ts';
 import type { Fault, Reading, Rows } from '../input/rows.ts';
 import type { Row } from '../records.ts';
-import { dateFromText } from '../time/dates.ts';
+import { dateFromText, readDate } from '../time/dates.ts';
 import type { Zone } from '../time/zone.ts';
 import { spellCode, type Codebook } from './coding.ts';
 import { GENERATED_AT } from './vocabulary.ts';
@@ -116,12 +116,11 @@ export class ElementRows implements Rows {
       const key = keys[code] ?? '_:';
       const time = known.get(code) ?? dateFrom(key, reading.zone);
       known.set(code, (times[row] = time));
-      if (Number.isNaN(time) && key !== '')
-        reading.report({
-          row,
-          value: isLiteral(key) ? textIn(key) : key,
-          problem: 'is not a date such as 2024-03-31T14:30:00Z',
-        });
+      if (!Number.isNaN(time) || key === '') return;
+      const value = isLiteral(key) ? textIn(key) : key;
+      const doubt = readDate(value, reading.zone);
+      const problem = typeof doubt === 'string' ? doubt : 'is not a date such as 2024-03-31T14:30:00Z';
+      reading.report({ row, value, problem });
     });
     return times;
   }

@@ -4,6 +4,7 @@ import { errorAt, type Place } from '../errors.ts';
 import { callOf, joinOf, variablesOf } from './algebra.ts';
 import type { Aggregate, Expression, Pattern, PatternOf, Query, Slot, Variable, Window } from './algebra.ts';
 import type { Prologue } from './iris.ts';
+import { readsFromLeft, variablesReadBy } from './scoping.ts';
 import { TripleTranslation } from './triples.ts';
 
 type TreeQuery = Exclude<Tree.Query, Tree.QueryDescribe>;
@@ -22,6 +23,8 @@ function expressionFrom(slot: Slot): Expression {
 export class Translation extends TripleTranslation {
   readonly #windows: readonly Window[];
   readonly #placeOf: (word: string) => Place;
+  /** The kind of WINDOW that is being translated, if any: one with a name, or with a variable. */
+  #inWindow: 'named' | 'variable' | undefined;
 
   constructor(prologue: Prologue, windows: readonly Window[], placeOf: (word: string) => Place) {
     super(prologue);
@@ -65,11 +68,15 @@ export class Translation extends TripleTranslation {
       });
       pattern = { type: 'group', pattern, keys, aggregates };
     }
-    pattern = filtered(pattern, conditions);
+    // Unlike in SPARQL, HAVING sees the names that SELECT gives.
+    const given = new Set(columns.flatMap(({ variable, expression }) => (expression === undefined ? [] : [variable])));
+    const needsNames = conditions.flatMap(variablesReadBy).some((variable) => given.has(variable));
+    if (!needsNames) pattern = filtered(pattern, conditions);
     if (tree.values) pattern = joinOf([pattern, this.#pattern(tree.values)]);
     for (const { variable, expression } of columns) {
       if (expression !== undefined) pattern = { type: 'extend', pattern, variable, expression };
     }
+    if (needsNames) pattern = filtered(pattern, conditions);
     const named = variablesOf(pattern).filter((variable) => this.names[variable] !== null);
     return {
       type: 'select',
@@ -104,10 +111,37 @@ export class Translation extends TripleTranslation {
           right,
           condition: own.length > 0 ? allOf(own) : undefined,
           row: this.unnamed(),
+          isLateral: readsFromLeft(left, right, this.#inWindow !== undefined),
         };
-      } else left = joinOf([left, this.#pattern(item)]);
+      } else left = this.#joined(left, this.#pattern(item));
     }
     return [left, conditions];
+  }
+
+  /** Unlike in SPARQL, a FILTER or a BIND inside WINDOW sees the variables that are bound before it outside. */
+  #joined(left: Pattern, right: Pattern): Pattern {
+    const isLateral = readsFromLeft(left, right, this.#inWindow !== undefined);
+    return isLateral ? { type: 'lateral', left, right, row: this.unnamed() } : joinOf([left, right]);
+  }
+
+  /** With a variable for its name, it is each window in turn. */
+  #window({ name, patterns }: Tree.PatternService): Pattern {
+    const outer = this.#inWindow;
+    const isNamed = name.subType !== 'variable';
+    if (!isNamed && outer === 'variable')
+      throw errorAt(
+        this.#placeOf(`?${name.value.toLowerCase()}`),
+        'WINDOW with a variable cannot stand inside another',
+      );
+    this.#inWindow = isNamed ? (outer ?? 'named') : 'variable';
+    const pattern = this.#group(patterns);
+    this.#inWindow = outer;
+    if (isNamed || this.#windows.length === 0) return { type: 'window', window: this.#windowNamed(name), pattern };
+    const variables = [this.variable(name.value)];
+    const each = this.#windows.map(({ name: iri }, window) =>
+      this.#joined({ type: 'values', variables, rows: [[iri]] }, { type: 'window', window, pattern }),
+    );
+    return each.length === 1 ? each[0] : { type: 'union', patterns: each };
   }
 
   #pattern(item: Exclude<Tree.Pattern, { subType: 'filter' | 'minus' | 'bind' | 'optional' }>): Pattern {
@@ -125,7 +159,7 @@ export class Translation extends TripleTranslation {
         return { type: 'graph', name, active: this.unnamed(), pattern: this.#group(item.patterns) };
       }
       case 'service':
-        return { type: 'window', window: this.#windowNamed(item.name), pattern: this.#group(item.patterns) };
+        return this.#window(item);
       default: {
         const names = (item as Tree.PatternValues & { variables: Tree.TermVariable[] }).variables.map(
           ({ value }) => value,

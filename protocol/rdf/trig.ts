@@ -6,7 +6,7 @@ import { DataFactory, Parser } from 'n3';
 import { addFormat } from '../input/formats.ts';
 import { bufferFrom, countBytes } from '../input/rows.ts';
 import { NOT_UTF8 } from '../input/values.ts';
-import { Assembly } from './assembly.ts';
+import { Assembly, type Quad } from './assembly.ts';
 import type { Unit } from './cutting.ts';
 import { ElementRows, type ElementsInput } from './elements.ts';
 import { StatementScanner } from './statements.ts';
@@ -29,13 +29,27 @@ export class TrigReader {
   #fault: SyntaxFault | undefined;
 
   /** `scope` keeps this document's blank nodes apart from those of others. */
-  constructor(scope: string, prologue: string, onQuad: (quad: BaseQuad, line: number) => void) {
+  constructor(scope: string, prologue: string, onQuad: (quad: Quad, line: number) => void) {
     const blankNode = (label?: string) => DataFactory.blankNode(label ?? `${scope}n${this.stem}_${this.#unlabelled++}`);
     const lineInFile = (line: number): number => line - this.#pieceLine + this.#firstLine;
+    // N3.js puts the reifier of a nested `<< << … >> … >>` in the default graph. It belongs in that of the outermost.
+    let depth = 0;
+    const nested: BaseQuad[] = [];
+    const give = (quad: BaseQuad, line: number): void => {
+      if (depth > 0) return void nested.push(quad);
+      if (nested.length > 0) {
+        for (const { subject, predicate, object } of nested.splice(0))
+          onQuad({ subject, predicate, object, graph: quad.graph }, line);
+      }
+      return onQuad(quad, line);
+    };
     const callbacks = {
-      onToken: ({ line }: { line: number }) => (this.#line = line),
+      onToken: ({ type, line }: { type: string; line: number }) => {
+        this.#line = line;
+        depth += +(type === '<<') - +(type === '>>');
+      },
       onQuad: (error: (Error & { context?: { line: number } }) | null, quad: BaseQuad | null) => {
-        if (quad) onQuad(quad, lineInFile(this.#line));
+        if (quad) give(quad, lineInFile(this.#line));
         if (!error) return;
         const problem = error.message.replace(/ on line \d+\.$/, '').slice(0, 200);
         this.#fault ??= { line: lineInFile(error.context?.line ?? this.#line), problem };
@@ -100,7 +114,7 @@ function parseUnits({ bytes: all, streams, prologues, units }: TrigInput): Eleme
       units[at + 4],
     ];
     const content = bytes.subarray(start, end);
-    const add = (quad: BaseQuad, quadLine: number): void => assembly.add(quad, stream, quadLine);
+    const add = (quad: Quad, quadLine: number): void => assembly.add(quad, stream, quadLine);
     const reader = (readers[stream] ??= new TrigReader(`s${stream}`, prologues[prologue], add));
     reader.stem = offset;
     const isText = isAllUtf8 || isUtf8(content);
@@ -127,7 +141,7 @@ function salvage(
     const found = scanner.next(bytes, start);
     const statement = content.subarray(start, found < 0 ? content.length : found);
     const lines = countBytes(statement, 10);
-    const quads: [BaseQuad, number][] = [];
+    const quads: [Quad, number][] = [];
     const reader = new TrigReader(`s${stream}`, directives, (...read) => quads.push(read));
     reader.stem = offset + start;
     const fault = isUtf8(statement)

@@ -1,5 +1,6 @@
+import { longDigits } from '../digits.ts';
 import { errorAt, nearest, type Place } from '../errors.ts';
-import { UNITS, unitFromName, type Duration } from '../time/durations.ts';
+import { UNITS, durationFromText, unitFromName, type Duration } from '../time/durations.ts';
 import { Cursor } from './cursor.ts';
 import { nameOf, textOf, type Call, type Expression, type Named, type Placed, type Step } from './tree.ts';
 
@@ -23,19 +24,8 @@ const INFIX = new Map([
   ['^', POWER],
 ]);
 const SYNONYMS: Partial<Record<string, string>> = { '+/-': '±', '!=': '<>', '==': '=' };
-/** The function that each of SQL's types is cast by. */
-const CASTS: Record<string, string> = {
-  INT: 'ROUND',
-  INTEGER: 'ROUND',
-  BIGINT: 'ROUND',
-  DOUBLE: 'NUMBER',
-  FLOAT: 'NUMBER',
-  REAL: 'NUMBER',
-  TEXT: 'TEXT',
-  VARCHAR: 'TEXT',
-  DATE: 'DATE',
-  TIMESTAMP: 'TIMESTAMP',
-};
+/** The functions that EXTRACT has under another name. */
+const EXTRACTED: Partial<Record<string, string>> = { DOW: 'DAYOFWEEK', DOY: 'DAYOFYEAR' };
 const CONSTANTS = new Map([
   ['NULL', null],
   ['TRUE', true],
@@ -53,6 +43,7 @@ export class Parser extends Cursor {
     const first = this.peek().place;
     this.#deepen();
     let left = this.#operand();
+    while (this.accept('::')) left = this.#call('CAST', [left, ...this.#type()], first);
     for (;;) {
       const isNegated = this.sees('NOT');
       const spelled = this.keyword(+isNegated);
@@ -119,6 +110,8 @@ export class Parser extends Cursor {
       return isNegated ? this.#call('NOT', [test], first) : test;
     }
     const right = this.expression(binding === POWER ? SIGN : binding + 1);
+    if (name.endsWith('LIKE') && this.accept('ESCAPE'))
+      return this.#call(name, [left, right, this.expression(binding + 1)], first);
     if (name !== 'BETWEEN') return this.#call(name, [left, right], first);
     this.expect('AND');
     return this.#call(name, [left, right, this.expression(binding + 1)], first);
@@ -136,7 +129,9 @@ export class Parser extends Cursor {
     if (this.accept('+')) return this.expression(SIGN);
     if (this.accept('-')) return this.#negated(this.expression(SIGN), place);
     if (this.accept('CASE')) return this.#case(place);
-    if (this.accept('CAST', '(')) return this.#cast(place);
+    if (this.accept('CAST', '(') || this.accept('TRY_CAST', '(')) return this.#cast(keyword, place);
+    if (this.accept('EXTRACT', '(')) return this.#extract(place);
+    if (this.peek(1).kind === 'text' && /^(DATE|TIMESTAMP(TZ)?|INTERVAL)$/.test(keyword)) return this.#typedText();
     if (this.peek(1).kind === 'number' && this.accept('INTERVAL')) return this.#quantity();
     if (kind === 'number') return this.#quantity();
     if (kind === 'text') return { kind: 'literal', value: this.next().text, place };
@@ -159,14 +154,15 @@ export class Parser extends Cursor {
 
   #negated(operand: Expression, first: Place): Expression {
     if (operand.kind !== 'literal' || typeof operand.value !== 'number') return this.#call('NEGATE', [operand], first);
-    return { kind: 'literal', value: 0 - operand.value, place: this.since(first) };
+    const digits = operand.digits && `-${operand.digits}`.replace('--', '');
+    return { kind: 'literal', value: 0 - operand.value, digits, place: this.since(first) };
   }
 
   #quantity(): Expression {
-    const { place } = this.peek();
+    const { place, text } = this.peek();
     const amount = this.number();
     const unit = this.peek().kind === 'word' ? unitFromName(this.peek().text) : undefined;
-    if (!unit) return { kind: 'literal', value: amount, place };
+    if (!unit) return { kind: 'literal', value: amount, digits: longDigits(text), place };
     this.next();
     return { kind: 'duration', amount, unit, place: this.since(place) };
   }
@@ -180,12 +176,44 @@ export class Parser extends Cursor {
     return { name, subscript };
   }
 
-  #cast(first: Place): Expression {
+  #cast(name: string, first: Place): Expression {
     const operand = this.expression();
     this.expect('AS');
-    const name = CASTS[this.oneOf(Object.keys(CASTS))];
+    const type = this.#type();
     this.expect(')');
-    return this.#call(name, [operand], first);
+    return this.#call(name, [operand, ...type], first);
+  }
+
+  /** A type's name, and its precision and scale if it has them. */
+  #type(): Expression[] {
+    this.#deepen();
+    const { place } = this.peek();
+    const value = this.name('a type, such as DOUBLE').toUpperCase();
+    if (!this.accept('PRECISION') && !this.accept('WITH', 'TIME', 'ZONE')) this.accept('WITHOUT', 'TIME', 'ZONE');
+    const sizes = this.sees('(') ? this.parenthesized(() => this.list(() => this.#quantity())) : [];
+    return [{ kind: 'literal', value, place }, ...sizes];
+  }
+
+  /** `DATE '2024-03-31'`, `INTERVAL '2 days'` or `INTERVAL '2' DAY`. */
+  #typedText(): Expression {
+    const first = this.peek().place;
+    const [type] = this.#type();
+    const { text, place } = this.next();
+    if (textOf(type).toUpperCase() !== 'INTERVAL')
+      return this.#call('CAST', [{ kind: 'literal', value: text, place }, type], first);
+    const hasUnitAfter = this.peek().kind === 'word' && unitFromName(this.peek().text) !== undefined;
+    const value = hasUnitAfter ? `${text} ${this.next().text}` : text;
+    const duration = durationFromText(value);
+    if (duration?.unit) return { kind: 'duration', ...duration, place: this.since(first) };
+    return this.#call('CAST', [{ kind: 'literal', value, place }, type], first);
+  }
+
+  #extract(first: Place): Expression {
+    const part = this.name('a part of a date, such as YEAR').toUpperCase();
+    this.expect('FROM');
+    const date = this.expression();
+    this.expect(')');
+    return this.#call(EXTRACTED[part] ?? part, [date], first);
   }
 
   #case(first: Place): Expression {

@@ -16,7 +16,7 @@ const RULES: readonly (readonly [Token['kind'] | 'space', RegExp])[] = [
   ['word', /[\p{L}_][\p{L}\p{M}\p{N}_]*/uy],
   ['name', /"(?:[^"]|"")*"/y],
   ['text', /'(?:[^']|'')*'/y],
-  ['symbol', /\+\/-|<=|>=|<>|!=|==|\|\||\.\.|[-+*/%^±<>=(),.;[\]{}~|]/y],
+  ['symbol', /\+\/-|<=|>=|<>|!=|==|\|\||::|\.\.|[-+*/%^±<>=(),.;[\]{}~|]/y],
 ];
 
 function tokenAt(source: string, start: number): Omit<Token, 'kind'> & { kind: Token['kind'] | 'space' } {

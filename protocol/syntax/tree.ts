@@ -5,7 +5,8 @@ import type { Duration } from '../time/durations.ts';
 
 export type Placed<T> = T & { readonly place: Place };
 
-export type Literal = Placed<{ readonly kind: 'literal'; readonly value: Value }>;
+/** A number that a double rounds has its `digits` too. */
+export type Literal = Placed<{ readonly kind: 'literal'; readonly value: Value; readonly digits?: string | undefined }>;
 
 /** `name`, or a path such as `a.weight` or `b[i-1].weight`. */
 export type Reference = Placed<{ readonly kind: 'reference'; readonly path: readonly Step[] }>;
@@ -18,7 +19,8 @@ export interface Step {
 
 /**
  * A function or an operator, by its name in upper case: `ABS`, `+`, `AND`, `±`. `IN` takes the value and then the
- * choices; `CASE` takes condition, result, condition, result, …, and last the result of ELSE.
+ * choices; `CASE` takes condition, result, condition, result, …, and last the result of ELSE. `CAST` takes the value,
+ * the type's name as text, and the numbers in brackets after that.
  */
 export type Call = Placed<{ readonly kind: 'call'; readonly name: string; readonly operands: readonly Expression[] }>;
 
@@ -53,4 +55,12 @@ export function* walk(expression: Expression): Generator<Expression> {
 /** The conditions that AND joins. */
 export function conjuncts(expression: Expression): Expression[] {
   return isCall(expression, 'AND') ? expression.operands.flatMap(conjuncts) : [expression];
+}
+
+/** A balanced tree, so that a long chain is not a deep one. */
+export function joined(name: 'AND' | 'OR', conditions: readonly Expression[], place = conditions[0].place): Expression {
+  if (conditions.length === 1) return conditions[0];
+  const half = conditions.length >> 1;
+  const operands = [conditions.slice(0, half), conditions.slice(half)].map((side) => joined(name, side, place));
+  return { kind: 'call', name, operands, place };
 }

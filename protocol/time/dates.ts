@@ -1,8 +1,19 @@
-/** Dates in the spellings that leave no doubt. A date is milliseconds since 1970, and NaN is "not a date". */
-import { DAY, HOUR, MINUTE, SECOND, type Zone } from './zone.ts';
+/** Dates in the spellings that leave no doubt. A date is milliseconds since 1970, to the microsecond, and NaN is "not a date". */
+import { DAY, HOUR, MINUTE, SECOND, Zone, textFromOffset } from './zone.ts';
 
-/** The furthest that a JavaScript date reaches either side of 1970. */
-export const LAST_DATE = 8.64e15;
+export const MICROSECOND = 0.001;
+
+/** The nearest date or duration that is a whole number of microseconds. */
+export function toMicroseconds(milliseconds: number): number {
+  // Further than this from 1970, a count of microseconds is too large to be rounded in one piece.
+  const whole = Math.abs(milliseconds) < 2 ** 42 ? 0 : Math.floor(milliseconds);
+  return whole + Math.round((milliseconds - whole) * 1000) / 1000;
+}
+
+export function addToDate(date: number, length: number): number {
+  const sum = date + length;
+  return sum % 1 ? toMicroseconds(sum) : sum;
+}
 
 const MONTHS = 'january february march april may june july august september october november december'.split(' ');
 const DAYS_IN_MONTH = [31, 28, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31];
@@ -21,7 +32,8 @@ export function wallFromDay(year: number, month: number, day: number): number {
 export function timeOfDay(hour: number, minute: number, second: number): number {
   const inDay = hour < 24 || (hour === 24 && minute + second === 0);
   if (!(inDay && hour >= 0 && minute >= 0 && minute < 60 && second >= 0 && second < 61)) return NaN;
-  return hour * HOUR + minute * MINUTE + Math.round(second * 1e6) / SECOND;
+  // Digits past the microsecond are cut off, so that 23:59:59.9999999 stays in its day.
+  return hour * HOUR + minute * MINUTE + Math.floor(second * 1e6 + 1e-4) / SECOND;
 }
 
 /** 1 to 12 for an English month's name, whole or cut to three letters or more. */
@@ -37,9 +49,24 @@ export function hourFromMeridiem(hour: number, meridiem: string | undefined): nu
 
 export const OFFSET = String.raw`(?:(?:UTC|GMT) ?)?[+-]\d\d(?::?\d\d)?|Z|UTC|GMT`;
 
-/** `offset` is text that matches OFFSET; without one, the time is in `zone`. */
-export function instantFromWall(wall: number, offset: string | undefined, zone: Zone): number {
-  if (offset === undefined) return zone.instantFrom(wall);
+/** A date as it was written. `clock` is the time of day, and `offset` is text that matches OFFSET. */
+export interface WrittenDate {
+  readonly midnight: number;
+  readonly clock?: number | undefined;
+  readonly offset?: string | undefined;
+}
+
+/**
+ * Without an offset, the time is in `zone`, and a day alone is its first instant there. Text says why a time has no one
+ * instant in the zone.
+ */
+export function instantFromWritten({ midnight, clock, offset }: WrittenDate, zone: Zone): number | string {
+  const wall = midnight + (clock ?? 0);
+  if (Number.isNaN(wall)) return NaN;
+  if (offset === undefined) {
+    const instant = clock === undefined ? zone.instantFrom(wall) : zone.read(wall);
+    return Number.isNaN(instant) ? zone.doubtAbout(wall) : instant;
+  }
   const [, sign = '+', hours = 0, minutes = 0] = /([+-])(\d\d):?(\d\d)?/.exec(offset) ?? [];
   return wall - (sign === '-' ? -1 : 1) * timeOfDay(+hours, +minutes, 0);
 }
@@ -54,17 +81,24 @@ const SPELLINGS = [
   String.raw`(?<name>[a-z]{3,9})[- ](?<year>\d{4})`,
 ].map((spelling) => new RegExp(`^${spelling} ?(?<offset>${OFFSET})?$`, 'i'));
 
-export function dateFromText(text: string, zone: Zone): number {
+/** As `instantFromWritten`, or NaN if the text spells no date. */
+export function readDate(text: string, zone: Zone): number | string {
   const tidy = text.trim().replaceAll(/\s+/g, ' ');
   for (const spelling of SPELLINGS) {
     const parts: Partial<Record<string, string>> | undefined = spelling.exec(tidy)?.groups;
     if (!parts) continue;
-    const { year, month, name, day = '1', hour = '0', minute = '0', second = '0', meridiem, offset } = parts;
+    const { year, month, name, day = '1', hour, minute = '0', second = '0', meridiem, offset } = parts;
     const midnight = wallFromDay(Number(year), name ? monthFromName(name) : Number(month), +day);
-    const clock = timeOfDay(hourFromMeridiem(+hour, meridiem), +minute, +second.replace(',', '.'));
-    return instantFromWall(midnight + clock, offset, zone);
+    const clock = hour ? timeOfDay(hourFromMeridiem(+hour, meridiem), +minute, +second.replace(',', '.')) : undefined;
+    return instantFromWritten({ midnight, clock, offset }, zone);
   }
   return NaN;
+}
+
+/** NaN unless the text names one instant. */
+export function dateFromText(text: string, zone: Zone): number {
+  const date = readDate(text, zone);
+  return typeof date === 'number' ? date : NaN;
 }
 
 /** True for 03/04/2024 and its like, which only a pattern can read. */
@@ -84,12 +118,23 @@ export function dateAdvice(text: string, column: string): string {
   return `does not say which part is the day. Write ${call('dd', 'MM')} or ${call('MM', 'dd')}`;
 }
 
-/** ISO 8601 in UTC, with milliseconds only if there are any. */
-export function textFromDate(date: number): string {
-  return new Date(date).toISOString().replace('.000Z', 'Z');
+/** A wall time in ISO 8601, without an offset. It has milliseconds or microseconds only if there are any. */
+export function textFromWall(wall: number): string {
+  const exact = toMicroseconds(wall);
+  const whole = Math.floor(exact);
+  const text = new Date(whole).toISOString().slice(0, -1);
+  if (exact > whole) return text + String(Math.round((exact - whole) * 1000)).padStart(3, '0');
+  return text.endsWith('.000') ? text.slice(0, -4) : text;
 }
 
-/** ISO 8601, in seconds. */
-export function textFromDuration(milliseconds: number): string {
-  return `${milliseconds < 0 ? '-' : ''}PT${Math.abs(milliseconds) / SECOND}S`;
+/** ISO 8601, with the zone's offset. That has no seconds, so an old local mean time is shown up to a minute on. */
+export function textFromDate(date: number, zone = Zone.UTC): string {
+  if (zone.name === 'UTC') return `${textFromWall(date)}Z`;
+  const offset = Math.ceil(zone.offsetAt(date) / MINUTE) * MINUTE;
+  return textFromWall(date + offset) + textFromOffset(offset);
+}
+
+/** As in 2024-03-31. */
+export function textFromDay(date: number, zone: Zone): string {
+  return textFromWall(zone.wallFrom(date)).split('T')[0];
 }

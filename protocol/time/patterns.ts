@@ -1,6 +1,6 @@
 /** Dates spelled by a pattern such as 'MM/dd/yy HHmm', in the letters of Unicode and Java. */
 import { ValueError, quoted } from '../errors.ts';
-import { OFFSET, hourFromMeridiem, instantFromWall, monthFromName, timeOfDay, wallFromDay } from './dates.ts';
+import { OFFSET, hourFromMeridiem, instantFromWritten, monthFromName, timeOfDay, wallFromDay } from './dates.ts';
 import type { Zone } from './zone.ts';
 
 const DIGITS = String.raw`\d\d?`;
@@ -45,16 +45,17 @@ function regexFromPattern(pattern: string): RegExp {
   return new RegExp(`^${pieces.join('')}$`, 'i');
 }
 
-/** A function from text to its date, or to NaN where the text does not fit the pattern. */
-export function dateReader(pattern: string, zone: Zone): (text: string) => number {
+/** A function like `readDate`, for text that fits the pattern. */
+export function dateReader(pattern: string, zone: Zone): (text: string) => number | string {
   const regex = regexFromPattern(pattern);
   return (text) => {
     const parts: Partial<Record<string, string>> | undefined = regex.exec(text.trim())?.groups;
     if (!parts) return NaN;
-    const { year = 1970, shortYear, name, month = 1, day = 1, hour = 0, minute = 0, second = 0, fraction = 0 } = parts;
+    const { year = 1970, shortYear, name, month = 1, day = 1, hour, minute = 0, second = 0, fraction = 0 } = parts;
     const fullYear = shortYear ? +shortYear + (+shortYear < PIVOT_YEAR ? 2000 : 1900) : +year;
     const midnight = wallFromDay(fullYear, name ? monthFromName(name) : +month, +day);
-    const clock = timeOfDay(hourFromMeridiem(+hour, parts.meridiem), +minute, Number(`${second}.${fraction}`));
-    return instantFromWall(midnight + clock, parts.offset, zone);
+    const seconds = Number(`${second}.${fraction}`);
+    const clock = hour ? timeOfDay(hourFromMeridiem(+hour, parts.meridiem), +minute, seconds) : undefined;
+    return instantFromWritten({ midnight, clock, offset: parts.offset }, zone);
   };
 }

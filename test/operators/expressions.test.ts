@@ -135,8 +135,8 @@ test.each([
 test('the time zone places hours, days and times without an offset', async () => {
   const options = { timezone: 'Europe/Paris' };
   expect(await valueOf('HOUR(time)', options)).toBe(3);
-  expect(await valueOf('DATE(time)', options)).toBe('2024-03-30T23:00:00Z');
-  expect(await valueOf('until + 0 seconds', options)).toBe('2024-03-31T22:00:00Z');
+  expect(await valueOf('DATE(time)', options)).toBe('2024-03-31');
+  expect(await valueOf('until + 0 seconds', options)).toBe('2024-04-01T00:00:00+02:00');
 });
 
 test.each([

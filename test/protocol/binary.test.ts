@@ -5,7 +5,6 @@ import {
   CompressionType,
   dateDay,
   dictionary,
-  float64,
   int64,
   setCompressionCodec,
   tableFromArrays,
@@ -13,7 +12,7 @@ import {
   timestamp,
   utf8,
 } from '@uwdata/flechette';
-import lz4 from 'lz4js';
+import { compressFrameSync, decompressFrameSync } from 'lz4-napi';
 import { expect, test } from 'vitest';
 import { DataError } from '../../coordinator/index.ts';
 import { wholeInput } from '../../coordinator/recovery/tape.ts';
@@ -35,8 +34,8 @@ function arrow(options, time = timestamp(1, 'UTC')) {
   const columns = Object.fromEntries(Object.keys(rows[0]).map((name) => [name, rows.map((row) => row[name])]));
   const table = tableFromArrays(columns, { types: { time, site: dictionary(utf8()), id: int64() }, maxBatchRows: 700 });
   setCompressionCodec(CompressionType.LZ4_FRAME, {
-    encode: (bytes) => lz4.compress(bytes),
-    decode: (bytes, length) => lz4.decompress(bytes, length),
+    encode: (bytes) => compressFrameSync(Buffer.from(bytes)),
+    decode: (bytes) => decompressFrameSync(Buffer.from(bytes)),
   });
   return tableToIPC(table, options);
 }
@@ -82,38 +81,32 @@ test.each(
 
 test('times without a zone are in the time zone of the query', async () => {
   const from = async (source) => (await answersOf('TREND id PER 1 day', source, { timezone: 'Asia/Tokyo' }))[0].from;
-  expect(await from(arrow({ format: 'stream' }))).toBe('2024-01-01T00:00:00Z');
+  expect(await from(arrow({ format: 'stream' }))).toBe('2024-01-01T09:00:00+09:00');
   for (const source of [
     arrow({ format: 'stream' }, timestamp()),
     arrow({ format: 'stream' }, dateDay()),
     await parquet('snappy'),
   ]) {
-    expect(await from(source)).toBe('2023-12-31T15:00:00Z');
+    expect(await from(source)).toBe('2024-01-01T00:00:00+09:00');
   }
 });
 
-test('a first batch has the checksum that state folders of format 1 hold', async () => {
-  const columns = {
-    time: [0, 1000, 2000].map((at) => new Date(at)),
-    site: ['a', null, 'b'],
-    n: [1n, 2n, 1n],
-    x: [0.5, null, 2],
-  };
-  const path = fileWith('', 'parquet');
-  const peer = await (await DuckDBInstance.create()).connect();
-  await peer.run(`COPY (FROM (VALUES (epoch_ms(0), 'a', 1::BIGINT, 0.5::DOUBLE), (epoch_ms(1000), NULL, 2, NULL),
-    (epoch_ms(2000), 'b', 1, 2)) AS rows(time, site, n, x)) TO '${path}'`);
-  peer.closeSync();
-  const table = tableFromArrays(columns, { types: { time: timestamp(), site: utf8(), n: int64(), x: float64() } });
-  const objects = [0, 1, 2].map((at) =>
-    Object.fromEntries(Object.entries(columns).map(([name, all]) => [name, all[at]])),
-  );
-  for (const source of [path, tableToIPC(table, {}), objects]) {
+test('rows and Arrow have the checksums that state folders hold', async () => {
+  const objects = [0, 1, 2].map((at) => ({
+    time: new Date(1000 * at),
+    site: ['a', null, 'b'][at],
+    n: [1n, 2n, 1n][at],
+    x: [0.5, null, 2][at],
+  }));
+  for (const [source, expected] of [
+    [objects, 3328382321],
+    [new URL('writers/polars.arrow', import.meta.url), 1605890027],
+  ]) {
     const demand = { options: { state: 'folder' }, wants: () => true, stopReading: new AbortController().signal };
     const checksums = [];
     for await (const { checksum } of wholeInput((await openSource(source, demand)).deliver, true).play(0))
       checksums.push(checksum);
-    expect(checksums).toEqual([3328382321]);
+    expect(checksums).toEqual([expected]);
   }
 });
 

@@ -78,9 +78,9 @@ describe('the scanner', () => {
     const kind = fc.constantFrom('number', 'date', 'text', undefined);
     const property = fc.property(lines, fc.tuple(kind, kind, kind), (table, kinds) => {
       const text = table.map((row) => `${row.join(',')}\n`).join('');
-      const wanted = ['a', 'b', 'c'].map((column, at) => [column, kinds[at]] as const).filter(([, kind]) => kind);
+      const wanted = ['x', 'y', 'z'].map((column, at) => [column, kinds[at]] as const).filter(([, kind]) => kind);
       const outline = (separator) => {
-        const rows = open(text.replaceAll(',', separator), dialectOf(['a', 'b', 'c'], separator), wanted);
+        const rows = open(text.replaceAll(',', separator), dialectOf(['x', 'y', 'z'], separator), wanted);
         const isQuotedSeparator = (row) => Object.values(rows.row(row)).join('').includes(separator);
         const columns = wanted.map(([column, kind]) => {
           if (kind !== 'text') return [...rows[kind === 'date' ? 'dates' : 'numbers'](column, reading)];

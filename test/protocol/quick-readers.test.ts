@@ -1,15 +1,18 @@
 /** The readers that go straight from bytes to columns, against the libraries that make every value. */
 import { DuckDBInstance } from '@duckdb/node-api';
 import * as arrow from '@uwdata/flechette';
+import { parquetSchema } from 'hyparquet';
 import { expect, test } from 'vitest';
 import { fileWith } from '../harness.ts';
 import { deliverParquet } from '../../coordinator/sources/parquet.ts';
+import { valuesOf } from '../../protocol/input/arrow-values.ts';
 import { ColumnRows } from '../../protocol/input/columnar.ts';
 import { openInput } from '../../protocol/input/formats.ts';
 import { Stencil } from '../../protocol/input/json-stencil.ts';
 import { parsedJson } from '../../protocol/input/json-values.ts';
 import { columnOf, columnsOf, isRowObject } from '../../protocol/input/objects.ts';
-import { unpacked } from '../../protocol/input/packed.ts';
+import { columnsFromFields, inputFromColumns, unpacked } from '../../protocol/input/packed.ts';
+import { columnsByValue, metadataFrom } from '../../protocol/input/parquet.ts';
 import { readingFrom } from '../../protocol/input/values.ts';
 import { dice } from '../worlds.ts';
 
@@ -20,7 +23,7 @@ function readingsOf(rows, name) {
   const faults = [];
   const reading = readingFrom({ timezone: zone.name }, ({ row, problem }) => faults.push([row, problem]));
   const [numbers, dates] = [rows.numbers(name, reading), rows.dates(name, reading)];
-  const { codes, values } = rows.values(name);
+  const { codes, values } = rows.values(name, reading);
   return JSON.stringify([[...numbers], [...dates], Array.from(codes, (code) => values[code]), faults]);
 }
 
@@ -94,13 +97,24 @@ test('a stencil reads what JSON.parse does, and passes no line that it refuses',
   expect(stencilled).toBeGreaterThan(300);
 });
 
-async function expectSameColumns(input) {
-  const [quick, sample, stored] = await Promise.all(
-    ['whole', 'sample', 'stored'].map(async (manner) => openInput(await unpacked(input, zone, manner))),
+/** `byValue` are the same columns from the readers of any type, to which a date is text. */
+async function expectSameColumns(input, byValue) {
+  const [quick, sample] = await Promise.all(
+    ['whole', 'sample'].map(async (manner) => openInput(await unpacked(input, zone, manner))),
   );
-  expect([quick.columns, sample.columns]).toEqual([stored.columns, stored.columns]);
-  for (const name of stored.columns) expect(readingsOf(quick, name), name).toBe(readingsOf(stored, name));
-  for (let row = 0; row < sample.length; row++) expect(sample.row(row)).toEqual(stored.row(row));
+  const slow = openInput(inputFromColumns(quick.length, byValue.flat()));
+  const reading = readingFrom({ timezone: zone.name });
+  expect([quick.columns, sample.columns]).toEqual([slow.columns, slow.columns]);
+  for (const name of slow.columns) {
+    if (quick.dateTypeOf(name)) expect(quick.dates(name, reading), name).toEqual(slow.dates(name, reading));
+    else expect(readingsOf(quick, name), name).toBe(readingsOf(slow, name));
+  }
+  const rowAt = (rows, row) =>
+    rows.row(row, {
+      reading,
+      kinds: new Map(slow.columns.flatMap((name) => (quick.dateTypeOf(name) ? [[name, 'date']] : []))),
+    });
+  for (let row = 0; row < sample.length; row++) expect(rowAt(sample, row)).toEqual(rowAt(slow, row));
 }
 
 test.each(['v1', 'v2'])('pages of Parquet %s give the columns that its values do', async (version) => {
@@ -135,7 +149,12 @@ test.each(['v1', 'v2'])('pages of Parquet %s give the columns that its values do
     const deliveries = [];
     for await (const { parcel } of deliverParquet(path, { options: {}, wants: () => true }))
       deliveries.push(parcel.table);
-    await expectSameColumns(deliveries.at(-1));
+    const input = deliveries.at(-1);
+    const metadata = metadataFrom(input.metadata);
+    const byValue = parquetSchema(metadata).children.map((column) =>
+      columnsByValue(column, metadata, input.stretches, zone),
+    );
+    await expectSameColumns(input, byValue);
   }
   peer.closeSync();
 });
@@ -166,6 +185,10 @@ test('buffers of Arrow give the columns that its values do', async () => {
       ),
     ]);
     const bytes = arrow.tableToIPC(arrow.tableFromColumns(Object.fromEntries(columns)), { format: 'stream' });
-    await expectSameColumns({ format: 'arrow', source: 'test', preamble: [], bytes });
+    const table = arrow.tableFromIPC(bytes, { useBigInt: true, useBigIntTimestamp: true });
+    const byValue = table.schema.fields.map((field, at) =>
+      columnsFromFields(field.name, valuesOf(field, table.getChildAt(at).data[0], zone)),
+    );
+    await expectSameColumns({ format: 'arrow', source: 'test', preamble: [], bytes }, byValue);
   }
 });

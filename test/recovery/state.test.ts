@@ -76,7 +76,7 @@ test('a bad row on a pipe loses none of the rows that were read after it', () =>
 test('a restart cuts no file but its own output, and notices a changed header', () => {
   const [args, mine] = [['run', '-e', QUERY, '--state', newFolder()], fileWith('mine\n'.repeat(99))];
   cli([...args, '-o', fileWith('')], csvFrom(rowsFrom(0, 12)));
-  expect(cli([...args, '-o', mine]).stderr).toMatch(/is not the output that this run has been writing/);
+  expect(cli([...args, '-o', mine, '--overwrite']).stderr).toMatch(/is not the output that this run has been writing/);
   expect(readFileSync(mine, 'utf8')).toHaveLength(5 * 99);
 
   const path = fileWith('time,value,other\n1,2,3\n');
@@ -99,7 +99,7 @@ test('a late row fails the run that met it, and no later one', async () => {
 });
 
 test('a CSV output has one header, however often the run is paused', () => {
-  const [state, output] = [newFolder(), fileWith('stale')];
+  const [state, output] = [newFolder(), fileWith('from,to,count,slope,intercept\nstale')];
   for (const first of [0, 12, 24]) {
     expect(cli(['run', '-e', QUERY, '--state', state, '-o', output], csvFrom(rowsFrom(first, 12))).status).toBe(0);
     appendFileSync(output, '40,half a li');

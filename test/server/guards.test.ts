@@ -1,5 +1,5 @@
 import { CompressionType, setCompressionCodec, tableFromArrays, tableToIPC } from '@uwdata/flechette';
-import lz4 from 'lz4js';
+import { compressFrameSync } from 'lz4-napi';
 import { once } from 'node:events';
 import { request } from 'node:http';
 import { join } from 'node:path';
@@ -76,7 +76,10 @@ test('bodies are bounded, one by one and together', async () => {
 test('Arrow is weighed as it would be unpacked', async () => {
   await server.put('packed', 'FROM packed TREND COUNT(*) PER 1');
   const statusFor = async (table, options = {}) => (await server.post('packed', tableToIPC(table, options))).status;
-  setCompressionCodec(CompressionType.LZ4_FRAME, { encode: (bytes) => lz4.compress(bytes), decode: null });
+  setCompressionCodec(CompressionType.LZ4_FRAME, {
+    encode: (bytes) => compressFrameSync(Buffer.from(bytes)),
+    decode: null,
+  });
   const zeros = (length, maxBatchRows = length) =>
     tableFromArrays({ time: new Float64Array(length) }, { maxBatchRows });
   const codec = CompressionType.LZ4_FRAME;

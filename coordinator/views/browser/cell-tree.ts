@@ -1,7 +1,7 @@
 /** A cube's cells as a tree. A cell's parent is the cell without its last dimension. */
 import type { TrendAnswer } from '../../../operators/answers.ts';
 import type { Grouping } from '../../../operators/trend/syntax.ts';
-import { positionOf } from './chart.ts';
+import { instantOf } from './chart.ts';
 import { exact, pairs } from './wording.ts';
 
 export interface Cell {
@@ -58,7 +58,7 @@ const descending =
     return Math.sign(second - first);
   };
 
-const newestFirst = descending(({ to }) => positionOf(to));
+const newestFirst = descending(({ to }) => instantOf(to));
 
 export const ORDERS: Record<string, (a: Cell, b: Cell) => number> = {
   'Steepest first': descending(({ slope }) => slope && Math.abs(slope)),

@@ -4,7 +4,7 @@ import type { TrendSyntax } from '../../../operators/trend/syntax.ts';
 import { grouped, plural } from '../../../protocol/errors.ts';
 import { textOf } from '../../../protocol/syntax/tree.ts';
 import { ORDERS, cellsOf, latestOf, type Cell } from './cell-tree.ts';
-import { ACCENT, PALETTE, positionOf } from './chart.ts';
+import { ACCENT, PALETTE, instantOf } from './chart.ts';
 import { Pager, bar, box, button, card, element, fill, note, table, type Child, type View } from './elements.ts';
 import { REACH, linesChart, slopesChart, type Line } from './trend-charts.ts';
 import { exact, rounded } from './wording.ts';
@@ -46,7 +46,7 @@ export class TrendView implements View<TrendAnswer> {
     const isFirst = this.#cells.size === 0;
     this.#cells = cellsOf(answers, this.#syntax.grouping);
     if (isFirst && this.#cells.size <= 2 * PAGE_CELLS) for (const id of this.#cells.keys()) this.#open.add(id);
-    this.#newest = positionOf(answers[answers.length - 1].to);
+    this.#newest = instantOf(answers[answers.length - 1].to);
     this.#draw();
   }
 
@@ -113,7 +113,7 @@ export class TrendView implements View<TrendAnswer> {
           state && element('span', { className: `badge ${state}` }, state),
           typeof confidence === 'number' && bar(confidence, rounded(confidence) + (undecided ? ' undecided' : '')),
         ),
-        positionOf(to) < this.#newest && element('small', {}, `as of ${exact(to)}`),
+        instantOf(to) < this.#newest && element('small', {}, `as of ${exact(to)}`),
       ),
     ];
   }

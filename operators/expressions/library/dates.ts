@@ -1,9 +1,9 @@
 import { ValueError, quoted } from '../../../protocol/errors.ts';
 import { dateFromValue, isMissing } from '../../../protocol/input/values.ts';
-import { LAST_DATE, timeOfDay, wallFromDay } from '../../../protocol/time/dates.ts';
+import { addToDate, instantFromWritten, timeOfDay, toMicroseconds, wallFromDay } from '../../../protocol/time/dates.ts';
 import { UNITS, unitFromName } from '../../../protocol/time/durations.ts';
 import { dateReader } from '../../../protocol/time/patterns.ts';
-import { DAY, HOUR, MINUTE, SECOND } from '../../../protocol/time/zone.ts';
+import { DAY, HOUR, LAST_DATE, MINUTE, SECOND } from '../../../protocol/time/zone.ts';
 import { gridOf } from '../../time/grid.ts';
 import { define, fixedText, type Definition, type Site } from './signature.ts';
 
@@ -24,52 +24,73 @@ function timestamp(site: Site): (text: string) => number {
 }
 
 function makeTimestamp({ reading }: Site): (...parts: number[]) => number {
-  return (year, month, day, hour = 0, minute = 0, second = 0) => {
-    const date = reading.zone.instantFrom(wallFromDay(year, month, day) + timeOfDay(hour, minute, second));
-    if (Number.isNaN(date))
-      throw new ValueError(`there is no date ${year}-${month}-${day} ${hour}:${minute}:${second}`);
-    return date;
+  return (year, month, day, hour?: number, minute = 0, second = 0) => {
+    const clock = hour === undefined ? undefined : timeOfDay(hour, minute, second);
+    const date = instantFromWritten({ midnight: wallFromDay(year, month, day), clock }, reading.zone);
+    if (typeof date === 'number' && !Number.isNaN(date)) return date;
+    const written = `${year}-${month}-${day} ${hour ?? 0}:${minute}:${second}`;
+    throw new ValueError(typeof date === 'string' ? `${written} ${date}` : `there is no date ${written}`);
   };
 }
 
-function epoch(unit: number): Definition {
+/** For a count of so many to the second. */
+function epoch(perSecond: number): Definition {
   return define(['number'], 'date', (count: number) => {
-    if (Math.abs(count * unit) > LAST_DATE)
-      throw new ValueError(`${count} is too far from 1970 to be a date in that unit`);
-    return Math.round(count * unit * 1000) / 1000;
+    const date = perSecond === 1 ? count * SECOND : count / (perSecond / SECOND);
+    if (Math.abs(date) > LAST_DATE) throw new ValueError(`${count} is too far from 1970 to be a date in that unit`);
+    return toMicroseconds(date);
   });
 }
 
 /** A part of the date on the wall clock. */
 function part(of: (wall: number) => number): Definition {
-  return { takes: ['date'], gives: 'number', make: (site) => (date: number) => of(site.reading.zone.wallFrom(date)) };
+  return {
+    takes: ['date'],
+    gives: 'number',
+    make: (site) => (date: number) => of(Math.floor(site.reading.zone.wallFrom(date))),
+  };
 }
 
-const cycle = (unit: number, period: number): Definition =>
-  part((wall) => ((Math.floor(wall / unit) % period) + period) % period);
+const modulo = (number: number, period: number): number => ((number % period) + period) % period;
+const cycle = (unit: number, period: number): Definition => part((wall) => modulo(Math.floor(wall / unit), period));
+const dayOfYear = (wall: number): number =>
+  Math.floor((wall - wallFromDay(new Date(wall).getUTCFullYear(), 1, 1)) / DAY) + 1;
+/** Monday is 1, and Sunday 7. */
+const isoDay = (wall: number): number => new Date(wall).getUTCDay() || 7;
 
 function truncation(unitName: string, { reading }: Site): (date: number) => number {
   const unit = unitFromName(unitName);
   if (!unit) throw new ValueError(`${quoted(unitName)} is not one of ${Object.keys(UNITS).join(', ')}`);
-  const grid = gridOf({ amount: 1, unit }, reading.zone, true);
+  const { zone } = reading;
+  if (unit === 'microsecond') return (date) => date;
+  // In India, an hour of the wall clock starts at half past one of UTC's.
+  if (UNITS[unit] < DAY)
+    return (date) => addToDate(Math.floor(date), -modulo(Math.floor(zone.wallFrom(date)), UNITS[unit]));
+  const grid = gridOf({ amount: 1, unit }, zone);
   return (date) => grid.start(grid.indexOf(date));
 }
 
 export const DATE_FUNCTIONS: Record<string, Definition> = {
   TIMESTAMP: { takes: ['text', 'text'], optional: 1, gives: 'date', make: timestamp },
   MAKE_TIMESTAMP: { takes: Array.from({ length: 6 }, () => 'number'), optional: 3, gives: 'date', make: makeTimestamp },
-  EPOCH_SECONDS: epoch(SECOND),
-  EPOCH_MILLIS: epoch(1),
-  EPOCH: define(['date'], 'number', (date: number) => date / SECOND),
+  EPOCH_SECONDS: epoch(1),
+  EPOCH_MILLIS: epoch(1e3),
+  EPOCH_MICROS: epoch(1e6),
+  EPOCH_NANOS: epoch(1e9),
+  EPOCH: define(['date'], 'number', (date: number) => Math.round(date * 1000) / 1e6),
   YEAR: part((wall) => new Date(wall).getUTCFullYear()),
+  QUARTER: part((wall) => Math.floor(new Date(wall).getUTCMonth() / 3) + 1),
   MONTH: part((wall) => new Date(wall).getUTCMonth() + 1),
   DAY: part((wall) => new Date(wall).getUTCDate()),
   DAYOFWEEK: part((wall) => new Date(wall).getUTCDay()),
-  DAYOFYEAR: part((wall) => Math.floor((wall - wallFromDay(new Date(wall).getUTCFullYear(), 1, 1)) / DAY) + 1),
+  ISODOW: part(isoDay),
+  DAYOFYEAR: part(dayOfYear),
+  // A week of ISO 8601 belongs to the year of its Thursday.
+  WEEK: part((wall) => Math.ceil(dayOfYear(wall + (4 - isoDay(wall)) * DAY) / 7)),
   HOUR: cycle(HOUR, 24),
   MINUTE: cycle(MINUTE, 60),
   SECOND: cycle(SECOND, 60),
-  DATE: { takes: ['date'], gives: 'date', make: (site) => truncation('day', site) },
+  DATE: { takes: ['date'], gives: 'date', givesDay: true, make: (site) => truncation('day', site) },
   DATE_TRUNC: {
     takes: ['text', 'date'],
     gives: 'date',

@@ -1,15 +1,41 @@
+import { ValueError } from '../../../protocol/errors.ts';
 import { tidy } from '../../../protocol/time/durations.ts';
 import { define, type Definition } from './signature.ts';
 
 const EARTH_RADIUS_KM = 6371.0088;
 const RADIAN = Math.PI / 180;
 
-/** Halves go away from zero, as in SQL. */
-function round(number: number, digits = 0): number {
-  if (digits === 0) return Math.sign(number) * Math.round(Math.abs(number));
-  const scale = 10 ** Math.abs(digits);
-  return digits > 0 ? round(tidy(number * scale)) / scale : round(number / scale) * scale;
+/** Makes a whole number of `number` in units of its last wanted digit. One that would overflow has no such digit. */
+function toDigits(number: number, digits: number, toWhole: (scaled: number) => number): number {
+  const scale = Number(`1e${Math.abs(Math.trunc(digits))}`);
+  const result = digits >= 0 ? toWhole(number * scale) / scale : toWhole(number / scale) * scale;
+  return Number.isFinite(result) ? result : digits >= 0 || Number.isNaN(number) ? number : 0;
 }
+
+const awayFromZero = (number: number): number => Math.sign(number) * Math.round(Math.abs(number));
+
+/** Halves go away from zero. It is the double that is rounded, and the one nearest 1.005 is just below the half. */
+export const round = (number: number, digits = 0): number =>
+  digits === 0 ? awayFromZero(number) : toDigits(number, digits, awayFromZero);
+
+/** For a number that was written out, so that 1.005 is the half that it looks. */
+export function roundDecimal(number: number, digits = 0): number {
+  const isShort = tidy(number) === number;
+  return toDigits(number, digits, (scaled) => awayFromZero(isShort ? tidy(scaled) : scaled));
+}
+
+/** For work on a number's last digits, which a long id has lost by the time it is a number. */
+export function exactWhole(number: number): number {
+  if (!(Math.abs(number) > Number.MAX_SAFE_INTEGER)) return number;
+  throw new ValueError(`${number} has more digits than a number keeps. Use the column as it is, or as text`);
+}
+
+export const remainder = (a: number, b: number): number => exactWhole(a) % b;
+
+/** JavaScript makes 1 of NaN to the power 0, which would be null to the power 0. */
+export const power = (base: number, exponent: number): number => (Number.isNaN(base) ? NaN : base ** exponent);
+
+const log = (of: (x: number) => number, x: number): number => (x > 0 ? of(x) : NaN);
 
 /** Along a great circle, by the haversine formula. */
 function distanceKm(lat1: number, lon1: number, lat2: number, lon2: number): number {
@@ -20,7 +46,7 @@ function distanceKm(lat1: number, lon1: number, lat2: number, lon2: number): num
 
 const ofOne = (fn: (x: number) => number): Definition => define(['number'], 'number', fn);
 const ofTwo = (fn: (x: number, y: number) => number): Definition => define(['number', 'number'], 'number', fn);
-const logarithm = (log: (x: number) => number): Definition => ofOne((x) => (x > 0 ? log(x) : NaN));
+const logarithm = (of: (x: number) => number): Definition => ofOne((x) => log(of, x));
 
 export const NUMBER_FUNCTIONS: Record<string, Definition> = {
   ABS: ofOne(Math.abs),
@@ -28,17 +54,26 @@ export const NUMBER_FUNCTIONS: Record<string, Definition> = {
   FLOOR: ofOne(Math.floor),
   CEIL: ofOne(Math.ceil),
   CEILING: ofOne(Math.ceil),
-  TRUNC: ofOne(Math.trunc),
-  ROUND: define(['number', 'number'], 'number', round, 1),
+  TRUNC: define(['number', 'number'], 'number', (x: number, digits = 0) => toDigits(x, digits, Math.trunc), 1),
+  ROUND: {
+    ...define(['number', 'number'], 'number', round, 1),
+    make: ({ literals }) => (literals[0] === undefined ? round : roundDecimal),
+  },
   SQRT: ofOne(Math.sqrt),
   EXP: ofOne(Math.exp),
   LN: logarithm(Math.log),
-  LOG: logarithm(Math.log10),
+  LOG: define(
+    ['number', 'number'],
+    'number',
+    (first: number, x?: number) =>
+      x === undefined ? log(Math.log10, first) : log(Math.log10, x) / log(Math.log10, first),
+    1,
+  ),
   LOG10: logarithm(Math.log10),
   LOG2: logarithm(Math.log2),
-  POWER: ofTwo(Math.pow),
-  POW: ofTwo(Math.pow),
-  MOD: ofTwo((x, y) => x % y),
+  POWER: ofTwo(power),
+  POW: ofTwo(power),
+  MOD: ofTwo(remainder),
   SIN: ofOne(Math.sin),
   COS: ofOne(Math.cos),
   TAN: ofOne(Math.tan),

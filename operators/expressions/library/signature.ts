@@ -17,6 +17,8 @@ export interface Definition {
   /** How many of the last arguments may be left out. */
   readonly optional?: number;
   readonly gives: Type;
+  /** For a date that stands for a whole day. */
+  readonly givesDay?: true;
   readonly make: (site: Site) => Implementation;
 }
 

@@ -1,3 +1,5 @@
+/** The functions on text. They count code points, as SQL does. */
+import { charactersOf, textFrom } from '../../../protocol/code-points.ts';
 import { ValueError } from '../../../protocol/errors.ts';
 import { define, fixedText, type Definition } from './signature.ts';
 
@@ -8,15 +10,49 @@ function bounded(length: number): number {
   return Math.max(0, length);
 }
 
+const lengthOf = (text: string): number => charactersOf(text).length;
+const slice = (text: string, start: number, end?: number): string => textFrom(charactersOf(text).slice(start, end));
+
+/** One character at a time, and each to one character, as in DuckDB. JavaScript would make SS of ß. */
+function inCase(
+  change: (text: string) => string,
+  exceptions: Partial<Record<string, string>>,
+): (text: string) => string {
+  const changeOne = (character: string): string =>
+    exceptions[character] ?? (lengthOf(change(character)) === 1 ? change(character) : character);
+  return (text) => (/[^ -~]/.test(text) ? Array.from(text, changeOne).join('') : change(text));
+}
+
+const lower = inCase((text) => text.toLowerCase(), { İ: 'i' });
+const upper = inCase((text) => text.toUpperCase(), { ß: 'ẞ' });
+
+/** The source of a regular expression for each piece of a LIKE pattern between its % signs. */
+function piecesOf(pattern: string, escape: string, fold: (text: string) => string): string[] {
+  if (lengthOf(escape) > 1) throw new ValueError('ESCAPE takes one character');
+  const pieces = [''];
+  let isEscaped = false;
+  for (const character of pattern) {
+    const isSpecial: boolean = !isEscaped;
+    isEscaped = isSpecial && character === escape;
+    if (isEscaped) continue;
+    if (isSpecial && character === '%') pieces.push('');
+    else if (isSpecial && character === '_') pieces[pieces.length - 1] += '.';
+    else pieces[pieces.length - 1] += `\\u{${fold(character).codePointAt(0)?.toString(16)}}`;
+  }
+  if (isEscaped) throw new ValueError('The pattern ends in its ESCAPE character');
+  return pieces;
+}
+
 /** The pieces between the % signs are found one after another, so no pattern can make matching backtrack. */
-function like(flags: string): Definition {
+function like(fold: (text: string) => string): Definition {
   const make: Definition['make'] = (site) => {
-    const pieces = fixedText(site, 1, 'pattern').split('%');
-    const regexes = pieces.map((piece, at) => {
-      const source = piece.replaceAll(/[$()*+./?[\\\]^{|}]/g, String.raw`\$&`).replaceAll('_', '.');
-      return new RegExp(at === pieces.length - 1 ? `${source}$` : source, `${flags}su${at === 0 ? 'y' : 'g'}`);
-    });
-    return (text: string) => {
+    const escape = site.literals.length > 2 ? fixedText(site, 2, 'escape character') : '';
+    const pieces = piecesOf(fixedText(site, 1, 'pattern'), escape, fold);
+    const regexes = pieces.map(
+      (source, at) => new RegExp(at === pieces.length - 1 ? `${source}$` : source, `su${at === 0 ? 'y' : 'g'}`),
+    );
+    return (given: string) => {
+      const text = fold(given);
       let at = 0;
       for (const regex of regexes) {
         regex.lastIndex = at;
@@ -26,7 +62,7 @@ function like(flags: string): Definition {
       return 1;
     };
   };
-  return { takes: ['text', 'text'], gives: 'boolean', make };
+  return { takes: ['text', 'text', 'text'], optional: 1, gives: 'boolean', make };
 }
 
 function replace(text: string, old: string, fresh: string): string {
@@ -38,47 +74,73 @@ function replace(text: string, old: string, fresh: string): string {
 const ofText = (fn: (text: string) => string): Definition => define(['text'], 'text', fn);
 const testOfTwo = (test: (text: string, part: string) => boolean): Definition =>
   define(['text', 'text'], 'boolean', (text: string, part: string) => +test(text, part));
-const padding = (pad: 'padStart' | 'padEnd'): Definition =>
-  define(
-    ['text', 'number', 'text'],
-    'text',
-    (text: string, length: number, fill = ' ') => text[pad](bounded(length), fill).slice(0, bounded(length)),
-    1,
-  );
+
+function padding(join: (text: string, padding: string) => string): Definition {
+  const pad = (text: string, wanted: number, fill = ' '): string => {
+    const lacking = bounded(wanted) - lengthOf(text);
+    if (lacking <= 0) return slice(text, 0, bounded(wanted));
+    if (fill === '') throw new ValueError('there is nothing to pad with');
+    return join(text, slice(fill.repeat(Math.ceil(lacking / lengthOf(fill))), 0, lacking));
+  };
+  return define(['text', 'number', 'text'], 'text', pad, 1);
+}
+
+/** Takes off spaces, or the given characters. */
+function trimming(trimsStart: boolean, trimsEnd: boolean): Definition {
+  const trim = (text: string, unwanted?: string): string => {
+    const characters = charactersOf(text);
+    const goes = (at: number): boolean => unwanted?.includes(characters[at]) ?? /\p{Zs}/u.test(characters[at]);
+    let [start, end] = [0, characters.length];
+    if (trimsStart) while (start < end && goes(start)) start++;
+    if (trimsEnd) while (start < end && goes(end - 1)) end--;
+    return textFrom(characters.slice(start, end));
+  };
+  return define(['text', 'text'], 'text', trim, 1);
+}
+
+/** A negative start counts from the end, and a negative length takes what stands before the start. */
 const substring = define(
   ['text', 'number', 'number'],
   'text',
-  (text: string, start: number, length: number = Infinity) =>
-    text.slice(Math.max(0, start - 1), Math.max(0, start - 1 + length)),
+  (text: string, start: number, length: number = Infinity) => {
+    const from = start < 0 ? lengthOf(text) + start : start - 1;
+    return slice(text, Math.max(0, Math.min(from, from + length)), Math.max(0, from, from + length));
+  },
   1,
 );
 
+function splitPart(text: string, mark: string, place: number): string {
+  const parts = mark === '' ? charactersOf(text) : text.split(mark);
+  return place === 0 ? '' : (parts.at(place > 0 ? place - 1 : place) ?? '');
+}
+
+function position(text: string, part: string): number {
+  const at = text.indexOf(part);
+  return at < 0 ? 0 : lengthOf(text.slice(0, at)) + 1;
+}
+
 export const TEXT_FUNCTIONS: Record<string, Definition> = {
   '||': define(['text', 'text'], 'text', (a: string, b: string) => a + b),
-  LIKE: like(''),
-  ILIKE: like('i'),
+  LIKE: like(String),
+  ILIKE: like(lower),
   TEXT: ofText(String),
-  LOWER: ofText((text) => text.toLowerCase()),
-  UPPER: ofText((text) => text.toUpperCase()),
-  TRIM: ofText((text) => text.trim()),
-  LTRIM: ofText((text) => text.trimStart()),
-  RTRIM: ofText((text) => text.trimEnd()),
-  LENGTH: define(['text'], 'number', (text: string) => text.length),
+  LOWER: ofText(lower),
+  UPPER: ofText(upper),
+  TRIM: trimming(true, true),
+  LTRIM: trimming(true, false),
+  RTRIM: trimming(false, true),
+  LENGTH: define(['text'], 'number', lengthOf),
   SUBSTR: substring,
   SUBSTRING: substring,
-  LEFT: define(['text', 'number'], 'text', (text: string, length: number) => text.slice(0, length)),
+  LEFT: define(['text', 'number'], 'text', (text: string, length: number) => slice(text, 0, length)),
   RIGHT: define(['text', 'number'], 'text', (text: string, length: number) =>
-    length === 0 ? '' : text.slice(-length),
+    length === 0 ? '' : slice(text, -length),
   ),
-  LPAD: padding('padStart'),
-  RPAD: padding('padEnd'),
+  LPAD: padding((text, fill) => fill + text),
+  RPAD: padding((text, fill) => text + fill),
   REPLACE: define(['text', 'text', 'text'], 'text', replace),
-  SPLIT_PART: define(
-    ['text', 'text', 'number'],
-    'text',
-    (text: string, mark: string, place: number) => text.split(mark).at(place > 0 ? place - 1 : place) ?? '',
-  ),
-  STRPOS: define(['text', 'text'], 'number', (text: string, part: string) => text.indexOf(part) + 1),
+  SPLIT_PART: define(['text', 'text', 'number'], 'text', splitPart),
+  STRPOS: define(['text', 'text'], 'number', position),
   CONTAINS: testOfTwo((text, part) => text.includes(part)),
   STARTS_WITH: testOfTwo((text, part) => text.startsWith(part)),
   ENDS_WITH: testOfTwo((text, part) => text.endsWith(part)),

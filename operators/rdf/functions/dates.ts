@@ -1,6 +1,7 @@
 /** The functions on dates. They read the fields as they are written, in the date's own zone. */
 import { XSD } from '../../../protocol/rdf/vocabulary.ts';
 import { textFromDate } from '../../../protocol/time/dates.ts';
+import type { Zone } from '../../../protocol/time/zone.ts';
 import { Decimal } from '../decimal.ts';
 import {
   DATATYPES,
@@ -15,7 +16,8 @@ import {
 } from '../term.ts';
 import { unary, type Definition, type Library } from './definition.ts';
 
-export const dateTimeOf = (time: number): Term => literalOf(textFromDate(time), DATATYPES[Kind.DATE_TIME]);
+export const dateTimeOf = (time: number, zone?: Zone): Term =>
+  literalOf(textFromDate(time, zone), DATATYPES[Kind.DATE_TIME]);
 
 function ofDate(apply: (wall: Date, second: string, zone: string | undefined) => Term | undefined): Definition {
   return unary(({ kind, text, value }) => {

@@ -7,7 +7,7 @@ import { quantileOfAtoms } from '../../probability/quantile.ts';
 import { chunkFrom, takeCells, type Selected } from '../chunk.ts';
 import type { Cube } from '../cube.ts';
 import type { OfCell } from '../fields.ts';
-import type { Rows } from '../kept.ts';
+import { withoutGaps, type Rows } from '../kept.ts';
 import type { Sketch } from '../sketch.ts';
 import type { Window } from '../windows.ts';
 import { BELIEFS, CONFIDENCE, HIGH, LOW, METHOD, UNDECIDED, UNDERLYING } from './beliefs.ts';
@@ -130,7 +130,7 @@ export class Judge {
     const window = this.#window;
     const xOf = (time: number): number => windows.xOf(time, window);
     return sketch.doubters === 0
-      ? new LinearCell(rows, sketch, xOf)
+      ? new LinearCell(withoutGaps(rows), sketch, xOf)
       : new DoubtfulCell(rows, sketch, xOf, window.from, per);
   }
 

@@ -42,6 +42,12 @@ export function trialOf(inquiry: Inquiry, { usesConvolution }: TrendSyntax, seri
       `Test ${textOf(question.call.operands[0])} itself, or ask whether the trend is more than scatter: CONF(underlying_slope > 0).`,
     );
   }
+  if (quantiles.length > 0 && isNormal && !measure.variance) {
+    const [{ call, quantity }] = quantiles;
+    const problem = `These rows have no probabilities and no ±, so every quantile is the ${quantity} itself`;
+    const fix = 'For what the scatter leaves open, return scatter_sd, or ask CONF(underlying_slope > 0).';
+    scope.refuse(errorAt(call.place, problem, fix));
+  }
   const numberOf = (expression: Expression): OfCell<number> => fields.build(fields.compiler.as('number', expression));
   const { precision } = scope.settings;
   const describesRows = wantsLines || (quantiles.length > 0 && !isNormal);

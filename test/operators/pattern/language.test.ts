@@ -102,7 +102,8 @@ test('stderr tells of the default threshold, and of matches that still wait', ()
 });
 
 test.each([
-  ['SEQ(A a, B b)', 'needs WITHIN'],
+  ['SEQ(A a, ~B b)', 'needs WITHIN'],
+  ['SEQ(A a, B+ b[] LONGEST)', 'needs WITHIN'],
   ['SEQ(A a, B b) WITHIN 5 HAVING CONF(*) > 50', 'between 0 and 1'],
   ['SEQ(A a, B b) WITHIN 5 WHERE CONF(*) > 0.5', 'Move this to HAVING'],
   ['SEQ(A a, B+ b[]) WITHIN 5 RETURN COUNT(b[])', 'length is b.LEN'],

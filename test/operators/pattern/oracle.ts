@@ -48,7 +48,7 @@ function equalitiesFor([first, ...rest], die) {
   return [...(first.isList ? [own] : []), ...others].filter(() => die.chance(0.85));
 }
 
-export function randomCase(die, { isExists = false, isLongest = false, isPlain = false } = {}) {
+export function randomCase(die, { isUnbounded = false, isExists = false, isLongest = false, isPlain = false } = {}) {
   const shapes = ['abc', 'abc', 'ac', 'anc', 'ab', 'bc', 'b', 'anbc', 'abnc', ...(isExists ? [] : ['acn', 'bn', 'an'])];
   const shape = die.pick(
     shapes.filter((each) => !isLongest || (each.includes('b') && !(isExists && each.endsWith('b')))),
@@ -70,7 +70,8 @@ export function randomCase(die, { isExists = false, isLongest = false, isPlain =
     ...(!isPlain && die.chance(0.2) ? equalitiesFor(components, die) : []),
   ];
   const [hasAlternatives, isKeyed, isPartitioned] = [die.chance(0.45), die.chance(0.3), die.chance(0.25)];
-  const [strategy, within, threshold] = [die.pick(STRATEGIES), 2 + die.below(9), die.pick([0, 0, 0.0501, 0.2001])];
+  const [strategy, length, threshold] = [die.pick(STRATEGIES), 2 + die.below(9), die.pick([0, 0, 0.0501, 0.2001])];
+  const within = isUnbounded && !components.at(-1).isNegated ? Infinity : length;
   const types = Array.from({ length: 30 }, () => die.pick(['ABC', 'ABBC', 'ADC', 'AB', 'BC', 'A', 'D'])).join('');
   let count = 0;
   const rows = randomRows(die, (hasAlternatives ? 4 : 6) + die.below(3), hasAlternatives, () => ({
@@ -86,7 +87,8 @@ export function randomCase(die, { isExists = false, isLongest = false, isPlain =
     `PATTERN ${isExists ? 'EXISTS ' : ''}SEQ(${components.map((each) => each.text).join(', ')})`,
     where.length > 0 && `WHERE ${where.join(' AND ')}`,
     isPartitioned && 'PARTITION BY site',
-    `WITHIN ${within} USING ${strategy} HAVING CONF(*) > ${threshold}`,
+    within < Infinity && `WITHIN ${within}`,
+    `USING ${strategy} HAVING CONF(*) > ${threshold}`,
   ];
   const flags = { isExists, hasAlternatives, isKeyed, isPartitioned };
   return { text: text.filter(Boolean).join(' '), rows, components, conditions, strategy, within, threshold, ...flags };

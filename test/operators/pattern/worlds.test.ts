@@ -42,6 +42,11 @@ test('EXISTS is the probability of the worlds in which a match ends at the row',
   await expectWorlds(CASES / 3, { isExists: true, isPlain: true });
 });
 
+test('without WITHIN, a match may take any time', async () => {
+  await expectWorlds(CASES / 2, { isUnbounded: true });
+  await expectWorlds(CASES / 2, { isUnbounded: true, isExists: true });
+});
+
 test('LONGEST keeps the worlds in which the list could not have gone on', async () => {
   await expectWorlds(CASES / 2, { isLongest: true });
   await expectWorlds(CASES / 4, { isLongest: true, isExists: true });

@@ -4,6 +4,8 @@ import { expect } from 'vitest';
 import { PREFIXES } from '../../../coordinator/bench/workloads/copd.ts';
 import { parseQuery } from '../../../operators/plan.ts';
 import { Assembly } from '../../../protocol/rdf/assembly.ts';
+import { QuadCutter } from '../../../protocol/rdf/cutting.ts';
+import { Zone } from '../../../protocol/time/zone.ts';
 import { NODES, answersOf, fileWith } from '../../harness.ts';
 import { answersOnInputWithRestores } from '../../restoring.ts';
 
@@ -30,12 +32,14 @@ export async function answersInEveryTrial(query, streams, seed = 0, options = {}
   const restored = async () => {
     const assembly = new Assembly(Object.keys(streams));
     Object.values(streams).forEach((trig, stream) => {
-      for (const quad of quadsIn(trig)) assembly.add(quad, stream, 0);
+      const cutter = new QuadCutter(false, Zone.of(options));
+      for (const { content } of [...cutter.cut(quadsIn(trig)), ...cutter.cut()])
+        for (const quad of content) assembly.add(quad, stream, 0);
       assembly.settle();
     });
     const data = options.data?.map((document) => ({ name: 'data', ...document }));
     return answersOnInputWithRestores(
-      (await parseQuery(text, { data })).plan(undefined, {}),
+      (await parseQuery(text, { data })).plan(undefined, { timezone: options.timezone }),
       assembly.finish(),
       batchRows,
     );

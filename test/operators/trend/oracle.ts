@@ -10,7 +10,7 @@ const GROUPINGS = {
 
 const sum = (items, of) => items.reduce((total, item) => total + of(item), 0);
 
-export function randomCase(die) {
+export function randomCase(die, objectCount?) {
   const hasAlternatives = die.chance(0.5);
   const isCertain = !hasAlternatives && die.chance(0.3);
   const measure = die.pick(['value', 'value', 'SUM(value)', 'SUM(value)', 'COUNT(*)']);
@@ -22,7 +22,7 @@ export function randomCase(die) {
     value: die.below(40) - 8,
     error: die.below(8) / 4,
   });
-  const sorted = randomRows(die, 3 + die.below(5), hasAlternatives, columns).map((row) =>
+  const sorted = randomRows(die, objectCount ?? 3 + die.below(5), hasAlternatives, columns).map((row) =>
     isCertain ? { ...row, prob: 1 } : row,
   );
   const shape = {
@@ -51,6 +51,7 @@ export function randomCase(die) {
 function windowsOf({ rows, measure, per, within = 1e6, every }) {
   const times = [...new Set(rows.map(({ time }) => time))].toSorted((a, b) => a - b);
   const [first, last] = [times[0], times.at(-1)];
+  if (times.length === 0) return [];
   const ends = [];
   for (let end = (Math.floor(first / every) + 1) * every; end - every <= last; end += every) ends.push(end);
   if (measure === 'value') {
@@ -67,7 +68,7 @@ function windowsOf({ rows, measure, per, within = 1e6, every }) {
 }
 
 /** The points of one world or, with `expected`, of all the rows at their weights. */
-function pointsOf({ measure, per, isNoisy }, rows, { from, to }, expected = false) {
+function pointsOf({ measure, per, isNoisy }, rows, { from, to, isPoint = () => true }, expected = false) {
   const readings = rows.map((row) => ({
     x: (row.time - from) / per + 1,
     y: measure === 'COUNT(*)' ? 1 : row.value,
@@ -83,7 +84,7 @@ function pointsOf({ measure, per, isNoisy }, rows, { from, to }, expected = fals
       noise: sum(inside, ({ noise }) => noise),
       weight: 1,
     };
-  });
+  }).filter((_, tick) => isPoint(from + tick * per));
 }
 
 export function fit(points) {
@@ -123,8 +124,16 @@ function sketchOf(lines) {
 
 /** For each window and cell, in order: its `answer`, and the `lines` of the worlds that have one. */
 export function cellsOf(shape) {
-  const objects = keepRows(objectsOf(shape.rows, shape.hasAlternatives), (row) => !(row.value <= shape.floor));
-  return windowsOf(shape).flatMap((window) =>
+  const { isInPeriod = () => true, floor, measure, per } = shape;
+  const inPeriod = shape.rows.filter(({ time }) => isInPeriod(time));
+  const passing = inPeriod.filter(({ value }) => floor === undefined || (value !== null && value > floor));
+  const hasMeasure = ({ value }) => measure === 'COUNT(*)' || value !== null;
+  const objects = keepRows(
+    objectsOf(shape.rows, shape.hasAlternatives),
+    (row) => passing.includes(row) && hasMeasure(row),
+  );
+  const inTick = (rows, start) => rows.filter(({ time }) => time >= start && time < start + per);
+  return windowsOf({ ...shape, rows: inPeriod }).flatMap((window) =>
     GROUPINGS[shape.grouping].flatMap((names) => {
       const inside = keepRows(objects, ({ time }) => time >= window.low && time < window.high);
       const keyOf = (row) => JSON.stringify(Object.fromEntries(names.map((name) => [name, row[name]])));
@@ -132,8 +141,14 @@ export function cellsOf(shape) {
         .toSorted((a, b) => (a < b ? -1 : 1))
         .map((key) => {
           const own = keepRows(inside, (row) => keyOf(row) === key);
+          const isPoint = (start) => {
+            const rows = inTick(passing, start).filter((row) => keyOf(row) === key);
+            return (
+              (isInPeriod(start) || inTick(inPeriod, start).length > 0) && (rows.length === 0 || rows.some(hasMeasure))
+            );
+          };
           const lines = worldsOf(own).flatMap(({ probability, rows }) => {
-            const line = fit(pointsOf(shape, rows, window));
+            const line = fit(pointsOf(shape, rows, { ...window, isPoint }));
             return line ? [{ ...line, probability }] : [];
           });
           const answer = {
@@ -142,7 +157,7 @@ export function cellsOf(shape) {
             cell: JSON.parse(key),
             count: sum(own.flat(), ({ prob }) => prob),
             ...sketchOf(lines),
-            scatter_sd: fit(pointsOf(shape, own.flat(), window, true))?.scatter ?? null,
+            scatter_sd: fit(pointsOf(shape, own.flat(), { ...window, isPoint }, true))?.scatter ?? null,
             ...(shape.measure === 'value' && !shape.isCertain ? { method: 'exact' } : {}),
           };
           return { answer, lines };

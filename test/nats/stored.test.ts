@@ -1,6 +1,6 @@
 /**
  * A broker's store as each release has left it, with a query of each family halfway through its subject. They must open for
- * ever, so none is ever changed or removed. `STORE=version-2` adds one for a new format.
+ * ever, so none is ever changed or removed. `STORE=version-N` adds one for a new format.
  */
 import { cpSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';

@@ -1,6 +1,6 @@
 /**
  * The server's folder as releases have left it: after a checkpoint, more bodies, and kill -9. It must open for ever, so none is
- * ever changed or removed. `STORE=version-2` adds one for a new format. Version 1 is from commit b658682.
+ * ever changed or removed. `STORE=version-N` adds one for a new format. Version 1 is from commit b658682.
  */
 import { tableFromArrays, tableToIPC } from '@uwdata/flechette';
 import { cpSync, readdirSync } from 'node:fs';

@@ -23,6 +23,9 @@ const SIGNATURES = [
 /** What RETURN may name that a table shows as other columns. */
 const GROUPS = ['cell', 'partition', 'events', 'event', 'explain', '*'];
 
+/** Columns that only a query makes: those of a fitted line, and aggregates that were given no name. */
+const COMPUTED = /^(?:slope|intercept)(?:_\w+)?$|^(?:sum|count|avg|min|max)\(.*\)$/;
+
 /** The names in a first line of NDJSON, of CSV or of a table. Of nested ones, only the outermost. */
 function namesIn(start: string): string[] {
   const [line, below = ''] = start.split('\n', 2);
@@ -31,6 +34,9 @@ function namesIn(start: string): string[] {
   const fields = below.startsWith('─') ? line.split(/ {2,}/) : (line.match(/"(?:[^"]|"")*"|[^,]+/g) ?? []);
   return fields.map((field) => fold(field.replace(/^"(.*)"$/, '$1').replaceAll('""', '"')));
 }
+
+/** With --state, every answer also has a sequence number. */
+const ownNamesIn = (start: string): string[] => namesIn(start).filter((name) => name !== 'sequence');
 
 /** The names after RETURN. TOP has none of its own there, since it puts them in its rows. */
 function returnedBy(query: string): string[] {
@@ -49,11 +55,16 @@ export const isReport = (start: string): boolean => /^<!doctype html>\n[^]*<titl
 /** Late rows are added to their file, as NDJSON. */
 export const isLateFile = (start: string): boolean => start.startsWith('{');
 
-/** Whether the file has a verb's own fields, or just those that this query returns. */
-export function isAnswers(start: string, query: string): boolean {
-  const names = namesIn(start).filter((name) => name !== 'sequence');
+/**
+ * Whether the file has a verb's own fields, or just those that this query returns. So that a query can be edited and run again,
+ * a computed column will also do, unless the file has a time, as data has, or the columns of one of the inputs.
+ */
+export function isAnswers(start: string, query: string, startsOfInputs: () => string[]): boolean {
+  const names = ownNamesIn(start);
   const has = (name: string): boolean => names.some((each) => each === name || each.startsWith(`${name}.`));
   if (SIGNATURES.some((signature) => signature.every(has))) return true;
+  const isLikeInput = (input: string): boolean => ownNamesIn(input).every((name) => names.includes(name));
+  if (names.some((name) => COMPUTED.test(name)) && !has('time') && !startsOfInputs().some(isLikeInput)) return true;
   if (isSparql(query)) {
     const own = ['time', 'boolean', 'trig', ...(query.match(/(?<=[?$])\w+/g) ?? []).map(fold)];
     const isStream = /^<[^>]*\/\d{4}-[\d-]+T[\d:.]+Z> \{\n/.test(start);

@@ -8,6 +8,8 @@ import { isAnswers, isLateFile, isReport } from './earlier-outputs.ts';
 /** Enough for the first line of any answers. */
 const START_BYTES = 1 << 20;
 
+const startOf = (path: string): string => bytesOf(path, 0, START_BYTES).toString();
+
 export function statusOf(path: string): Stats | undefined {
   try {
     return statSync(path);
@@ -47,8 +49,15 @@ export function checkPaths(
       throw new UsageError(`--output, --report and --late each needs a file of its own, and ${path} is taken.`);
     }
     if (!target?.size || overwrites) continue;
-    const start = bytesOf(path, 0, path === output ? START_BYTES : 4096).toString();
-    if (!(path === output ? isAnswers(start, text) : path === report ? isReport(start) : isLateFile(start))) {
+    const start = startOf(path);
+    const startsOfInputs = (): string[] => inputs.filter((input) => statusOf(input)?.isFile()).map(startOf);
+    if (
+      !(path === output
+        ? isAnswers(start, text, startsOfInputs)
+        : path === report
+          ? isReport(start)
+          : isLateFile(start))
+    ) {
       throw new UsageError(
         `${path} is not plainly an earlier output, so nothing is written to it. Name another file, or add --overwrite.`,
       );

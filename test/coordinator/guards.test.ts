@@ -86,6 +86,17 @@ test.each([
   expect([run().status, readFileSync(output, 'utf8')]).toEqual([0, written]);
 });
 
+test('an edited query replaces its earlier answers, but not data that has a slope', () => {
+  const run = (returned, output, data = input) =>
+    cli(['run', '-e', `FROM input (TIME v) TREND v PER 1 BY site RETURN ${returned}`, '-o', output, data]).status;
+  const output = fileWith('');
+  expect([run('site, slope', output), run('site, count', output)]).toEqual([0, 0]);
+  expect(readFileSync(output, 'utf8')).toBe('site,count\na,2\n');
+  const terrain = 'site,slope,v\na,30,1\na,31,2\n';
+  expect(run('site, count', fileWith(terrain), fileWith(terrain))).toBe(2);
+  expect(run('site, count', fileWith('time,slope\n1,30\n'))).toBe(2);
+});
+
 test.each([
   ['--data', ''],
   ['--data', 'urn:graph='],

@@ -32,10 +32,10 @@ async function bundle(entries: string[], folder: string, groups: Record<string, 
 }
 
 rmSync('dist/bundle', { recursive: true, force: true });
-await bundle(['workers/thread', 'workers/seat'], 'thread', { engine: /workers.(host|ports)\.ts$/ });
-await bundle(['coordinator/cli/main'], 'cli', {
-  start: /coordinator.cli.(arguments|run)\.ts$/,
-  engine: /coordinator.(execution|query|resources)\.ts$/,
+await bundle(['workers/thread', 'workers/task-slot'], 'thread', { engine: /workers.(host|ports)\.ts$/ });
+await bundle(['coordinator/apps/cli/main'], 'cli', {
+  start: /coordinator.apps.cli.(arguments|run)\.ts$/,
+  engine: /coordinator.(runtime.job|api.query|connectors.resources)\.ts$/,
 });
 
 const licences = LIBRARIES.map((name) => {

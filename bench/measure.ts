@@ -1,6 +1,6 @@
 /** Timing side by side, on tinybench. */
 import { Bench } from 'tinybench';
-import { median } from '../dist/coordinator/bench/scaling.js';
+import { median } from '../dist/coordinator/apps/bench/scaling.js';
 
 export { median };
 

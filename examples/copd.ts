@@ -1,8 +1,8 @@
 /** Writes the paper's experiment to a folder: `node dist/examples/copd.js FOLDER [RATE] [SECONDS] [NOISE]`. */
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { BASE, NETWORK, SIGNS, drive } from '../coordinator/bench/workloads/copd.ts';
-import { OPTIONS, queryFor, type OptionName } from '../coordinator/bench/workloads/copd-queries.ts';
+import { BASE, NETWORK, SIGNS, drive } from '../coordinator/apps/bench/workloads/copd.ts';
+import { OPTIONS, queryFor, type OptionName } from '../coordinator/apps/bench/workloads/copd-queries.ts';
 
 const [folder = 'copd', rate = '100', seconds = '10', noise = '0.05'] = process.argv.slice(2);
 const { trig, truths } = drive({ rate: +rate, seconds: +seconds, noise: +noise });

@@ -1,8 +1,8 @@
 /** `npm start`: a small world with a known truth, and what a threshold and a probability each make of it. */
 import { Cluster } from '../coordinator/index.ts';
-import { seededRandom } from '../operators/probability/random.ts';
+import { seededRandom } from '../operators/shared/probability/random.ts';
 import { grouped } from '../protocol/errors.ts';
-import { tableWriter } from '../protocol/output/table.ts';
+import { tableWriter } from '../protocol/formats/output/table.ts';
 
 const DAYS = 60;
 const DAY = 86_400_000;

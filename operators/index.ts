@@ -2,7 +2,7 @@
 export { Inference, type Evidence } from './bayes/inference.ts';
 export type { Network } from './bayes/network.ts';
 export { readNetwork } from './bayes/networks.ts';
-export { normalTail } from './probability/normal.ts';
+export { normalTail } from './shared/probability/normal.ts';
 export { BasicSynopsis } from './top/synopses/basic.ts';
 export { CompactSetQueue, CompressedCompactSetQueue } from './top/synopses/queue.ts';
 export { BufferedCompactSetQueue, SegmentalCompactSetQueue } from './top/synopses/segments.ts';

@@ -6,13 +6,13 @@
  *
  * Every worker builds the same operator from the query's text, so only parts and chunks travel.
  */
-import type { Table } from '../protocol/columns.ts';
-import type { Layout } from '../protocol/output/layout.ts';
-import type { Parser } from '../protocol/syntax/parser.ts';
-import type { Batch } from './front/batch.ts';
-import type { Period } from './front/period.ts';
-import type { Scope } from './front/scope.ts';
-import type { Span } from './front/span.ts';
+import type { Table } from '../protocol/columns/columns.ts';
+import type { Layout } from '../protocol/formats/output/layout.ts';
+import type { Parser } from '../protocol/language/parser.ts';
+import type { Batch } from './scan/batch.ts';
+import type { Scope } from './scan/scope.ts';
+import type { Period } from './shared/windows/period.ts';
+import type { Span } from './shared/windows/span.ts';
 
 /**
  * The library types a query's answers as `Answer`, unless its text has one of the words of `Variants`. RETURN, if it is

@@ -9,3 +9,6 @@ export type Document = {
 export function placeIn({ name, text }: Document, offset: number): string {
   return `${name}, line ${text.slice(0, offset).split('\n').length}`;
 }
+
+/** Static RDF. With `graph`, the triples of its default graph go to the named graph of that IRI. */
+export type DataDocument = Document & { readonly graph?: string | undefined };

@@ -1,13 +1,13 @@
 /** Our own parsers, on mutated input: each reads it or refuses it with a message. `FUZZ_RUNS` is the number for each. */
 import { tableFromArrays, tableToIPC } from '@uwdata/flechette';
 import { expect, test } from 'vitest';
-import { frameAt, frameFrom } from '../coordinator/recovery/frames.ts';
-import { arrowSizeOf } from '../coordinator/sources/arrow-size.ts';
+import { frameAt, frameFrom } from '../coordinator/checkpoint/frames.ts';
+import { arrowSizeOf } from '../coordinator/connectors/arrow-size.ts';
 import { readNetwork } from '../operators/bayes/networks.ts';
-import { parseQuery } from '../operators/plan.ts';
+import { parseQuery } from '../operators/plan/plan.ts';
 import { ManyworldsError } from '../protocol/errors.ts';
-import { CSV } from '../protocol/input/csv.ts';
-import { readingFrom } from '../protocol/input/values.ts';
+import { CSV } from '../protocol/formats/csv/format.ts';
+import { readingFrom } from '../protocol/formats/values/values.ts';
 import { dice } from './worlds.ts';
 
 const RUNS = Number(process.env.FUZZ_RUNS ?? 3000);

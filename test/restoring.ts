@@ -1,13 +1,12 @@
 /** Drives an operator through its contract alone, moving its state through bytes to another number of owners at every step. */
-import { sliceRows } from '../operators/front/batch.ts';
-import { sortByTime } from '../operators/front/sorting.ts';
-import { countUpTo, spanOf } from '../operators/front/span.ts';
-import { ownerOf } from '../operators/keys/key-groups.ts';
-import { parseQuery } from '../operators/plan.ts';
-import { bytesFromTable, tableFromBytes } from '../protocol/codec.ts';
-import { columnOf, columnsOf } from '../protocol/input/objects.ts';
-import { schemaOf } from '../protocol/input/schema.ts';
-import { readingFrom } from '../protocol/input/values.ts';
+import { parseQuery } from '../operators/plan/plan.ts';
+import { sliceRows, sortByTime } from '../operators/scan/batch.ts';
+import { ownerOf } from '../operators/shared/keys/key-groups.ts';
+import { countUpTo, spanOf } from '../operators/shared/windows/span.ts';
+import { bytesFromTable, tableFromBytes } from '../protocol/columns/codec.ts';
+import { columnOf, columnsOf } from '../protocol/formats/memory/objects.ts';
+import { schemaOf } from '../protocol/formats/schema.ts';
+import { readingFrom } from '../protocol/formats/values/values.ts';
 
 const throughBytes = (table) => tableFromBytes(bytesFromTable(table));
 

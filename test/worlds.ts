@@ -1,5 +1,5 @@
 /** Small random streams, and their possible worlds listed one by one: what the oracles are made of. */
-import { seededRandom } from '../operators/probability/random.ts';
+import { seededRandom } from '../operators/shared/probability/random.ts';
 
 export function dice(seed) {
   const random = seededRandom(seed);

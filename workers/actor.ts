@@ -1,12 +1,12 @@
 /** The calls that a worker takes, from the coordinator and from other workers. */
-import type { Batch } from '../operators/front/batch.ts';
-import type { Period } from '../operators/front/period.ts';
-import type { Settings } from '../operators/front/scope.ts';
-import type { Span } from '../operators/front/span.ts';
 import type { Answers, DrillRequest, Progress } from '../operators/operator.ts';
-import type { Fault, Input } from '../protocol/input/rows.ts';
-import type { Schema } from '../protocol/input/schema.ts';
-import type { Row } from '../protocol/records.ts';
+import type { Batch } from '../operators/scan/batch.ts';
+import type { Settings } from '../operators/scan/scope.ts';
+import type { Period } from '../operators/shared/windows/period.ts';
+import type { Span } from '../operators/shared/windows/span.ts';
+import type { Input, Row } from '../protocol/columns/records.ts';
+import type { Schema } from '../protocol/formats/schema.ts';
+import type { Fault } from '../protocol/formats/values/rows.ts';
 import type { Parcel } from './parcel.ts';
 import type { Fence, Stretch } from './stretches.ts';
 

@@ -1,10 +1,9 @@
-import { concatRows, sliceRows, type Batch } from '../operators/front/batch.ts';
-import type { Evaluated } from '../operators/front/projection.ts';
-import { sortByTime } from '../operators/front/sorting.ts';
-import { countUpTo, spanOf, spanOfSorted } from '../operators/front/span.ts';
-import { Fate } from '../operators/front/verdicts.ts';
-import type { Plan } from '../operators/plan.ts';
-import type { Input } from '../protocol/input/rows.ts';
+import { concatRows, sliceRows, sortByTime, type Batch } from '../operators/scan/batch.ts';
+import type { Evaluated } from '../operators/scan/projection.ts';
+import { Fate } from '../operators/scan/verdicts.ts';
+import { countUpTo, spanOf, spanOfSorted } from '../operators/shared/windows/span.ts';
+import type { Plan } from '../operators/statement.ts';
+import type { Input } from '../protocol/columns/records.ts';
 import type { Zone } from '../protocol/time/zone.ts';
 import type { ClockReading, Cut, LoadOrder, Loaded, Piece, QuerySpec, Screened, Segment, Timed } from './actor.ts';
 import { Runs } from './runs.ts';

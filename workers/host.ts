@@ -1,9 +1,10 @@
 import type { Operator, Progress } from '../operators/operator.ts';
-import { parseQuery, type Plan } from '../operators/plan.ts';
-import { bytesFromTable, tableFromBytes } from '../protocol/codec.ts';
-import type { Table } from '../protocol/columns.ts';
-import { isPacked, unpacked } from '../protocol/input/packed.ts';
-import type { Input } from '../protocol/input/rows.ts';
+import { parseQuery } from '../operators/plan/plan.ts';
+import type { Plan } from '../operators/statement.ts';
+import { bytesFromTable, tableFromBytes } from '../protocol/columns/codec.ts';
+import type { Table } from '../protocol/columns/columns.ts';
+import type { Input } from '../protocol/columns/records.ts';
+import { isPacked, unpacked } from '../protocol/formats/unpacking.ts';
 import type {
   Actor,
   ClockReading,

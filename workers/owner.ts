@@ -1,6 +1,6 @@
 import type { Answers, Progress, State } from '../operators/operator.ts';
-import { sizeOf } from '../protocol/codec.ts';
-import type { Table } from '../protocol/columns.ts';
+import { sizeOf } from '../protocol/columns/codec.ts';
+import type { Table } from '../protocol/columns/columns.ts';
 import type { Yield } from './actor.ts';
 
 /** Answers leave in messages of about this many bytes, so that a long stretch of them needs little memory. */

@@ -1,7 +1,7 @@
 import { transferHandlers } from 'comlink';
-import { bytesFromTable, tableFromBytes } from '../protocol/codec.ts';
-import type { Table } from '../protocol/columns.ts';
-import { copyBytes } from '../protocol/input/rows.ts';
+import { bytesFromTable, tableFromBytes } from '../protocol/columns/codec.ts';
+import type { Table } from '../protocol/columns/columns.ts';
+import { copyBytes } from '../protocol/formats/values/rows.ts';
 
 type Wire = { bytes: Uint8Array<ArrayBuffer> } | { table: Table; transfer: ArrayBuffer[]; isLent?: true };
 

@@ -1,6 +1,6 @@
-import { concatRows, sliceRows, type Batch } from '../operators/front/batch.ts';
-import { countUpTo } from '../operators/front/span.ts';
-import { sizeOf } from '../protocol/codec.ts';
+import { concatRows, sliceRows, type Batch } from '../operators/scan/batch.ts';
+import { countUpTo } from '../operators/shared/windows/span.ts';
+import { sizeOf } from '../protocol/columns/codec.ts';
 import { MARK_ROWS, type Cut, type RunSummary } from './actor.ts';
 import { Spool, type Ticket } from './spool.ts';
 

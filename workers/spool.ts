@@ -2,8 +2,8 @@ import { randomUUID } from 'node:crypto';
 import { closeSync, openSync, readSync, unlinkSync, writeSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { bytesFromTable, tableFromBytes } from '../protocol/codec.ts';
-import type { Table } from '../protocol/columns.ts';
+import { bytesFromTable, tableFromBytes } from '../protocol/columns/codec.ts';
+import type { Table } from '../protocol/columns/columns.ts';
 import { ManyworldsError, errorFrom } from '../protocol/errors.ts';
 
 /** Where a table lies in a spool. */

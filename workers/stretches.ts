@@ -2,11 +2,11 @@
  * A whole input's times, as stretches with no long jump inside them. Input in any order has been seen to have no such jump
  * once they have all run into one. If several are left, the fullest is the input's own, and the rows of the others are strays.
  */
-import type { Evaluated } from '../operators/front/projection.ts';
-import type { Span } from '../operators/front/span.ts';
-import { Fate } from '../operators/front/verdicts.ts';
-import type { Timeline } from '../operators/time/timeline.ts';
-import type { Fault } from '../protocol/input/rows.ts';
+import type { Evaluated } from '../operators/scan/projection.ts';
+import { Fate } from '../operators/scan/verdicts.ts';
+import type { Span } from '../operators/shared/windows/span.ts';
+import type { Timeline } from '../operators/shared/windows/timeline.ts';
+import type { Fault } from '../protocol/formats/values/rows.ts';
 
 export type Fence = { readonly first: number; readonly last: number };
 export type Stretch = Fence & { readonly rows: number };

@@ -7,7 +7,7 @@ import { spawnSync } from 'node:child_process';
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { Inference, readNetwork } from 'manyworlds/operators';
-import { seededRandom } from '../../operators/probability/random.ts';
+import { seededRandom } from '../../operators/shared/probability/random.ts';
 import { figure, median, printTable, scaled, verdict } from '../measure.ts';
 
 const { ALARM_BIF: path, PYTHON: python = 'python3' } = process.env;

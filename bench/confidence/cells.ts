@@ -1,6 +1,6 @@
 /** Cubes whose cells each have a trend of their own, and a way to run a query on them. */
 import { Cluster, type QueryOptions, type TrendAnswer } from '../../dist/coordinator/index.js';
-import { normalFrom, seededRandom } from '../../dist/operators/probability/random.js';
+import { normalFrom, seededRandom } from '../../dist/operators/shared/probability/random.js';
 
 const TICKS = 20;
 

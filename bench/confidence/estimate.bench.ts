@@ -1,5 +1,5 @@
 /** The error of `method: "estimated"`, for a line through readings that may not be there, against Monte Carlo. */
-import { normalFrom, seededRandom } from '../../dist/operators/probability/random.js';
+import { normalFrom, seededRandom } from '../../dist/operators/shared/probability/random.js';
 import { figure, median, printTable, scaled } from '../measure.ts';
 import { answersOf, withCluster } from './cells.ts';
 

@@ -2,7 +2,7 @@
  * Data after the recipe of the regression paper. Each tuple becomes an object whose instances lie at random in a box
  * around it, a fifth of each value wide, and have random probabilities that add up to 1.
  */
-import { normalFrom, seededRandom } from '../../dist/operators/probability/random.js';
+import { normalFrom, seededRandom } from '../../dist/operators/shared/probability/random.js';
 
 export const TICKS = 20;
 

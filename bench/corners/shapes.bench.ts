@@ -3,8 +3,21 @@ import { temporaryPath } from '../command.ts';
 import { scaled } from '../measure.ts';
 import { timeCorners, type Corner } from './corner.ts';
 import { fileOf, peer, readerOf, type Shape } from './inputs.ts';
-import { BEST_OF_EACH, LINE, MOMENTS, PATTERN, TICKS, TOP, type Question } from './questions.ts';
-import { below, events, lineSql, sorting, tickOf, trend } from './questions.ts';
+import {
+  BEST_OF_EACH,
+  LINE,
+  MOMENTS,
+  PATTERN,
+  TICKS,
+  TOP,
+  below,
+  events,
+  lineSql,
+  sorting,
+  tickOf,
+  trend,
+  type Question,
+} from './questions.ts';
 import { RARER_WAYS, WAYS, byCommand, byPeerProcess } from './ways.ts';
 
 const ALL_WAYS = { ...WAYS, ...RARER_WAYS };

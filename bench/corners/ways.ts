@@ -6,8 +6,18 @@ import { Cluster, type Source } from 'manyworlds';
 import { CLI, temporaryPath } from '../command.ts';
 import { serve } from '../server/serving.ts';
 import type { Answer, Contest, Outcome } from './corner.ts';
-import { THREADS, arrowOf, columnsOf, fileOf, peer, readerOf, rowsOf, tableOf } from './inputs.ts';
-import type { Shape, TextOrParquet } from './inputs.ts';
+import {
+  THREADS,
+  arrowOf,
+  columnsOf,
+  fileOf,
+  peer,
+  readerOf,
+  rowsOf,
+  tableOf,
+  type Shape,
+  type TextOrParquet,
+} from './inputs.ts';
 import type { Question } from './questions.ts';
 
 export type Way = (shape: Shape, question: Question) => Promise<Contest>;

@@ -2,7 +2,7 @@
 import { strict as assert } from 'node:assert';
 import { appendFileSync, readFileSync, writeFileSync } from 'node:fs';
 import { Cluster } from 'manyworlds';
-import { agree } from '../../dist/coordinator/bench/scaling.js';
+import { agree } from '../../dist/coordinator/apps/bench/scaling.js';
 import { NATS_SERVER, Site } from '../../test/nats/processes.ts';
 import { CLI, node, temporaryPath } from '../command.ts';
 import { figure, printTable, race, rate, scaled, verdict } from '../measure.ts';

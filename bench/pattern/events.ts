@@ -1,2 +1,2 @@
-export * from '../../dist/coordinator/bench/workloads/events.js';
+export * from '../../dist/coordinator/apps/bench/workloads/events.js';
 export { countAnswers } from '../running.ts';

@@ -1,7 +1,7 @@
 /** The paper's experiment: the pattern (a b c) under strict contiguity, on 6 to 96 random events, beside its matching tree. */
 import assert from 'node:assert/strict';
 import { Cluster } from 'manyworlds';
-import { seededRandom } from '../../dist/operators/probability/random.js';
+import { seededRandom } from '../../dist/operators/shared/probability/random.js';
 import { figure, printTable, race } from '../measure.ts';
 import { plotLines, type Point } from '../plot.ts';
 import { countAnswers } from './events.ts';

@@ -3,7 +3,7 @@ import { writeFileSync } from 'node:fs';
 import type { Quad } from '@rdfjs/types';
 import type { Cluster, Query, SelectAnswer, Source } from 'manyworlds';
 import { Parser } from 'n3';
-import { BASE, NETWORK, type Streams } from '../../coordinator/bench/workloads/copd.ts';
+import { BASE, NETWORK, type Streams } from '../../coordinator/apps/bench/workloads/copd.ts';
 import { temporaryPath } from '../command.ts';
 
 export function quadsOf({ trig }: Streams): Record<string, Quad[]> {

@@ -1,8 +1,8 @@
 /** From TriG files: what a second worker adds. */
 import assert from 'node:assert/strict';
 import { Cluster } from 'manyworlds';
-import { drive } from '../../coordinator/bench/workloads/copd.ts';
-import { queryFor } from '../../coordinator/bench/workloads/copd-queries.ts';
+import { drive } from '../../coordinator/apps/bench/workloads/copd.ts';
+import { queryFor } from '../../coordinator/apps/bench/workloads/copd-queries.ts';
 import { figure, median, printTable, race, scaled, verdict } from '../measure.ts';
 import { answersOf, filesOf } from './copd.ts';
 

@@ -1,7 +1,7 @@
 /** The command line's peak memory as the streams get longer. Every event brings new terms. */
 import { writeFileSync } from 'node:fs';
-import { NETWORK, drive } from '../../coordinator/bench/workloads/copd.ts';
-import { queryFor } from '../../coordinator/bench/workloads/copd-queries.ts';
+import { NETWORK, drive } from '../../coordinator/apps/bench/workloads/copd.ts';
+import { queryFor } from '../../coordinator/apps/bench/workloads/copd-queries.ts';
 import { peakMegabytes, temporaryPath } from '../command.ts';
 import { figure, printTable, scaled } from '../measure.ts';
 import { filesOf } from './copd.ts';

@@ -1,9 +1,9 @@
 /** The paper's table 1: the time to answer one window that has been read, for each option and stream rate. */
 import assert from 'node:assert/strict';
-import { BASE, NETWORK, drive } from '../../coordinator/bench/workloads/copd.ts';
-import { OPTIONS, queryFor, type OptionName } from '../../coordinator/bench/workloads/copd-queries.ts';
-import { parseQuery } from '../../dist/operators/plan.js';
-import { Assembly } from '../../dist/protocol/rdf/assembly.js';
+import { BASE, NETWORK, drive } from '../../coordinator/apps/bench/workloads/copd.ts';
+import { OPTIONS, queryFor, type OptionName } from '../../coordinator/apps/bench/workloads/copd-queries.ts';
+import { parseQuery } from '../../dist/operators/plan/plan.js';
+import { Assembly } from '../../dist/protocol/formats/rdf/assembly.js';
 import { ROUNDS, figure, median, printTable, scaled } from '../measure.ts';
 import { plotLines } from '../plot.ts';
 import { quadsOf } from './copd.ts';

@@ -2,8 +2,8 @@
 import assert from 'node:assert/strict';
 import { Cluster } from 'manyworlds';
 import { Store, type Term } from 'oxigraph';
-import { drive } from '../../coordinator/bench/workloads/copd.ts';
-import { queryFor } from '../../coordinator/bench/workloads/copd-queries.ts';
+import { drive } from '../../coordinator/apps/bench/workloads/copd.ts';
+import { queryFor } from '../../coordinator/apps/bench/workloads/copd-queries.ts';
 import { figure, printTable, race, scaled, verdict } from '../measure.ts';
 import { answersOf, quadsOf } from './copd.ts';
 

@@ -1,7 +1,7 @@
 /** The paper's figure 3: how well each option's confidence tells the patients who have an exacerbation. */
 import { Cluster } from 'manyworlds';
-import { drive } from '../../coordinator/bench/workloads/copd.ts';
-import { OPTIONS, queryFor, type OptionName } from '../../coordinator/bench/workloads/copd-queries.ts';
+import { drive } from '../../coordinator/apps/bench/workloads/copd.ts';
+import { OPTIONS, queryFor, type OptionName } from '../../coordinator/apps/bench/workloads/copd-queries.ts';
 import { printTable, scaled } from '../measure.ts';
 import { plotLines, type Point } from '../plot.ts';
 import { answersOf, quadsOf } from './copd.ts';

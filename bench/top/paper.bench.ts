@@ -7,7 +7,7 @@
 import assert from 'node:assert/strict';
 import { methodFor } from '../../dist/operators/top/methods/by-name.js';
 import { thin } from '../../dist/operators/top/thinning.js';
-import { take } from '../../dist/protocol/columns.js';
+import { take } from '../../dist/protocol/columns/columns.js';
 import { figure, printTable, scaled } from '../measure.ts';
 import { plotLines } from '../plot.ts';
 import { RANDOM_ORDER, SYNOPSES, countChanges, sliceOf, streamOf } from './streams.ts';

@@ -1,8 +1,8 @@
 /** How a query's saved state grows with its window, in random order. */
-import { parseQuery } from '../../dist/operators/plan.js';
-import { bytesFromTable } from '../../dist/protocol/codec.js';
-import { schemaOf } from '../../dist/protocol/input/schema.js';
-import { readingFrom } from '../../dist/protocol/input/values.js';
+import { parseQuery } from '../../dist/operators/plan/plan.js';
+import { bytesFromTable } from '../../dist/protocol/columns/codec.js';
+import { schemaOf } from '../../dist/protocol/formats/schema.js';
+import { readingFrom } from '../../dist/protocol/formats/values/values.js';
 import { figure, median, printTable, scaled, verdict } from '../measure.ts';
 import { RANDOM_ORDER, sliceOf, slidingQuery, streamOf } from './streams.ts';
 

@@ -6,9 +6,9 @@ import {
   CompressedCompactSetQueue,
   SegmentalCompactSetQueue,
 } from 'manyworlds/operators';
-import type { Stream } from '../../dist/coordinator/bench/workloads/scores.js';
+import type { Stream } from '../../dist/coordinator/apps/bench/workloads/scores.js';
 
-export * from '../../dist/coordinator/bench/workloads/scores.js';
+export * from '../../dist/coordinator/apps/bench/workloads/scores.js';
 export { countAnswers } from '../running.ts';
 
 /** Counts the answers of a synopsis, which takes the rows one by one. */

@@ -1,8 +1,8 @@
 /** The cube of `manyworlds bench`, in the other forms that it is timed in. */
 import { closeSync, openSync, writeSync } from 'node:fs';
-import type { makeColumns } from '../../dist/coordinator/bench/workloads/cube.js';
+import type { makeColumns } from '../../dist/coordinator/apps/bench/workloads/cube.js';
 
-export * from '../../dist/coordinator/bench/workloads/cube.js';
+export * from '../../dist/coordinator/apps/bench/workloads/cube.js';
 
 export type Workload = ReturnType<typeof makeColumns>;
 

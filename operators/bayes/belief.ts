@@ -1,6 +1,6 @@
 /** `BELIEF(network, node, state, node₁, v₁, …)` in the row language. */
 import { errorAt } from '../../protocol/errors.ts';
-import type { Expression } from '../../protocol/syntax/tree.ts';
+import type { Expression } from '../../protocol/language/tree.ts';
 import { isNull, type Code } from '../expressions/code.ts';
 import type { Compiler, Form } from '../expressions/compiler.ts';
 import { Inference } from './inference.ts';

@@ -2,7 +2,7 @@
  * Variable elimination, run once on symbols. What is left is a flat list of multiply-adds over one array of registers,
  * in which the likelihoods of the observed nodes are the only inputs. Constants are folded and zeros are dropped.
  */
-import { concatArrays, withRoom } from '../../protocol/columns.ts';
+import { concatArrays, withRoom } from '../../protocol/columns/arrays.ts';
 import { ValueError, grouped } from '../../protocol/errors.ts';
 import { planElimination, withAncestors } from './elimination.ts';
 import type { Network } from './network.ts';

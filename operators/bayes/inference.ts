@@ -1,5 +1,5 @@
 import { ValueError } from '../../protocol/errors.ts';
-import { TIE } from '../ties.ts';
+import { TIE } from '../shared/probability/ties.ts';
 import { Circuit } from './circuit.ts';
 import { listOf, trueStateOf, type Network } from './network.ts';
 

@@ -1,9 +1,9 @@
 import { errorAt } from '../../protocol/errors.ts';
-import type { Call } from '../../protocol/syntax/tree.ts';
+import type { Call } from '../../protocol/language/tree.ts';
 import { addToDate } from '../../protocol/time/dates.ts';
 import { UNITS, lengthOf, tidy, type Duration } from '../../protocol/time/durations.ts';
 import { DAY } from '../../protocol/time/zone.ts';
-import { isInDays, monthsIn, shifted } from '../time/calendar.ts';
+import { isInDays, monthsIn, shifted } from '../shared/windows/calendar.ts';
 import type { Code, Type } from './code.ts';
 import type { Compiler, Form } from './compiler.ts';
 import { power, remainder } from './library/numbers.ts';

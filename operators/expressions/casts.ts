@@ -1,6 +1,6 @@
 /** CAST, `::` and TRY_CAST, to the types that DuckDB and PostgreSQL have. Every number is a double all the same. */
 import { ValueError, didYouMean, errorAt, unless } from '../../protocol/errors.ts';
-import type { Expression } from '../../protocol/syntax/tree.ts';
+import type { Expression } from '../../protocol/language/tree.ts';
 import { partsOfDuration } from '../../protocol/time/durations.ts';
 import { durationCode } from './arithmetic.ts';
 import { nullOf, type Code } from './code.ts';

@@ -1,6 +1,6 @@
 /** The forms whose result is one of their operands. */
-import { compareText } from '../../protocol/code-points.ts';
-import type { Call, Expression } from '../../protocol/syntax/tree.ts';
+import { compareText } from '../../protocol/columns/code-points.ts';
+import type { Call, Expression } from '../../protocol/language/tree.ts';
 import { isNull, nullOf, type Code, type Type } from './code.ts';
 import type { Compiler, Form } from './compiler.ts';
 import { equatable, numeralsOf } from './conditions.ts';

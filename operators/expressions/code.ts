@@ -1,6 +1,6 @@
 /** Compiled expressions, and the program that they become part of. */
-import type { Kind, Look } from '../../protocol/input/rows.ts';
-import type { Call, Reference } from '../../protocol/syntax/tree.ts';
+import type { Kind, Look } from '../../protocol/formats/values/rows.ts';
+import type { Call, Reference } from '../../protocol/language/tree.ts';
 import type { Compiler } from './compiler.ts';
 
 /**
@@ -39,42 +39,6 @@ export interface Names {
   call?(call: Call, compiler: Compiler): Code | undefined;
   /** Among an answer's fields, whether a name is a computed number. Comparisons of those forgive rounding. */
   isComputed?(reference: Reference): boolean;
-}
-
-/**
- * Collects what generated code refers to. Nothing that a user wrote is put into the source but numbers, and field
- * names as JSON strings; all other text comes in through `constant`.
- */
-export class Program {
-  readonly #constants = new Map<unknown, string>();
-  #temporaries = 0;
-
-  constant(value: unknown): string {
-    const name = this.#constants.get(value) ?? `k${this.#constants.size}`;
-    this.#constants.set(value, name);
-    return name;
-  }
-
-  call(fn: (...operands: never[]) => unknown, ...operands: string[]): string {
-    return `${this.constant(fn)}(${operands.join(', ')})`;
-  }
-
-  temporary(): string {
-    return `t${this.#temporaries++}`;
-  }
-
-  object(fields: readonly (readonly [name: string, js: string])[]): string {
-    const key = (name: string): string => (name === '__proto__' ? `[${this.constant(name)}]` : JSON.stringify(name));
-    return `({ ${fields.map(([name, js]) => `${key(name)}: ${js}`).join(', ')} })`;
-  }
-
-  build<Fn extends (...operands: never[]) => unknown>(parameters: string, body: string): Fn {
-    const temporaries = Array.from({ length: this.#temporaries }, (_, at) => `let t${at};`).join(' ');
-    const source = `'use strict'; return (${parameters}) => { ${temporaries} ${body} };`;
-    // oxlint-disable-next-line typescript/no-implied-eval -- compiling queries is this class's job
-    const close = new Function(...this.#constants.values(), source) as (...constants: unknown[]) => Fn;
-    return close(...this.#constants.keys());
-  }
 }
 
 export function nullOf(type: Type): Code {

@@ -1,10 +1,11 @@
 import { didYouMean, errorAt, ValueError } from '../../protocol/errors.ts';
-import type { Look, Reading } from '../../protocol/input/rows.ts';
-import { textOf, type Call, type Expression, type Literal } from '../../protocol/syntax/tree.ts';
+import type { Look, Reading } from '../../protocol/formats/values/rows.ts';
+import { textOf, type Call, type Expression, type Literal } from '../../protocol/language/tree.ts';
+import { Program } from '../../protocol/program.ts';
 import { ARITHMETIC, durationCode } from './arithmetic.ts';
 import { CASTS } from './casts.ts';
 import { CHOICES, resultsOf } from './choices.ts';
-import { Program, nullOf, numberCode, type Code, type Names, type Type } from './code.ts';
+import { nullOf, numberCode, type Code, type Names, type Type } from './code.ts';
 import { CONDITIONS } from './conditions.ts';
 import { conversion, presenter } from './conversions.ts';
 import { FUNCTIONS } from './functions.ts';

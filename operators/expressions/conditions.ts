@@ -1,10 +1,10 @@
 /** Comparisons and logic, with SQL's three values: 1, 0, and NaN for unknown. */
-import { compareText } from '../../protocol/code-points.ts';
-import { EXACT_DIGITS, isRounded } from '../../protocol/digits.ts';
+import { compareText } from '../../protocol/columns/code-points.ts';
+import { EXACT_DIGITS, isRounded } from '../../protocol/columns/digits.ts';
 import { errorAt } from '../../protocol/errors.ts';
-import { numberFromValue, withAllDigits } from '../../protocol/input/values.ts';
-import { textOf, type Call, type Expression, type Literal } from '../../protocol/syntax/tree.ts';
-import { areTied } from '../ties.ts';
+import { numberFromValue, withAllDigits } from '../../protocol/formats/values/values.ts';
+import { textOf, type Call, type Expression, type Literal } from '../../protocol/language/tree.ts';
+import { areTied } from '../shared/probability/ties.ts';
 import { isNull, type Code, type Names } from './code.ts';
 import type { Compiler, Form } from './compiler.ts';
 import { sure } from './conversions.ts';

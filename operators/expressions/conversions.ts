@@ -1,8 +1,8 @@
 /** The conversions that happen without being asked for. */
-import type { Value } from '../../protocol/columns.ts';
+import type { Value } from '../../protocol/columns/columns.ts';
 import { ValueError, quoted } from '../../protocol/errors.ts';
-import type { Reading } from '../../protocol/input/rows.ts';
-import { dateFromValue, isMissing, numberFromValue, type Read } from '../../protocol/input/values.ts';
+import type { Reading } from '../../protocol/formats/values/rows.ts';
+import { dateFromValue, isMissing, numberFromValue, type Read } from '../../protocol/formats/values/values.ts';
 import { textFromDate, textFromDay } from '../../protocol/time/dates.ts';
 import { lengthFromText, textFromDuration } from '../../protocol/time/durations.ts';
 import { LAST_DATE, type Zone } from '../../protocol/time/zone.ts';

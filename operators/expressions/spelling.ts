@@ -2,10 +2,10 @@
  * A column has no type until the query gives it one, and comparing it with another column gives it none. So the two
  * are compared by what each value spells: 1.0 is 1, but 007 is a code, and not 7.
  */
-import { compareText } from '../../protocol/code-points.ts';
-import { mapCoded, type Coded, type Value } from '../../protocol/columns.ts';
-import { compareDigits, longDigits } from '../../protocol/digits.ts';
-import { numberFromText } from '../../protocol/input/values.ts';
+import { compareText } from '../../protocol/columns/code-points.ts';
+import { mapCoded, type Coded, type Value } from '../../protocol/columns/columns.ts';
+import { compareDigits, longDigits } from '../../protocol/columns/digits.ts';
+import { numberFromText } from '../../protocol/formats/values/values.ts';
 import { dateFromText, textFromDate } from '../../protocol/time/dates.ts';
 import type { Zone } from '../../protocol/time/zone.ts';
 

@@ -1,7 +1,7 @@
 /** Uncertain numbers: `x ± s`, NORMAL and UNIFORM, and CONF, which turns them back into plain ones. */
 import { ValueError, errorAt } from '../../protocol/errors.ts';
-import type { Call, Expression } from '../../protocol/syntax/tree.ts';
-import { chanceAboveZero } from '../probability/noise.ts';
+import type { Call, Expression } from '../../protocol/language/tree.ts';
+import { chanceAboveZero } from '../shared/probability/noise.ts';
 import type { Code, Noise } from './code.ts';
 import type { Compiler, Form } from './compiler.ts';
 

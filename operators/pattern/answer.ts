@@ -1,6 +1,6 @@
-import type { Value } from '../../protocol/columns.ts';
-import type { Row } from '../../protocol/records.ts';
-import type { Time } from '../time/timeline.ts';
+import type { Value } from '../../protocol/columns/columns.ts';
+import type { Row } from '../../protocol/columns/records.ts';
+import type { Time } from '../shared/windows/timeline.ts';
 
 interface Answer {
   readonly time: Time;

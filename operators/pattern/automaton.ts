@@ -1,6 +1,6 @@
 /** A pattern as the stages that a run goes through: the paper's automaton, with its conditions compiled. */
-import type { Value } from '../../protocol/columns.ts';
-import { Program } from '../expressions/code.ts';
+import type { Value } from '../../protocol/columns/columns.ts';
+import { Program } from '../../protocol/program.ts';
 import { respelledValue } from '../expressions/spelling.ts';
 import type { Carried } from './carried.ts';
 import type { Condition, Moment } from './conditions.ts';

@@ -1,11 +1,11 @@
-import type { Coded } from '../../protocol/columns.ts';
-import type { Kind } from '../../protocol/input/rows.ts';
-import type { Records } from '../../protocol/records.ts';
-import { nameOf, textOf, type Expression } from '../../protocol/syntax/tree.ts';
+import type { Coded } from '../../protocol/columns/columns.ts';
+import type { Records } from '../../protocol/columns/records.ts';
+import type { Kind } from '../../protocol/formats/values/rows.ts';
+import { nameOf, textOf, type Expression } from '../../protocol/language/tree.ts';
 import type { Code } from '../expressions/code.ts';
 import { isHeldAsNumber } from '../expressions/conversions.ts';
-import type { Slot } from '../front/batch.ts';
-import type { Scope } from '../front/scope.ts';
+import type { Slot } from '../scan/batch.ts';
+import type { Scope } from '../scan/scope.ts';
 import type { Component } from './syntax.ts';
 
 /** Code for a column's value in the log, given code for the row. */

@@ -1,7 +1,7 @@
 /** Sorts the conditions of WHERE by the moment at which each is tested. */
 import { errorAt } from '../../protocol/errors.ts';
-import { fold } from '../../protocol/input/rows.ts';
-import { isCall, nameOf, walk, type Expression, type Reference } from '../../protocol/syntax/tree.ts';
+import { fold } from '../../protocol/formats/values/rows.ts';
+import { isCall, nameOf, walk, type Expression, type Reference } from '../../protocol/language/tree.ts';
 import { isOfElement, isOfFinishedList, looksBack, mentionOf, mentionsIn, type Mention } from './mentions.ts';
 import type { Component, PatternSyntax } from './syntax.ts';
 

@@ -2,8 +2,8 @@
  * The times at which the owners cut their answers into chunks. They never change an answer, but a chunk has a limit,
  * so they have to lie close together wherever a row could end many matches.
  */
-import { group, keyFrom } from '../keys/grouping.ts';
-import { Scratch } from '../scratch.ts';
+import { Scratch } from '../../protocol/columns/scratch.ts';
+import { group, keyFrom } from '../shared/keys/grouping.ts';
 import type { PatternSyntax } from './syntax.ts';
 import type { Selection } from './time-shards.ts';
 

@@ -1,7 +1,8 @@
 import { errorAt } from '../../protocol/errors.ts';
-import type { Kind, Look } from '../../protocol/input/rows.ts';
-import { textOf, type Call, type Expression, type Reference } from '../../protocol/syntax/tree.ts';
-import type { Code, Names, Program } from '../expressions/code.ts';
+import type { Kind, Look } from '../../protocol/formats/values/rows.ts';
+import { textOf, type Call, type Expression, type Reference } from '../../protocol/language/tree.ts';
+import type { Program } from '../../protocol/program.ts';
+import type { Code, Names } from '../expressions/code.ts';
 import { Compiler } from '../expressions/compiler.ts';
 import type { Carried } from './carried.ts';
 import { isOfElement, looksBack, mentionOf, mentionsIn, unknownEvent, type Mention } from './mentions.ts';

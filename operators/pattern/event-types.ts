@@ -1,8 +1,8 @@
 /** Which types the input has had, so that one that the pattern misspells can be named at the end. */
-import type { Value } from '../../protocol/columns.ts';
+import type { Value } from '../../protocol/columns/columns.ts';
 import { didYouMean } from '../../protocol/errors.ts';
-import { fold } from '../../protocol/input/rows.ts';
-import { spellName } from '../../protocol/syntax/tokens.ts';
+import { fold } from '../../protocol/formats/values/rows.ts';
+import { spellName } from '../../protocol/language/tokens.ts';
 import type { Component } from './syntax.ts';
 
 /** The pattern's own types are always noted; others only as suggestions, and only so many. */

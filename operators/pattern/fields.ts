@@ -1,10 +1,11 @@
-/** The fields of an answer, each as code that writes it to a tape at the owner, and code that reads it back. */
+/** The fields of an answer, each as code that writes it to a buffer at the owner, and code that reads it back. */
 import { errorAt } from '../../protocol/errors.ts';
-import { textOf, type Expression, type Named } from '../../protocol/syntax/tree.ts';
+import { textOf, type Expression, type Named } from '../../protocol/language/tree.ts';
 import type { Code } from '../expressions/code.ts';
 import { isHeldAsNumber } from '../expressions/conversions.ts';
-import { shownKeyCode } from '../keys/answer-keys.ts';
+import { shownKeyCode } from '../shared/keys/answer-keys.ts';
 import type { PatternFactor } from './answer.ts';
+import type { PatternChunk, AnswerCursor, AnswerWriter } from './answer-buffer.ts';
 import type { Carried } from './carried.ts';
 import { runAt } from './event-names.ts';
 import type { Factor } from './factors.ts';
@@ -13,7 +14,6 @@ import { mentionOf, type Mention } from './mentions.ts';
 import type { RowLog } from './row-log.ts';
 import type { Run } from './run.ts';
 import type { PatternSyntax } from './syntax.ts';
-import type { PatternChunk, TapeReader, TapeWriter } from './tape.ts';
 
 interface Field {
   readonly write: string;
@@ -30,10 +30,10 @@ export class Fields {
     confidence: number,
     low: number,
     high: number,
-    tape: TapeWriter,
+    buffer: AnswerWriter,
   ) => void;
   /** Answer i of a chunk. They must be read in order. */
-  readonly read: (tape: TapeReader, chunk: PatternChunk, i: number) => object;
+  readonly read: (buffer: AnswerCursor, chunk: PatternChunk, i: number) => object;
   /** The name of the field that EXPLAIN fills, if there is one. */
   explained: string | undefined;
   readonly #syntax: PatternSyntax;
@@ -57,8 +57,8 @@ export class Fields {
     const entries = items.flatMap((item, at) => computed[at] ?? this.#entriesOf(item));
     if (items.every(({ expression }) => names.wordOf(expression) === 'explain')) entries.unshift(...this.#usual());
     const { write, read } = this.#group(entries);
-    this.write = names.compiler.program.build(`${OF_MATCH}, tape`, write);
-    this.read = names.compiler.program.build('tape, chunk, i', `return ${read};`);
+    this.write = names.compiler.program.build(`${OF_MATCH}, buffer`, write);
+    this.read = names.compiler.program.build('buffer, chunk, i', `return ${read};`);
   }
 
   #usual(): Entry[] {
@@ -129,20 +129,23 @@ export class Fields {
 
   #scalar(code: Code): Field {
     const { js } = code;
-    if (!isHeldAsNumber(code)) return { write: `tape.values.push(${js});`, read: 'tape.value()' };
-    return { write: `tape.numbers.push(${js});`, read: this.#names.compiler.present({ ...code, js: 'tape.number()' }) };
+    if (!isHeldAsNumber(code)) return { write: `buffer.values.push(${js});`, read: 'buffer.value()' };
+    return {
+      write: `buffer.numbers.push(${js});`,
+      read: this.#names.compiler.present({ ...code, js: 'buffer.number()' }),
+    };
   }
 
   #row(row: string): Field {
     this.#carried.keepRecords();
-    return { write: `tape.rows.push(${row});`, read: 'tape.row()' };
+    return { write: `buffer.rows.push(${row});`, read: 'buffer.row()' };
   }
 
   #list(mention: Mention): Field {
     const { write, read } = this.#ofRow(mention, 'element.row');
     return {
-      write: `{ const list = ${this.#names.elementsOf(mention)}; tape.numbers.push(list.length); for (const element of list) ${write} }`,
-      read: `tape.list(() => ${read})`,
+      write: `{ const list = ${this.#names.elementsOf(mention)}; buffer.numbers.push(list.length); for (const element of list) ${write} }`,
+      read: `buffer.list(() => ${read})`,
     };
   }
 
@@ -159,27 +162,27 @@ export class Fields {
     this.#carried.keepRecords();
     const { program } = this.#names.compiler;
     return {
-      write: `${program.call(writeFactors, program.call(this.#factorsOf, 'run', 'log'), 'tape')};`,
-      read: program.call(readFactors, 'tape'),
+      write: `${program.call(writeFactors, program.call(this.#factorsOf, 'run', 'log'), 'buffer')};`,
+      read: program.call(readFactors, 'buffer'),
     };
   }
 }
 
-function writeFactors(factors: readonly Factor[], tape: TapeWriter): void {
-  tape.numbers.push(factors.length);
+function writeFactors(factors: readonly Factor[], buffer: AnswerWriter): void {
+  buffer.numbers.push(factors.length);
   for (const { isTrue, reason, chance, rows } of factors) {
-    tape.values.push(isTrue ? 'true' : 'absent', reason);
-    tape.numbers.push(chance);
-    tape.numbers.push(rows.length);
-    for (const row of rows) tape.rows.push(row);
+    buffer.values.push(isTrue ? 'true' : 'absent', reason);
+    buffer.numbers.push(chance);
+    buffer.numbers.push(rows.length);
+    for (const row of rows) buffer.rows.push(row);
   }
 }
 
-function readFactors(tape: TapeReader): PatternFactor[] {
-  return tape.list(() => ({
-    must_be: tape.value() as PatternFactor['must_be'],
-    because: tape.value() as string,
-    factor: tape.number(),
-    rows: tape.list(() => tape.row()),
+function readFactors(buffer: AnswerCursor): PatternFactor[] {
+  return buffer.list(() => ({
+    must_be: buffer.value() as PatternFactor['must_be'],
+    because: buffer.value() as string,
+    factor: buffer.number(),
+    rows: buffer.list(() => buffer.row()),
   }));
 }

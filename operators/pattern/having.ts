@@ -1,6 +1,6 @@
 import { errorAt } from '../../protocol/errors.ts';
-import { conjuncts, isCall, walk, type Call, type Expression } from '../../protocol/syntax/tree.ts';
-import { TIE } from '../ties.ts';
+import { conjuncts, isCall, walk, type Call, type Expression } from '../../protocol/language/tree.ts';
+import { TIE } from '../shared/probability/ties.ts';
 import { OF_MATCH, type MatchNames } from './match-names.ts';
 import type { RowLog } from './row-log.ts';
 import type { Run } from './run.ts';

@@ -1,4 +1,4 @@
-import { countUpTo } from '../front/span.ts';
+import { countUpTo } from '../shared/windows/span.ts';
 import type { PatternRows } from './part.ts';
 import type { RowLog } from './row-log.ts';
 

@@ -1,4 +1,4 @@
-import { isCall } from '../../protocol/syntax/tree.ts';
+import { isCall } from '../../protocol/language/tree.ts';
 import { equatable } from '../expressions/conditions.ts';
 import type { Condition } from './conditions.ts';
 import type { EventNames } from './event-names.ts';

@@ -1,9 +1,10 @@
-import type { Coded, Codes, Value } from '../../protocol/columns.ts';
-import { fold } from '../../protocol/input/rows.ts';
-import { joined } from '../../protocol/syntax/tree.ts';
-import type { Batch, Slot } from '../front/batch.ts';
-import { missingPart } from '../front/defaults.ts';
-import type { Scope } from '../front/scope.ts';
+import type { Codes } from '../../protocol/columns/arrays.ts';
+import type { Coded, Value } from '../../protocol/columns/columns.ts';
+import { fold } from '../../protocol/formats/values/rows.ts';
+import { joined } from '../../protocol/language/tree.ts';
+import type { Batch, Slot } from '../scan/batch.ts';
+import { missingPart } from '../scan/defaults.ts';
+import type { Scope } from '../scan/scope.ts';
 import { overInput, type Condition } from './conditions.ts';
 import { EventTypes } from './event-types.ts';
 import { PRESENT } from './marks.ts';

@@ -1,7 +1,8 @@
 import { errorAt } from '../../protocol/errors.ts';
-import { fold, type Kind, type Look } from '../../protocol/input/rows.ts';
-import { nameOf, textOf, type Call, type Expression, type Reference } from '../../protocol/syntax/tree.ts';
-import { Program, type Code } from '../expressions/code.ts';
+import { fold, type Kind, type Look } from '../../protocol/formats/values/rows.ts';
+import { nameOf, textOf, type Call, type Expression, type Reference } from '../../protocol/language/tree.ts';
+import { Program } from '../../protocol/program.ts';
+import type { Code } from '../expressions/code.ts';
 import type { Carried } from './carried.ts';
 import { EventNames, runAt } from './event-names.ts';
 import { mentionOf, type Mention } from './mentions.ts';

@@ -1,7 +1,7 @@
 /** What a name such as `a.x` or `b[i-1].x` speaks of. */
 import { didYouMean, errorAt } from '../../protocol/errors.ts';
-import { fold } from '../../protocol/input/rows.ts';
-import { isCall, nameOf, walk, type Expression, type Reference, type Step } from '../../protocol/syntax/tree.ts';
+import { fold } from '../../protocol/formats/values/rows.ts';
+import { isCall, nameOf, walk, type Expression, type Reference, type Step } from '../../protocol/language/tree.ts';
 import type { Component } from './syntax.ts';
 
 /** In order: `a`, `b[1]`, `b[i]`, `b[i-1]`, `b[..i-1]`, `b[b.LEN]`, `b[]`, `b.LEN`. */

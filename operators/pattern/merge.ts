@@ -1,10 +1,10 @@
-import { concat } from '../../protocol/columns.ts';
-import type { Typing } from '../../protocol/input/rows.ts';
-import { isSorted, sortedOrder } from '../front/sorting.ts';
-import { orderByTimeAndKey } from '../keys/answer-keys.ts';
-import { bucket } from '../keys/grouping.ts';
+import { concat } from '../../protocol/columns/columns.ts';
+import { isSorted, sortedOrder } from '../../protocol/columns/sorting.ts';
+import type { Typing } from '../../protocol/formats/values/rows.ts';
+import { orderByTimeAndKey } from '../shared/keys/answer-keys.ts';
+import { bucket } from '../shared/keys/grouping.ts';
+import { AnswerCursor, type PatternChunk } from './answer-buffer.ts';
 import type { Fields } from './fields.ts';
-import { TapeReader, type PatternChunk } from './tape.ts';
 
 /** Answers go by time and then by key if the chunks have keys, and else by the places of their last rows. */
 export function mergeChunks(chunks: readonly PatternChunk[], { read }: Fields, typing: Typing): object[] {
@@ -17,8 +17,8 @@ export function mergeChunks(chunks: readonly PatternChunk[], { read }: Fields, t
   const answers = Array<object>(count);
   let first = 0;
   for (const chunk of chunks) {
-    const tape = new TapeReader(chunk, typing);
-    for (let i = 0; i < chunk.times.length; i++) answers[places[first + i]] = read(tape, chunk, i);
+    const buffer = new AnswerCursor(chunk, typing);
+    for (let i = 0; i < chunk.times.length; i++) answers[places[first + i]] = read(buffer, chunk, i);
     for (const i of chunk.undecided) Object.assign(answers[places[first + i]], { undecided: true });
     first += chunk.times.length;
   }

@@ -1,7 +1,6 @@
-import type { Coded } from '../../protocol/columns.ts';
-import type { Records } from '../../protocol/records.ts';
-import { concatRows, type Batch } from '../front/batch.ts';
-import { sortByTime } from '../front/sorting.ts';
+import type { Coded } from '../../protocol/columns/columns.ts';
+import type { Records } from '../../protocol/columns/records.ts';
+import { concatRows, sortByTime, type Batch } from '../scan/batch.ts';
 
 /** Rows as an owner takes them, and as it saves them. */
 export type PatternRows = {

@@ -1,9 +1,9 @@
 /** Release 0.1.0 saved keys as the input spelled them, so 2.50 lay in another key group than 2.5 does now. */
-import { bytesFromTable, tableFromBytes } from '../../protocol/codec.ts';
+import { bytesFromTable, tableFromBytes } from '../../protocol/columns/codec.ts';
 import type { Zone } from '../../protocol/time/zone.ts';
 import { inStandardSpelling } from '../expressions/spelling.ts';
-import { takeRows } from '../front/batch.ts';
-import { KEY_GROUPS, rowsByOwner } from '../keys/key-groups.ts';
+import { takeRows } from '../scan/batch.ts';
+import { KEY_GROUPS, rowsByOwner } from '../shared/keys/key-groups.ts';
 import { batchFromRows, joinRows, rowsFromBatch, type PatternRows } from './part.ts';
 import type { Routing } from './routing.ts';
 

@@ -1,8 +1,8 @@
 /** Which rows can bear on one another, and so must meet at one owner. */
-import type { Coded } from '../../protocol/columns.ts';
+import type { Coded } from '../../protocol/columns/columns.ts';
 import { inStandardSpelling } from '../expressions/spelling.ts';
-import type { Batch, Slot } from '../front/batch.ts';
-import type { Scope } from '../front/scope.ts';
+import type { Batch, Slot } from '../scan/batch.ts';
+import type { Scope } from '../scan/scope.ts';
 import { sortConditions, type Conditions } from './conditions.ts';
 import type { PatternSyntax } from './syntax.ts';
 

@@ -1,8 +1,9 @@
-import { codedFrom, takeCodes, withRoom, type Value } from '../../protocol/columns.ts';
-import type { Records } from '../../protocol/records.ts';
-import { ColumnLog } from '../column-log.ts';
-import { KeyTable } from '../keys/key-table.ts';
-import { TIE } from '../ties.ts';
+import { takeCodes, withRoom } from '../../protocol/columns/arrays.ts';
+import { codedFrom, type Value } from '../../protocol/columns/columns.ts';
+import type { Records } from '../../protocol/columns/records.ts';
+import { ColumnLog } from '../shared/column-log.ts';
+import { KeyTable } from '../shared/keys/key-table.ts';
+import { TIE } from '../shared/probability/ties.ts';
 import { ALTERNATIVE } from './marks.ts';
 import type { PatternRows } from './part.ts';
 import type { Window } from './window.ts';

@@ -1,8 +1,9 @@
-import { take, takeCodes, type Column } from '../../protocol/columns.ts';
-import { probabilitiesOf, type Batch } from '../front/batch.ts';
-import { bucket, group, keyFrom } from '../keys/grouping.ts';
-import { rowsByOwner } from '../keys/key-groups.ts';
-import { Scratch } from '../scratch.ts';
+import { takeCodes } from '../../protocol/columns/arrays.ts';
+import { take, type Column } from '../../protocol/columns/columns.ts';
+import { Scratch } from '../../protocol/columns/scratch.ts';
+import { probabilitiesOf, type Batch } from '../scan/batch.ts';
+import { bucket, group, keyFrom } from '../shared/keys/grouping.ts';
+import { rowsByOwner } from '../shared/keys/key-groups.ts';
 import type { Carried } from './carried.ts';
 import { cutsOf } from './cuts.ts';
 import type { Marker } from './marker.ts';

@@ -1,7 +1,8 @@
-import { takeCodes } from '../../protocol/columns.ts';
-import { countUpTo } from '../front/span.ts';
-import { KEY_GROUPS, rowsByOwner } from '../keys/key-groups.ts';
+import { takeCodes } from '../../protocol/columns/arrays.ts';
 import type { Progress, State } from '../operator.ts';
+import { KEY_GROUPS, rowsByOwner } from '../shared/keys/key-groups.ts';
+import { countUpTo } from '../shared/windows/span.ts';
+import { AnswerWriter, type PatternChunk } from './answer-buffer.ts';
 import type { EventTypes } from './event-types.ts';
 import type { Fields } from './fields.ts';
 import type { Finder, Findings } from './finder.ts';
@@ -13,7 +14,6 @@ import type { Routing } from './routing.ts';
 import { RowLog } from './row-log.ts';
 import type { Run } from './run.ts';
 import type { PatternSyntax } from './syntax.ts';
-import { TapeWriter, type PatternChunk } from './tape.ts';
 
 export interface Design {
   readonly syntax: PatternSyntax;
@@ -32,7 +32,7 @@ const FEW_KEYS = 4096;
 export class PatternState implements State<PatternPart, PatternChunk>, Findings {
   readonly tallies: Record<string, number> = { waiting: 0 };
   readonly #design: Design;
-  readonly #tape = new TapeWriter();
+  readonly #buffer = new AnswerWriter();
   #log!: RowLog;
   #intake!: Intake;
   #finder!: Finder;
@@ -64,7 +64,7 @@ export class PatternState implements State<PatternPart, PatternChunk>, Findings 
       // A row that is yet to come at the clock's time could belong to a partition that sorts first.
       this.#readUpTo(cut, !isPartitioned || cut < clock || hasEnded);
       this.#finder.reach(cut, hasEnded && cut === clock);
-      if (!this.#tape.isEmpty) yield this.#tape.cut(cut, this.#log, sortWidth);
+      if (!this.#buffer.isEmpty) yield this.#buffer.cut(cut, this.#log, sortWidth);
       this.#log.trim();
     }
     if (hasEnded) this.tallies.waiting = this.#finder.countWaiting?.() ?? 0;
@@ -88,8 +88,8 @@ export class PatternState implements State<PatternPart, PatternChunk>, Findings 
     if (!holdsAtLow && !isUndecided) return;
     // Positions count from the last `advance`, so they say nothing of an answer that has waited.
     const position = syntax.waits || syntax.every ? 0 : log.positions[match.row - log.base];
-    this.#tape.startAnswer(time, position, log.keyOf(match.row), isUndecided);
-    fields.write(log, match, time, confidence, low, high, this.#tape);
+    this.#buffer.startAnswer(time, position, log.keyOf(match.row), isUndecided);
+    fields.write(log, match, time, confidence, low, high, this.#buffer);
   }
 
   #readUpTo(time: number, orAt: boolean): void {

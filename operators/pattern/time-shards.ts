@@ -2,7 +2,7 @@
  * Shares out a stream that has no key. Time is cut into shards of many windows, and a match is found in the shard of
  * its last row; so the rows of a shard's last window also go, mute, to the next.
  */
-import type { Coded } from '../../protocol/columns.ts';
+import type { Coded } from '../../protocol/columns/columns.ts';
 import { MUTE } from './marks.ts';
 
 const WINDOWS_A_SHARD = 32;

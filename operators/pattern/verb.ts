@@ -3,10 +3,11 @@
  * After Li, Kawashima and Kitagawa, "Complex Event Processing over Uncertain Data Streams", which extends SASE+.
  */
 import { plural } from '../../protocol/errors.ts';
-import { joined, nameOf, textOf, walk, type Expression, type Reference } from '../../protocol/syntax/tree.ts';
-import type { Scope } from '../front/scope.ts';
+import { joined, nameOf, textOf, walk, type Expression, type Reference } from '../../protocol/language/tree.ts';
 import type { Operator, Verb } from '../operator.ts';
+import type { Scope } from '../scan/scope.ts';
 import type { ExistsAnswer, MatchAnswer } from './answer.ts';
+import type { PatternChunk } from './answer-buffer.ts';
 import { keepTotals, stagesOf } from './automaton.ts';
 import { Carried } from './carried.ts';
 import { overInput } from './conditions.ts';
@@ -25,7 +26,6 @@ import { routingOf, type Routing } from './routing.ts';
 import { Splitter } from './split.ts';
 import { PatternState, type Design } from './state.ts';
 import { parsePattern, type PatternSyntax } from './syntax.ts';
-import type { PatternChunk } from './tape.ts';
 import { Window } from './window.ts';
 
 export const PATTERN: Verb<MatchAnswer, { 'PATTERN EXISTS': ExistsAnswer }> = {

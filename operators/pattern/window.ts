@@ -1,4 +1,4 @@
-import type { Timeline } from '../time/timeline.ts';
+import type { Timeline } from '../shared/windows/timeline.ts';
 
 /** Far more than `Timeline.add` ever rounds by, as a share of the times' size. */
 const ROUNDING = 1e-12;

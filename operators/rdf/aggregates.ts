@@ -1,6 +1,6 @@
 /** GROUP BY and the aggregates. */
-import type { Aggregate, Variable } from '../../protocol/rdf/algebra.ts';
-import { bucket } from '../keys/grouping.ts';
+import type { Aggregate, Variable } from '../../protocol/language/sparql/algebra.ts';
+import { bucket } from '../shared/keys/grouping.ts';
 import type { TermDictionary } from './dictionary.ts';
 import { compareTerms } from './functions/comparison.ts';
 import { add, divide } from './functions/numbers.ts';

@@ -6,8 +6,8 @@ import {
   type Pattern,
   type Query,
   type Variable,
-} from '../../protocol/rdf/algebra.ts';
-import { HAS_PROBABILITY, REIFIES, TYPE, XSD } from '../../protocol/rdf/vocabulary.ts';
+} from '../../protocol/language/sparql/algebra.ts';
+import { HAS_PROBABILITY, REIFIES, TYPE, XSD } from '../../protocol/terms/vocabulary.ts';
 
 const VOLATILE = new Set(['now', 'rand', 'uuid', 'struuid', 'bnode']);
 

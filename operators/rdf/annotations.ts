@@ -1,8 +1,8 @@
 /** Checks the literals that state uncertainty as they are read, while it is still known where they stand. */
 import { ValueError, quoted } from '../../protocol/errors.ts';
-import type { Codebook } from '../../protocol/rdf/coding.ts';
-import { isLiteral, textIn } from '../../protocol/rdf/keys.ts';
-import { DISTRIBUTION, HAS_PROBABILITY } from '../../protocol/rdf/vocabulary.ts';
+import type { Codebook } from '../../protocol/formats/rdf/coding.ts';
+import { isLiteral, textIn } from '../../protocol/terms/keys.ts';
+import { DISTRIBUTION, HAS_PROBABILITY } from '../../protocol/terms/vocabulary.ts';
 import { distributionFrom, type DistributionType } from './distributions.ts';
 import { termFromKey } from './term.ts';
 

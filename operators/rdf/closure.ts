@@ -1,5 +1,5 @@
 /** Paths with `*`, `+` or `?`, by a search from each start. */
-import type { PatternOf, Slot } from '../../protocol/rdf/algebra.ts';
+import type { PatternOf, Slot } from '../../protocol/language/sparql/algebra.ts';
 import type { TermDictionary } from './dictionary.ts';
 import type { Graph } from './graph.ts';
 import { isAlwaysBound } from './join.ts';

@@ -1,5 +1,5 @@
-import type { Codebook } from '../../protocol/rdf/coding.ts';
-import { PairTable } from '../keys/pair-table.ts';
+import type { Codebook } from '../../protocol/formats/rdf/coding.ts';
+import { PairTable } from '../shared/keys/pair-table.ts';
 import { Kind, termFromKey, tripleOf, type Term } from './term.ts';
 
 /**

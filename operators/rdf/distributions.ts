@@ -1,6 +1,6 @@
 /** The literals of rspu:distribution, such as "Normal(85, 10)". */
 import { ValueError, didYouMean, quoted } from '../../protocol/errors.ts';
-import { chanceAboveZero } from '../probability/noise.ts';
+import { chanceAboveZero } from '../shared/probability/noise.ts';
 
 /** A continuous distribution that an extension adds. Each function gets the literal's parameters. */
 export interface DistributionType {

@@ -1,6 +1,6 @@
 /** A query with its static data and its dictionary: all that one evaluation needs but the windows. */
-import type { Document } from '../../protocol/documents.ts';
-import { placeOf, type Expression, type Node } from '../../protocol/rdf/algebra.ts';
+import type { Document, DataDocument } from '../../protocol/documents.ts';
+import { placeOf, type Expression, type Node } from '../../protocol/language/sparql/algebra.ts';
 import { networkNamed } from '../bayes/networks.ts';
 import type { Analysis } from './analysis.ts';
 import { TermDictionary } from './dictionary.ts';
@@ -18,7 +18,7 @@ import { termFunctions } from './functions/terms.ts';
 import { distributionFunctions } from './functions/uncertain.ts';
 import type { Dataset, Graph } from './graph.ts';
 import type { Solutions } from './solutions.ts';
-import { staticDataset, type DataDocument } from './static-data.ts';
+import { staticDataset } from './static-data.ts';
 
 export interface Setup {
   readonly source: string;

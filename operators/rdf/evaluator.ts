@@ -1,5 +1,5 @@
 /** Evaluates the algebra bottom up, a whole table of solutions at a time. */
-import { sequence } from '../../protocol/columns.ts';
+import { sequence } from '../../protocol/columns/arrays.ts';
 import {
   variablesOf,
   type Expression,
@@ -7,7 +7,7 @@ import {
   type PatternOf,
   type Slot,
   type Variable,
-} from '../../protocol/rdf/algebra.ts';
+} from '../../protocol/language/sparql/algebra.ts';
 import { aggregate } from './aggregates.ts';
 import type { Analysis } from './analysis.ts';
 import { Closure } from './closure.ts';

@@ -1,7 +1,7 @@
 /** Compiles SPARQL expressions to closures over columns of ids. Undefined is SPARQL's error. */
 import { ValueError, didYouMean, errorAt, type Place } from '../../protocol/errors.ts';
-import type { Call, Exists, Expression, Variable } from '../../protocol/rdf/algebra.ts';
-import { RSPU } from '../../protocol/rdf/vocabulary.ts';
+import type { Call, Exists, Expression, Variable } from '../../protocol/language/sparql/algebra.ts';
+import { RSPU } from '../../protocol/terms/vocabulary.ts';
 import type { TermDictionary } from './dictionary.ts';
 import { areEqual, truthOf } from './functions/comparison.ts';
 import type { Definition, Moment } from './functions/definition.ts';

@@ -1,6 +1,6 @@
 /** Users' own functions and distribution types. They come as modules, since every worker has to load them. */
 import { UsageError, ValueError, errorFrom } from '../../protocol/errors.ts';
-import { inPaperSpelling } from '../../protocol/rdf/vocabulary.ts';
+import { inPaperSpelling } from '../../protocol/terms/vocabulary.ts';
 import { BUILT_IN, type DistributionType } from './distributions.ts';
 import { plain, type Definition } from './functions/definition.ts';
 import { valueOf } from './results.ts';

@@ -1,6 +1,6 @@
 /** Quads in columns of ids. Patterns are matched by scanning them, and the joins do the indexing. */
-import { concatArrays, takeCodes } from '../../protocol/columns.ts';
-import { bucket } from '../keys/grouping.ts';
+import { concatArrays, takeCodes } from '../../protocol/columns/arrays.ts';
+import { bucket } from '../shared/keys/grouping.ts';
 import { groupsOf, rowsWhere } from './solutions.ts';
 
 export const [SUBJECT, PREDICATE, OBJECT, GRAPH] = [0, 1, 2, 3];

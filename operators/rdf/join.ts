@@ -1,6 +1,6 @@
 /** Hash joins. Matches come in the order of the left side's rows, and then of the right's. */
-import { takeCodes, withRoom } from '../../protocol/columns.ts';
-import type { Variable } from '../../protocol/rdf/algebra.ts';
+import { takeCodes, withRoom } from '../../protocol/columns/arrays.ts';
+import type { Variable } from '../../protocol/language/sparql/algebra.ts';
 import { UNIT, checkSize, columnOf, type Solutions } from './solutions.ts';
 
 /** Rows chained by the hash of some columns. A link is a row + 1, or 0 at the end. */

@@ -1,16 +1,16 @@
 /** RSP-QL* as an operator. Its rows are the streams' elements, and its keys are the evaluations that see them. */
-import { takeNumbers } from '../../protocol/columns.ts';
+import { takeNumbers } from '../../protocol/columns/arrays.ts';
+import { Records } from '../../protocol/columns/records.ts';
 import { plural } from '../../protocol/errors.ts';
-import { variablesIn, type Query } from '../../protocol/rdf/algebra.ts';
-import { ElementRows, gatherElements, type ElementsInput } from '../../protocol/rdf/elements.ts';
-import { unboundIn } from '../../protocol/rdf/scoping.ts';
-import { Records } from '../../protocol/records.ts';
+import { ElementRows, gatherElements, type ElementsInput } from '../../protocol/formats/rdf/elements.ts';
+import { variablesIn, type Query } from '../../protocol/language/sparql/algebra.ts';
+import { unboundIn } from '../../protocol/language/sparql/scoping.ts';
 import { lengthOf, textFromLength, type Duration } from '../../protocol/time/durations.ts';
-import type { RowReader } from '../front/row-reader.ts';
-import type { Scope } from '../front/scope.ts';
-import { countUpTo } from '../front/span.ts';
-import { ownerOf } from '../keys/key-groups.ts';
 import type { Operator } from '../operator.ts';
+import type { RowReader } from '../scan/row-reader.ts';
+import type { Scope } from '../scan/scope.ts';
+import { ownerOf } from '../shared/keys/key-groups.ts';
+import { countUpTo } from '../shared/windows/span.ts';
 import type { Analysis } from './analysis.ts';
 import { checkAnnotations } from './annotations.ts';
 import type { Setup } from './engine.ts';

@@ -1,8 +1,8 @@
 /** From the solutions of one evaluation to its answers. */
-import type { Layout } from '../../protocol/output/layout.ts';
-import type { Query, Slot } from '../../protocol/rdf/algebra.ts';
-import { trigFrom } from '../../protocol/rdf/elements.ts';
-import { isBlank, spellKey } from '../../protocol/rdf/keys.ts';
+import type { Layout } from '../../protocol/formats/output/layout.ts';
+import { trigFrom } from '../../protocol/formats/rdf/elements.ts';
+import type { Query, Slot } from '../../protocol/language/sparql/algebra.ts';
+import { isBlank, spellKey } from '../../protocol/terms/keys.ts';
 import { textFromDate } from '../../protocol/time/dates.ts';
 import type { Zone } from '../../protocol/time/zone.ts';
 import type { Binding } from './answer.ts';

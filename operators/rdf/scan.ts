@@ -1,7 +1,7 @@
 /** Matches one triple pattern against a graph. */
-import { concatArrays, takeCodes } from '../../protocol/columns.ts';
-import type { PatternOf, Slot, Variable } from '../../protocol/rdf/algebra.ts';
-import { GENERATED_AT, HAS_PROBABILITY, REIFIES, TYPE } from '../../protocol/rdf/vocabulary.ts';
+import { concatArrays, takeCodes } from '../../protocol/columns/arrays.ts';
+import type { PatternOf, Slot, Variable } from '../../protocol/language/sparql/algebra.ts';
+import { GENERATED_AT, HAS_PROBABILITY, REIFIES, TYPE } from '../../protocol/terms/vocabulary.ts';
 import type { TermDictionary } from './dictionary.ts';
 import { GRAPH, OBJECT, PREDICATE, SUBJECT, type Graph } from './graph.ts';
 import { join, matches } from './join.ts';

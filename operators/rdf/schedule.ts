@@ -1,9 +1,9 @@
 /** When a query runs, and what its windows then hold. Evaluations are numbered by their multiple of COMPUTED EVERY. */
-import type { Query } from '../../protocol/rdf/algebra.ts';
+import type { Query } from '../../protocol/language/sparql/algebra.ts';
 import type { Zone } from '../../protocol/time/zone.ts';
-import { gridOf, type Grid } from '../time/grid.ts';
-import type { Reach } from '../time/reach.ts';
-import { reachOfDates } from '../time/timeline.ts';
+import { gridOf, type Grid } from '../shared/windows/grid.ts';
+import type { Reach } from '../shared/windows/reach.ts';
+import { reachOfDates } from '../shared/windows/timeline.ts';
 
 /**
  * Evaluations are dealt to this many key groups in turn, and an element goes to each lane that will see it. More lanes

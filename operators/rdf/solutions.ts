@@ -1,9 +1,9 @@
 /** A list of solutions, as a column of term ids for each variable. Columns are shared, and never written to again. */
-import { concatArrays, takeCodes } from '../../protocol/columns.ts';
+import { concatArrays, takeCodes } from '../../protocol/columns/arrays.ts';
 import { DataError, grouped } from '../../protocol/errors.ts';
-import type { Variable } from '../../protocol/rdf/algebra.ts';
-import type { Groups } from '../keys/grouping.ts';
-import { PairTable } from '../keys/pair-table.ts';
+import type { Variable } from '../../protocol/language/sparql/algebra.ts';
+import type { Groups } from '../shared/keys/grouping.ts';
+import { PairTable } from '../shared/keys/pair-table.ts';
 
 export interface Solutions {
   readonly length: number;

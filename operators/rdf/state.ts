@@ -1,5 +1,5 @@
 /** One owner's share of a continuous query: the evaluations in its lanes, and the elements that they will see. */
-import { concatArrays } from '../../protocol/columns.ts';
+import { concatArrays } from '../../protocol/columns/arrays.ts';
 import type { Progress, State } from '../operator.ts';
 import { Engine, type Setup } from './engine.ts';
 import type { Chunk, Results } from './results.ts';

@@ -1,14 +1,14 @@
 /** From the text of an RSP-QL* query to a statement that the runtime can plan. */
 import { errorAt } from '../../protocol/errors.ts';
-import { placeOf, type Query } from '../../protocol/rdf/algebra.ts';
-import { TIME_COLUMN } from '../../protocol/rdf/elements.ts';
-import { iriMeantBy } from '../../protocol/rdf/iris.ts';
-import { addRdfFormats } from '../../protocol/rdf/trig.ts';
-import type { Reference } from '../../protocol/syntax/tree.ts';
-import { Projection } from '../front/projection.ts';
-import { Scope } from '../front/scope.ts';
-import type { Statement } from '../plan.ts';
-import type { Resources } from '../resources.ts';
+import { TIME_COLUMN } from '../../protocol/formats/rdf/elements.ts';
+import { addRdfFormats } from '../../protocol/formats/rdf/trig.ts';
+import { placeOf, type Query } from '../../protocol/language/sparql/algebra.ts';
+import type { Reference } from '../../protocol/language/tree.ts';
+import { iriMeantBy } from '../../protocol/terms/iris.ts';
+import { Projection } from '../scan/projection.ts';
+import type { Resources } from '../scan/resources.ts';
+import { Scope } from '../scan/scope.ts';
+import type { Statement } from '../statement.ts';
 import { Analysis } from './analysis.ts';
 import { Engine } from './engine.ts';
 import { loadExtensions } from './extensions.ts';
@@ -22,7 +22,8 @@ const schema = { columns: [{ name: TIME_COLUMN, looksLike: 'date' as const }], i
 export async function sparqlStatement(source: string, resources: Resources): Promise<Statement> {
   const { networks = {}, data = [], keepsTerms = false } = resources;
   // Building the parser takes longer than most queries, so the workers are given its result.
-  const query: Query = resources.algebra ?? (await import('../../protocol/rdf/sparql.ts')).parseSparql(source);
+  const query: Query =
+    resources.algebra ?? (await import('../../protocol/language/sparql/parser.ts')).parseSparql(source);
   if (keepsTerms && query.form === 'CONSTRUCT')
     throw errorAt(placeOf(query, source, 'construct'), 'CONSTRUCT gives triples, which sparql-json cannot hold');
   const setup = {

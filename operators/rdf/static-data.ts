@@ -1,18 +1,15 @@
 /** The dataset that a query sees outside its windows. */
-import { concatArrays } from '../../protocol/columns.ts';
-import type { Document } from '../../protocol/documents.ts';
+import { concatArrays } from '../../protocol/columns/arrays.ts';
+import type { DataDocument } from '../../protocol/documents.ts';
 import { DataError, errorAt } from '../../protocol/errors.ts';
-import { placeOf, type Query } from '../../protocol/rdf/algebra.ts';
-import { Coder } from '../../protocol/rdf/coding.ts';
-import { resolveIri } from '../../protocol/rdf/iris.ts';
-import { TrigReader } from '../../protocol/rdf/trig.ts';
+import { Coder } from '../../protocol/formats/rdf/coding.ts';
+import { TrigReader } from '../../protocol/formats/rdf/trig.ts';
+import { placeOf, type Query } from '../../protocol/language/sparql/algebra.ts';
+import { resolveIri } from '../../protocol/terms/iris.ts';
 import { checkAnnotations } from './annotations.ts';
 import type { TermDictionary } from './dictionary.ts';
 import type { DistributionType } from './distributions.ts';
 import { GRAPH, Graph, type Dataset } from './graph.ts';
-
-/** With `graph`, the triples of its default graph go to the named graph of that IRI. */
-export type DataDocument = Document & { readonly graph?: string | undefined };
 
 /** Subjects, predicates, objects and graphs. */
 function columnsOf(

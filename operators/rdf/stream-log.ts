@@ -1,9 +1,9 @@
 /** The elements of one stream that an owner holds, from which it makes the windows. */
-import { takeNumbers } from '../../protocol/columns.ts';
-import { gatherElements, type Elements } from '../../protocol/rdf/elements.ts';
-import { GENERATED_AT } from '../../protocol/rdf/vocabulary.ts';
-import { sortedOrder } from '../front/sorting.ts';
-import { countUpTo } from '../front/span.ts';
+import { takeNumbers } from '../../protocol/columns/arrays.ts';
+import { sortedOrder } from '../../protocol/columns/sorting.ts';
+import { gatherElements, type Elements } from '../../protocol/formats/rdf/elements.ts';
+import { GENERATED_AT } from '../../protocol/terms/vocabulary.ts';
+import { countUpTo } from '../shared/windows/span.ts';
 import type { TermDictionary } from './dictionary.ts';
 import { Graph } from './graph.ts';
 

@@ -1,6 +1,6 @@
 /** RDF terms as expressions see them, with their values worked out. */
-import { isBlank, isLiteral, spellKey, spellTripleTerm, taggedKey, typedKey } from '../../protocol/rdf/keys.ts';
-import { RDF, XSD } from '../../protocol/rdf/vocabulary.ts';
+import { isBlank, isLiteral, spellKey, spellTripleTerm, taggedKey, typedKey } from '../../protocol/terms/keys.ts';
+import { RDF, XSD } from '../../protocol/terms/vocabulary.ts';
 import { wallFromDay } from '../../protocol/time/dates.ts';
 import { Decimal } from './decimal.ts';
 

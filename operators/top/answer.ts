@@ -1,5 +1,5 @@
-import type { Value } from '../../protocol/columns.ts';
-import type { Time } from '../time/timeline.ts';
+import type { Value } from '../../protocol/columns/columns.ts';
+import type { Time } from '../shared/windows/timeline.ts';
 
 export interface TopEntry<Row = Readonly<Record<string, Value>>> {
   /** Of being in the top k; for U_KRANKS, of holding this rank; for U_TOPK, of the whole list. */

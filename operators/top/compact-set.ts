@@ -2,7 +2,7 @@
  * The compact set: the fewest rows, from the highest score down, that settle an answer. Adding objects never makes it
  * reach lower, so a row below the compact set of some objects is of no use to any window that holds them all.
  */
-import { TIE } from '../ties.ts';
+import { TIE } from '../shared/probability/ties.ts';
 import type { RankTable } from './rank-table.ts';
 
 /** Rows from the highest rank down. A row's place is its index here. */

@@ -1,6 +1,6 @@
-import type { Column } from '../../protocol/columns.ts';
-import type { Grid } from '../time/grid.ts';
-import type { Reach } from '../time/reach.ts';
+import type { Column } from '../../protocol/columns/columns.ts';
+import type { Grid } from '../shared/windows/grid.ts';
+import type { Reach } from '../shared/windows/reach.ts';
 import type { Method } from './compact-set.ts';
 
 export type Emit =

@@ -2,8 +2,8 @@
  * Where probabilities are small the compact set is long, and most rows that enter or leave it change little. This works
  * out how much may change before PK_TOPK or PT_K could list other rows, so that EMIT ON CHANGE need not look till then.
  */
-import { Scratch } from '../scratch.ts';
-import { TIE } from '../ties.ts';
+import { Scratch } from '../../protocol/columns/scratch.ts';
+import { TIE } from '../shared/probability/ties.ts';
 import type { Ranked } from './compact-set.ts';
 import type { LikeliestRows } from './methods/likeliest-rows.ts';
 import type { ChanceTable } from './rank-table.ts';

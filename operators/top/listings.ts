@@ -1,4 +1,5 @@
-import { withRoom, type Coded, type Column } from '../../protocol/columns.ts';
+import { withRoom } from '../../protocol/columns/arrays.ts';
+import type { Coded, Column } from '../../protocol/columns/columns.ts';
 import type { Listing } from './compact-set.ts';
 
 /** Answers in columns. The entries of answer i are from `starts[i]` up to `starts[i + 1]`. */

@@ -1,10 +1,10 @@
-import { concat, take, type Coded } from '../../protocol/columns.ts';
-import type { Row } from '../../protocol/records.ts';
-import type { Named } from '../../protocol/syntax/tree.ts';
-import { Program } from '../expressions/code.ts';
-import type { Scope } from '../front/scope.ts';
-import { orderByTimeAndKey, shownKeyCode } from '../keys/answer-keys.ts';
-import type { Timeline } from '../time/timeline.ts';
+import { concat, take, type Coded } from '../../protocol/columns/columns.ts';
+import type { Row } from '../../protocol/columns/records.ts';
+import type { Named } from '../../protocol/language/tree.ts';
+import { Program } from '../../protocol/program.ts';
+import type { Scope } from '../scan/scope.ts';
+import { orderByTimeAndKey, shownKeyCode } from '../shared/keys/answer-keys.ts';
+import type { Timeline } from '../shared/windows/timeline.ts';
 import type { TopAnswer } from './answer.ts';
 import type { TopChunk } from './listings.ts';
 import type { ShownRows } from './shown-rows.ts';

@@ -1,4 +1,4 @@
-import { withRoom } from '../../protocol/columns.ts';
+import { withRoom } from '../../protocol/columns/arrays.ts';
 import type { Method, Ranked } from './compact-set.ts';
 
 /** Rows in the order of their arrival. A row is its index here. */

@@ -1,5 +1,6 @@
-import { take, takeCodes, withRoom, type Column } from '../../protocol/columns.ts';
-import { ColumnLog } from '../column-log.ts';
+import { takeCodes, withRoom } from '../../protocol/columns/arrays.ts';
+import { take, type Column } from '../../protocol/columns/columns.ts';
+import { ColumnLog } from '../shared/column-log.ts';
 import type { Design } from './design.ts';
 import type { Rows } from './ranking.ts';
 

@@ -1,10 +1,10 @@
 /** What TOP asks of the input for each row, and the method that ranks it: for plain scores, DISTINCT, or noise. */
-import { Dictionary, type Coded, type Column } from '../../protocol/columns.ts';
+import { Dictionary, type Coded, type Column } from '../../protocol/columns/columns.ts';
+import { Scratch } from '../../protocol/columns/scratch.ts';
 import { DataError, errorAt, quoted } from '../../protocol/errors.ts';
-import { textOf, type Expression } from '../../protocol/syntax/tree.ts';
-import type { Batch, Slot } from '../front/batch.ts';
-import type { Scope } from '../front/scope.ts';
-import { Scratch } from '../scratch.ts';
+import { textOf, type Expression } from '../../protocol/language/tree.ts';
+import type { Batch, Slot } from '../scan/batch.ts';
+import type { Scope } from '../scan/scope.ts';
 import type { Design } from './design.ts';
 import { methodFor } from './methods/by-name.ts';
 import { LikeliestGroups } from './methods/likeliest-groups.ts';

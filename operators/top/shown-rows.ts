@@ -1,11 +1,11 @@
-import type { Coded, Column, Value } from '../../protocol/columns.ts';
-import type { Records, Row } from '../../protocol/records.ts';
-import type { Named } from '../../protocol/syntax/tree.ts';
-import { Program } from '../expressions/code.ts';
+import type { Coded, Column, Value } from '../../protocol/columns/columns.ts';
+import type { Records, Row } from '../../protocol/columns/records.ts';
+import type { Named } from '../../protocol/language/tree.ts';
+import { Program } from '../../protocol/program.ts';
 import { presenter } from '../expressions/conversions.ts';
-import type { Slot } from '../front/batch.ts';
-import { isTime } from '../front/column-compiler.ts';
-import type { Scope } from '../front/scope.ts';
+import type { Slot } from '../scan/batch.ts';
+import { isTime } from '../scan/column-compiler.ts';
+import type { Scope } from '../scan/scope.ts';
 
 /** The columns that travel with a row for the sake of answers, and how an entry is made of them. */
 export interface ShownRows {

@@ -1,10 +1,11 @@
-import { sequence, take, takeCodes, type Coded, type Column } from '../../protocol/columns.ts';
-import { compacted } from '../column-log.ts';
-import { probabilitiesOf, takeRows, type Batch, type Slot } from '../front/batch.ts';
-import { bucket, group, keyFrom, type Groups } from '../keys/grouping.ts';
-import { ownersOf } from '../keys/key-groups.ts';
-import { deal, numbered } from '../numbering.ts';
-import { Scratch } from '../scratch.ts';
+import { sequence, takeCodes } from '../../protocol/columns/arrays.ts';
+import { take, type Coded, type Column } from '../../protocol/columns/columns.ts';
+import { Scratch } from '../../protocol/columns/scratch.ts';
+import { probabilitiesOf, takeRows, type Batch, type Slot } from '../scan/batch.ts';
+import { compacted } from '../shared/column-log.ts';
+import { bucket, group, keyFrom, type Groups } from '../shared/keys/grouping.ts';
+import { ownersOf } from '../shared/keys/key-groups.ts';
+import { deal, numbered } from '../shared/keys/numbering.ts';
 import type { Design } from './design.ts';
 import { thin } from './thinning.ts';
 

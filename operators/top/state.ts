@@ -1,9 +1,9 @@
-import { takeCodes, withRoom } from '../../protocol/columns.ts';
-import { isSorted } from '../front/sorting.ts';
-import { countUpTo, justAfter } from '../front/span.ts';
-import { KEY_GROUPS } from '../keys/key-groups.ts';
+import { takeCodes, withRoom } from '../../protocol/columns/arrays.ts';
+import { isSorted } from '../../protocol/columns/sorting.ts';
 import type { Progress, State } from '../operator.ts';
-import type { Reach } from '../time/reach.ts';
+import { KEY_GROUPS } from '../shared/keys/key-groups.ts';
+import type { Reach } from '../shared/windows/reach.ts';
+import { countUpTo, justAfter } from '../shared/windows/span.ts';
 import type { Design } from './design.ts';
 import type { TopChunk } from './listings.ts';
 import type { TopPart } from './split.ts';

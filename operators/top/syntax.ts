@@ -1,7 +1,7 @@
 import { errorAt } from '../../protocol/errors.ts';
-import { parseClauses, parseExtent, parseNamedList, type Extent } from '../../protocol/syntax/clauses.ts';
-import type { Parser } from '../../protocol/syntax/parser.ts';
-import type { Expression, Named } from '../../protocol/syntax/tree.ts';
+import { parseClauses, parseExtent, parseNamedList, type Extent } from '../../protocol/language/clauses.ts';
+import type { Parser } from '../../protocol/language/parser.ts';
+import type { Expression, Named } from '../../protocol/language/tree.ts';
 import { MAX_K, METHODS, type Question } from './methods/by-name.ts';
 
 export interface TopSyntax {

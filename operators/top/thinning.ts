@@ -2,10 +2,10 @@
  * Window shards. A stretch of rows no longer than the window meets every window in a prefix or a suffix of itself, so
  * only the compact sets of its prefixes and suffixes can matter. In random order they hold about 2 H ln(n / H) of n rows.
  */
-import { Scratch } from '../scratch.ts';
-import { countUpTo } from '../front/span.ts';
-import { bucket, type Key } from '../keys/grouping.ts';
-import type { Reach } from '../time/reach.ts';
+import { Scratch } from '../../protocol/columns/scratch.ts';
+import { bucket, type Key } from '../shared/keys/grouping.ts';
+import type { Reach } from '../shared/windows/reach.ts';
+import { countUpTo } from '../shared/windows/span.ts';
 import type { Method } from './compact-set.ts';
 import { Pass } from './pass.ts';
 import { gather, type Rows } from './ranking.ts';

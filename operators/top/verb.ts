@@ -3,11 +3,11 @@
  * After Jin, Yi, Chen, Yu and Lin, "Sliding-window Top-k Queries on Uncertain Streams" (VLDB 2008).
  */
 import { plural } from '../../protocol/errors.ts';
+import { textOf } from '../../protocol/language/tree.ts';
 import { lengthOf } from '../../protocol/time/durations.ts';
-import { textOf } from '../../protocol/syntax/tree.ts';
-import type { Scope } from '../front/scope.ts';
-import { sortByTime } from '../front/sorting.ts';
 import type { Operator, Verb } from '../operator.ts';
+import { sortByTime } from '../scan/batch.ts';
+import type { Scope } from '../scan/scope.ts';
 import type { TopAnswer, TopGroupEntry } from './answer.ts';
 import type { Design, Emit } from './design.ts';
 import type { TopChunk } from './listings.ts';

@@ -1,8 +1,9 @@
 /** EMIT EVERY … ON CHANGE: a cell answers only when its state changes. */
-import { positionsOf, sequence, take, takeCodes, takeNumbers, withRoom, type Coded } from '../../protocol/columns.ts';
-import { rowsByOwner } from '../keys/key-groups.ts';
-import { KeyTable } from '../keys/key-table.ts';
-import type { Reach } from '../time/reach.ts';
+import { positionsOf, sequence, takeCodes, takeNumbers, withRoom } from '../../protocol/columns/arrays.ts';
+import { take, type Coded } from '../../protocol/columns/columns.ts';
+import { rowsByOwner } from '../shared/keys/key-groups.ts';
+import { KeyTable } from '../shared/keys/key-table.ts';
+import type { Reach } from '../shared/windows/reach.ts';
 import { STATES, emptyChunk, joinChunks, takeCells, type Selected, type TrendChunk } from './chunk.ts';
 import { UNDECIDED } from './confidence/beliefs.ts';
 import type { Cube } from './cube.ts';

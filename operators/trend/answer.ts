@@ -1,6 +1,6 @@
-import type { Value } from '../../protocol/columns.ts';
-import type { Method } from '../probability/bracket.ts';
-import type { Time } from '../time/timeline.ts';
+import type { Value } from '../../protocol/columns/columns.ts';
+import type { Method } from '../shared/probability/bracket.ts';
+import type { Time } from '../shared/windows/timeline.ts';
 
 /** One cell's line in one window. The line's fields are null where there are fewer than two ticks or times. */
 export interface TrendAnswer {

@@ -1,6 +1,7 @@
-import { concatArrays, positionsOf, sequence, takeCodes, type Coded } from '../../protocol/columns.ts';
-import { groupLoosely, keyFrom } from '../keys/grouping.ts';
-import { Scratch } from '../scratch.ts';
+import { concatArrays, positionsOf, sequence, takeCodes } from '../../protocol/columns/arrays.ts';
+import type { Coded } from '../../protocol/columns/columns.ts';
+import { Scratch } from '../../protocol/columns/scratch.ts';
+import { groupLoosely, keyFrom } from '../shared/keys/grouping.ts';
 import type { Cuboid } from './cuboids.ts';
 import type { Kept } from './kept.ts';
 

@@ -1,5 +1,6 @@
 /** One owner's answers for one window, as columns. */
-import { concat, concatArrays, take, type Coded } from '../../protocol/columns.ts';
+import { concatArrays } from '../../protocol/columns/arrays.ts';
+import { concat, take, type Coded } from '../../protocol/columns/columns.ts';
 import { joinBeliefs, takeBeliefs, type Beliefs } from './confidence/beliefs.ts';
 import type { Cube } from './cube.ts';
 import { takeSums } from './part.ts';

@@ -1,5 +1,5 @@
-import { Scratch } from '../scratch.ts';
-import { TIE } from '../ties.ts';
+import { Scratch } from '../../protocol/columns/scratch.ts';
+import { TIE } from '../shared/probability/ties.ts';
 import type { Stretch } from './model.ts';
 
 const offsetScratch = new Scratch(Float64Array);

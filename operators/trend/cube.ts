@@ -1,11 +1,12 @@
-import { concatArrays, sequence, takeCodes, type Coded } from '../../protocol/columns.ts';
-import { KeyTable } from '../keys/key-table.ts';
-import { KeptReadings } from './kept-readings.ts';
+import { concatArrays, sequence, takeCodes } from '../../protocol/columns/arrays.ts';
+import type { Coded } from '../../protocol/columns/columns.ts';
+import { KeyTable } from '../shared/keys/key-table.ts';
 import { renumbered, type Rows } from './kept.ts';
+import { KeptReadings } from './kept-readings.ts';
 import type { Model } from './model.ts';
 import { PaneLog } from './pane-log.ts';
-import { PartBuilder } from './part-builder.ts';
 import { takeSums, type TrendPart } from './part.ts';
+import { PartBuilder } from './part-builder.ts';
 import { Sketch } from './sketch.ts';
 import { SlidingWindow } from './sliding-window.ts';
 import type { Window } from './windows.ts';

@@ -1,4 +1,4 @@
-import { TIE } from '../ties.ts';
+import { TIE } from '../shared/probability/ties.ts';
 import type { Model, Readings, Stretch } from './model.ts';
 import { ANCHOR_X, ANCHOR_Y, MOMENTS, N, joinMoments } from './moments.ts';
 import { PRESENCE, addPresence, addPresenceVariance, addShifted } from './presence.ts';

@@ -1,6 +1,6 @@
 import { UsageError, didYouMean, errorAt, quoted } from '../../protocol/errors.ts';
-import { Parser } from '../../protocol/syntax/parser.ts';
-import { conjuncts, isCall, nameOf, walk, type Expression } from '../../protocol/syntax/tree.ts';
+import { Parser } from '../../protocol/language/parser.ts';
+import { conjuncts, isCall, nameOf, walk, type Expression } from '../../protocol/language/tree.ts';
 import type { DrillRequest } from '../operator.ts';
 import type { Fields } from './fields.ts';
 import type { TrendSyntax } from './syntax.ts';

@@ -2,9 +2,10 @@
  * Another question of a running query's cube. On the popular path each owner answers for its own cells. Off it, the
  * owners send the cells of a finer cuboid, which are added up if that is exact, and otherwise made anew from their rows.
  */
-import { sequence, take, takeCodes, takeNumbers, type Coded } from '../../protocol/columns.ts';
+import { sequence, takeCodes, takeNumbers } from '../../protocol/columns/arrays.ts';
+import { take, type Coded } from '../../protocol/columns/columns.ts';
+import { sortedOrder } from '../../protocol/columns/sorting.ts';
 import { UsageError } from '../../protocol/errors.ts';
-import { sortedOrder } from '../front/sorting.ts';
 import type { Answers, DrillRequest } from '../operator.ts';
 import { joinKeys, type TrendChunk } from './chunk.ts';
 import { Cube, type SavedCells } from './cube.ts';

@@ -1,4 +1,4 @@
-import { Scratch } from '../scratch.ts';
+import { Scratch } from '../../protocol/columns/scratch.ts';
 import { COLUMNS, mapRows, type Kept, type Rows } from './kept.ts';
 
 /** The most rows that are sorted out at once, unless one cell has more, or that would take more than 16 goes. */

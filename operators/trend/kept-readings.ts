@@ -1,5 +1,5 @@
-import { sizeOf } from '../../protocol/codec.ts';
-import { rangeOf } from '../../protocol/columns.ts';
+import { rangeOf } from '../../protocol/columns/arrays.ts';
+import { sizeOf } from '../../protocol/columns/codec.ts';
 import { Gatherer } from './gatherer.ts';
 import { copyKept, divideKept, joinKept, type Kept, type Rows } from './kept.ts';
 

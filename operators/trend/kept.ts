@@ -1,7 +1,7 @@
 /** Readings that are kept beside their sums, for the questions that sums cannot answer. */
-import { concatArrays, positionsOf, takeCodes, takeNumbers } from '../../protocol/columns.ts';
-import { bucket } from '../keys/grouping.ts';
-import { Scratch } from '../scratch.ts';
+import { concatArrays, positionsOf, takeCodes, takeNumbers } from '../../protocol/columns/arrays.ts';
+import { Scratch } from '../../protocol/columns/scratch.ts';
+import { bucket } from '../shared/keys/grouping.ts';
 import type { Readings } from './model.ts';
 
 /** Rows as they came. Of their `variances`, the uniform noise has what `halfWidths` makes. */

@@ -4,8 +4,8 @@
  * Two alternatives with expected values y₁ and y₂ exclude each other, so together their variance is less than their own
  * two by 2·y₁·y₂. That is all that a total needs to know of them, and a third of the work of collapsing readings.
  */
-import { Scratch } from '../scratch.ts';
-import { TIE } from '../ties.ts';
+import { Scratch } from '../../protocol/columns/scratch.ts';
+import { TIE } from '../shared/probability/ties.ts';
 import type { Stretch } from './model.ts';
 
 /** Objects' shares of cells. Share i has `terms[2i]` as its expected value and `terms[2i + 1]` as its variance. */

@@ -1,6 +1,6 @@
-import { takeCodes, takeNumbers, withRoom } from '../../protocol/columns.ts';
-import { sortedOrder } from '../front/sorting.ts';
-import { countUpTo } from '../front/span.ts';
+import { takeCodes, takeNumbers, withRoom } from '../../protocol/columns/arrays.ts';
+import { sortedOrder } from '../../protocol/columns/sorting.ts';
+import { countUpTo } from '../shared/windows/span.ts';
 import type { Model } from './model.ts';
 import { takeSums, type TrendPart } from './part.ts';
 

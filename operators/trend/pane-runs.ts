@@ -1,5 +1,5 @@
-import { take } from '../../protocol/columns.ts';
-import { sortedOrder } from '../front/sorting.ts';
+import { take } from '../../protocol/columns/columns.ts';
+import { sortedOrder } from '../../protocol/columns/sorting.ts';
 import { takeRows } from './kept.ts';
 import type { TrendBatch } from './split.ts';
 import type { Windows } from './windows.ts';

@@ -1,6 +1,7 @@
-import { sequence, take, takeCodes, withRoom, type Coded } from '../../protocol/columns.ts';
-import { group } from '../keys/grouping.ts';
-import { ownersOf } from '../keys/key-groups.ts';
+import { sequence, takeCodes, withRoom } from '../../protocol/columns/arrays.ts';
+import { take, type Coded } from '../../protocol/columns/columns.ts';
+import { group } from '../shared/keys/grouping.ts';
+import { ownersOf } from '../shared/keys/key-groups.ts';
 import { copyKept, divideKept, type Kept, type Rows } from './kept.ts';
 import type { Model, Readings, Stretch } from './model.ts';
 import type { TrendPart } from './part.ts';

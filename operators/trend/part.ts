@@ -1,5 +1,5 @@
 /** What travels to the owner of some cells. */
-import type { Coded } from '../../protocol/columns.ts';
+import type { Coded } from '../../protocol/columns/columns.ts';
 import type { Kept } from './kept.ts';
 import type { Readings } from './model.ts';
 

@@ -1,10 +1,10 @@
 /** The conditions of WHERE that choose a period: those that name only the time, or the columns that it is made of. */
 import { QueryError, ValueError, unless } from '../../protocol/errors.ts';
-import { conjuncts, joined, walk, type Expression, type Reference } from '../../protocol/syntax/tree.ts';
+import { conjuncts, joined, walk, type Expression, type Reference } from '../../protocol/language/tree.ts';
 import type { Names } from '../expressions/code.ts';
 import { Compiler } from '../expressions/compiler.ts';
-import { isTime } from '../front/column-compiler.ts';
-import type { Scope } from '../front/scope.ts';
+import { isTime } from '../scan/column-compiler.ts';
+import type { Scope } from '../scan/scope.ts';
 
 export interface PeriodCondition {
   readonly expression: Expression;

@@ -1,9 +1,9 @@
 /** Which ticks are points of the line: those at whose start the period's condition holds, and those with a row that passes it. */
 import { DataError, grouped } from '../../protocol/errors.ts';
-import type { Period } from '../front/period.ts';
-import { countUpTo } from '../front/span.ts';
-import type { Grid } from '../time/grid.ts';
-import { NO_RUNS, appendRun, runsFrom, unionOfRuns, type Runs } from '../time/runs.ts';
+import type { Grid } from '../shared/windows/grid.ts';
+import type { Period } from '../shared/windows/period.ts';
+import { NO_RUNS, appendRun, runsFrom, unionOfRuns, type Runs } from '../shared/windows/runs.ts';
+import { countUpTo } from '../shared/windows/span.ts';
 import type { PeriodCondition } from './period-condition.ts';
 import type { Points } from './windows.ts';
 

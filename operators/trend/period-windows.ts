@@ -1,7 +1,7 @@
-import type { Period } from '../front/period.ts';
-import { spanOf } from '../front/span.ts';
 import type { Progress } from '../operator.ts';
-import { NO_RUNS } from '../time/runs.ts';
+import type { Period } from '../shared/windows/period.ts';
+import { NO_RUNS } from '../shared/windows/runs.ts';
+import { spanOf } from '../shared/windows/span.ts';
 import type { PeriodCondition } from './period-condition.ts';
 import type { PeriodTicks } from './period-ticks.ts';
 import type { Boundaries, Pane, Window, Windows } from './windows.ts';

@@ -1,8 +1,8 @@
-import { justAfter } from '../front/span.ts';
 import type { Progress } from '../operator.ts';
-import type { Grid } from '../time/grid.ts';
-import type { Reach } from '../time/reach.ts';
-import type { Timeline } from '../time/timeline.ts';
+import type { Grid } from '../shared/windows/grid.ts';
+import type { Reach } from '../shared/windows/reach.ts';
+import { justAfter } from '../shared/windows/span.ts';
+import type { Timeline } from '../shared/windows/timeline.ts';
 import type { TrendSyntax } from './syntax.ts';
 import type { Boundaries, Pane, Window, Windows } from './windows.ts';
 

@@ -1,5 +1,5 @@
-import { positionsOf } from '../../protocol/columns.ts';
-import type { Expression } from '../../protocol/syntax/tree.ts';
+import { positionsOf } from '../../protocol/columns/arrays.ts';
+import type { Expression } from '../../protocol/language/tree.ts';
 import { chunkFrom, lengthOf, takeCells, type Selected, type TrendChunk } from './chunk.ts';
 import { emptyBeliefs, type Beliefs } from './confidence/beliefs.ts';
 import { inquiryOf } from './confidence/inquiry.ts';

@@ -1,5 +1,5 @@
 /** What a TREND query fits its lines through. It is the same whichever cells are asked about, and whatever of them. */
-import type { Measure, Scope } from '../front/scope.ts';
+import type { Measure, Scope } from '../scan/scope.ts';
 import type { Cuboid } from './cuboids.ts';
 import { DoubtfulModel } from './doubtful-model.ts';
 import type { Model } from './model.ts';

@@ -1,4 +1,4 @@
-import { TIE } from '../ties.ts';
+import { TIE } from '../shared/probability/ties.ts';
 import { ANCHOR_X, ANCHOR_Y, N, V, VX, VXX, X, XX, XY, Y, YY } from './moments.ts';
 
 /** A difference this much smaller than its terms is what their rounding left. */

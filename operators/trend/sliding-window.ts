@@ -1,4 +1,4 @@
-import { withRoom } from '../../protocol/columns.ts';
+import { withRoom } from '../../protocol/columns/arrays.ts';
 import type { Model } from './model.ts';
 import type { PaneLog } from './pane-log.ts';
 

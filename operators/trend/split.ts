@@ -1,14 +1,14 @@
 /** Shrinks a batch to its sums by cell and pane, in every cuboid. */
-import type { Coded } from '../../protocol/columns.ts';
-import { countUpTo } from '../front/span.ts';
-import { Scratch } from '../scratch.ts';
+import type { Coded } from '../../protocol/columns/columns.ts';
+import { Scratch } from '../../protocol/columns/scratch.ts';
+import { countUpTo } from '../shared/windows/span.ts';
 import { BatchCells } from './batch-cells.ts';
 import type { Cuboid } from './cuboids.ts';
 import { numberObjects, type Rows } from './kept.ts';
 import type { Model } from './model.ts';
 import { byPane } from './pane-runs.ts';
-import { PartBuilder } from './part-builder.ts';
 import type { TrendPart } from './part.ts';
+import { PartBuilder } from './part-builder.ts';
 import type { Step, Summer } from './summers.ts';
 import type { Windows } from './windows.ts';
 

@@ -1,5 +1,5 @@
-import { KEY_GROUPS } from '../keys/key-groups.ts';
 import type { Answers, Progress, State } from '../operator.ts';
+import { KEY_GROUPS } from '../shared/keys/key-groups.ts';
 import { Alerts, type AlertRule, type SavedAlerts } from './alerts.ts';
 import { Cube, type SavedCells } from './cube.ts';
 import type { Model } from './model.ts';

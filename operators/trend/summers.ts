@@ -1,10 +1,10 @@
 /** The two ways to sum one pane's rows in the finest cuboid, and then in each coarser one. */
-import { takeCodes } from '../../protocol/columns.ts';
+import { takeCodes } from '../../protocol/columns/arrays.ts';
 import { Collapser } from './collapse.ts';
 import type { Model, Stretch } from './model.ts';
 import { ShareRoom, type Shares } from './object-variances.ts';
-import type { PartBuilder } from './part-builder.ts';
 import { sliceReadings } from './part.ts';
+import type { PartBuilder } from './part-builder.ts';
 import { TOTALS, setVariances } from './totals-model.ts';
 
 /** One cuboid's turn. */

@@ -1,8 +1,16 @@
 import { errorAt, type Place } from '../../protocol/errors.ts';
-import { fold } from '../../protocol/input/rows.ts';
-import { parseClauses, parseExtent, parseNamedList } from '../../protocol/syntax/clauses.ts';
-import type { Parser } from '../../protocol/syntax/parser.ts';
-import { isCall, nameOf, textOf, walk, type Expression, type Named, type Placed } from '../../protocol/syntax/tree.ts';
+import { fold } from '../../protocol/formats/values/rows.ts';
+import { parseClauses, parseExtent, parseNamedList } from '../../protocol/language/clauses.ts';
+import type { Parser } from '../../protocol/language/parser.ts';
+import {
+  isCall,
+  nameOf,
+  textOf,
+  walk,
+  type Expression,
+  type Named,
+  type Placed,
+} from '../../protocol/language/tree.ts';
 import type { Duration } from '../../protocol/time/durations.ts';
 
 export interface Grouping {

@@ -1,12 +1,12 @@
 import { errorAt } from '../../protocol/errors.ts';
-import { textOf, type Placed } from '../../protocol/syntax/tree.ts';
+import { textOf, type Placed } from '../../protocol/language/tree.ts';
 import { tidy, type Duration } from '../../protocol/time/durations.ts';
 import { DAY } from '../../protocol/time/zone.ts';
 import type { Progress } from '../operator.ts';
-import { daysIn, monthsIn } from '../time/calendar.ts';
-import type { Grid } from '../time/grid.ts';
-import type { Reach } from '../time/reach.ts';
-import type { Timeline } from '../time/timeline.ts';
+import { daysIn, monthsIn } from '../shared/windows/calendar.ts';
+import type { Grid } from '../shared/windows/grid.ts';
+import type { Reach } from '../shared/windows/reach.ts';
+import type { Timeline } from '../shared/windows/timeline.ts';
 import type { TrendSyntax } from './syntax.ts';
 import type { Boundaries, Pane, Window, Windows } from './windows.ts';
 

@@ -1,9 +1,9 @@
 /** From TREND's state in format version 1, which knew neither gaps nor periods. */
-import { bytesFromTable, tableFromBytes } from '../../protocol/codec.ts';
-import type { Period } from '../front/period.ts';
-import { spanOf, type Span } from '../front/span.ts';
+import { bytesFromTable, tableFromBytes } from '../../protocol/columns/codec.ts';
 import type { Upgrade } from '../operator.ts';
-import { NO_RUNS, runsFrom, unionOfRuns } from '../time/runs.ts';
+import type { Period } from '../shared/windows/period.ts';
+import { NO_RUNS, runsFrom, unionOfRuns } from '../shared/windows/runs.ts';
+import { spanOf, type Span } from '../shared/windows/span.ts';
 import type { SavedCells } from './cube.ts';
 import { ANCHOR_X, MOMENTS } from './moments.ts';
 import type { Series } from './series.ts';

@@ -2,16 +2,16 @@
  * TREND: a least-squares line for each cell of a cube, with its spread over the possible worlds.
  * After Gao, Xie, Zou and Pedersen, "Multi-dimensional Probabilistic Regression over Imprecise Data Streams" (WWW 2022).
  */
-import { lengthOf } from '../../protocol/time/durations.ts';
 import { plural } from '../../protocol/errors.ts';
-import { giveBackNumbers } from '../../protocol/input/spare-numbers.ts';
-import { textOf, type Expression } from '../../protocol/syntax/tree.ts';
-import { probabilitiesOf, type Batch } from '../front/batch.ts';
-import type { Measure, Scope } from '../front/scope.ts';
+import { giveBackNumbers } from '../../protocol/formats/values/spare-numbers.ts';
+import { textOf, type Expression } from '../../protocol/language/tree.ts';
+import { lengthOf } from '../../protocol/time/durations.ts';
 import type { Operator, Verb } from '../operator.ts';
-import { noiseVariance } from '../probability/noise.ts';
-import type { TrendAnswer } from './answer.ts';
+import { probabilitiesOf, type Batch } from '../scan/batch.ts';
+import type { Measure, Scope } from '../scan/scope.ts';
+import { noiseVariance } from '../shared/probability/noise.ts';
 import type { AlertRule } from './alerts.ts';
+import type { TrendAnswer } from './answer.ts';
 import type { TrendChunk } from './chunk.ts';
 import { Drill } from './drill.ts';
 import type { Rows } from './kept.ts';

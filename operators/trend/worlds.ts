@@ -1,7 +1,7 @@
 /** A line by its definition: over the worlds of a cell's doubtful readings, listed or sampled. */
-import { countUpTo } from '../front/span.ts';
-import { seededRandom } from '../probability/random.ts';
-import { TIE } from '../ties.ts';
+import { seededRandom } from '../shared/probability/random.ts';
+import { TIE } from '../shared/probability/ties.ts';
+import { countUpTo } from '../shared/windows/span.ts';
 import { endOfObject, type Rows } from './kept.ts';
 import { varianceOf } from './model.ts';
 import { MOMENTS, anchorAndAdd } from './moments.ts';

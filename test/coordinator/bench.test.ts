@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { timings, workerCounts } from '../../coordinator/bench/scaling.ts';
+import { timings, workerCounts } from '../../coordinator/apps/bench/scaling.ts';
 import { cli } from '../harness.ts';
 
 test('the workers double, up to any number', () => {

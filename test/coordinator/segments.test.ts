@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
-import { Segmenter } from '../../coordinator/segments.ts';
-import { sortedOrder } from '../../operators/front/sorting.ts';
+import { Segmenter } from '../../coordinator/runtime/segments.ts';
+import { sortedOrder } from '../../protocol/columns/sorting.ts';
 import { MARK_ROWS } from '../../workers/actor.ts';
 import { dice } from '../worlds.ts';
 

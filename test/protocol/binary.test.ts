@@ -14,9 +14,9 @@ import {
 } from '@uwdata/flechette';
 import { compressFrameSync, decompressFrameSync } from 'lz4-napi';
 import { expect, test } from 'vitest';
+import { wholeInput } from '../../coordinator/checkpoint/replay.ts';
+import { openSource } from '../../coordinator/connectors/source.ts';
 import { DataError } from '../../coordinator/index.ts';
-import { wholeInput } from '../../coordinator/recovery/tape.ts';
-import { openSource } from '../../coordinator/sources/source.ts';
 import { answersOf, expectClose, fileWith } from '../harness.ts';
 import { dice } from '../worlds.ts';
 

@@ -1,8 +1,9 @@
 import { expect, test } from 'vitest';
-import { bytesFromTable, tableFromBytes } from '../../protocol/codec.ts';
-import { NUMBER_ARRAYS, codedFrom } from '../../protocol/columns.ts';
-import { openInput } from '../../protocol/input/formats.ts';
-import { Records } from '../../protocol/records.ts';
+import { NUMBER_ARRAYS } from '../../protocol/columns/arrays.ts';
+import { bytesFromTable, tableFromBytes } from '../../protocol/columns/codec.ts';
+import { codedFrom } from '../../protocol/columns/columns.ts';
+import { Records } from '../../protocol/columns/records.ts';
+import { openInput } from '../../protocol/formats/input.ts';
 
 test('a table comes back as it was, with its columns where they lie', () => {
   const table = {

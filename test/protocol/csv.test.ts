@@ -1,9 +1,9 @@
 import { parse } from 'csv-parse/sync';
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { wholeRows } from '../../protocol/input/csv-scanner.ts';
-import { openInput } from '../../protocol/input/formats.ts';
-import { readingFrom } from '../../protocol/input/values.ts';
+import { wholeRows } from '../../protocol/formats/csv/scanner.ts';
+import { openInput } from '../../protocol/formats/input.ts';
+import { readingFrom } from '../../protocol/formats/values/values.ts';
 import { answersOf, expectClose, fileWith } from '../harness.ts';
 
 const RUNS = { seed: 1, numRuns: 1500 };

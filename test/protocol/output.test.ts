@@ -1,7 +1,7 @@
 import { parse } from 'csv-parse/sync';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { WRITERS } from '../../protocol/output/formats.ts';
+import { WRITERS } from '../../protocol/formats/output/formats.ts';
 
 const written = (writer, answers) => Buffer.from(writer.write(answers)).toString();
 const decimal = fc

@@ -2,7 +2,7 @@
 import assert from 'node:assert/strict';
 import { readFileSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
-import { formatNamed } from '../../protocol/input/formats.ts';
+import { formatNamed } from '../../protocol/formats/input.ts';
 
 const [folder] = process.argv.slice(2);
 const names = readdirSync(join(folder, 'csvs'));

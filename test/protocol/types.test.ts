@@ -3,7 +3,7 @@ import { readFileSync } from 'node:fs';
 import { Readable } from 'node:stream';
 import { fileURLToPath } from 'node:url';
 import { expect, test } from 'vitest';
-import { doubleFromFloat32 } from '../../protocol/input/floats.ts';
+import { doubleFromFloat32 } from '../../protocol/formats/values/floats.ts';
 import { duckdb } from '../duckdb.ts';
 import { answersOf, expectClose, fileWith } from '../harness.ts';
 import { dice } from '../worlds.ts';

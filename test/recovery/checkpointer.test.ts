@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
-import { Outbox } from '../../coordinator/outbox.ts';
-import { Checkpointer } from '../../coordinator/recovery/checkpointer.ts';
+import { Checkpointer } from '../../coordinator/runtime/checkpointer.ts';
+import { Outbox } from '../../coordinator/runtime/outbox.ts';
 
 // The next run starts from the checkpoint that stood at the loss, and the reader has to go back to the same one.
 test.each([true, false])('snapshots count only if their run is still there when they arrive: %s', async (isReady) => {

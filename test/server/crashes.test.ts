@@ -2,9 +2,9 @@ import { appendFileSync, cpSync, mkdtempSync, readFileSync, readdirSync, statSyn
 import { dirname, join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, test } from 'vitest';
-import { AnswerStore, KEPT_ANSWER_BYTES } from '../../coordinator/server/answer-store.ts';
-import { Log } from '../../coordinator/server/log.ts';
-import { seededRandom } from '../../operators/probability/random.ts';
+import { AnswerStore, KEPT_ANSWER_BYTES } from '../../coordinator/apps/server/answer-store.ts';
+import { Log } from '../../coordinator/apps/server/log.ts';
+import { seededRandom } from '../../operators/shared/probability/random.ts';
 import { answersOf, csvFrom, expectClose, folder } from '../harness.ts';
 import { serve } from './client.ts';
 

@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { EXAMPLES } from '../../coordinator/views/browser/examples.ts';
+import { EXAMPLES } from '../../coordinator/apps/views/browser/examples.ts';
 import { answersOf } from '../harness.ts';
 import { serve } from '../server/client.ts';
 import { MARKUP, hasBrowser, open, rowsOf } from './browser.ts';

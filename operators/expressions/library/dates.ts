@@ -1,10 +1,10 @@
 import { ValueError, quoted } from '../../../protocol/errors.ts';
-import { dateFromValue, isMissing } from '../../../protocol/input/values.ts';
+import { dateFromValue, isMissing } from '../../../protocol/formats/values/values.ts';
 import { addToDate, instantFromWritten, timeOfDay, toMicroseconds, wallFromDay } from '../../../protocol/time/dates.ts';
 import { UNITS, unitFromName } from '../../../protocol/time/durations.ts';
 import { dateReader } from '../../../protocol/time/patterns.ts';
 import { DAY, HOUR, LAST_DATE, MINUTE, SECOND } from '../../../protocol/time/zone.ts';
-import { gridOf } from '../../time/grid.ts';
+import { gridOf } from '../../shared/windows/grid.ts';
 import { define, fixedText, type Definition, type Site } from './signature.ts';
 
 function timestamp(site: Site): (text: string) => number {

@@ -1,6 +1,6 @@
-import type { Value } from '../../../protocol/columns.ts';
+import type { Value } from '../../../protocol/columns/columns.ts';
 import { ValueError } from '../../../protocol/errors.ts';
-import type { Reading } from '../../../protocol/input/rows.ts';
+import type { Reading } from '../../../protocol/formats/values/rows.ts';
 import type { Type } from '../code.ts';
 
 type Implementation = (...operands: never[]) => number | string;

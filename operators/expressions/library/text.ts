@@ -1,5 +1,5 @@
 /** The functions on text. They count code points, as SQL does. */
-import { charactersOf, textFrom } from '../../../protocol/code-points.ts';
+import { charactersOf, textFrom } from '../../../protocol/columns/code-points.ts';
 import { ValueError } from '../../../protocol/errors.ts';
 import { define, fixedText, type Definition } from './signature.ts';
 

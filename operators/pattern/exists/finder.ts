@@ -1,5 +1,5 @@
 /** Chooses the quickest way that is exact for a pattern. */
-import type { Scope } from '../../front/scope.ts';
+import type { Scope } from '../../scan/scope.ts';
 import type { Stage } from '../automaton.ts';
 import type { Finder, Findings } from '../finder.ts';
 import type { Marker } from '../marker.ts';

@@ -1,6 +1,6 @@
 /** PATTERN EXISTS … EMIT EVERY: for each partition and period, the chance that some match ends in it. */
-import { group, keyFrom } from '../../keys/grouping.ts';
-import type { Grid } from '../../time/grid.ts';
+import { group, keyFrom } from '../../shared/keys/grouping.ts';
+import type { Grid } from '../../shared/windows/grid.ts';
 import type { Finder, Findings } from '../finder.ts';
 import { MUTE } from '../marks.ts';
 import type { RowLog } from '../row-log.ts';

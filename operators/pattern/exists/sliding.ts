@@ -3,7 +3,7 @@
  * their product. Nothing can be divided out of that, so a long window is kept in two halves about a pivot, as a queue
  * is in two stacks; then a row costs the same however long the window is.
  */
-import { Scratch } from '../../scratch.ts';
+import { Scratch } from '../../../protocol/columns/scratch.ts';
 import type { RowLog } from '../row-log.ts';
 import type { Bounds, Chances } from './chances.ts';
 import type { Subsets } from './subsets.ts';

@@ -1,6 +1,6 @@
 /** The rspu: functions on Bayesian networks: definitions 6 to 8 of the paper. */
 import { ValueError } from '../../../protocol/errors.ts';
-import { RSPU } from '../../../protocol/rdf/vocabulary.ts';
+import { RSPU } from '../../../protocol/terms/vocabulary.ts';
 import { Inference, type Evidence } from '../../bayes/inference.ts';
 import { localName, trueStateOf, type Network } from '../../bayes/network.ts';
 import { Kind, booleanOf, doubleOf, stringOf, type Term } from '../term.ts';

@@ -1,5 +1,5 @@
 /** The functions on dates. They read the fields as they are written, in the date's own zone. */
-import { XSD } from '../../../protocol/rdf/vocabulary.ts';
+import { XSD } from '../../../protocol/terms/vocabulary.ts';
 import { textFromDate } from '../../../protocol/time/dates.ts';
 import type { Zone } from '../../../protocol/time/zone.ts';
 import { Decimal } from '../decimal.ts';

@@ -1,4 +1,4 @@
-import { seededRandom } from '../../probability/random.ts';
+import { seededRandom } from '../../shared/probability/random.ts';
 import type { Term } from '../term.ts';
 
 /** Undefined is an error that SPARQL expects. A `ValueError` is one too, but the user hears of it. */

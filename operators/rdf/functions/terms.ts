@@ -1,7 +1,7 @@
 /** The functions that take terms apart and put them together. */
 import { randomUUID } from 'node:crypto';
-import { resolveIri } from '../../../protocol/rdf/iris.ts';
-import { RDF, inPaperSpelling } from '../../../protocol/rdf/vocabulary.ts';
+import { resolveIri } from '../../../protocol/terms/iris.ts';
+import { RDF, inPaperSpelling } from '../../../protocol/terms/vocabulary.ts';
 import { Kind, blankOf, booleanOf, iriOf, literalOf, stringOf, tripleOf, type Term } from '../term.ts';
 import { binary, plain, unary, type Definition, type Library } from './definition.ts';
 

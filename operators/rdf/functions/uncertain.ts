@@ -1,6 +1,6 @@
 /** The rspu: functions on distributions: definitions 1 to 5 of the paper. */
 import { ValueError, quoted } from '../../../protocol/errors.ts';
-import { DISTRIBUTION, RSPU } from '../../../protocol/rdf/vocabulary.ts';
+import { DISTRIBUTION, RSPU } from '../../../protocol/terms/vocabulary.ts';
 import { Distribution, distributionFrom, type DistributionType } from '../distributions.ts';
 import { Kind, Term, doubleOf } from '../term.ts';
 import { areEqual, equalities } from './comparison.ts';

@@ -1,4 +1,4 @@
-import { TIE } from '../../ties.ts';
+import { TIE } from '../../shared/probability/ties.ts';
 import { Scan, beats, factorsOf, type Listing, type Ranked } from '../compact-set.ts';
 import { LogTable } from '../rank-table.ts';
 

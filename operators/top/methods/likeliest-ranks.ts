@@ -1,4 +1,4 @@
-import { TIE } from '../../ties.ts';
+import { TIE } from '../../shared/probability/ties.ts';
 import { Scan, beats, type Listing, type Ranked } from '../compact-set.ts';
 import { ChanceTable, LEAST_CHANCE, LogTable, type RankTable } from '../rank-table.ts';
 

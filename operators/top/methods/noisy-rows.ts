@@ -2,8 +2,8 @@
  * PK_TOPK and PT_K for uncertain scores. A row's chance is an integral, over the values of its score, of the chance that
  * fewer than k other objects lie above that value. Rows are ranked by the most that they could score.
  */
-import { chanceAboveZero } from '../../probability/noise.ts';
-import { Scratch } from '../../scratch.ts';
+import { Scratch } from '../../../protocol/columns/scratch.ts';
+import { chanceAboveZero } from '../../shared/probability/noise.ts';
 import type { Listing, Method, Ranked } from '../compact-set.ts';
 import { ChanceTable } from '../rank-table.ts';
 import { Shortlist } from './shortlist.ts';

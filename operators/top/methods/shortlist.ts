@@ -1,4 +1,4 @@
-import { withRoom } from '../../../protocol/columns.ts';
+import { withRoom } from '../../../protocol/columns/arrays.ts';
 import { beats, type Listing } from '../compact-set.ts';
 
 const STRIDE = 32;

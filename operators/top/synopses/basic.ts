@@ -1,4 +1,4 @@
-import { withRoom } from '../../../protocol/columns.ts';
+import { withRoom } from '../../../protocol/columns/arrays.ts';
 import { Ranking } from '../ranking.ts';
 import { Synopsis } from './synopsis.ts';
 import type { Tuple, Tuples } from './tuples.ts';

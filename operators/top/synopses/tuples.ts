@@ -1,6 +1,6 @@
 /** Compact sets as the synopses hold them: arrays of tuples, from the highest rank down. */
+import { withRoom } from '../../../protocol/columns/arrays.ts';
 import type { Method, Ranked } from '../compact-set.ts';
-import { withRoom } from '../../../protocol/columns.ts';
 
 export interface Tuple<Row> {
   readonly score: number;

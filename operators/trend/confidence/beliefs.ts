@@ -1,7 +1,7 @@
 /** What a chunk holds beside the sketch, for a query that asks for more. */
-import { concatArrays } from '../../../protocol/columns.ts';
-import type { Atoms } from '../../probability/atoms.ts';
-import { METHODS } from '../../probability/bracket.ts';
+import { concatArrays } from '../../../protocol/columns/arrays.ts';
+import type { Atoms } from '../../shared/probability/atoms.ts';
+import { METHODS } from '../../shared/probability/bracket.ts';
 import { takeSums } from '../part.ts';
 import type { Inquiry } from './inquiry.ts';
 

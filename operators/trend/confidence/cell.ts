@@ -1,7 +1,7 @@
 /** What the rows of one cell can say of its line. */
-import type { Atoms } from '../../probability/atoms.ts';
-import type { Bracket, Method } from '../../probability/bracket.ts';
-import type { Goal } from '../../probability/ladder.ts';
+import type { Atoms } from '../../shared/probability/atoms.ts';
+import type { Bracket, Method } from '../../shared/probability/bracket.ts';
+import type { Goal } from '../../shared/probability/ladder.ts';
 import { differenceOf, type Sketch } from '../sketch.ts';
 import type { Quantity } from './inquiry.ts';
 

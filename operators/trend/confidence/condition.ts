@@ -1,5 +1,5 @@
-import type { Bracket } from '../../probability/bracket.ts';
-import { TIE } from '../../ties.ts';
+import type { Bracket } from '../../shared/probability/bracket.ts';
+import { TIE } from '../../shared/probability/ties.ts';
 import type { TrendChunk } from '../chunk.ts';
 import type { OfCell } from '../fields.ts';
 import { CONFIDENCE, type Beliefs } from './beliefs.ts';

@@ -1,10 +1,10 @@
 /** A line through readings that may not be there. Its worlds are listed if they are few, and otherwise it is estimated. */
-import { atomsOfLength, sliceAtoms, sortAtoms, type Atoms } from '../../probability/atoms.ts';
-import { exactly, type Bracket, type Method } from '../../probability/bracket.ts';
-import { FEW_WORLDS, edgeOf, type Goal } from '../../probability/ladder.ts';
-import { massAbove } from '../../probability/listing.ts';
-import { quantileOfAtoms } from '../../probability/quantile.ts';
-import { normalFrom, seededRandom } from '../../probability/random.ts';
+import { atomsOfLength, sliceAtoms, sortAtoms, type Atoms } from '../../shared/probability/atoms.ts';
+import { exactly, type Bracket, type Method } from '../../shared/probability/bracket.ts';
+import { FEW_WORLDS, edgeOf, type Goal } from '../../shared/probability/ladder.ts';
+import { massAbove } from '../../shared/probability/listing.ts';
+import { quantileOfAtoms } from '../../shared/probability/quantile.ts';
+import { normalFrom, seededRandom } from '../../shared/probability/random.ts';
 import type { Rows } from '../kept.ts';
 import { Sketch } from '../sketch.ts';
 import { Worlds, type Visitor } from '../worlds.ts';

@@ -1,5 +1,5 @@
 /** Most readings of a large cell move its line so little that they can be linearised. The others cannot. */
-import { TIE } from '../../ties.ts';
+import { TIE } from '../../shared/probability/ties.ts';
 import { endOfObject, takeRows, type Rows } from '../kept.ts';
 import { varianceOf } from '../model.ts';
 import { MOMENTS, anchorAndAdd } from '../moments.ts';

@@ -1,7 +1,7 @@
 /** What a query asks beyond the sketch: its CONF, its quantiles and its lines. */
 import { errorAt } from '../../../protocol/errors.ts';
-import { fold } from '../../../protocol/input/rows.ts';
-import { isCall, nameOf, textOf, walk, type Call, type Expression } from '../../../protocol/syntax/tree.ts';
+import { fold } from '../../../protocol/formats/values/rows.ts';
+import { isCall, nameOf, textOf, walk, type Call, type Expression } from '../../../protocol/language/tree.ts';
 import { orderedBy, type TrendSyntax } from '../syntax.ts';
 import { BELIEFS } from './beliefs.ts';
 

@@ -1,9 +1,9 @@
 /** Answers a window's exception query: every cell is tried on its sketch, and only those that are left on their rows. */
-import { takeCodes } from '../../../protocol/columns.ts';
-import { atomAt, type Atoms } from '../../probability/atoms.ts';
-import { METHODS, UNKNOWN, narrowed, widthOf, type Bracket, type Method } from '../../probability/bracket.ts';
-import { FEW_WORLDS } from '../../probability/ladder.ts';
-import { quantileOfAtoms } from '../../probability/quantile.ts';
+import { takeCodes } from '../../../protocol/columns/arrays.ts';
+import { atomAt, type Atoms } from '../../shared/probability/atoms.ts';
+import { METHODS, UNKNOWN, narrowed, widthOf, type Bracket, type Method } from '../../shared/probability/bracket.ts';
+import { FEW_WORLDS } from '../../shared/probability/ladder.ts';
+import { quantileOfAtoms } from '../../shared/probability/quantile.ts';
 import { chunkFrom, takeCells, type Selected } from '../chunk.ts';
 import type { Cube } from '../cube.ts';
 import type { OfCell } from '../fields.ts';

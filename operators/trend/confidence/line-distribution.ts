@@ -1,5 +1,5 @@
-import { atomAt, atomsOfLength, convolve, sortAtoms, type Atoms, type Slack } from '../../probability/atoms.ts';
-import { edgeOf } from '../../probability/ladder.ts';
+import { atomAt, atomsOfLength, convolve, sortAtoms, type Atoms, type Slack } from '../../shared/probability/atoms.ts';
+import { edgeOf } from '../../shared/probability/ladder.ts';
 import { linesFromAtoms, type Line } from './beliefs.ts';
 import { convolveOnGrid, fiveNumbersOf } from './line-grid.ts';
 import { LineSketch, plusTerm } from './line-sketch.ts';

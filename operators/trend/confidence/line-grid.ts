@@ -2,7 +2,7 @@
  * Convolution once there are too many lines to list. The lines in a square of a grid become one, at their mean, and
  * all are then stretched to the true five numbers. So no term is lost for being smaller than a square.
  */
-import { atomsOfLength, sliceAtoms, type Atoms } from '../../probability/atoms.ts';
+import { atomsOfLength, sliceAtoms, type Atoms } from '../../shared/probability/atoms.ts';
 import type { FiveNumbers } from './line-sketch.ts';
 
 /** Squares to a standard deviation: of the slope, and of the part of the intercept that the slope leaves open. */

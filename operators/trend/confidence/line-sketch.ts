@@ -1,5 +1,5 @@
-import type { Bracket } from '../../probability/bracket.ts';
-import { bracketFromSketch } from '../../probability/ladder.ts';
+import type { Bracket } from '../../shared/probability/bracket.ts';
+import { bracketFromSketch } from '../../shared/probability/ladder.ts';
 import { Regression, type Carried, type Measure, type Weights } from './regression.ts';
 
 /** The paper's E(η), E(θ), Var(η), Var(θ) and Cov(η, θ). */

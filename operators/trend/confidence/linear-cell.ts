@@ -1,11 +1,11 @@
 /** A cell whose line is linear in its rows, so that its slope and its intercept are sums of independent terms. */
-import type { Atoms } from '../../probability/atoms.ts';
-import { exactly, type Bracket } from '../../probability/bracket.ts';
-import { chanceAbove, edgeOf, type Goal } from '../../probability/ladder.ts';
-import { noiseVariance } from '../../probability/noise.ts';
-import { quantileOf } from '../../probability/quantile.ts';
-import { SumBuilder, type Sum } from '../../probability/sum.ts';
-import { TIE } from '../../ties.ts';
+import type { Atoms } from '../../shared/probability/atoms.ts';
+import { exactly, type Bracket } from '../../shared/probability/bracket.ts';
+import { chanceAbove, edgeOf, type Goal } from '../../shared/probability/ladder.ts';
+import { noiseVariance } from '../../shared/probability/noise.ts';
+import { quantileOf } from '../../shared/probability/quantile.ts';
+import { SumBuilder, type Sum } from '../../shared/probability/sum.ts';
+import { TIE } from '../../shared/probability/ties.ts';
 import { endOfObject, type Rows } from '../kept.ts';
 import type { Sketch } from '../sketch.ts';
 import { weightOf, type Cell, type Comparison, type Found } from './cell.ts';

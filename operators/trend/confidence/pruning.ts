@@ -1,9 +1,9 @@
 /** What a cell's sketch alone says of a confidence: the paper's pruning, and the two classical questions. */
-import { exactly, type Bracket } from '../../probability/bracket.ts';
-import { bracketFromShape } from '../../probability/inequalities.ts';
-import { bracketFromSketch, edgeOf } from '../../probability/ladder.ts';
-import { normalTail } from '../../probability/normal.ts';
-import { studentTail } from '../../probability/student.ts';
+import { exactly, type Bracket } from '../../shared/probability/bracket.ts';
+import { bracketFromShape } from '../../shared/probability/inequalities.ts';
+import { bracketFromSketch, edgeOf } from '../../shared/probability/ladder.ts';
+import { normalTail } from '../../shared/probability/normal.ts';
+import { studentTail } from '../../shared/probability/student.ts';
 import type { Sketch } from '../sketch.ts';
 import { sizeOf, weightOf, type Comparison } from './cell.ts';
 

@@ -1,6 +1,6 @@
 /** The paper's two operators. Each is a linear map of (slope, intercept), and then one more independent term. */
 import { UsageError } from '../../../protocol/errors.ts';
-import { TIE } from '../../ties.ts';
+import { TIE } from '../../shared/probability/ties.ts';
 
 /** An object's measure: the values that it may have. What their probabilities leave of 1 goes to the value 0. */
 export type Measure = readonly { readonly value: number; readonly probability: number }[];

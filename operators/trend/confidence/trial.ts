@@ -1,6 +1,6 @@
 /** From what a query asks to what its judge has to know. */
 import { errorAt } from '../../../protocol/errors.ts';
-import { isCall, textOf, type Expression } from '../../../protocol/syntax/tree.ts';
+import { isCall, textOf, type Expression } from '../../../protocol/language/tree.ts';
 import type { Fields, OfCell } from '../fields.ts';
 import type { Series } from '../series.ts';
 import type { TrendSyntax } from '../syntax.ts';

@@ -1,7 +1,7 @@
 import { describe, expect, test } from 'vitest';
+import { NETWORK } from '../../../coordinator/apps/bench/workloads/copd.ts';
 import { Inference, readNetwork } from '../../../operators/index.ts';
-import { seededRandom } from '../../../operators/probability/random.ts';
-import { NETWORK } from '../../../coordinator/bench/workloads/copd.ts';
+import { seededRandom } from '../../../operators/shared/probability/random.ts';
 import { answersOf, cli, expectClose, fileWith } from '../../harness.ts';
 
 const SIGNS = ['HighHeartRate', 'HighBreathingRate', 'LowOxygenSaturation'];

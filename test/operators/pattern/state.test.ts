@@ -1,9 +1,9 @@
 import { expect, test } from 'vitest';
-import { spanOf } from '../../../operators/front/span.ts';
-import { parseQuery } from '../../../operators/plan.ts';
-import { columnOf, columnsOf } from '../../../protocol/input/objects.ts';
-import { schemaOf } from '../../../protocol/input/schema.ts';
-import { readingFrom } from '../../../protocol/input/values.ts';
+import { parseQuery } from '../../../operators/plan/plan.ts';
+import { spanOf } from '../../../operators/shared/windows/span.ts';
+import { columnOf, columnsOf } from '../../../protocol/formats/memory/objects.ts';
+import { schemaOf } from '../../../protocol/formats/schema.ts';
+import { readingFrom } from '../../../protocol/formats/values/values.ts';
 import { answersOf } from '../../harness.ts';
 
 /** One owner that has been given the rows. `advance` gives its chunks, their answers, and how many rows it then holds. */

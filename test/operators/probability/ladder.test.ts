@@ -1,9 +1,9 @@
 import { expect, test } from 'vitest';
-import { widthOf } from '../../../operators/probability/bracket.ts';
-import { chanceAbove } from '../../../operators/probability/ladder.ts';
-import { normalTail } from '../../../operators/probability/normal.ts';
-import { quantileOf } from '../../../operators/probability/quantile.ts';
-import { studentTail } from '../../../operators/probability/student.ts';
+import { widthOf } from '../../../operators/shared/probability/bracket.ts';
+import { chanceAbove } from '../../../operators/shared/probability/ladder.ts';
+import { normalTail } from '../../../operators/shared/probability/normal.ts';
+import { quantileOf } from '../../../operators/shared/probability/quantile.ts';
+import { studentTail } from '../../../operators/shared/probability/student.ts';
 import { dice } from '../../worlds.ts';
 import { KINDS, sumOf, tailOf, worldsOfSum } from './sums.ts';
 

@@ -1,6 +1,6 @@
 /** Random sums of the kinds that are hard to bracket, and their exact tails by other means than the ladder's. */
-import { normalTail } from '../../../operators/probability/normal.ts';
-import { SumBuilder } from '../../../operators/probability/sum.ts';
+import { normalTail } from '../../../operators/shared/probability/normal.ts';
+import { SumBuilder } from '../../../operators/shared/probability/sum.ts';
 
 /** Each term is a list of `{ value, probability, variance, halfWidth }`. What they leave of 1 is the value 0. */
 export function sumOf(terms) {

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
-import { BASE, NETWORK, drive } from '../../../coordinator/bench/workloads/copd.ts';
-import { queryFor } from '../../../coordinator/bench/workloads/copd-queries.ts';
+import { BASE, NETWORK, drive } from '../../../coordinator/apps/bench/workloads/copd.ts';
+import { queryFor } from '../../../coordinator/apps/bench/workloads/copd-queries.ts';
 import { answersOf, expectClose, fileWith } from '../../harness.ts';
 import { select } from './streams.ts';
 

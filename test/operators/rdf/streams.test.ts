@@ -3,9 +3,9 @@ import { execFileSync } from 'node:child_process';
 import { gzipSync } from 'node:zlib';
 import { Writer } from 'n3';
 import { expect, test } from 'vitest';
-import { parseQuery } from '../../../operators/plan.ts';
-import { Assembly } from '../../../protocol/rdf/assembly.ts';
-import { bytesFromTable } from '../../../protocol/codec.ts';
+import { parseQuery } from '../../../operators/plan/plan.ts';
+import { bytesFromTable } from '../../../protocol/columns/codec.ts';
+import { Assembly } from '../../../protocol/formats/rdf/assembly.ts';
 import { CLI, answersOf, cli, clusterOf, fileWith } from '../../harness.ts';
 import { PREFIXES, answersInEveryTrial, dateOf, element, quadsIn, timeAt, trigFile } from './streams.ts';
 

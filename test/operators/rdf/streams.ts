@@ -1,10 +1,10 @@
 /** Small streams for the tests, and the trials that an RSP-QL* query goes through. */
 import { Parser } from 'n3';
 import { expect } from 'vitest';
-import { PREFIXES } from '../../../coordinator/bench/workloads/copd.ts';
-import { parseQuery } from '../../../operators/plan.ts';
-import { Assembly } from '../../../protocol/rdf/assembly.ts';
-import { QuadCutter } from '../../../protocol/rdf/cutting.ts';
+import { PREFIXES } from '../../../coordinator/apps/bench/workloads/copd.ts';
+import { parseQuery } from '../../../operators/plan/plan.ts';
+import { Assembly } from '../../../protocol/formats/rdf/assembly.ts';
+import { QuadCutter } from '../../../protocol/formats/rdf/cutting.ts';
 import { Zone } from '../../../protocol/time/zone.ts';
 import { NODES, answersOf, fileWith } from '../../harness.ts';
 import { answersOnInputWithRestores } from '../../restoring.ts';

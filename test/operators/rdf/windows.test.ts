@@ -1,7 +1,7 @@
 /** Continuous queries against their definition: Oxigraph answers plain SPARQL on each window's contents, listed by hand. */
 import { Store } from 'oxigraph';
 import { expect, test } from 'vitest';
-import { seededRandom } from '../../../operators/probability/random.ts';
+import { seededRandom } from '../../../operators/shared/probability/random.ts';
 import { PREFIXES, answersInEveryTrial, dateOf, timeAt } from './streams.ts';
 
 const STATIC = ':a :likes :b . :b :likes :c . :c :name "C" . :a :name "A" .';

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { normalDensity, normalTail } from '../../../operators/probability/normal.ts';
+import { normalDensity, normalTail } from '../../../operators/shared/probability/normal.ts';
 import { LikeliestGroups } from '../../../operators/top/methods/likeliest-groups.ts';
 import { answersOf, expectClose, expectInEveryTrial } from '../../harness.ts';
 import { answersWithRestores } from '../../restoring.ts';

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { RANDOM_ORDER, streamOf } from '../../../coordinator/bench/workloads/scores.ts';
+import { RANDOM_ORDER, streamOf } from '../../../coordinator/apps/bench/workloads/scores.ts';
 import { answersOf } from '../../harness.ts';
 
 test.each(['ON CHANGE', 'EVERY 70 EVENTS'])(

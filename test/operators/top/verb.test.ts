@@ -1,9 +1,9 @@
 import { expect, test, vi } from 'vitest';
 import { BasicSynopsis } from '../../../operators/index.ts';
-import { parseQuery } from '../../../operators/plan.ts';
+import { parseQuery } from '../../../operators/plan/plan.ts';
 import { LikeliestGroups } from '../../../operators/top/methods/likeliest-groups.ts';
-import { schemaOf } from '../../../protocol/input/schema.ts';
-import { readingFrom } from '../../../protocol/input/values.ts';
+import { schemaOf } from '../../../protocol/formats/schema.ts';
+import { readingFrom } from '../../../protocol/formats/values/values.ts';
 import { answersOf, cli, clusterOf, expectClose, expectInEveryTrial } from '../../harness.ts';
 import { dice } from '../../worlds.ts';
 

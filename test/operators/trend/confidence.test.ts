@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
-import { normalTail } from '../../../operators/probability/normal.ts';
-import { normalFrom } from '../../../operators/probability/random.ts';
+import { normalTail } from '../../../operators/shared/probability/normal.ts';
+import { normalFrom } from '../../../operators/shared/probability/random.ts';
 import { answersOf, expectClose, expectInEveryTrial } from '../../harness.ts';
 import { dice } from '../../worlds.ts';
 import { cellsOf, fit, randomCase } from './oracle.ts';

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { LineDistribution, LineSketch } from '../../../operators/index.ts';
-import { chanceAbove } from '../../../operators/probability/ladder.ts';
+import { chanceAbove } from '../../../operators/shared/probability/ladder.ts';
 import { expectClose } from '../../harness.ts';
 import { dice, worldsOf } from '../../worlds.ts';
 import { sumOf } from '../probability/sums.ts';

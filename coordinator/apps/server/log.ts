@@ -1,0 +1,182 @@
+import { mkdirSync, readFileSync, readdirSync, truncateSync } from 'node:fs';
+import { open, rm, type FileHandle } from 'node:fs/promises';
+import { dirname, join } from 'node:path';
+import { crc32 } from 'node:zlib';
+import type { Table } from '../../../protocol/columns/columns.ts';
+import { DataError, ManyworldsError, errorFrom } from '../../../protocol/errors.ts';
+import { frameAt, frameFrom } from '../../checkpoint/frames.ts';
+import { lengthOf, type Pieces } from '../../connectors/pieces.ts';
+import { Turns } from '../../waiting/turns.ts';
+
+export const checksumOf = (pieces: Pieces): number =>
+  pieces.reduce((sum, piece) => (piece.length > 0 ? crc32(piece, sum) : sum), 0);
+
+type Heading<Label> = { readonly label: Label; readonly length: number; readonly checksum: number };
+
+export type Entry<Label> = Heading<Label> & {
+  /** From 1, without gaps. */
+  readonly number: number;
+  /** The number of the first entry in its file, and where in that file its bytes are. */
+  readonly file: number;
+  readonly offset: number;
+};
+
+interface Appending<Label> {
+  readonly heading: Heading<Label>;
+  readonly pieces: Pieces;
+  readonly resolve: (entry: Entry<Label>) => void;
+  readonly reject: (error: Error) => void;
+}
+
+async function syncFolder(path: string): Promise<void> {
+  if (process.platform === 'win32') return;
+  const folder = await open(path);
+  await folder.sync().finally(() => folder.close());
+}
+
+/**
+ * An append-only list that outlasts a power cut. An entry is a frame and then its bytes as they came, and is there
+ * whole or not at all. Those that wait while the disk is busy share the next sync.
+ */
+export class Log<Label extends Table = Table> {
+  entries: Entry<Label>[] = [];
+  /** The number after the last durable entry's. */
+  end = 1;
+  readonly #folder: string;
+  readonly #fileBytes: number;
+  #file: { readonly handle: FileHandle; readonly first: number; size: number } | undefined;
+  #waiting: Appending<Label>[] = [];
+  #writing: Promise<void> | undefined;
+  #broken: Error | undefined;
+  readonly #unwanted: number[] = [];
+  readonly #removals = new Turns();
+
+  /** A new file is begun after `fileBytes`. Entries are forgotten a file at a time. */
+  constructor(folder: string, fileBytes: number) {
+    this.#folder = folder;
+    this.#fileBytes = fileBytes;
+    mkdirSync(folder, { recursive: true, mode: 0o700 });
+    const files = readdirSync(folder).flatMap((name) => /^log-(\d+)$/.exec(name)?.[1] ?? []);
+    const firsts = files.map(Number).toSorted((a, b) => a - b);
+    for (const first of firsts) this.#scan(first, first === firsts.at(-1));
+  }
+
+  append(label: Label, pieces: Pieces = [], checksum = checksumOf(pieces)): Promise<Entry<Label>> {
+    return new Promise((resolve, reject) => {
+      this.#waiting.push({ heading: { label, length: lengthOf(pieces), checksum }, pieces, resolve, reject });
+      this.#writing ??= this.#writeAll();
+    });
+  }
+
+  entry(number: number): Entry<Label> {
+    const entry = this.entries[number - this.entries[0]?.number] as Entry<Label> | undefined;
+    if (!entry) throw this.#refusal(`has lost entry ${number}`);
+    return entry;
+  }
+
+  async read(number: number): Promise<Buffer> {
+    const entry = this.entry(number);
+    const bytes = Buffer.allocUnsafeSlow(entry.length);
+    const file = await open(this.#path(entry.file));
+    await file.read(bytes, 0, entry.length, entry.offset).finally(() => file.close());
+    if (checksumOf([bytes]) !== entry.checksum) throw this.#refusal(`is damaged in entry ${number}`);
+    return bytes;
+  }
+
+  /** The entries that `forgetBefore` would forget. The last entry is never among them. */
+  before(number: number): Entry<Label>[] {
+    const kept = this.entries.findLast((entry) => entry.number <= number)?.file ?? 0;
+    return this.entries.filter(({ file }) => file < kept);
+  }
+
+  forgetBefore(number: number): void {
+    const forgotten = this.entries.splice(0, this.before(number).length);
+    this.#unwanted.push(...new Set(forgotten.map((entry) => entry.file)));
+    // What cannot be removed now is tried again the next time.
+    this.#removals.take(() => this.#removeUnwanted()).catch(() => {});
+  }
+
+  async close(): Promise<void> {
+    await this.#writing;
+    this.#broken = new ManyworldsError('The server is stopping.');
+    await this.#removals.take(async () => this.#file?.handle.close());
+  }
+
+  /** The oldest first, so that a crash leaves no gap. A large file takes the system too long for this thread to wait. */
+  async #removeUnwanted(): Promise<void> {
+    for (; this.#unwanted.length > 0; this.#unwanted.shift()) await rm(this.#path(this.#unwanted[0]), { force: true });
+  }
+
+  async #writeAll(): Promise<void> {
+    for (let group; (group = this.#waiting.splice(0)).length > 0;) {
+      try {
+        const entries = await this.#write(group);
+        for (const [at, { resolve }] of group.entries()) resolve(entries[at]);
+      } catch (error) {
+        const failure = new ManyworldsError(`Cannot write to ${this.#folder}: ${errorFrom(error).message}`);
+        for (const { reject } of group) reject(failure);
+      }
+    }
+    this.#writing = undefined;
+  }
+
+  async #write(group: readonly Appending<Label>[]): Promise<Entry<Label>[]> {
+    if (this.#broken) throw this.#broken;
+    const file = this.#file && this.#file.size < this.#fileBytes ? this.#file : await this.#begin();
+    let { size } = file;
+    const frames = group.map(({ heading }) => frameFrom(heading));
+    const entries = group.map(({ heading }, at) => {
+      const offset = size + lengthOf(frames[at]);
+      size = offset + heading.length;
+      return { ...heading, number: this.end + at, file: file.first, offset };
+    });
+    try {
+      const { bytesWritten } = await file.handle.writev(group.flatMap(({ pieces }, at) => frames[at].concat(pieces)));
+      if (bytesWritten < size - file.size) throw new Error('the disk is full');
+      await file.handle.datasync();
+    } catch (error) {
+      // Nothing may follow half an entry.
+      await file.handle.truncate(file.size).catch(() => (this.#broken = errorFrom(error)));
+      throw error;
+    }
+    file.size = size;
+    for (const entry of entries) this.entries.push(entry);
+    this.end += entries.length;
+    return entries;
+  }
+
+  async #begin(): Promise<{ handle: FileHandle; first: number; size: number }> {
+    const last = this.#file;
+    this.#file = undefined;
+    await last?.handle.close();
+    const handle = await open(this.#path(this.end), 'a', 0o600);
+    await Promise.all([this.#folder, dirname(this.#folder), dirname(dirname(this.#folder))].map(syncFolder));
+    return (this.#file = { handle, first: this.end, size: 0 });
+  }
+
+  #scan(file: number, isLast: boolean): void {
+    const bytes = readFileSync(this.#path(file));
+    if (this.entries.length > 0 && file !== this.end) throw this.#refusal(`has lost entry ${this.end}`);
+    this.end = file;
+    for (let start = 0; start < bytes.length;) {
+      const frame = frameAt<Heading<Label>>(bytes, start);
+      const end = 'table' in frame ? frame.end + frame.table.length : frame.flaw === 'cut short' ? Infinity : NaN;
+      // A crash cut it short, so it was never acknowledged.
+      if (isLast && end > bytes.length) return truncateSync(this.#path(file), start);
+      if ('flaw' in frame || checksumOf([bytes.subarray(frame.end, end)]) !== frame.table.checksum)
+        throw this.#refusal(`is damaged in entry ${this.end}`);
+      this.entries.push({ ...frame.table, number: this.end++, file, offset: frame.end });
+      start = end;
+    }
+  }
+
+  #refusal(problem: string): Error {
+    return new DataError(
+      `The log in ${this.#folder} ${problem}. Restore the folder from a backup, or start afresh in another.`,
+    );
+  }
+
+  #path(first: number): string {
+    return join(this.#folder, `log-${first}`);
+  }
+}

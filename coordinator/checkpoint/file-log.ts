@@ -1,0 +1,169 @@
+import { readFileSync, readdirSync, truncateSync } from 'node:fs';
+import { rm } from 'node:fs/promises';
+import { join } from 'node:path';
+import type { Table } from '../../protocol/columns/columns.ts';
+import type { Input } from '../../protocol/columns/records.ts';
+import { DataError, UsageError } from '../../protocol/errors.ts';
+import { openInput } from '../../protocol/formats/input.ts';
+import { Parcel } from '../../workers/parcel.ts';
+import type { Origin, Sample } from '../contract/delivery.ts';
+import { frameAt, frameFrom } from './frames.ts';
+import type { EventLog } from './journal.ts';
+import { JournalFile } from './journal-file.ts';
+import type { ClockMove, Event } from './replay.ts';
+
+const FILE_BYTES = 16 << 20;
+const SAMPLE_ROWS = 1000;
+
+export type Stored = Pick<Event, 'marks'> &
+  (
+    | ClockMove
+    | {
+        /** Absent if a keeper has it. */
+        input?: Input | undefined;
+        bookmark?: Table | undefined;
+        origin: Pick<Origin, 'name' | 'unit' | 'firstLine'>;
+        bytes: number;
+        startsOrigin: boolean;
+        sample?: Sample | undefined;
+      }
+  );
+
+/** A sample of columns is a whole batch, and a schema is made from its names and first rows. */
+function shortened(sample: Sample): Sample {
+  if (sample.input.format !== 'columns') return sample;
+  const rows = openInput(sample.input);
+  const first = Int32Array.from({ length: Math.min(rows.length, SAMPLE_ROWS) }, (_, row) => row);
+  return { ...sample, input: rows.subset(first) };
+}
+
+export function storedFrom(event: Event, isFirst: boolean): Stored {
+  if ('clock' in event) return event;
+  const { parcel, origin, bytes, startsOrigin, sample, bookmark, marks } = event;
+  const { name, unit, firstLine } = origin;
+  return {
+    input: bookmark && !event.isCopied ? undefined : parcel.table,
+    bookmark,
+    marks,
+    origin: { name, unit, firstLine },
+    bytes,
+    startsOrigin,
+    sample: isFirst && sample ? shortened(sample) : undefined,
+  };
+}
+
+export const eventFrom = (stored: Stored): Event =>
+  'clock' in stored ? stored : { ...stored, parcel: Parcel.of(stored.input as Input) };
+
+/** A journal in a state folder: files of frames, each named for the position of its first. */
+export class FileLog implements EventLog {
+  end = 0;
+  readonly #folder: string;
+  readonly #firsts: number[];
+  #file: JournalFile | undefined;
+  /** The position after those that are being stored. */
+  #next = 0;
+  #writing: Promise<void> = Promise.resolve();
+  #removing: Promise<void> = Promise.resolve();
+
+  constructor(folder: string) {
+    this.#folder = folder;
+    const firsts = readdirSync(folder).flatMap((name) => /^journal-(\d+)$/.exec(name)?.[1] ?? []);
+    this.#firsts = firsts.map(Number).toSorted((a, b) => a - b);
+    const last = this.#firsts.at(-1);
+    if (last === undefined) return;
+    // A crash may have cut the last frame short. Nothing was done with it, so it is as if it had not come.
+    const { events, size } = this.#read(last);
+    truncateSync(this.#path(last), size);
+    this.end = this.#next = last + events.length;
+  }
+
+  get start(): number {
+    return this.#firsts[0] ?? 0;
+  }
+
+  store(event: Event): Promise<void> {
+    const position = this.#next++;
+    const frame = frameFrom(storedFrom(event, position === 0));
+    // A keeper can forget its rows only when the file that points to them has gone.
+    const pointedTo = 'bytes' in event && event.bookmark && !event.isCopied ? event.bytes : 0;
+    // Once one has failed, so do all that follow.
+    return (this.#writing = this.#writing.then(async () => (await this.#fileFor(position)).add(frame, pointedTo)));
+  }
+
+  add(): void {
+    this.end++;
+  }
+
+  *play(from: number): Generator<Event> {
+    for (let position = from; position < this.end;) {
+      const first = this.#firsts.findLast((each) => each <= position) ?? NaN;
+      const events = first >= 0 ? this.#read(first, this.end - first).events.slice(position - first) : [];
+      if (events.length === 0) throw this.#refusal(`has lost entry ${position}`);
+      position += events.length;
+      for (const event of events) yield eventFrom(event);
+    }
+  }
+
+  trim(position: number): void {
+    while (this.#firsts[1] <= position) {
+      const path = this.#path(this.#firsts.shift() as number);
+      this.#removing = this.#removing.then(() => rm(path));
+      // If one stays, so do the later ones, which leaves the next process no gap.
+      this.#removing.catch(() => {});
+    }
+  }
+
+  sync(): void {
+    this.#file?.sync();
+  }
+
+  /** Waits for what is under way, after which it takes no more. */
+  async seal(): Promise<void> {
+    const writing = this.#writing;
+    this.#writing = Promise.reject(new UsageError('The query has ended.'));
+    await Promise.allSettled([writing, this.#writing, this.#removing]);
+    await this.#file?.seal();
+  }
+
+  /** To be called once it is sealed. */
+  close(): void {
+    this.#file?.close();
+    this.#file = undefined;
+  }
+
+  /** A file is begun only when the last is whole on the disk. */
+  async #fileFor(position: number): Promise<JournalFile> {
+    if (this.#file && this.#file.weight <= FILE_BYTES) return this.#file;
+    await this.#file?.seal();
+    this.close();
+    this.#file = new JournalFile(this.#path(position));
+    if (this.#firsts.at(-1) !== position) this.#firsts.push(position);
+    return this.#file;
+  }
+
+  /** With a count, it reads no more than that, since the next frame may be on its way. Without, the last may be cut short. */
+  #read(first: number, count = Infinity): { events: Stored[]; size: number } {
+    const bytes = readFileSync(this.#path(first));
+    const events: Stored[] = [];
+    let size = 0;
+    while (size < bytes.length && events.length < count) {
+      const frame = frameAt<Stored>(bytes, size);
+      if ('flaw' in frame && count === Infinity && frame.flaw === 'cut short') break;
+      if ('flaw' in frame) throw this.#refusal(`is ${frame.flaw} in journal-${first}`);
+      events.push(frame.table);
+      size = frame.end;
+    }
+    return { events, size };
+  }
+
+  #refusal(problem: string): Error {
+    return new DataError(
+      `The journal in ${this.#folder} ${problem}. Restore the folder from a backup, or start afresh in another.`,
+    );
+  }
+
+  #path(first: number): string {
+    return join(this.#folder, `journal-${first}`);
+  }
+}

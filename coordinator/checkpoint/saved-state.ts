@@ -1,0 +1,195 @@
+import { randomBytes } from 'node:crypto';
+import { crc32 } from 'node:zlib';
+import type { Table } from '../../protocol/columns/columns.ts';
+import { DataError, ManyworldsError, UsageError } from '../../protocol/errors.ts';
+import type { Pace, SavedCheckpoint } from './checkpoint.ts';
+import { frameAt, frameFrom } from './frames.ts';
+import type { EventLog } from './journal.ts';
+import type { LateFile } from './late-file.ts';
+
+/** What a state is the state of. Each part is named as a message would name it, and is compared as text. */
+export type Identity = Readonly<Record<string, string>>;
+
+export const IDENTITY = 'identity';
+
+type Claim = { readonly identity: Identity; readonly lateBytes: number; readonly id?: string };
+
+/** Named pieces of bytes and a journal, for one process at a time: a folder, or a place on a broker. */
+export interface Storage {
+  /** As the user gave it. */
+  readonly name: string;
+  readonly log: EventLog & { sync(): void };
+  /** Throws if another process has taken it over, where that can happen. */
+  confirm?(): Promise<void>;
+  /** All that is there, the journal included. */
+  list(): Promise<string[]>;
+  read(name: string): Promise<Buffer>;
+  /** It is then there whole or not at all, even if the power fails. */
+  write(name: string, pieces: readonly Uint8Array[]): Promise<void>;
+  remove(name: string): Promise<void>;
+  close(): Promise<void>;
+}
+
+const PACES_OF_VERSION_1: Partial<Record<string, Pace>> = { hopeful: 'optimistic', patient: 'blocking' };
+
+const checkpointsIn = (names: readonly string[]): number[] =>
+  names
+    .flatMap((name) => /^checkpoint-(\d+)$/.exec(name)?.[1] ?? [])
+    .map(Number)
+    .toSorted((a, b) => b - a);
+
+/** `--state`: what the state is of, the last two checkpoints, and a live stream's journal since the older one. */
+export class SavedState {
+  /** The checkpoint that this run starts from. */
+  resumed: SavedCheckpoint | undefined;
+  /** Whether an earlier run has saved anything. */
+  isUsed = false;
+  /** Tells this state from any other. */
+  id = randomBytes(8).toString('hex');
+  /** Tells its run, with all its restarts, from those of other queries that saved nothing here. */
+  run = '';
+  /** Whether this process has saved the run's last checkpoint. */
+  isFinished = false;
+  /** Whether this is a restart, though perhaps of a run that saved nothing. */
+  isRestart = false;
+  /** Whether the run was begun in format version 1. */
+  isFromVersion1 = false;
+  readonly #storage: Storage;
+  readonly #late: LateFile | undefined;
+  #isLive = false;
+  /** Of the checkpoints that are there, newest first. */
+  #numbers: number[] = [];
+  #saving: Promise<void> = Promise.resolve();
+  #closing: Promise<void> | undefined;
+  /** The oldest event that the latest saved checkpoint needs. */
+  #needed = 0;
+
+  constructor(storage: Storage, late: LateFile | undefined) {
+    this.#storage = storage;
+    this.#late = late;
+  }
+
+  get path(): string {
+    return this.#storage.name;
+  }
+
+  get log(): Storage['log'] {
+    return this.#storage.log;
+  }
+
+  get isClosed(): boolean {
+    return this.#closing !== undefined;
+  }
+
+  get lateBytes(): number {
+    return this.#late?.size ?? 0;
+  }
+
+  async confirm(): Promise<void> {
+    await this.#storage.confirm?.();
+  }
+
+  /** Claims a new state, or checks a used one and finds the checkpoint to resume from. */
+  async resume(identity: Identity, isLive: boolean, notify: (notice: string) => void): Promise<void> {
+    const names = await this.#storage.list();
+    const first = names.includes(IDENTITY) ? await this.#read<Claim>(IDENTITY) : undefined;
+    const claim = first?.table;
+    const changed = Object.keys({ ...identity, ...claim?.identity }).find(
+      (part) => identity[part] !== claim?.identity[part],
+    );
+    this.#isLive = isLive;
+    this.isRestart = !changed;
+    this.id = claim?.id ?? this.id;
+    this.run = `${this.id}-${crc32(JSON.stringify(identity)).toString(16)}`;
+    // A run that failed before it saved anything has left nothing to be true to.
+    this.isUsed = names.some((name) => name !== IDENTITY);
+    if (!this.isUsed)
+      return this.#write(IDENTITY, { identity, lateBytes: this.lateBytes, id: this.id } satisfies Claim);
+    if (!first || !claim) throw this.#refusal(`its file ${IDENTITY} is damaged`);
+    if (changed) {
+      const was = claim.identity[changed] ?? 'not given';
+      throw new UsageError(
+        `${this.path} holds the state of a run with another ${changed}. Go back to that, or start afresh with a new --state. It was: ${was}`,
+      );
+    }
+
+    this.#numbers = checkpointsIn(names);
+    for (const number of this.#numbers) {
+      const { table, version } = (await this.#read<SavedCheckpoint>(`checkpoint-${number}`)) ?? {};
+      this.resumed = table && {
+        ...table,
+        pace: PACES_OF_VERSION_1[table.pace] ?? table.pace,
+        run: table.run && { ...table.run, isVersion1: version === 1 },
+      };
+      if (this.resumed) break;
+      notify(`${this.path}/checkpoint-${number} is damaged, so the run goes back to an earlier point.`);
+    }
+    this.isFromVersion1 = first.version === 1;
+    if (this.isFromVersion1 && !isLive && !this.resumed?.isFinished && !this.resumed?.answers) {
+      notify(
+        `${this.path} is from an earlier release, which read some rows differently. The files are read again from their start.`,
+      );
+      await this.#startAgain(claim);
+    }
+    const { replayFrom = 0, position = 0 } = this.resumed?.run ?? {};
+    this.#needed = replayFrom;
+    if (isLive && (this.log.start > replayFrom || this.log.end < position))
+      throw this.#refusal('no whole checkpoint has the journal that it needs');
+    const { lateBytes } = this.resumed ?? claim;
+    this.#late?.resumeAt(lateBytes);
+    return undefined;
+  }
+
+  /** For files that have given no answer yet, so that all their answers are this release's. */
+  async #startAgain(claim: Claim): Promise<void> {
+    [this.resumed, this.isFromVersion1] = [undefined, false];
+    for (const number of this.#numbers.splice(0)) await this.#storage.remove(`checkpoint-${number}`);
+    await this.#write(IDENTITY, claim);
+  }
+
+  /** Saves are made one after another. */
+  save(checkpoint: SavedCheckpoint): Promise<void> {
+    const saved = this.#saving.then(() => (this.#closing ? undefined : this.#save(checkpoint)));
+    this.#saving = saved.catch(() => {});
+    return saved;
+  }
+
+  async #save(checkpoint: SavedCheckpoint): Promise<void> {
+    const log = this.#isLive ? this.log : undefined;
+    const number = (this.#numbers[0] ?? 0) + 1;
+    log?.sync();
+    await this.#write(`checkpoint-${number}`, checkpoint);
+    this.#numbers.unshift(number);
+    this.isFinished = checkpoint.isFinished;
+    for (const old of this.#numbers.splice(2)) await this.#storage.remove(`checkpoint-${old}`);
+    log?.trim(this.#needed);
+    this.#needed = checkpoint.run?.replayFrom ?? 0;
+  }
+
+  close(): Promise<void> {
+    return (this.#closing ??= this.#saving.then(() => this.#storage.close()).catch(() => {}));
+  }
+
+  /** Says where a failure of the file system happened, and that the folder is still good. */
+  explain(error: Error): Error {
+    if (!('syscall' in error)) return error;
+    return new ManyworldsError(
+      `Cannot save the state in ${this.path}: ${error.message}. Once that is put right, the same command resumes.`,
+    );
+  }
+
+  #refusal(problem: string): Error {
+    return new DataError(
+      `Cannot resume from ${this.path}: ${problem}. Restore the folder from a backup, or start afresh in another.`,
+    );
+  }
+
+  async #read<T extends Table>(name: string): Promise<{ table: T; version: number } | undefined> {
+    const frame = frameAt<T>(await this.#storage.read(name), 0);
+    return 'table' in frame ? frame : undefined;
+  }
+
+  #write(name: string, table: Table): Promise<void> {
+    return this.#storage.write(name, frameFrom(table));
+  }
+}

@@ -1,0 +1,136 @@
+import { setMaxListeners } from 'node:events';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { JetStreamApiError } from '@nats-io/jetstream';
+import { AuthorizationError, PermissionViolationError } from '@nats-io/transport-node';
+import { ManyworldsError, UsageError, errorFrom } from '../../../protocol/errors.ts';
+import { STOPPED } from '../../contract/worker-pool.ts';
+import { Gate } from '../../waiting/gate.ts';
+import { accessFrom, type Access, type Credentials } from './access.ts';
+import { Link, LinkLost } from './link.ts';
+
+const RETRY_MS = 250;
+/** For a broker that was started just before. */
+const STARTING_MS = 2000;
+/** JetStream's code for a broker whose servers have no leader just now. */
+const UNAVAILABLE = 10008;
+
+const FIXES = [
+  [/resources|limit|maximum/, "Raise its or the stream's limits, or remove states that are done with."],
+  [/ack policy|workqueue/, 'A subject cannot be read from a work-queue stream.'],
+  [/stream not found/, "A stream that this query uses has been deleted: its subject's, or its state's."],
+] as const;
+
+/** Whether time may cure it. */
+export function isOutage(error: Error): boolean {
+  if (error instanceof JetStreamApiError) return error.code === UNAVAILABLE;
+  if (error.cause instanceof PermissionViolationError) return false;
+  return error instanceof LinkLost || /Timeout|Request|Connection|JetStreamNotEnabled/.test(error.name);
+}
+
+/** A NATS server with JetStream, through one link after another. */
+export class Broker {
+  /** Its hosts and ports. */
+  readonly name: string;
+  /** Whether something is waiting for it to come back. */
+  isAway = false;
+  readonly #access: Access;
+  readonly #life = new AbortController();
+  #link: Promise<Link>;
+
+  private constructor(access: Access) {
+    this.name = access.servers.join(', ');
+    this.#access = access;
+    this.#link = this.#open(performance.now() + STARTING_MS);
+    setMaxListeners(0, this.#life.signal);
+  }
+
+  /** One that cannot be reached now is an error. One that goes away later is waited for. */
+  static async reach(address: string, credentials: Credentials = {}): Promise<Broker> {
+    const broker = new Broker(accessFrom(address, credentials));
+    await broker.#link;
+    return broker;
+  }
+
+  /** Does `work` on one link after another until it is done, so it must do no harm twice. */
+  async persist<T>(work: (link: Link) => Promise<T>, signal?: AbortSignal): Promise<T> {
+    const gate = new Gate();
+    const signals = [this.#life.signal, ...(signal ? [signal] : [])];
+    const stop = (): void => gate.fail(errorFrom(signals.find(({ aborted }) => aborted)?.reason));
+    for (const each of signals) each.addEventListener('abort', stop);
+    if (signals.some(({ aborted }) => aborted)) stop();
+    try {
+      for (;;) {
+        const link = await gate.during(this.#liveLink());
+        try {
+          return await gate.during(link.gate.during(work(link)));
+        } catch (thrown) {
+          const error = errorFrom(thrown);
+          if (gate.error || error instanceof ManyworldsError) throw gate.error ?? error;
+          if (!link.lost.aborted && !isOutage(error)) throw this.refusal(error);
+          link.drop();
+        }
+      }
+    } finally {
+      for (const each of signals) each.removeEventListener('abort', stop);
+    }
+  }
+
+  /** For tidying up, which is not worth waiting for a broker that has gone. */
+  async attempt(work: (link: Link) => Promise<unknown>): Promise<void> {
+    const link = await Promise.race([this.#link, sleep(0)]).catch(() => undefined);
+    if (link && !link.lost.aborted)
+      await Promise.race([link.gate.during(work(link)), sleep(1000, 0, { ref: false })]).catch(() => {});
+  }
+
+  refusal(error: Error): Error {
+    const [, fix = ''] = FIXES.find(([symptom]) => symptom.test(error.message)) ?? [];
+    return new ManyworldsError(`The broker at ${this.name} refused: ${error.message}. ${fix}`.trim(), { cause: error });
+  }
+
+  close(): void {
+    this.#life.abort(new ManyworldsError(STOPPED));
+    this.#link.then((link) => link.drop()).catch(() => {});
+  }
+
+  #liveLink(): Promise<Link> {
+    const reopen = async (): Promise<Link> => {
+      this.isAway = true;
+      await this.#pause();
+      return this.#open(Infinity).finally(() => (this.isAway = false));
+    };
+    return (this.#link = this.#link.then((link) => (link.lost.aborted ? reopen() : link), reopen));
+  }
+
+  async #open(deadline: number): Promise<Link> {
+    for (; ; await this.#pause()) {
+      try {
+        const link = await Link.open(this.#access);
+        if (this.#life.signal.aborted) link.drop();
+        return link;
+      } catch (error) {
+        if (error instanceof AuthorizationError || performance.now() > deadline)
+          throw this.#unreachable(errorFrom(error));
+      }
+    }
+  }
+
+  #pause(): Promise<void> {
+    return sleep(RETRY_MS, undefined, { signal: this.#life.signal });
+  }
+
+  #unreachable(error: Error): Error {
+    if (error instanceof ManyworldsError) return error;
+    if (error instanceof AuthorizationError)
+      return new UsageError(
+        `The broker at ${this.name} does not accept these credentials. Give them in NATS_USER and NATS_PASSWORD, NATS_TOKEN, NATS_CREDS or NATS_NKEY.`,
+      );
+    if (error.name === 'JetStreamNotEnabled' || error instanceof JetStreamApiError)
+      return new UsageError(
+        `The broker at ${this.name} has no JetStream for this account. Start it as nats-server -js.`,
+      );
+    const fix = /certificate|tls|ssl/i.test(error.message)
+      ? 'NATS_CA names the certificate to trust, and NATS_CERT and NATS_KEY your own.'
+      : 'Is nats-server -js running there?';
+    return new ManyworldsError(`Cannot reach the broker at ${this.name}: ${error.message}. ${fix}`);
+  }
+}

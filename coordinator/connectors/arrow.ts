@@ -1,0 +1,127 @@
+/** Cuts an Arrow IPC stream or file into its record batches, from their headers alone. */
+import { open } from 'node:fs/promises';
+import { DataError } from '../../protocol/errors.ts';
+import { FILE_MAGIC, TAIL_BYTES, footerFrom, placeOfFooter } from '../../protocol/formats/arrow/footer.ts';
+import { DICTIONARY, PREFIX_BYTES, SCHEMA, headerFrom } from '../../protocol/formats/arrow/header.ts';
+import type { ArrowInput } from '../../protocol/formats/arrow/unpack.ts';
+import { undecodable } from '../../protocol/formats/memory/packed.ts';
+import { bufferFrom } from '../../protocol/formats/values/rows.ts';
+import { Parcel } from '../../workers/parcel.ts';
+import type { Delivery, SourceContext, Origin } from '../contract/delivery.ts';
+import { openingOf, sampleOf } from './opening.ts';
+import type { Unsent } from './unsent.ts';
+
+const FILE_MAGIC_BYTES = 8;
+const MAX_MESSAGE_BYTES = 1 << 30;
+
+type RecordBatch = Pick<ArrowInput, 'preamble'> & { readonly bytes: Uint8Array<ArrayBuffer> };
+type Read = (start: number, length: number) => Promise<Uint8Array<ArrayBuffer>>;
+
+/** `isPath` says that `name` is a file that can be read in any order. */
+export async function* deliverArrow(
+  unsent: Unsent,
+  name: string,
+  context: SourceContext,
+  isPath: boolean,
+): AsyncGenerator<Delivery> {
+  const origin: Origin = { name, unit: 'row', firstLine: 1 };
+  let names: readonly string[] | undefined;
+  for await (const batch of batchesOf(unsent, name, isPath)) {
+    const input: ArrowInput = { format: 'arrow', source: name, ...batch };
+    const sample = names ? undefined : await sampleOf(input, context);
+    const opening = sample && !unsent.isPiece ? openingOf(sample, origin, context) : undefined;
+    if (opening) yield opening;
+    names ??= sample?.input.names;
+    const unwanted = names?.filter((column) => !context.wants(column)) ?? [];
+    const parcel = Parcel.inPlace(unwanted.length > 0 ? { ...input, unwanted } : input, [batch.bytes.buffer]);
+    yield { parcel, origin, bytes: batch.bytes.length, sample: opening ? undefined : sample };
+  }
+}
+
+async function* batchesOf(unsent: Unsent, name: string, isPath: boolean): AsyncGenerator<RecordBatch> {
+  try {
+    if (unsent.bytes.toString('latin1', 0, FILE_MAGIC.length) !== FILE_MAGIC) yield* streamBatches(unsent, false);
+    else if (isPath) yield* pathBatches(name);
+    else if (!unsent.isPiece && (await holdsStream(unsent))) {
+      unsent.take(FILE_MAGIC_BYTES);
+      yield* streamBatches(unsent, true);
+    } else {
+      while (!unsent.isAll && unsent.bytes.length <= MAX_MESSAGE_BYTES) await unsent.readMore();
+      if (!unsent.isAll)
+        throw new DataError(
+          `${name} is an Arrow file of more than 1 GB, with its index at its end. Name it as a plain file.`,
+        );
+      const { bytes } = unsent;
+      yield* fileBatches(async (start, length) => new Uint8Array(bytes.subarray(start, start + length)), bytes.length);
+    }
+  } catch (error) {
+    throw error instanceof RangeError ? undecodable(name, error) : error;
+  }
+}
+
+function checkedSize(count: number): number {
+  if (count > MAX_MESSAGE_BYTES) throw new RangeError('it has a record batch of more than 1 GB');
+  return count;
+}
+
+async function need(unsent: Unsent, count: number): Promise<Buffer> {
+  while (unsent.bytes.length < checkedSize(count) && !unsent.isAll) await unsent.readMore();
+  if (unsent.bytes.length < count) throw new RangeError('it ends in the middle of an Arrow message');
+  return unsent.bytes;
+}
+
+/** Most writers put a whole stream inside a file, so that a pipe can be read without waiting for the footer. */
+async function holdsStream(unsent: Unsent): Promise<boolean> {
+  const start = FILE_MAGIC_BYTES + PREFIX_BYTES;
+  const prefix = await need(unsent, start);
+  if (prefix.readInt32LE(FILE_MAGIC_BYTES) !== -1) return false;
+  const end = start + prefix.readUInt32LE(start - 4);
+  return end > start && headerFrom((await need(unsent, end)).subarray(start, end)).type === SCHEMA;
+}
+
+/** A stream may be followed by another, unless it `isInFile`. */
+async function* streamBatches(unsent: Unsent, isInFile: boolean): AsyncGenerator<RecordBatch> {
+  let preamble: { id: number; bytes: Uint8Array }[] = [];
+  for (;;) {
+    while (unsent.bytes.length === 0 && !unsent.isAll) await unsent.readMore();
+    if (unsent.bytes.length === 0) return;
+    const headerEnd = PREFIX_BYTES + (await need(unsent, PREFIX_BYTES)).readUInt32LE(4);
+    if (headerEnd === PREFIX_BYTES) {
+      if (isInFile) return;
+      unsent.take(PREFIX_BYTES);
+      continue;
+    }
+    const { type, bodyLength, id, isDelta } = headerFrom(
+      (await need(unsent, headerEnd)).subarray(PREFIX_BYTES, headerEnd),
+    );
+    await need(unsent, headerEnd + bodyLength);
+    const bytes = unsent.take(headerEnd + bodyLength);
+    if (type === SCHEMA) preamble = [{ id: NaN, bytes }];
+    else if (type === DICTIONARY)
+      preamble = [...preamble.filter((message) => isDelta || message.id !== id), { id, bytes }];
+    else if (preamble.length === 0) throw new RangeError('it has rows before its schema');
+    else yield { preamble: preamble.map((message) => message.bytes), bytes };
+  }
+}
+
+async function* pathBatches(path: string): AsyncGenerator<RecordBatch> {
+  const file = await open(path);
+  const read: Read = async (start, length) => {
+    const bytes = new Uint8Array(checkedSize(length));
+    await file.read(bytes, 0, length, start);
+    return bytes;
+  };
+  try {
+    yield* fileBatches(read, (await file.stat()).size);
+  } finally {
+    await file.close();
+  }
+}
+
+async function* fileBatches(read: Read, size: number): AsyncGenerator<RecordBatch> {
+  const tail = bufferFrom(await read(Math.max(0, size - TAIL_BYTES), TAIL_BYTES));
+  const { schema, dictionaries, batches } = footerFrom(bufferFrom(await read(...placeOfFooter(tail, size))), size);
+  const preamble = [schema];
+  for (const { start, length } of dictionaries) preamble.push(await read(start, length));
+  for (const { start, length } of batches) yield { preamble, bytes: await read(start, length) };
+}

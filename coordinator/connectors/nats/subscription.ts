@@ -1,0 +1,177 @@
+import type { JsMsg } from '@nats-io/jetstream';
+import type { Table } from '../../../protocol/columns/columns.ts';
+import { DataError, ManyworldsError, plural, quoted } from '../../../protocol/errors.ts';
+import type { SavedState } from '../../checkpoint/saved-state.ts';
+import type { Broker } from '../../cluster/nats/broker.ts';
+import type { Link } from '../../cluster/nats/link.ts';
+import { Reader, type Topic } from '../../cluster/nats/reading.ts';
+import type { SourceContext, Delivery, Keeper } from '../../contract/delivery.ts';
+import { excessOf, rdfBatches, rowBatches } from '../body.ts';
+import { lengthOf } from '../pieces.ts';
+import type { Opened } from '../source.ts';
+import { STREAM_HEADER, bodiesOf, type Body } from './bodies.ts';
+import { Hold } from './hold.ts';
+
+/** A batch's place in the stream. The journal has it with the rows, so that a restart takes up the subject from there. */
+type Bookmark = {
+  /** The messages of its body, and the bytes of all the bodies before. */
+  readonly first: number;
+  readonly last: number;
+  readonly offset: number;
+  /** How many of the body's batches there are up to this one, and in all. */
+  readonly taken: number;
+  readonly batches: number;
+  readonly bytes: number;
+};
+
+/** What a source that resumes from its own offset has to know of its query. */
+interface ResumingContext extends SourceContext {
+  readonly store: SavedState | undefined;
+  /** Whether an earlier process had closed the last windows. */
+  readonly isFinished: boolean;
+  bookmarks(): Promise<{ last: Table | undefined }>;
+}
+
+const nextAfter = ({ first, last, taken, batches }: Bookmark): number => (taken < batches ? first : last + 1);
+
+/** A query's rows from a subject. */
+export class Subscription implements Keeper {
+  /** Whether the broker has rows that the query has yet to be given. */
+  #isBehind = true;
+  readonly #broker: Broker;
+  readonly #topic: Topic & { readonly isOurs: boolean };
+  /** Of the last batch that is in the journal. */
+  #mark: Bookmark | undefined;
+  #open: { readonly link: Link; readonly reader: Reader } | undefined;
+
+  constructor(broker: Broker, topic: Topic & { readonly isOurs: boolean }) {
+    this.#broker = broker;
+    this.#topic = topic;
+  }
+
+  fedUpTo(): number {
+    return this.#isBehind || this.#open?.link.lost.aborted ? -Infinity : Date.now();
+  }
+
+  open(context: ResumingContext): Opened {
+    return { deliver: () => this.#deliver(context), canRepeat: false };
+  }
+
+  async *#deliver(context: ResumingContext): AsyncGenerator<Delivery> {
+    const { store, sparql } = context;
+    if (context.isFinished) return;
+    const saved = (this.#mark = (await context.bookmarks()).last as Bookmark | undefined);
+    const needed = (): number => (this.#mark ? nextAfter(this.#mark) : 1);
+    const hold =
+      store && this.#topic.isOurs
+        ? await Hold.take(this.#broker, { ...this.#topic, store, trims: true, needed }, context.stopReading)
+        : undefined;
+    let hasEnded = false;
+    let next = saved && nextAfter(saved);
+    // A body that a crash came in the middle of is made of the same messages again.
+    const through = saved && next === saved.first ? saved.last : 0;
+    try {
+      for (let messages; (messages = await this.#take(context, next, through));) {
+        next = messages[messages.length - 1].seq + 1;
+        // The very first shows the columns by itself, so that they do not depend on how many had come.
+        const split = this.#mark ? messages.findLastIndex(({ seq }) => seq <= through) + 1 : 1;
+        for (const some of [messages.slice(0, split), messages.slice(split)])
+          for (const body of bodiesOf(some, !!sparql)) yield* this.#batchesOf(body, context);
+      }
+      hasEnded = true;
+    } finally {
+      this.#open?.reader.close();
+      await hold?.stop(hasEnded);
+    }
+  }
+
+  /** The next messages, at least up to `through`. With `finish`, there are none once it has caught up. */
+  #take(context: ResumingContext, from: number | undefined, through: number): Promise<JsMsg[] | undefined> {
+    return this.#broker.persist(async (link) => {
+      if (this.#open?.link !== link) this.#open = { link, reader: await this.#readerOn(link, context, from) };
+      const { reader } = this.#open;
+      this.#isBehind = reader.remaining > 0;
+      if (context.options.finish && !this.#isBehind) return undefined;
+      const messages = await reader.take();
+      while (messages[messages.length - 1].seq < through) messages.push(...(await reader.take()));
+      this.#isBehind = true;
+      const start = from ?? messages[0].seq;
+      const absent = messages[messages.length - 1].seq + 1 - start - messages.length;
+      if (absent > 0) await this.#checkGap(link, context, start, absent);
+      return messages;
+    }, context.stopReading);
+  }
+
+  async #readerOn(link: Link, context: ResumingContext, from: number | undefined): Promise<Reader> {
+    const { stream } = this.#topic;
+    const { first_seq: first, last_seq: last } = (await link.manager.streams.info(stream)).state;
+    if (from !== undefined && from > last + 1)
+      throw new DataError(
+        `The stream ${stream} is not the one that this query was reading. Start afresh with a new --state.`,
+      );
+    const reader = await Reader.open(link, this.#topic, from ?? 1);
+    // If there is a message to come, the gap before it shows then.
+    if (from !== undefined && from < first && reader.remaining === 0 && context.options.finish)
+      await this.#checkGap(link, context, from, first - from);
+    return reader;
+  }
+
+  /** In a stream of several subjects, the messages between may have been another's. */
+  async #checkGap(link: Link, context: ResumingContext, from: number, absent: number): Promise<void> {
+    const { stream, subject } = this.#topic;
+    const { config, state } = await link.manager.streams.info(stream);
+    const problem = (count: number): string =>
+      `The broker removed ${plural(count, 'message')} of ${stream} that this query had not read.`;
+    if (config.subjects.join() === subject) refuseOrSkip(problem(absent), context);
+    else if (state.first_seq > from)
+      context.notify(`${problem(state.first_seq - from)} Some may have been of ${subject}.`);
+  }
+
+  /** If joined messages cannot be read, each is tried by itself, so that the others still count. */
+  async *#batchesOf(body: Body, context: ResumingContext): AsyncGenerator<Delivery> {
+    const { messages, pieces } = body;
+    const [first, last] = [messages[0].seq, messages[messages.length - 1].seq];
+    const name = `${this.#topic.subject}, ${first === last ? `message ${first}` : `messages ${first} to ${last}`}`;
+    const before = this.#mark;
+    const begun = before?.first === first ? before : undefined;
+    const offset = begun?.offset ?? (before ? before.offset + before.bytes : 0);
+    let batches: Delivery[] = [];
+    try {
+      batches = await cut(body, name, offset, context);
+    } catch (error) {
+      if (!(error instanceof ManyworldsError)) throw error;
+      if (first === last) refuseOrSkip(error.message, context);
+      else for (const message of messages) yield* this.#batchesOf(bodiesOf([message], !!context.sparql)[0], context);
+    }
+    const place = { first, last, offset, batches: batches.length, bytes: lengthOf(pieces) };
+    for (let at = begun?.taken ?? 0; at < batches.length; at++) {
+      const bookmark = { ...place, taken: at + 1 };
+      yield { ...batches[at], bookmark, isCopied: true };
+      this.#mark = bookmark;
+    }
+  }
+}
+
+function refuseOrSkip(problem: string, context: ResumingContext): void {
+  if (context.options.onError !== 'skip') throw new DataError(`${problem}\n--on-error skip says so and goes on.`);
+  context.notify(problem);
+}
+
+async function cut(
+  { messages, pieces }: Body,
+  name: string,
+  offset: number,
+  context: ResumingContext,
+): Promise<Delivery[]> {
+  const { sparql, options } = context;
+  const excess = excessOf(pieces);
+  if (excess) throw new DataError(`${name}: ${excess}`);
+  if (!sparql) return rowBatches(pieces, context, options, name);
+  const { streams } = sparql;
+  const iri = messages[0].headers?.get(STREAM_HEADER) || (streams.length === 1 ? streams[0] : '');
+  if (!streams.includes(iri))
+    throw new DataError(
+      `${name}: its header ${STREAM_HEADER} must be one of ${streams.join(', ')}, not ${quoted(iri)}.`,
+    );
+  return rdfBatches(pieces, { streams, stream: streams.indexOf(iri), offset }, options, name);
+}

@@ -1,0 +1,117 @@
+/** Tells apart the things that a query can consume. */
+import { constants, createReadStream, open } from 'node:fs';
+import { stat } from 'node:fs/promises';
+import { Readable, pipeline } from 'node:stream';
+import { fileURLToPath } from 'node:url';
+import { promisify } from 'node:util';
+import { UsageError, quoted } from '../../protocol/errors.ts';
+import type { Delivery, SourceContext } from '../contract/delivery.ts';
+import { fileReader, streamReader, transcoded, unreadable } from './byte-readers.ts';
+import { deliverBytes } from './bytes.ts';
+import { MemorySource, isColumns, type Data } from './memory.ts';
+
+type Path = string | URL;
+type Text = AsyncIterable<Uint8Array | string>;
+
+/** One or more files; rows or columns; the bytes or the stream of any format; or an iterable of rows or of columns. */
+export type Source = Path | readonly Path[] | Data | Text | Iterable<Data> | AsyncIterable<Data>;
+
+export type Opened =
+  /** `canRepeat` means that all of it is there already, so it can be read again, and its rows may be in any order. */
+  | { readonly deliver: () => AsyncIterable<Delivery> | Iterable<Delivery>; readonly canRepeat: boolean }
+  | { readonly pieces: AsyncIterable<Data> | Iterable<Data> };
+
+const isPath = (source: unknown): source is Path => typeof source === 'string' || source instanceof URL;
+
+export async function openSource(source: Source, context: SourceContext): Promise<Opened> {
+  if (context.sparql) return (await import('./rdf.ts')).openStreams(source, context.sparql, context);
+  const list: unknown[] = Array.isArray(source) ? source : [source];
+  if (list.length > 0 && list.every(isPath))
+    return openFiles(
+      list.map((path) => (path instanceof URL ? fileURLToPath(path) : path)),
+      context,
+    );
+  if (source instanceof Uint8Array)
+    return { deliver: () => deliverStream(Readable.from([source]), 'input', context, false), canRepeat: true };
+  if (typeof source !== 'object' || source === null || ArrayBuffer.isView(source)) throw notASource(source);
+  if (source instanceof Readable && !source.readableObjectMode) return openStream(source, context);
+  if (
+    Array.isArray(source) ? !Array.isArray(source[0]) && !isColumns(Object(source[0]) as object) : isColumns(source)
+  ) {
+    return { deliver: () => new MemorySource(context).deliver(source, true), canRepeat: true };
+  }
+  if (!(Symbol.asyncIterator in source) && !(Symbol.iterator in source)) throw notASource(source);
+
+  // Only its first item shows whether an iterable holds text or rows.
+  const items =
+    Symbol.asyncIterator in source
+      ? (source as Text)[Symbol.asyncIterator]()
+      : (source as Iterable<Data>)[Symbol.iterator]();
+  let first: IteratorResult<unknown> | undefined = await items.next();
+  const isText = typeof first.value === 'string' || first.value instanceof Uint8Array;
+  const rest = {
+    next: () => [first ?? items.next(), (first = undefined)][0],
+    return: () => items.return?.() ?? { done: true },
+  };
+  const all = { [Symbol.asyncIterator in source ? Symbol.asyncIterator : Symbol.iterator]: () => rest } as unknown;
+  return isText ? openStream(all as Text, context) : { pieces: all as AsyncIterable<Data> };
+}
+
+function notASource(source: unknown): Error {
+  return new UsageError(
+    `Cannot consume ${quoted(source)}. Give a path, a stream, an array of rows, columns, or an iterable of those.`,
+  );
+}
+
+function deliverStream(text: Text, name: string, context: SourceContext, isLive = true): AsyncGenerator<Delivery> {
+  const { encoding } = context.options;
+  return deliverBytes(
+    streamReader(encoding ? Readable.from(transcoded(text, encoding)) : text, context.stopReading, isLive),
+    name,
+    context,
+  );
+}
+
+function openStream(text: Text, context: SourceContext): Opened {
+  const name = (text as { fd?: unknown }).fd === 0 ? 'stdin' : 'input';
+  return { deliver: () => deliverStream(text, name, context), canRepeat: false };
+}
+
+/** A named pipe is read as a socket, since a read of a file cannot be called off, and would keep the process alive. */
+async function streamOf(path: string, isFifo: boolean): Promise<Readable> {
+  if (!isFifo) return createReadStream(path);
+  // Linux can wait for the writer in the socket too.
+  const flags = process.platform === 'linux' ? constants.O_RDONLY | constants.O_NONBLOCK : 'r';
+  const { Socket } = await import('node:net');
+  return new Socket({ fd: await promisify(open)(path, flags), readable: true, writable: false });
+}
+
+async function openFiles(paths: string[], context: SourceContext): Promise<Opened> {
+  const files = await Promise.all(
+    paths.map(async (path) => {
+      const status = await stat(path).catch((error: unknown) => Promise.reject(unreadable(path, error)));
+      if (status.isDirectory()) throw unreadable(path, Object.assign(new Error(), { code: 'EISDIR' }));
+      return { path, isRegular: status.isFile(), isFifo: status.isFIFO() };
+    }),
+  );
+  async function* deliver(): AsyncGenerator<Delivery> {
+    for (const { path, isRegular, isFifo } of files) {
+      try {
+        if (/\.gz$/i.test(path)) {
+          const { createGunzip } = await import('node:zlib');
+          yield* deliverStream(
+            pipeline(createReadStream(path), createGunzip({ chunkSize: 1 << 18 }), () => {}),
+            path,
+            context,
+            !isRegular,
+          );
+        } else if (isRegular && !context.options.encoding)
+          yield* deliverBytes(await fileReader(path), path, context, true);
+        else yield* deliverStream(await streamOf(path, isFifo), path, context, !isRegular);
+      } catch (error) {
+        throw error instanceof Error && 'code' in error ? unreadable(path, error) : error;
+      }
+    }
+  }
+  return { deliver, canRepeat: files.every(({ isRegular }) => isRegular) };
+}

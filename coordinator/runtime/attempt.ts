@@ -1,0 +1,316 @@
+import type { Answers, DrillRequest, Progress } from '../../operators/operator.ts';
+import { KEY_GROUPS, ownerOf } from '../../operators/shared/keys/key-groups.ts';
+import type { Plan } from '../../operators/statement.ts';
+import { sizeOf } from '../../protocol/columns/codec.ts';
+import { errorFrom } from '../../protocol/errors.ts';
+import { isPacked } from '../../protocol/formats/unpacking.ts';
+import type { Actor, Loaded, QuerySpec, Timed } from '../../workers/actor.ts';
+import { Parcel } from '../../workers/parcel.ts';
+import type { AttemptState } from '../checkpoint/checkpoint.ts';
+import type { ClockMove, Event } from '../checkpoint/replay.ts';
+import { Gate } from '../waiting/gate.ts';
+import type { Clock } from './clock.ts';
+import { Outbox } from './outbox.ts';
+import { Rounds } from './rounds.ts';
+import type { RowCounts } from './row-counts.ts';
+import { Segmenter, type PlannedSegment } from './segments.ts';
+
+/** Batches on their way through each worker: enough to keep it busy while messages travel. */
+const LOADS_A_WORKER = 3;
+const SEGMENTS_A_WORKER = 6;
+/** About what a broker carries. */
+const SENT_BYTES_A_MS = 150_000;
+
+/** An optimistic run has met a row that is earlier than some that it has used. */
+export class OutOfOrder extends Error {}
+
+/** The input is not the one that a checkpoint was made from. */
+export class ChangedInput extends Error {}
+
+export interface AttemptSetup {
+  readonly actors: readonly Actor[];
+  /** Aborts when the actors are gone. */
+  readonly lost: AbortSignal;
+  readonly isRemote: boolean;
+  readonly plan: Plan;
+  readonly spec: QuerySpec;
+  readonly clock: Clock;
+  readonly counts: RowCounts;
+  readonly outbox: Outbox;
+  readonly keepsLateRows: boolean;
+  /** Hears whenever `isReady` may have changed. */
+  readonly onChange: () => void;
+}
+
+let lastId = 0;
+
+/** One pass of a query over its input. It hands out batches, keeps the clock and orders the work, but sees no row. */
+export class Attempt {
+  /** How many events of the source it has been given, and how many of those it has taken in. */
+  fed: number;
+  position: number;
+  /** What the last `save` cost the slowest worker. Its wait behind batches that had to be loaded anyway is no cost. */
+  snapshotMilliseconds = 0;
+  /** Whether its workers had no work of its when they were lost. */
+  wasIdle = false;
+  readonly #id = ++lastId;
+  readonly #setup: AttemptSetup;
+  readonly #saved: AttemptState | undefined;
+  /** A copy shares the row counts of its original, and so enters nothing in it. */
+  readonly #isCopy: boolean;
+  readonly #gate = new Gate();
+  readonly #segmenter: Segmenter;
+  readonly #rounds: Rounds;
+  readonly #opened: Promise<unknown>;
+  /** How many batches each worker has yet to load. */
+  readonly #loads: number[];
+  #isOpen = false;
+  #turns = 0;
+  #segments = 0;
+  #checksum = 0;
+  /** What has been loaded is dealt with in the order of the input, one thing at a time. */
+  #admissions: Promise<void> = Promise.resolve();
+
+  /** It starts from nothing, from a checkpoint, or as a copy of a run that is at rest. */
+  constructor(setup: AttemptSetup, origin?: AttemptState | Attempt) {
+    const { actors, lost, plan, spec, outbox } = setup;
+    const saved = (this.#saved = origin instanceof Attempt ? undefined : origin);
+    this.#setup = setup;
+    this.#isCopy = origin instanceof Attempt;
+    this.fed = this.position = saved?.replayFrom ?? 0;
+    this.#segmenter = origin instanceof Attempt ? origin.#segmenter.copy() : new Segmenter(plan.scope.hasAlternatives);
+    this.#rounds = new Rounds(this.#id, actors, outbox, this.#gate, saved?.tallies);
+    this.#loads = actors.map(() => 0);
+    const open = (actor: Actor, worker: number): Promise<void> => {
+      if (origin instanceof Attempt) return actor.fork(this.#id, spec, origin.#id);
+      const snapshots = saved?.keyGroups.filter(
+        (bytes, group) => bytes.length > 0 && ownerOf(group, actors.length) === worker,
+      );
+      return actor.open(this.#id, spec, Parcel.of({ snapshots: snapshots ?? [] }));
+    };
+    this.#opened = Promise.all(actors.map(open));
+    this.#inTurn(() => this.#opened.then(() => (this.#isOpen = true)));
+    const lose = (): void => {
+      this.wasIdle = this.#turns === 0 && this.#rounds.backlog === 0 && !this.isReplaying;
+      this.#gate.fail(errorFrom(lost.reason));
+    };
+    lost.addEventListener('abort', lose);
+    if (lost.aborted) lose();
+    this.#gate.until(() => false).catch(() => lost.removeEventListener('abort', lose));
+  }
+
+  get tallies(): Readonly<Record<string, number>> {
+    return this.#rounds.tallies;
+  }
+
+  /** Whether the next event is one that its checkpoint had already taken in. */
+  get isReplaying(): boolean {
+    return this.fed < (this.#saved?.position ?? 0);
+  }
+
+  get isReady(): boolean {
+    return !this.#gate.error && !this.isReplaying;
+  }
+
+  /** `work`'s result, unless this run fails first. */
+  during<T>(work: Promise<T>): Promise<T> {
+    return this.#gate.during(work);
+  }
+
+  /** Waits while the workers are behind. One call at a time. */
+  async feed(event: Event): Promise<void> {
+    await this.#gate.until(() => this.#isOpen && this.fed - this.position < LOADS_A_WORKER * this.#setup.actors.length);
+    const saved = this.isReplaying ? this.#saved : undefined;
+    // Version 1 took the checksum of a binary file's decoded values, some of which were wrong.
+    const isComparable = !(saved?.isVersion1 && 'parcel' in event && isPacked(event.parcel.table));
+    const admit = 'clock' in event ? () => this.#moveClock(event.clock) : this.#load(event, saved);
+    this.fed++;
+    this.#inTurn(async () => {
+      if (!(saved && 'clock' in event)) await admit();
+      this.position++;
+      if (this.position === saved?.position && isComparable && this.#checksum !== saved.checksum)
+        throw new ChangedInput();
+    });
+    this.#setup.onChange();
+  }
+
+  /** Does `work` once the owners have caught up, and before anything more is taken in. */
+  async atRest(work: () => Promise<void>): Promise<void> {
+    this.#inTurn(() => this.#gate.until(() => this.#rounds.backlog === 0).then(work));
+    await this.#gate.during(this.#admissions);
+  }
+
+  /** To be called at rest. Undefined if the run is behind some of its own effects, having gone back. */
+  async save(isFinished: boolean): Promise<AttemptState | undefined> {
+    const { actors, plan, clock, counts } = this.#setup;
+    if (counts.isBehind) return undefined;
+    const parcels = isFinished ? [] : await this.during(Promise.all(actors.map((actor) => actor.snapshot(this.#id))));
+    const travel = this.#setup.isRemote ? sizeOf(parcels.map(({ table }) => table)) / SENT_BYTES_A_MS : 0;
+    this.snapshotMilliseconds = Math.max(0, ...parcels.map(({ table }) => table.milliseconds)) + travel;
+    const keyGroups = Array.from(
+      { length: KEY_GROUPS },
+      (_, group) => parcels[ownerOf(group, actors.length)]?.table.keyGroups[group] ?? new Uint8Array(0),
+    );
+    return {
+      position: this.position,
+      // The last event is always played again, for its checksum.
+      replayFrom: Math.max(0, Math.min(this.position - 1, this.#segmenter.oldestBatch)),
+      horizon: plan.needsOrder && !isFinished ? this.#segmenter.horizonAt(clock.now) : Infinity,
+      checksum: this.#checksum,
+      clock: clock.state,
+      accounts: counts.accounts,
+      tallies: this.tallies,
+      keyGroups,
+    };
+  }
+
+  /** Waits until everything fed so far has given the answers that it can. */
+  async settle(): Promise<void> {
+    await this.#gate.during(this.#admissions);
+    await this.#gate.until(() => this.#rounds.backlog === 0);
+  }
+
+  /** The chunks of the answer as things stand, from a copy of this run that is ended while this one goes on. */
+  async peek(drill?: DrillRequest): Promise<Answers[][]> {
+    const outbox = new Outbox();
+    let copy: Attempt | undefined;
+    const makeCopy = async (): Promise<void> => {
+      const { spec, clock } = this.#setup;
+      copy = new Attempt(
+        { ...this.#setup, spec: { ...spec, drill }, clock: clock.copy(), outbox, onChange: () => {} },
+        this,
+      );
+      await Promise.allSettled([copy.#opened]);
+    };
+    try {
+      await this.#setup.outbox.unblocking(() => this.atRest(makeCopy));
+      await copy?.finish();
+    } finally {
+      copy?.close(new Error('The copy has been read.'));
+    }
+    outbox.end();
+    const all: Answers[][] = [];
+    for (let chunks; (chunks = await outbox.take());) all.push(chunks);
+    return all;
+  }
+
+  async finish(): Promise<void> {
+    const { clock, outbox } = this.#setup;
+    this.#inTurn(async () => {
+      clock.checkForStrays();
+      outbox.release();
+      await this.#release(Infinity);
+      this.#step(clock.final);
+    });
+    await this.settle();
+  }
+
+  /** Frees the workers' share, and fails whatever still waits on this run. */
+  close(reason: Error): void {
+    this.#gate.fail(reason);
+    this.#setup.onChange();
+    const closeAll = (): Promise<unknown> =>
+      Promise.allSettled(this.#setup.actors.map((actor) => actor.close(this.#id)));
+    void this.#opened.then(closeAll, closeAll);
+  }
+
+  #inTurn(task: () => Promise<unknown>): void {
+    this.#turns++;
+    this.#admissions = this.#admissions
+      .then(async () => {
+        if (!this.#gate.error) await task();
+        this.#turns--;
+        this.#gate.check();
+      })
+      .catch((error: unknown) => this.#gate.fail(errorFrom(error)));
+  }
+
+  /** Starts a worker on a batch, and gives what has to be done about it in its turn. */
+  #load(event: Exclude<Event, ClockMove>, saved: AttemptState | undefined): () => Promise<void> {
+    const batch = this.fed;
+    const worker = this.#idlest(batch);
+    const { origin, startsOrigin, bytes, checksum = 0 } = event;
+    const terms = this.#setup.clock.termsFor(saved?.clock.span, event.latestDate);
+    this.#loads[worker]++;
+    const loading = this.#setup.actors[worker]
+      .load(this.#id, { batch, admitted: this.position, from: saved?.horizon ?? -Infinity, ...terms }, event.parcel)
+      .finally(() => {
+        this.#loads[worker]--;
+        event.parcel.giveBack();
+      });
+    loading.catch(() => {});
+    return async () => {
+      const loaded = await loading;
+      this.#checksum = checksum;
+      if (saved) return loaded.run && this.#segmenter.add({ ...loaded.run, batch, worker });
+      const fault = this.#setup.counts.enter({ origin, startsOrigin, bytes }, loaded);
+      await this.#admit(batch, worker, loaded, event.latestDate);
+      if (!fault) return undefined;
+      // The rows before a bad one still give their answers.
+      await this.#gate.until(() => this.#rounds.backlog === 0);
+      throw fault;
+    };
+  }
+
+  async #moveClock(time: number): Promise<void> {
+    this.#setup.clock.moveTo(time);
+    await this.#catchUp();
+  }
+
+  /** Among equals, they take turns. */
+  #idlest(turn: number): number {
+    const loads = this.#loads;
+    const fewest = Math.min(...loads);
+    const next = loads.indexOf(fewest, turn % loads.length);
+    return next < 0 ? loads.indexOf(fewest) : next;
+  }
+
+  async #admit(batch: number, worker: number, loaded: Loaded, latestDate = Infinity): Promise<void> {
+    const { actors, plan, clock, counts, keepsLateRows } = this.#setup;
+    let timed: Timed = loaded;
+    const isBehind = loaded.span.first < clock.now;
+    const isUnbroken = clock.chart(loaded.stretches);
+    if (clock.pace === 'optimistic' && (isBehind || !isUnbroken)) throw new OutOfOrder();
+    const ceiling = plan.scope.timeline?.isDated ? latestDate : Infinity;
+    const mayBeAhead = clock.mayJumpIn(loaded.span) || loaded.span.last > ceiling;
+    if (this.#setup.spec.mayBeLate && (isBehind || loaded.isUnsorted || mayBeAhead)) {
+      const screened = await actors[worker].screen(this.#id, batch, { ...clock.reading, ceiling }, keepsLateRows);
+      counts.enterJumps(screened, ceiling);
+      counts.enterLate(screened);
+      timed = screened;
+    }
+    clock.see(timed);
+    if (timed.run && plan.needsOrder) this.#segmenter.add({ ...timed.run, batch, worker });
+    else if (timed.run) await this.#dispatch({ time: -Infinity, cuts: [{ batch, worker, before: Infinity }] });
+    await this.#catchUp();
+  }
+
+  async #catchUp(): Promise<void> {
+    const { clock } = this.#setup;
+    if (clock.now === -Infinity) return;
+    await this.#release(clock.now);
+    this.#step(clock.progressAt(clock.now));
+  }
+
+  async #release(clock: number): Promise<void> {
+    for (const segment of this.#segmenter.upTo(clock)) await this.#dispatch(segment);
+  }
+
+  async #dispatch({ time, cuts }: PlannedSegment): Promise<void> {
+    const { actors, clock } = this.#setup;
+    await this.#gate.until(() => this.#rounds.backlog < SEGMENTS_A_WORKER * actors.length);
+    const holders = [...new Set(cuts.map(({ worker }) => worker))];
+    const number = ++this.#segments;
+    const segment = { number, splitter: holders[number % holders.length], holders: holders.length };
+    const releases = holders.map(async (holder) => {
+      const own = cuts.filter(({ worker }) => worker === holder);
+      const skipped = await actors[holder].release(this.#id, segment, own);
+      if (skipped && !this.#isCopy) this.#setup.counts.enterSkipped(skipped);
+    });
+    this.#step(clock.progressAt(time), releases);
+  }
+
+  #step(progress: Progress, deliveries: Promise<void>[] = []): void {
+    this.#rounds.add(this.#segments, progress, Promise.all(deliveries));
+  }
+}

@@ -1,0 +1,102 @@
+import type { Progress } from '../../operators/operator.ts';
+import { joinPeriods, type Period } from '../../operators/shared/windows/period.ts';
+import { NO_SPAN, joinSpans, type Span } from '../../operators/shared/windows/span.ts';
+import type { Timeline } from '../../operators/shared/windows/timeline.ts';
+import { DataError } from '../../protocol/errors.ts';
+import type { ClockReading, LoadOrder, Timed } from '../../workers/actor.ts';
+import { describeStray, joinStretches, type Fence, type Stretch } from '../../workers/stretches.ts';
+import type { ClockState, Pace } from '../checkpoint/checkpoint.ts';
+
+/** A whole input has rows that are too far from the others. A run with this fence finds them, to name or to skip. */
+export class Strays extends DataError {
+  readonly fence: Fence;
+
+  constructor(message: string, fence: Fence) {
+    super(message);
+    this.fence = fence;
+  }
+}
+
+export class Clock {
+  readonly pace: Pace;
+  span: Span = NO_SPAN;
+  period: Period | undefined;
+  now = -Infinity;
+  stretches: readonly Stretch[] = [];
+  fence: Fence | undefined;
+  readonly #lateness: number;
+  readonly #longestJump: number;
+  readonly #timeline: Timeline | undefined;
+
+  constructor(pace: Pace, lateness: number, longestJump: number, timeline: Timeline | undefined) {
+    this.#longestJump = longestJump;
+    this.pace = pace;
+    this.#lateness = lateness;
+    this.#timeline = timeline;
+  }
+
+  copy(): Clock {
+    return Object.assign(new Clock(this.pace, this.#lateness, this.#longestJump, this.#timeline), this.state);
+  }
+
+  get state(): ClockState {
+    return { span: this.span, period: this.period, now: this.now, stretches: this.stretches };
+  }
+
+  get reading(): ClockReading {
+    return { latest: this.span.last, lateness: this.#lateness, clock: this.now, longestJump: this.#longestJump };
+  }
+
+  /** Whether a batch with these times could have a row that is too far ahead. */
+  mayJumpIn({ first, last }: Span): boolean {
+    return last - Math.min(first, this.span.last > -Infinity ? this.span.last : first) > this.#longestJump;
+  }
+
+  /**
+   * What a worker needs to load a batch. One that is loaded again after a checkpoint is not screened again, so a fence
+   * keeps out the rows that were too far ahead: the checkpoint's span has all the others.
+   */
+  termsFor(saved: Span | undefined, latestDate = Infinity): Pick<LoadOrder, 'fence' | 'longestJump'> {
+    if (saved)
+      return {
+        fence: { first: saved.first, last: Math.min(saved.last, this.#timeline?.isDated ? latestDate : Infinity) },
+      };
+    const isCharted = this.pace !== 'live' && this.#longestJump < Infinity;
+    return { fence: this.fence, longestJump: isCharted ? this.#longestJump : undefined };
+  }
+
+  /** Takes in the stretches of one more batch. False while there is a jump, which later rows may yet fill. */
+  chart(stretches: readonly Stretch[]): boolean {
+    this.stretches = joinStretches(this.stretches.concat(stretches), this.#longestJump);
+    return this.stretches.length <= 1;
+  }
+
+  /** To be called when no more rows will come. */
+  checkForStrays(): void {
+    const [own, other] = this.stretches;
+    if (other && this.#timeline) throw new Strays(`${describeStray(other.first, this.#timeline)}.`, own);
+  }
+
+  /** Takes in the times of one more batch. */
+  see({ span, period }: Timed): void {
+    const before = this.span.last;
+    this.span = joinSpans(this.span, span);
+    this.period = joinPeriods(this.period, period);
+    const { last } = this.span;
+    if (this.pace === 'optimistic') this.now = before;
+    if (last > before) this.moveTo(this.#timeline?.add(last, -this.#lateness) ?? last);
+  }
+
+  /** Only a live clock can be moved, and only forward. */
+  moveTo(time: number): void {
+    if (this.pace === 'live') this.now = Math.max(this.now, time);
+  }
+
+  progressAt(clock: number): Progress {
+    return { clock, span: this.span, period: this.period, hasEnded: false };
+  }
+
+  get final(): Progress {
+    return { clock: Math.max(this.now, this.span.last), span: this.span, period: this.period, hasEnded: true };
+  }
+}

@@ -1,0 +1,27 @@
+/** What a planned query tells its user. */
+import type { Plan } from '../../operators/statement.ts';
+import { spellName } from '../../protocol/language/tokens.ts';
+import { textOf } from '../../protocol/language/tree.ts';
+
+/** Which columns it took for the time, the probability and the objects. */
+export function describeSource({ scope }: Plan): string {
+  const { time, probability, timeline, from } = scope;
+  const parts = [
+    time
+      ? `Time: ${textOf(time.expression)} (${timeline?.isDated ? `dates, ${timeline.zone.name}` : 'plain numbers'}).`
+      : "Time: none, so the input's order.",
+    `Probability: ${probability ? textOf(probability.expression) : 'none, so every row is certain'}.`,
+    from.alternatives ? `Alternatives: by ${textOf(from.alternatives)}.` : '',
+    ...[...scope.columns.awaited.keys()].map(
+      (name) => `The first rows have no ${spellName(name)}; it is null until it comes.`,
+    ),
+  ];
+  return parts.filter(Boolean).join(' ');
+}
+
+export function explain(plan: Plan): string {
+  const columns = [...plan.scope.columns.kinds].map(([name, kind]) => `${spellName(name)} (${kind})`);
+  return [...plan.operator.explanation, describeSource(plan), `Columns read: ${columns.join(', ') || 'none'}.`].join(
+    '\n',
+  );
+}

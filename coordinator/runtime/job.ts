@@ -1,0 +1,310 @@
+import type { DrillRequest } from '../../operators/operator.ts';
+import type { Settings } from '../../operators/scan/scope.ts';
+import type { Plan, Statement } from '../../operators/statement.ts';
+import type { Table } from '../../protocol/columns/columns.ts';
+import type { Row } from '../../protocol/columns/records.ts';
+import { DataError, ManyworldsError, QueryError, UsageError, errorFrom, quoted } from '../../protocol/errors.ts';
+import { schemaOf, type Schema } from '../../protocol/formats/schema.ts';
+import { readingFrom } from '../../protocol/formats/values/values.ts';
+import { dateFromText } from '../../protocol/time/dates.ts';
+import type { QueryStats, AttemptState } from '../checkpoint/checkpoint.ts';
+import { identityOf } from '../checkpoint/identity.ts';
+import { Journal, MemoryLog } from '../checkpoint/journal.ts';
+import type { LateFile } from '../checkpoint/late-file.ts';
+import { wholeInput, type Deliver, type ReplayableSource } from '../checkpoint/replay.ts';
+import type { SavedState } from '../checkpoint/saved-state.ts';
+import { Paused, type Delivery, type SourceContext, type Sample } from '../contract/delivery.ts';
+import { latenessFrom, settingsFrom, type QueryOptions } from '../contract/options.ts';
+import { WorkerDeath, type WorkerPool } from '../contract/worker-pool.ts';
+import { Gate } from '../waiting/gate.ts';
+import { AnswerReader } from './answer-reader.ts';
+import { OutOfOrder, type Attempt } from './attempt.ts';
+import { Checkpointer } from './checkpointer.ts';
+import { describeSource } from './explanation.ts';
+import { Outbox } from './outbox.ts';
+import { Scheduler, type Scheduled } from './scheduler.ts';
+import { followWallClock } from './wall-clock.ts';
+
+const MOST_NOTICES = 1000;
+
+/** What a query has from its cluster. */
+export interface Home {
+  pool(): Promise<WorkerPool>;
+  readonly closed: AbortSignal;
+  readonly store: SavedState | undefined;
+  readonly lateFile: LateFile | undefined;
+}
+
+/** A query's life: it takes its input, it is planned when the first rows show the columns, and it ends exactly once. */
+export class Job implements SourceContext, Scheduled {
+  readonly text: string;
+  readonly options: QueryOptions;
+  readonly words: ReadonlySet<string>;
+  readonly outbox = new Outbox();
+  readonly reader: AnswerReader;
+  readonly gate = new Gate();
+  readonly notices: string[] = [];
+  plan: Plan | undefined;
+  isPausing = false;
+  hasSucceeded = false;
+  readonly #statement: Statement;
+  readonly #home: Home;
+  readonly #life = new AbortController();
+  readonly #reading = new AbortController();
+  #scheduler: Scheduler | undefined;
+  #journal: Journal | undefined;
+  /** Set once it is known whether the input is whole or live. */
+  #starting: Promise<void> | undefined;
+  #driving: Promise<void> | undefined;
+  #wallClock: NodeJS.Timeout | undefined;
+  #earlyTime: unknown;
+  #isFeeding = false;
+
+  constructor(text: string, statement: Statement, home: Home, options: QueryOptions) {
+    this.text = text;
+    this.#statement = statement;
+    this.#home = home;
+    this.options = options;
+    this.words = statement.words;
+    this.reader = new AnswerReader(this, home.store);
+    for (const signal of [home.closed, options.signal]) {
+      const stop = (): void => this.end(errorFrom(signal?.reason));
+      signal?.addEventListener('abort', stop);
+      this.over.addEventListener('abort', () => signal?.removeEventListener('abort', stop));
+      if (signal?.aborted) stop();
+    }
+  }
+
+  get sparql(): Statement['sparql'] {
+    return this.#statement.sparql;
+  }
+
+  get over(): AbortSignal {
+    return this.#life.signal;
+  }
+
+  get store(): SavedState | undefined {
+    return this.#home.store;
+  }
+
+  get settings(): Settings {
+    return { ...settingsFrom(this.options), isFromVersion1: this.store?.isFromVersion1 };
+  }
+
+  /** Whether an earlier process had closed the last windows. */
+  get isFinished(): boolean {
+    return this.#scheduler?.isFinished ?? false;
+  }
+
+  get stopReading(): AbortSignal {
+    return this.#reading.signal;
+  }
+
+  get stats(): QueryStats {
+    return { rows: 0, missing: 0, unreadable: 0, late: 0, bytes: 0, ...this.#scheduler?.counts?.stats };
+  }
+
+  /** The run as its latest checkpoint has it. */
+  get saved(): AttemptState | undefined {
+    return this.#scheduler?.saved;
+  }
+
+  wants(column: string): boolean {
+    const scope = this.plan?.scope;
+    return !scope || !!this.options.late || !!this.options.state || scope.wants(column);
+  }
+
+  /** Adds to a live input. One call at a time. */
+  async feed(deliveries: AsyncIterable<Delivery> | Iterable<Delivery>): Promise<void> {
+    const journal = await this.#live();
+    this.#isFeeding = true;
+    try {
+      for await (const delivery of deliveries) {
+        this.over.throwIfAborted();
+        if (this.#scheduler?.isFinished) throw this.#scheduler.refusal();
+        // A query that does not fit its columns is refused before the journal has any of them.
+        const { sample } = delivery;
+        if (!this.plan) this.planFor(this.schemaOf(sample as Sample));
+        if (this.#earlyTime !== undefined) await journal.write({ clock: this.#timeFrom(this.#earlyTime), sample });
+        this.#earlyTime = undefined;
+        await journal.write({ ...delivery, parcel: delivery.parcel.kept() });
+      }
+    } catch (error) {
+      if (!(error instanceof Paused)) throw error;
+    } finally {
+      this.#isFeeding = false;
+      this.gate.check();
+    }
+  }
+
+  /** Reads an input that can be read again, and may be in any order. After pushed rows, it can only be more of them. */
+  async feedWhole(deliver: Deliver): Promise<void> {
+    if (this.#starting) return this.feed(deliver());
+    await (this.#starting = this.#start(() => wholeInput(deliver, this.options.state !== undefined), false));
+    return this.#driving;
+  }
+
+  async moveClock(time: unknown): Promise<void> {
+    const journal = await this.#live();
+    if (!this.plan) this.#earlyTime = time;
+    else if (this.plan.scope.timeline) await journal.write({ clock: this.#timeFrom(time) });
+  }
+
+  /** Does something with the run once it has all the input so far, and again with the next if that one is lost meanwhile. */
+  async withAttempt<T>(work: (run: Attempt) => Promise<T>): Promise<T | undefined> {
+    await (this.#home.store && !this.#starting ? this.#live() : this.#starting);
+    for (;;) {
+      const isReady = (): boolean => this.#scheduler?.run?.isReady === true && (this.#journal?.isPlayed ?? true);
+      await this.outbox.unblocking(() => this.gate.until(() => !this.plan || isReady()));
+      const run = this.#scheduler?.run;
+      try {
+        return run && (await work(run));
+      } catch (error) {
+        if (!(error instanceof OutOfOrder || error instanceof WorkerDeath)) throw revived(errorFrom(error));
+      }
+    }
+  }
+
+  /** Waits until the input so far has given the answers that it can, and the reader has had them. */
+  async settle(): Promise<void> {
+    await this.withAttempt((run) => run.settle());
+    await this.gate.during(new Promise<void>((resolve) => this.outbox.mark(async () => resolve())));
+  }
+
+  /** Makes the journal durable. A restart needs a keeper's batches from the first of these, and has had all up to the last. */
+  async bookmarks(): Promise<{ first: Table | undefined; last: Table | undefined }> {
+    const journal = await this.#live();
+    this.#home.store?.log.sync();
+    return { first: journal.bookmarkAt(journal.log.start), last: journal.bookmark };
+  }
+
+  async current(drill?: DrillRequest): Promise<object[]> {
+    if (drill && this.#statement.verb !== 'TREND') throw new UsageError('Only a TREND query has a cube to drill into.');
+    const answers = await this.withAttempt(async (run) => {
+      const operator = drill ? this.plan?.operator.drill?.(drill) : this.plan?.operator;
+      return (await run.peek(drill)).flatMap((chunks) => operator?.merge(chunks) ?? []);
+    });
+    return answers ?? [];
+  }
+
+  /** Stops reading. What has been read is still used, and `finish` then saves the state in place of closing the windows. */
+  pause(): void {
+    this.isPausing = true;
+    this.#reading.abort(new Paused());
+  }
+
+  async finish(): Promise<void> {
+    if (!this.#starting || this.#journal) await this.#live();
+    clearInterval(this.#wallClock);
+    if (this.#journal && this.options.state !== undefined && !this.options.finish) this.isPausing = true;
+    this.#journal?.end();
+    await this.#driving;
+  }
+
+  /** The first call decides what the reader hears after the answers so far. */
+  end(error?: Error): void {
+    if (this.over.aborted) return;
+    const reason = error ? revived(this.#home.store?.explain(error) ?? error) : new UsageError('The query has ended.');
+    clearInterval(this.#wallClock);
+    this.hasSucceeded = !error;
+    this.#life.abort(reason);
+    this.#reading.abort(reason);
+    this.gate.fail(reason);
+    this.outbox.end(error && reason);
+    this.#scheduler?.run?.close(reason);
+    if (!this.#home.store) this.#journal?.log.close();
+    else if (error && !this.reader.isTaken) void this.#home.store.close();
+  }
+
+  pool(): Promise<WorkerPool> {
+    return this.#home.pool();
+  }
+
+  keepLate(rows: readonly Row[]): void {
+    const { late } = this.options;
+    if (typeof late === 'function') for (const row of rows) late(row);
+    else this.#home.lateFile?.add(rows);
+  }
+
+  schemaOf({ input, hasAllColumns }: Sample): Schema {
+    return this.plan?.scope.columns.schema ?? schemaOf(input, hasAllColumns, readingFrom(this.options));
+  }
+
+  planFor(schema: Schema): Plan {
+    if (this.plan) return this.plan;
+    const plan = (this.plan = this.#statement.plan(schema, this.settings));
+    for (const notice of [...(this.sparql ? [] : [describeSource(plan)]), ...(plan.operator.remarks ?? [])])
+      this.notify(notice);
+    const { timeline } = plan.scope;
+    const lateness = latenessFrom(this.options, timeline);
+    if (this.options.clock === 'wall') {
+      if (!timeline?.isDated) throw new UsageError('--clock wall needs times that are dates.');
+      if (this.#journal && plan.operator.answersEarly)
+        this.#wallClock = followWallClock(this.#journal, lateness, this.options.keeper, (error) => this.end(error));
+    }
+    return plan;
+  }
+
+  notify(notice: string): void {
+    if (this.notices.push(notice) > MOST_NOTICES) this.notices.splice(1, 1);
+    this.options.onNotice?.(notice);
+  }
+
+  /** The journal, once the run has played whatever an earlier process left in it. */
+  async #live(): Promise<Journal> {
+    const { keeper, decimal } = this.options;
+    const open = (): Journal =>
+      (this.#journal = new Journal(this.#home.store?.log ?? new MemoryLog(), this.gate, keeper, decimal));
+    await (this.#starting ??= this.#start(open, true));
+    const journal = this.#journal as Journal;
+    await this.gate.until(() => journal.isPlayed);
+    return journal;
+  }
+
+  async #start(open: () => ReplayableSource, isLive: boolean): Promise<void> {
+    const { store } = this.#home;
+    this.over.throwIfAborted();
+    await store?.resume(identityOf(this.text, this.options, this.#statement.resources, isLive), isLive, (notice) =>
+      this.notify(notice),
+    );
+    await this.reader.resume();
+    const scheduler = (this.#scheduler = new Scheduler(
+      this,
+      open(),
+      new Checkpointer(this.outbox, this.reader, store),
+    ));
+    this.#driving = scheduler.drive().then(
+      (verdict) => this.#conclude(verdict),
+      (error: unknown) => this.#conclude(errorFrom(error)),
+    );
+    this.#driving.catch(() => {});
+  }
+
+  async #conclude(error: Error | undefined): Promise<void> {
+    if (error && this.#home.store && this.#isFeeding) {
+      // What has been taken from a pipe goes into the journal, for the run that follows this one.
+      this.#journal?.end();
+      this.pause();
+      await this.gate.until(() => !this.#isFeeding).catch(() => {});
+    }
+    const wasOver = this.over.aborted;
+    this.end(error);
+    if (error || wasOver) throw errorFrom(this.over.reason);
+  }
+
+  #timeFrom(time: unknown): number {
+    const timeline = this.plan?.scope.timeline;
+    if (!timeline) return -Infinity;
+    const at = typeof time === 'string' ? dateFromText(time, timeline.zone) : Number(time);
+    if (Number.isFinite(at) && (time instanceof Date || typeof time === 'string') === timeline.isDated) return at;
+    throw new UsageError(
+      `Cannot advance to ${quoted(time)}: the times are ${timeline.isDated ? 'dates' : 'plain numbers'}.`,
+    );
+  }
+}
+
+/** An error from another thread keeps only its name and message. */
+function revived(error: Error): Error {
+  const type = [DataError, QueryError, UsageError, ManyworldsError].find(({ name }) => name === error.name);
+  return !type || error instanceof type ? error : new type(error.message);
+}

@@ -1,0 +1,98 @@
+import type { Answers, Progress } from '../../operators/operator.ts';
+import type { Actor, Yield } from '../../workers/actor.ts';
+import type { Gate } from '../waiting/gate.ts';
+import type { Outbox } from './outbox.ts';
+
+/** A point that the owners can advance to, once the segments up to it have been delivered. */
+interface Step {
+  readonly segment: number;
+  readonly progress: Progress;
+  isDelivered: boolean;
+}
+
+/**
+ * Advances all the owners together, one round at a time, and lines up their answers. A round takes in every step that
+ * is ready, so there are few of them under load, and none waits for a batch to fill.
+ */
+export class Rounds {
+  /** The sum of the owners' tallies after the last round, and of those in the checkpoint that they started from. */
+  tallies: Record<string, number>;
+  readonly #earlier: Readonly<Record<string, number>>;
+  readonly #query: number;
+  readonly #actors: readonly Actor[];
+  readonly #outbox: Outbox;
+  readonly #gate: Gate;
+  readonly #steps: Step[] = [];
+  #isRunning = false;
+
+  constructor(
+    query: number,
+    actors: readonly Actor[],
+    outbox: Outbox,
+    gate: Gate,
+    earlier: Readonly<Record<string, number>> = {},
+  ) {
+    this.#earlier = earlier;
+    this.tallies = { ...earlier };
+    this.#query = query;
+    this.#actors = actors;
+    this.#outbox = outbox;
+    this.#gate = gate;
+  }
+
+  /** How many segments the owners are behind. */
+  get backlog(): number {
+    return this.#steps.length === 0 ? 0 : this.#steps[this.#steps.length - 1].segment - this.#steps[0].segment + 1;
+  }
+
+  add(segment: number, progress: Progress, delivery: Promise<unknown>): void {
+    const step = { segment, progress, isDelivered: false };
+    this.#steps.push(step);
+    delivery
+      .then(() => {
+        step.isDelivered = true;
+        return this.#run();
+      })
+      .catch((error: Error) => this.#gate.fail(error));
+  }
+
+  async #run(): Promise<void> {
+    if (this.#isRunning) return;
+    this.#isRunning = true;
+    while (this.#steps[0]?.isDelivered && !this.#gate.error) {
+      const undelivered = this.#steps.findIndex((step) => !step.isDelivered);
+      const ready = undelivered < 0 ? this.#steps.length : undelivered;
+      await this.#round(this.#steps[ready - 1]);
+      this.#steps.splice(0, ready);
+      this.#gate.check();
+    }
+    this.#isRunning = false;
+  }
+
+  async #round({ segment, progress }: Step): Promise<void> {
+    const unpack = ({ table }: { table: Yield }): Yield => ({ ...table, chunks: table.chunks.toReversed() });
+    let yields = (await Promise.all(this.#actors.map((actor) => actor.advance(this.#query, segment, progress)))).map(
+      unpack,
+    );
+    const isDry = ({ chunks, isLast }: Yield): boolean => chunks.length === 0 && !isLast;
+    for (;;) {
+      if (yields.some(isDry)) {
+        await this.#outbox.room();
+        yields = await Promise.all(
+          yields.map(async (last, owner) => (isDry(last) ? unpack(await this.#actors[owner].more(this.#query)) : last)),
+        );
+      }
+      const time = Math.min(...yields.map(({ chunks }) => chunks.at(-1)?.time ?? Infinity));
+      const due = yields
+        .filter(({ chunks }) => chunks.at(-1)?.time === time)
+        .map(({ chunks }) => chunks.pop() as Answers);
+      if (due.length === 0 || this.#gate.error) break;
+      this.#outbox.put(due);
+    }
+    this.tallies = { ...this.#earlier };
+    for (const [name, count] of yields.flatMap(({ tallies }) => Object.entries(tallies))) {
+      this.tallies[name] = (this.tallies[name] ?? 0) + count;
+    }
+    await this.#outbox.room();
+  }
+}

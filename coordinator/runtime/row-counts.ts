@@ -1,0 +1,164 @@
+import type { Plan } from '../../operators/statement.ts';
+import type { Row } from '../../protocol/columns/records.ts';
+import { DataError, plural, quoted } from '../../protocol/errors.ts';
+import { spellName } from '../../protocol/language/tokens.ts';
+import { textFromLength } from '../../protocol/time/durations.ts';
+import type { Loaded, Screened, Skipped } from '../../workers/actor.ts';
+import { describeStray } from '../../workers/stretches.ts';
+import type { Accounts, QueryStats } from '../checkpoint/checkpoint.ts';
+import type { Provenance } from '../checkpoint/replay.ts';
+import type { Origin } from '../contract/delivery.ts';
+import type { QueryOptions } from '../contract/options.ts';
+
+interface Audience {
+  readonly options: QueryOptions;
+  notify(notice: string): void;
+  keepLate(rows: readonly Row[]): void;
+}
+
+/** Accounts for every row of a run, and words what the user should hear about those that were not used. */
+export class RowCounts {
+  readonly stats: Record<keyof QueryStats, number>;
+  readonly #plan: Plan;
+  readonly #options: QueryOptions;
+  readonly #audience: Audience;
+  /** Late rows that an earlier process has answered for. */
+  readonly #lateBefore: number;
+  readonly #missing: Map<string, number>;
+  readonly #awaited: Set<string>;
+  #origin: Origin | undefined;
+  /** The number of the line on which the current batch starts, and the next. */
+  #line = 0;
+  #nextLine: number;
+  #firstUnreadable: string;
+  #worstLag: number;
+  /** How many late rows have been handed on, by this run or by the one that it replaces. */
+  #lateKept: number;
+
+  constructor(plan: Plan, audience: Audience, saved?: Accounts, replaced?: RowCounts) {
+    this.#plan = plan;
+    this.#options = audience.options;
+    this.#audience = audience;
+    this.#lateBefore = replaced ? replaced.#lateBefore : (saved?.stats.late ?? 0);
+    this.stats = { rows: 0, missing: 0, unreadable: 0, late: 0, bytes: 0, ...saved?.stats };
+    this.#missing = new Map(Object.entries(saved?.missing ?? {}));
+    this.#awaited = new Set(saved?.awaited ?? plan.scope.columns.awaited.keys());
+    this.#nextLine = saved?.nextLine ?? 0;
+    this.#firstUnreadable = saved?.firstUnreadable ?? '';
+    this.#worstLag = saved?.worstLag ?? 0;
+    this.#lateKept = replaced ? replaced.#lateKept : 0;
+  }
+
+  get accounts(): Accounts {
+    return {
+      stats: { ...this.stats },
+      missing: Object.fromEntries(this.#missing),
+      awaited: [...this.#awaited],
+      nextLine: this.#nextLine,
+      firstUnreadable: this.#firstUnreadable,
+      worstLag: this.#worstLag,
+    };
+  }
+
+  /** Whether late rows have been handed on that this run has yet to meet. */
+  get isBehind(): boolean {
+    return this.#lateKept > this.stats.late;
+  }
+
+  /** Where the next batch starts. */
+  get place(): string {
+    return this.#origin ? this.#where(this.#nextLine - this.#line) : 'the start of the input';
+  }
+
+  /** Batches are entered in order. Gives the error that has to end the run, if this one has any. */
+  enter(
+    { origin, startsOrigin, bytes }: Provenance,
+    { rows, lines, missing, faults, fault, arrivals }: Loaded,
+  ): Error | undefined {
+    this.#line = startsOrigin ? origin.firstLine : this.#nextLine;
+    this.#nextLine = this.#line + lines;
+    this.#origin = origin;
+    this.stats.rows += rows;
+    this.stats.bytes += bytes;
+    for (const name of arrivals) this.#awaited.delete(name);
+    for (const [what, count] of Object.entries(missing)) {
+      this.#missing.set(what, (this.#missing.get(what) ?? 0) + count);
+      this.stats.missing += count;
+    }
+    if (!fault) return undefined;
+    const { line, column, value, problem } = fault;
+    const where = this.#where(line) + (column === undefined ? '' : `, column ${spellName(column)}`);
+    const message = `${where}: ${value === undefined ? '' : `${quoted(value)} `}${problem}.`.replace(/ \.\.$/, ' .');
+    if (this.#options.onError !== 'skip')
+      return new DataError(`${message}\n--on-error skip counts such rows and goes on.`);
+    this.enterSkipped({ rows: faults, problem: message });
+    return undefined;
+  }
+
+  enterSkipped({ rows, problem }: Skipped): void {
+    this.#firstUnreadable ||= problem;
+    this.#options.keeper?.onUnreadable?.(problem);
+    this.stats.unreadable += rows;
+  }
+
+  /** The rows of the batch last entered that were too far ahead. They are as unreadable ones. */
+  enterJumps({ jumps }: Screened, ceiling: number): void {
+    if (!jumps) return;
+    const timeline = this.#plan.scope.requireTimeline();
+    const problem =
+      jumps.time > ceiling
+        ? `The time ${timeline.show(jumps.time)} is in the future. If that is meant, raise the option ahead.`
+        : `${describeStray(jumps.time, timeline)}.`;
+    const message = `${this.#where(jumps.line)}: ${problem}`;
+    if (this.#options.onError !== 'skip')
+      throw new DataError(`${message}\n--on-error skip counts such rows and goes on.`);
+    if (!this.#firstUnreadable) this.#audience.notify(message);
+    this.enterSkipped({ rows: jumps.count, problem: message });
+  }
+
+  /** The late rows of the batch last entered. It speaks up at once, and again whenever a row is later than any before. */
+  enterLate({ count, worst, rows: all }: Screened): void {
+    if (!worst) return;
+    const rows = all.slice(Math.max(0, this.#lateKept - this.stats.late));
+    this.stats.late += count;
+    this.#lateKept = Math.max(this.#lateKept, this.stats.late);
+    this.#audience.keepLate(rows);
+    if (worst.lag <= this.#worstLag) return;
+    this.#worstLag = worst.lag;
+    const time = this.#plan.scope.requireTimeline().show(worst.time);
+    this.#audience.notify(
+      `${this.#where(worst.line)}: the row at ${time} is late, and left out. ${this.#latenessAdvice()} it in.`,
+    );
+  }
+
+  /** Fails if a column that the query waited for never came. */
+  checkColumns(): void {
+    const { columns } = this.#plan.scope;
+    for (const [name, reference] of columns.awaited) if (this.#awaited.has(name)) throw columns.unknown(reference);
+  }
+
+  /** Says what was left out. Gives an error if late rows were lost. */
+  close(tallies: Readonly<Record<string, number>>, isPausing: boolean): Error | undefined {
+    const { unreadable, late } = this.stats;
+    for (const [what, count] of this.#missing)
+      this.#audience.notify(`Skipped ${plural(count, 'row')} where ${what} is missing.`);
+    if (unreadable > 0)
+      this.#audience.notify(`Skipped ${plural(unreadable, 'unreadable row')}. The first: ${this.#firstUnreadable}`);
+    for (const remark of this.#plan.operator.conclude?.(tallies, isPausing) ?? []) this.#audience.notify(remark);
+    if (late === 0) return undefined;
+    const summary = `The answers leave out ${plural(late, 'late row')}. ${this.#latenessAdvice()} all in`;
+    if (this.#options.late === undefined && late > this.#lateBefore)
+      return new DataError(`${summary}, and --late FILE would have kept them.`);
+    this.#audience.notify(`${summary}.`);
+    return undefined;
+  }
+
+  #latenessAdvice(): string {
+    const lag = textFromLength(this.#worstLag, this.#plan.scope.requireTimeline().isDated);
+    return `--lateness ${lag.includes(' ') ? `'${lag}'` : lag} would have let`;
+  }
+
+  #where(line: number): string {
+    return this.#origin?.locate?.(line) ?? `${this.#origin?.name}, ${this.#origin?.unit} ${this.#line + line}`;
+  }
+}

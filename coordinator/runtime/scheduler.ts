@@ -1,0 +1,218 @@
+import type { Plan } from '../../operators/statement.ts';
+import type { Row } from '../../protocol/columns/records.ts';
+import { ManyworldsError, UsageError, errorFrom, plural } from '../../protocol/errors.ts';
+import type { Schema } from '../../protocol/formats/schema.ts';
+import type { Pace, Checkpoint, AttemptState } from '../checkpoint/checkpoint.ts';
+import { Journal } from '../checkpoint/journal.ts';
+import type { Event, ReplayableSource } from '../checkpoint/replay.ts';
+import { Paused, type Sample } from '../contract/delivery.ts';
+import { checkpointMilliseconds, latenessFrom, longestJump, type QueryOptions } from '../contract/options.ts';
+import { Reshuffle, WorkerDeath, type WorkerPool } from '../contract/worker-pool.ts';
+import type { Gate } from '../waiting/gate.ts';
+import { ChangedInput, OutOfOrder, Attempt } from './attempt.ts';
+import type { Checkpointer } from './checkpointer.ts';
+import { Clock, Strays } from './clock.ts';
+import type { Outbox } from './outbox.ts';
+import { RowCounts } from './row-counts.ts';
+
+const SORT_MEGABYTES = 512;
+const MOST_DEATHS = 3;
+
+/** What a scheduler needs of its query. */
+export interface Scheduled {
+  readonly text: string;
+  readonly options: QueryOptions;
+  readonly outbox: Outbox;
+  /** Fails when the query is over. */
+  readonly gate: Gate;
+  /** Whether the end of the source is only a pause, which closes no window. */
+  readonly isPausing: boolean;
+  pool(): Promise<WorkerPool>;
+  schemaOf(sample: Sample): Schema;
+  planFor(schema: Schema): Plan;
+  notify(notice: string): void;
+  keepLate(rows: readonly Row[]): void;
+}
+
+/** Plays a source into a run, and into a new run from the last checkpoint whenever that one is lost. */
+export class Scheduler {
+  /** Absent before the first rows, and between a loss and the next run. */
+  run: Attempt | undefined;
+  counts: RowCounts | undefined;
+  readonly #query: Scheduled;
+  readonly #source: ReplayableSource;
+  readonly #checkpointer: Checkpointer;
+  #timer: NodeJS.Timeout | undefined;
+  #furthest = -1;
+  #deaths = 0;
+
+  constructor(query: Scheduled, source: ReplayableSource, checkpointer: Checkpointer) {
+    this.#query = query;
+    this.#source = source;
+    this.#checkpointer = checkpointer;
+  }
+
+  /** Whether an earlier process had closed the last windows. */
+  get isFinished(): boolean {
+    return this.#checkpointer.latest?.isFinished ?? false;
+  }
+
+  get saved(): Checkpoint['run'] {
+    return this.#checkpointer.latest?.run;
+  }
+
+  /** For input other than what the saved state was made from. */
+  refusal(): Error {
+    const { state } = this.#query.options;
+    const why = this.#source.isLive
+      ? `The run in ${state} has finished, and takes no more rows`
+      : `The input has changed since the state in ${state} was saved`;
+    return new UsageError(`${why}. Start afresh with a new --state folder.`);
+  }
+
+  /** Settles when the source has been played to its end. An error that the rows earned, such as being late, is the result. */
+  async drive(): Promise<Error | undefined> {
+    for (;;) {
+      try {
+        return await this.#attempt();
+      } catch (error) {
+        this.#prepareRetry(errorFrom(error));
+      } finally {
+        clearInterval(this.#timer);
+        this.run?.close(new UsageError('The query has ended.'));
+        this.run = undefined;
+      }
+    }
+  }
+
+  async #attempt(): Promise<Error | undefined> {
+    const query = this.#query;
+    const checkpointer = this.#checkpointer;
+    const from = checkpointer.latest;
+    const events = this.#source.play(from?.run?.replayFrom ?? 0)[Symbol.asyncIterator]();
+    try {
+      if (from) await this.#start(from);
+      for (let next; !(next = await (this.run ?? query.gate).during(events.next())).done;) {
+        if (query.isPausing && !this.#source.isLive) break;
+        if (this.isFinished && !this.run?.isReplaying) throw this.refusal();
+        await (this.run ?? (await this.#startFrom(next.value))).feed(next.value);
+      }
+    } catch (error) {
+      if (!(error instanceof Paused)) throw error;
+    } finally {
+      void events.return?.().catch(() => {});
+    }
+
+    const { run, counts } = this;
+    const { isPausing, options } = query;
+    clearInterval(this.#timer);
+    await run?.settle();
+    if (!run || !counts) query.notify(isPausing ? 'Paused before any row.' : 'The input has no rows.');
+    if (!run || !counts) return undefined;
+    if (run.isReplaying && isPausing) return undefined;
+    if (run.isReplaying) throw new ChangedInput();
+    if (this.isFinished) {
+      query.notify(`The run in ${options.state} had already finished.`);
+      return undefined;
+    }
+    if (!isPausing) {
+      counts.checkColumns();
+      await run.finish();
+    }
+    if (options.state !== undefined) await checkpointer.take(run, !isPausing);
+    const more = this.#source.isLive ? ', and with --finish closes the last windows' : '';
+    if (isPausing)
+      query.notify(`Paused after ${plural(counts.stats.rows, 'row')}. The same command goes on from there${more}.`);
+    else if (counts.stats.rows === 0) query.notify('The input has no rows.');
+    return counts.close(run.tallies, isPausing);
+  }
+
+  /** Rethrows what another run would not cure. */
+  #prepareRetry(error: Error): void {
+    const { latest } = this.#checkpointer;
+    if (error instanceof ChangedInput) throw this.refusal();
+    if (error instanceof OutOfOrder && latest)
+      return this.#checkpointer.reset({ schema: latest.schema, pace: 'blocking' });
+    if (error instanceof Strays && latest)
+      return this.#checkpointer.reset({ schema: latest.schema, pace: 'blocking', fence: error.fence });
+    if (!(error instanceof WorkerDeath) || this.#query.gate.error) throw error;
+    // A run that got past all that the last one had been given, or had nothing to do, has died of something else.
+    if ((this.run?.position ?? 0) > this.#furthest || this.run?.wasIdle)
+      [this.#deaths, this.#furthest] = [0, this.run?.fed ?? 0];
+    if (!(error instanceof Reshuffle)) this.#deaths++;
+    if (this.#deaths >= MOST_DEATHS) {
+      throw new ManyworldsError(
+        `${error.message}. That is ${MOST_DEATHS} deaths at one place, soon after ${this.counts?.place}, so the query stops.`,
+      );
+    }
+    return this.#query.notify(`${error.message}. New workers go on from the last checkpoint.`);
+  }
+
+  async #startFrom(first: Event): Promise<Attempt> {
+    const schema = this.#query.schemaOf((first as { sample: Sample }).sample);
+    this.#checkpointer.reset({ schema, pace: paceOf(this.#query.planFor(schema), this.#source) });
+    return this.#start(this.#checkpointer.latest as Checkpoint);
+  }
+
+  async #start({ schema, pace, fence, run: saved }: Checkpoint): Promise<Attempt> {
+    const query = this.#query;
+    const { options, outbox, text } = query;
+    const plan = query.planFor(schema);
+    const state = saved?.isVersion1 ? upgraded(saved, plan) : saved;
+    const { timeline, settings } = plan.scope;
+    const { actors, lost, isRemote, bytesAWorker } = await query.gate.during(query.pool());
+    const share = (megabytes: number): number => (megabytes * 2 ** 20) / actors.length;
+    const spec = {
+      text,
+      schema,
+      settings: isRemote ? { ...settings, algebra: undefined } : settings,
+      mayBeLate: pace === 'live' && !!timeline,
+      sortMemory: share(options.sortMemory ?? SORT_MEGABYTES),
+      stepSeconds: options.stepSeconds,
+      maxMemory: options.maxMemory === undefined ? bytesAWorker : share(options.maxMemory),
+    };
+    const clock = Object.assign(
+      new Clock(pace, latenessFrom(options, timeline), longestJump(options, plan.operator), timeline),
+      { ...state?.clock, fence },
+    );
+    const counts = (this.counts = new RowCounts(plan, query, state?.accounts, this.counts));
+    this.#checkpointer.rewind();
+    const run = (this.run = new Attempt(
+      {
+        actors,
+        lost,
+        isRemote,
+        plan,
+        spec,
+        clock,
+        counts,
+        outbox,
+        keepsLateRows: options.late !== undefined,
+        onChange: () => query.gate.check(),
+      },
+      state,
+    ));
+
+    // Without a state, a whole input is read again from its start. Only nodes are lost often enough to need more.
+    const log = this.#source instanceof Journal ? this.#source.log : undefined;
+    const take = (): void =>
+      void this.#checkpointer.takeIfDue(run, log).catch((error: unknown) => run.close(errorFrom(error)));
+    const isNeeded = log !== undefined || options.state !== undefined;
+    if (isNeeded || isRemote)
+      this.#timer = setInterval(take, checkpointMilliseconds(options, isNeeded ? 1 : 10)).unref();
+    return run;
+  }
+}
+
+function upgraded(state: AttemptState, { operator }: Plan): AttemptState {
+  const { keyGroups = state.keyGroups, period } = operator.upgrade?.(state.keyGroups, state.clock.span) ?? {};
+  return { ...state, keyGroups, clock: { ...state.clock, period } };
+}
+
+function paceOf({ needsOrder, operator, scope }: Plan, { isLive }: ReplayableSource): Pace {
+  if (!needsOrder) return 'blocking';
+  // Without times, the input's order is the order, whatever it comes from.
+  if (!scope.timeline) return 'live';
+  if (!isLive) return 'optimistic';
+  return operator.answersEarly ? 'live' : 'blocking';
+}

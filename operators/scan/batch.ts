@@ -1,0 +1,79 @@
+import { concat, slice, take, type Column } from '../../protocol/columns/columns.ts';
+import { isSorted, sortedOrder } from '../../protocol/columns/sorting.ts';
+
+/** Rows as an operator sees them: evaluated, with nothing missing that it needs, and each in some world (but see `Scope.keepsGaps`). */
+export type Batch = {
+  /** In order, unless the operator takes any. All 0 if the input has no time. */
+  readonly times: Float64Array;
+  /** Set where the times may be out of order. */
+  readonly isUnsorted?: true | undefined;
+  /** Absent if the query has none: every row is then certain. */
+  readonly probabilities?: Float64Array | undefined;
+  /** With alternatives, where each object's rows start, and then the batch's length. No object spans two batches. */
+  readonly objects?: Int32Array | undefined;
+  /** What the operator asked its scope for. */
+  readonly columns: readonly Column[];
+};
+
+/** A column that an operator has asked for. */
+export class Slot<C extends Column> {
+  readonly index: number;
+
+  constructor(index: number) {
+    this.index = index;
+  }
+
+  of(batch: Batch): C {
+    return batch.columns[this.index] as C;
+  }
+}
+
+/** Columns of one number, which all batches share, and so must not be written to. */
+function constant(value: number): (length: number) => Float64Array {
+  let column = new Float64Array(0);
+  return (length) => {
+    if (column.length < length) column = new Float64Array(Math.ceil(1.25 * length)).fill(value);
+    return column.subarray(0, length);
+  };
+}
+
+export const zeros = constant(0);
+export const ones = constant(1);
+
+export function probabilitiesOf({ probabilities, times }: Batch): Float64Array {
+  return probabilities ?? ones(times.length);
+}
+
+// These four are for batches without `objects`.
+
+export function takeRows({ times, probabilities, columns }: Batch, rows: Int32Array): Batch {
+  return {
+    times: take(times, rows),
+    probabilities: probabilities && take(probabilities, rows),
+    columns: columns.map((column) => take(column, rows)),
+  };
+}
+
+export function sliceRows(batch: Batch, start: number, end: number): Batch {
+  const { times, probabilities, columns } = batch;
+  if (start === 0 && end === times.length) return batch;
+  return {
+    times: slice(times, start, end),
+    probabilities: probabilities && slice(probabilities, start, end),
+    columns: columns.map((column) => slice(column, start, end)),
+  };
+}
+
+export function concatRows(batches: readonly Batch[]): Batch {
+  return {
+    times: concat(batches.map(({ times }) => times)),
+    probabilities: batches.some(({ probabilities }) => probabilities)
+      ? concat(batches.map(probabilitiesOf))
+      : undefined,
+    columns: batches[0].columns.map((_, index) => concat(batches.map(({ columns }) => columns[index]))),
+  };
+}
+
+export function sortByTime(batch: Batch): Batch {
+  return isSorted(batch.times) ? batch : takeRows(batch, sortedOrder(batch.times));
+}

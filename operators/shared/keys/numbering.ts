@@ -1,0 +1,29 @@
+/** Rows and partitions are numbered afresh whenever some of them go their own way. */
+import { sequence, takeCodes } from '../../../protocol/columns/arrays.ts';
+import { bucket } from './grouping.ts';
+
+/** Writes each item's place among them to `places`, and gives them back. */
+export function numbered(items: Int32Array, places: Int32Array): Int32Array {
+  for (let at = 0; at < items.length; at++) places[items[at]] = at;
+  return items;
+}
+
+/** Replaces each item by its place among the distinct ones, and gives those in rising order. `places` is any room. */
+export function renumber(items: Int32Array, places: Int32Array): Int32Array {
+  const distinct: number[] = [];
+  for (let at = 0; at < items.length; at++) {
+    const item = items[at];
+    const place = places[item];
+    if (place < 0 || place >= distinct.length || distinct[place] !== item) places[item] = distinct.push(item) - 1;
+  }
+  const sorted = numbered(new Int32Array(distinct).toSorted(), places);
+  for (let at = 0; at < items.length; at++) items[at] = places[items[at]];
+  return sorted;
+}
+
+/** For each owner, the places in `partitions` that hold one of its own. */
+export function deal(partitions: Int32Array, ownerOf: Int32Array, owners: number): Int32Array[] {
+  if (owners === 1) return [sequence(partitions.length)];
+  const { rows, starts } = bucket({ codes: takeCodes(ownerOf, partitions), size: owners });
+  return Array.from({ length: owners }, (_, owner) => rows.subarray(starts[owner], starts[owner + 1]));
+}

@@ -1,0 +1,77 @@
+/** How far back a window reaches from its end: the `WITHIN` of TREND and TOP, and the `RANGE` of RSP-QL*. */
+import { MICROSECOND, addToDate, toMicroseconds } from '../../../protocol/time/dates.ts';
+import { DAY, type Zone } from '../../../protocol/time/zone.ts';
+import { addMonths, shifted, wallOnCalendar } from './calendar.ts';
+
+export interface Reach {
+  /** The most by which one window's length differs from the usual one. */
+  readonly slack: number;
+  /** `time` plus the usual length, or with a `sign` of -1, minus it. */
+  plusLength(time: number, sign?: -1): number;
+  /** `end` less the duration, as an expression would give it. */
+  back(end: number): number;
+  /** The start of a window that slides. It is `back(end)`, but is held back where a later end would give an earlier start. */
+  startOf(end: number): number;
+  /** The first end whose window starts at `time` or later. */
+  firstEndFrom(time: number): number;
+  /** The last end whose window starts at `time` or earlier. */
+  lastEndUpTo(time: number): number;
+}
+
+/** Every window has the same length. */
+export function evenReach(length: number, add: (time: number, length: number) => number): Reach {
+  const back = (end: number): number => add(end, -length);
+  const plusLength = (time: number, sign = 1): number => add(time, sign * length);
+  return { slack: 0, plusLength, back, startOf: back, firstEndFrom: plusLength, lastEndUpTo: plusLength };
+}
+
+/** A window of whole months or days. */
+export class CalendarReach implements Reach {
+  readonly slack: number;
+  readonly #length: number;
+  readonly #months: number;
+  readonly #days: number;
+  readonly #zone: Zone;
+
+  constructor(length: number, months: number, days: number, zone: Zone) {
+    this.#length = length;
+    this.slack = months > 0 ? 5 * DAY : DAY;
+    [this.#months, this.#days, this.#zone] = [months, days, zone];
+  }
+
+  plusLength(time: number, sign = 1): number {
+    return addToDate(time, sign * this.#length);
+  }
+
+  back(end: number): number {
+    return Number.isFinite(end) ? shifted(end, -this.#months, -this.#days, this.#zone) : end;
+  }
+
+  startOf(end: number): number {
+    if (!Number.isFinite(end)) return end;
+    const zone = this.#zone;
+    const change = zone.changeAfter(end);
+    // The clocks may be about to go back; and a month before both 30 and 31 May is 30 April.
+    const wall = Math.min(wallOnCalendar(end, zone), zone.wallFrom(change));
+    const nextMidnight = (Math.floor(wall / DAY) + 1) * DAY;
+    const start = Math.min(addMonths(wall, -this.#months), addMonths(nextMidnight, -this.#months)) - this.#days * DAY;
+    const instant = zone.instantFrom(start);
+    return zone.wallFrom(instant) === start ? instant : zone.changeAfter(instant - DAY);
+  }
+
+  firstEndFrom(time: number): number {
+    const reaches = (end: number): boolean => this.startOf(end) >= time;
+    const likely = shifted(time, this.#months, this.#days, this.#zone);
+    if (reaches(likely) && !reaches(likely - MICROSECOND)) return likely;
+    let [low, high] = [time + this.#length - this.slack, time + this.#length + this.slack];
+    for (let middle; (middle = toMicroseconds((low + high) / 2)) > low && middle < high;) {
+      if (reaches(middle)) high = middle;
+      else low = middle;
+    }
+    return high;
+  }
+
+  lastEndUpTo(time: number): number {
+    return toMicroseconds(this.firstEndFrom(toMicroseconds(time + MICROSECOND)) - MICROSECOND);
+  }
+}

@@ -1,0 +1,85 @@
+/** Typed arrays of numbers. */
+
+export const NUMBER_ARRAYS = [
+  Float64Array,
+  Float32Array,
+  Int32Array,
+  Uint32Array,
+  Int16Array,
+  Uint16Array,
+  Int8Array,
+  Uint8Array,
+] as const;
+
+const NUMBER_TAGS = new Set(NUMBER_ARRAYS.map(({ name }) => name));
+
+export type NumberArray =
+  Float64Array | Float32Array | Int32Array | Uint32Array | Int16Array | Uint16Array | Int8Array | Uint8Array;
+
+export type Codes = Int32Array | Uint16Array | Uint8Array;
+
+export function isNumberArray(field: unknown): field is NumberArray {
+  return ArrayBuffer.isView(field) && NUMBER_TAGS.has((field as NumberArray)[Symbol.toStringTag]);
+}
+
+export function rangeOf(numbers: Int32Array | Float64Array): [least: number, most: number] {
+  let least = numbers[0];
+  let most = least;
+  for (let row = 0; row < numbers.length; row++) {
+    const number = numbers[row];
+    if (number < least) least = number;
+    if (number > most) most = number;
+  }
+  return [least, most];
+}
+
+export function takeNumbers(numbers: Float64Array, rows: Codes): Float64Array {
+  const taken = new Float64Array(rows.length);
+  for (let i = 0; i < rows.length; i++) taken[i] = numbers[rows[i]];
+  return taken;
+}
+
+export function takeCodes(codes: Codes, rows: Codes): Int32Array {
+  const taken = new Int32Array(rows.length);
+  for (let i = 0; i < rows.length; i++) taken[i] = codes[rows[i]];
+  return taken;
+}
+
+export function concatArrays<A extends NumberArray>(
+  type: new (length: number) => A,
+  arrays: readonly NumberArray[],
+): A {
+  const joined = new type(arrays.reduce((length, array) => length + array.length, 0));
+  let at = 0;
+  for (const array of arrays) {
+    joined.set(array, at);
+    at += array.length;
+  }
+  return joined;
+}
+
+/** `array` if it holds `length` numbers, or else a copy of it with room to spare. */
+export function withRoom<A extends NumberArray>(array: A, length: number): A {
+  if (length <= array.length) return array;
+  const larger = new (array.constructor as new (length: number) => A)(Math.max(length, 2 * array.length));
+  larger.set(array);
+  return larger;
+}
+
+/** 0, 1, 2, … */
+export function sequence(length: number): Int32Array {
+  const numbers = new Int32Array(length);
+  for (let i = 0; i < length; i++) numbers[i] = i;
+  return numbers;
+}
+
+/** The positions of the flags that equal `wanted`. */
+export function positionsOf(flags: Uint8Array | Float64Array, wanted: number): Int32Array {
+  const positions = new Int32Array(flags.length);
+  let count = 0;
+  for (let i = 0; i < flags.length; i++) {
+    positions[count] = i;
+    count += +(flags[i] === wanted);
+  }
+  return positions.subarray(0, count);
+}

@@ -1,0 +1,136 @@
+import { concatArrays, takeCodes } from './arrays.ts';
+import type { Table, Value } from './columns.ts';
+
+export type Row = Record<string, Value>;
+
+/** One batch of input as it travels to a worker: whole rows, not yet parsed. */
+export type Input = Table & { readonly format: string };
+
+/** An input that its format has opened. */
+export interface RowSet {
+  readonly length: number;
+  /** Every column of one row. `typing` is the formats' own. */
+  row(index: number, typing?: object): Row;
+  /** A batch of these rows alone, which shares no memory with this one. */
+  subset(indices: Int32Array): Input;
+}
+
+let open: (input: Input) => RowSet;
+
+/** Columns know no format, so the formats say how an input is opened. */
+export function openRecordsWith(opener: typeof open): void {
+  open = opener;
+}
+
+/** Rows of one batch of input, in their order there. It is opened only when a row is asked for. */
+class Source {
+  #rows: RowSet | undefined;
+  readonly #input: Input;
+
+  constructor(input: Input, rows?: RowSet) {
+    this.#input = input;
+    this.#rows = rows;
+  }
+
+  get rows(): RowSet {
+    return (this.#rows ??= open(this.#input));
+  }
+}
+
+export type PackedRecords = {
+  readonly inputs: readonly Input[];
+  readonly source: Int32Array;
+  readonly row: Int32Array;
+};
+
+/**
+ * A column of whole input rows, left unparsed. Most rows never reach an answer, so only those that do pay for
+ * becoming objects. It keeps its batches alive: state that outlasts a batch holds `compact()` records.
+ */
+export class Records {
+  readonly length: number;
+  readonly #sources: readonly Source[];
+  /** Each row's source; absent while there is one. */
+  readonly #source: Int32Array | undefined;
+  /** Each row's place in its source, or that of the first row while they are consecutive. */
+  readonly #row: Int32Array | number;
+
+  private constructor(
+    length: number,
+    sources: readonly Source[],
+    source: Int32Array | undefined,
+    row: Int32Array | number,
+  ) {
+    this.length = length;
+    this.#sources = sources;
+    this.#source = sources.length > 1 ? source : undefined;
+    this.#row = row;
+  }
+
+  static of(input: Input, rows: RowSet): Records {
+    return new Records(rows.length, [new Source(input, rows)], undefined, 0);
+  }
+
+  static unpack({ inputs, source, row }: PackedRecords): Records {
+    return new Records(
+      row.length,
+      inputs.map((input) => new Source(input)),
+      source,
+      row,
+    );
+  }
+
+  static concat(parts: readonly Records[]): Records {
+    const places = new Map<Source, number>();
+    const placeOf = (source: Source): number => places.get(source) ?? places.set(source, places.size).size - 1;
+    const sources = parts.map((part) => new Int32Array(part.length).map((_, i) => placeOf(part.#sourceAt(i))));
+    const row = concatArrays(
+      Int32Array,
+      parts.map((part) => new Int32Array(part.length).map((_, i) => part.#rowAt(i))),
+    );
+    return new Records(row.length, [...places.keys()], concatArrays(Int32Array, sources), row);
+  }
+
+  /** Every column of a row. */
+  row(index: number, typing?: object): Row {
+    return this.#sourceAt(index).rows.row(this.#rowAt(index), typing);
+  }
+
+  slice(start: number, end: number): Records {
+    const row = typeof this.#row === 'number' ? this.#row + start : this.#row.subarray(start, end);
+    return new Records(end - start, this.#sources, this.#source?.subarray(start, end), row);
+  }
+
+  take(rows: Int32Array): Records {
+    const row = new Int32Array(rows.length);
+    for (let i = 0; i < rows.length; i++) row[i] = this.#rowAt(rows[i]);
+    return new Records(rows.length, this.#sources, this.#source && takeCodes(this.#source, rows), row);
+  }
+
+  /** A copy that holds these rows and nothing else. */
+  compact(): Records {
+    return Records.unpack(this.pack());
+  }
+
+  pack(): PackedRecords {
+    const wanted = new Map<Source, { place: number; rows: number[] }>();
+    const source = new Int32Array(this.length);
+    const row = new Int32Array(this.length);
+    for (let i = 0; i < this.length; i++) {
+      let entry = wanted.get(this.#sourceAt(i));
+      if (!entry) wanted.set(this.#sourceAt(i), (entry = { place: wanted.size, rows: [] }));
+      source[i] = entry.place;
+      row[i] = entry.rows.push(this.#rowAt(i)) - 1;
+    }
+    const inputs = [...wanted].map(([{ rows: all }, { rows }]) => all.subset(Int32Array.from(rows)));
+    return { inputs, source: inputs.length > 1 ? source : source.subarray(0, 0), row };
+  }
+
+  #sourceAt(index: number): Source {
+    return this.#sources[this.#source ? this.#source[index] : 0];
+  }
+
+  #rowAt(index: number): number {
+    return typeof this.#row === 'number' ? this.#row + index : this.#row[index];
+  }
+}

@@ -1,0 +1,93 @@
+/** The usual columns of Arrow, from their buffers to ours, with no object for each value. */
+import { DateUnit, Precision, Type, type Batch, type Field } from '@uwdata/flechette';
+import { isNumberArray } from '../../columns/arrays.ts';
+import type { Coded, Value } from '../../columns/columns.ts';
+import { DAY, type Zone } from '../../time/zone.ts';
+import { valueFrom, type InputColumn } from '../memory/columnar.ts';
+import { doublesFromFloat32 } from '../values/floats.ts';
+import { datesFromLongs, numbersFromLongs } from '../values/longs.ts';
+import { bufferFrom } from '../values/rows.ts';
+import { SpanTable } from '../values/span-table.ts';
+import { textFromUtf8 } from '../values/typed-values.ts';
+import { TICKS, dictionaryOf } from './values.ts';
+
+/** The first `length` rows. Undefined if the column is of a rarer kind, or has a long that no double holds. */
+export function columnFromBuffers(
+  field: Field,
+  batch: Batch<unknown>,
+  length: number,
+  zone: Zone,
+): InputColumn | undefined {
+  const { type } = field;
+  const values: unknown = batch.values;
+  const datesOf = (ticks: number): Float64Array =>
+    withNulls(datesFromLongs(values as BigInt64Array, ticks, new Float64Array(length)), batch, NaN);
+  switch (type.typeId) {
+    case Type.Utf8:
+    case Type.LargeUtf8:
+      return textsOf(batch, length);
+    case Type.Int:
+      return field.metadata?.get('ARROW:extension:name') === 'arrow.bool8' ? undefined : numbersOf(batch, length);
+    case Type.Float:
+      return type.precision === Precision.HALF ? undefined : numbersOf(batch, length);
+    case Type.Timestamp:
+      return { dates: datesOf(TICKS[type.unit]), kind: type.timezone ? 'timestamp' : 'local' };
+    case Type.Date: {
+      if (type.unit !== DateUnit.DAY) return { dates: datesOf(1), kind: 'day' };
+      const dates = new Float64Array((values as Int32Array).subarray(0, length)).map((days) => days * DAY);
+      return { dates: withNulls(dates, batch, NaN), kind: 'day' };
+    }
+    case Type.Dictionary: {
+      if (!isNumberArray(values) || 'children' in type.dictionary) return undefined;
+      const known = dictionaryOf(field, batch, zone).map(valueFrom);
+      return {
+        codes: withNulls(new Int32Array(values.subarray(0, length)), batch, known.push(null) - 1),
+        values: known,
+      };
+    }
+    default:
+      return undefined;
+  }
+}
+
+function numbersOf(batch: Batch<unknown>, length: number): InputColumn | undefined {
+  const values: unknown = batch.values;
+  if (isNumberArray(values)) {
+    const numbers = values.subarray(0, length);
+    if (batch.nullCount === 0) return numbers;
+    return withNulls(
+      numbers instanceof Float32Array ? doublesFromFloat32(numbers) : new Float64Array(numbers),
+      batch,
+      NaN,
+    );
+  }
+  const numbers = new Float64Array(length);
+  return values instanceof BigInt64Array && numbersFromLongs(values, numbers)
+    ? withNulls(numbers, batch, NaN)
+    : undefined;
+}
+
+function textsOf(batch: Batch<unknown>, length: number): Coded {
+  const bytes = bufferFrom(batch.values as Uint8Array);
+  const offsets = batch.offsets as Int32Array | BigInt64Array;
+  // A batch is under a gigabyte, so a long offset is all in its first word.
+  const stride = offsets.BYTES_PER_ELEMENT / 4;
+  const words = new Int32Array(offsets.buffer, offsets.byteOffset, stride * offsets.length);
+  const table = new SpanTable(bytes);
+  const codes = new Int32Array(length);
+  for (let row = 0; row < length; row++) codes[row] = table.codeOf(words[stride * row], words[stride * (row + 1)]);
+  const values: Value[] = [];
+  for (let code = 0; code < table.size; code++)
+    values.push(textFromUtf8(bytes, table.startOf(code), table.endOf(code)));
+  return { codes: withNulls(codes, batch, values.push(null) - 1), values };
+}
+
+function withNulls<A extends Float64Array | Int32Array>(
+  cells: A,
+  { nullCount, validity }: Batch<unknown>,
+  empty: number,
+): A {
+  if (nullCount === 0 || !validity) return cells;
+  for (let row = 0; row < cells.length; row++) if (((validity[row >> 3] >> (row & 7)) & 1) === 0) cells[row] = empty;
+  return cells;
+}

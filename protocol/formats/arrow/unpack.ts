@@ -1,0 +1,56 @@
+import { CompressionType, Type, setCompressionCodec, tableFromIPC, type Batch, type Field } from '@uwdata/flechette';
+import { decompressZstd } from 'hyparquet-compressors';
+import type { Zone } from '../../time/zone.ts';
+import {
+  SAMPLE_ROWS,
+  columnsFromFields,
+  inputFromColumns,
+  type NamedColumn,
+  type Packed,
+  type Unpack,
+} from '../memory/packed.ts';
+import { columnFromBuffers } from './buffers.ts';
+import { decompressLz4 } from './lz4.ts';
+import { valuesOf } from './values.ts';
+
+/** Record batches, and the schema and dictionaries that stood before them, as messages of Arrow's IPC stream. */
+export type ArrowInput = Packed & {
+  readonly preamble: readonly Uint8Array[];
+  readonly bytes: Uint8Array;
+  /** Columns that need not be unpacked. */
+  readonly unwanted?: readonly string[];
+};
+
+const readOnly = (): never => {
+  throw new RangeError('Arrow is only read');
+};
+setCompressionCodec(CompressionType.LZ4_FRAME, {
+  decode: (bytes, length) => decompressLz4(bytes, length ?? 0),
+  encode: readOnly,
+});
+setCompressionCodec(CompressionType.ZSTD, {
+  decode: (bytes, length) => decompressZstd(bytes, new Uint8Array(length ?? 0)),
+  encode: readOnly,
+});
+
+export const unpackArrow: Unpack = (input, zone, manner) => {
+  const { preamble, bytes, unwanted } = input as ArrowInput;
+  const table = tableFromIPC([...preamble, bytes], { useBigInt: true, useBigIntTimestamp: true, useDecimalInt: true });
+  const length = Math.min(table.numRows, manner === 'sample' ? SAMPLE_ROWS : Infinity);
+  const skipped = new Set(unwanted);
+  const columns = table.schema.fields.flatMap((field, at): NamedColumn[] => {
+    if (skipped.has(field.name) && !hasFields(field)) return [];
+    const batch = table.getChildAt(at).data.at(0) as Batch<unknown> | undefined;
+    return batch ? columnsOf(field, batch, length, zone) : [[field.name, new Float64Array(0)]];
+  });
+  return inputFromColumns(length, columns);
+};
+
+const hasFields = ({ type }: Field): boolean => type.typeId === Type.Struct || type.typeId === Type.Map;
+
+/** Even a sample takes all of a nested column, since any row may bring a field. */
+function columnsOf(field: Field, batch: Batch<unknown>, length: number, zone: Zone): NamedColumn[] {
+  const column = columnFromBuffers(field, batch, length, zone);
+  if (column) return [[field.name, column]];
+  return columnsFromFields(field.name, valuesOf(field, batch, zone, hasFields(field) ? batch.length : length));
+}

@@ -1,0 +1,21 @@
+/** The libraries of binary formats load only when one is met. */
+import type { Input } from '../columns/records.ts';
+import type { Zone } from '../time/zone.ts';
+import type { ColumnsInput } from './memory/columnar.ts';
+import { undecodable, type Manner, type Packed, type Unpack } from './memory/packed.ts';
+
+const UNPACKERS: Partial<Record<string, () => Promise<Unpack>>> = {
+  arrow: async () => (await import('./arrow/unpack.ts')).unpackArrow,
+  parquet: async () => (await import('./parquet/unpack.ts')).unpackParquet,
+};
+
+export const isPacked = (input: Input): input is Packed => Object.hasOwn(UNPACKERS, input.format);
+
+export async function unpacked(input: Packed, zone: Zone, manner: Manner = 'whole'): Promise<ColumnsInput> {
+  const unpack = await (UNPACKERS[input.format] as () => Promise<Unpack>)();
+  try {
+    return await unpack(input, zone, manner);
+  } catch (error) {
+    throw undecodable(input.source, error);
+  }
+}

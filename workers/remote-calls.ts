@@ -1,0 +1,81 @@
+/** Actors on other machines: each call, and each reply, is one protobuf table. */
+import { stretchesFromTable, tableFromBytes } from '../protocol/columns/codec.ts';
+import type { Field, Table } from '../protocol/columns/columns.ts';
+import { errorFrom } from '../protocol/errors.ts';
+import type { Actor } from './actor.ts';
+import { Parcel } from './parcel.ts';
+
+/** Workers are numbered from 0. */
+export const COORDINATOR = -1;
+
+/** Nothing else can be called from outside. */
+const METHODS = Object.keys({
+  open: true,
+  fork: true,
+  load: true,
+  screen: true,
+  release: true,
+  gather: true,
+  accept: true,
+  advance: true,
+  more: true,
+  snapshot: true,
+  close: true,
+  stats: true,
+} satisfies Record<keyof Actor, true>);
+
+type Enclosure = { readonly parcel?: Table; readonly value?: Field };
+type Call = { readonly id: number; readonly from: number; readonly method: keyof Actor; readonly given: Enclosure[] };
+type Reply = { readonly id: number; readonly result?: Enclosure; readonly error?: { name: string; message: string } };
+
+const enclose = (item: unknown): Enclosure =>
+  item instanceof Parcel ? { parcel: item.table } : { value: item as Field };
+const unwrap = ({ parcel, value }: Enclosure): unknown => (parcel ? Parcel.of(parcel) : value);
+
+/** The stretches are views of the sender's memory. Those of a call stay as they are until it settles. */
+export type Send = (to: number, stretches: Uint8Array[]) => void;
+
+/** One party's end of the calls within a pool. What it sends to any one other must arrive in order. */
+export class RemoteCalls {
+  readonly #self: number;
+  readonly #send: Send;
+  readonly #waiting = new Map<number, (reply: Reply) => void>();
+  #calls = 0;
+
+  constructor(self: number, send: Send) {
+    this.#self = self;
+    this.#send = send;
+  }
+
+  actorAt(worker: number): Actor {
+    const methods = METHODS.map((method) => [method, (...given: unknown[]) => this.#call(worker, method, given)]);
+    return Object.fromEntries(methods) as Actor;
+  }
+
+  /** Takes a reply, or a call for `actor`. */
+  async receive(bytes: Uint8Array, actor?: Actor): Promise<void> {
+    const letter = tableFromBytes(bytes) as Call | Reply;
+    if (!('method' in letter)) return this.#waiting.get(letter.id)?.(letter);
+    const { id, from, method, given } = letter;
+    try {
+      if (!actor || !METHODS.includes(method)) throw new RangeError(`There is no call ${method} here`);
+      const result = await (actor[method] as (...given: unknown[]) => Promise<unknown>)(...given.map(unwrap));
+      return this.#send(from, stretchesFromTable({ id, result: enclose(result) }));
+    } catch (thrown) {
+      const { name, message } = errorFrom(thrown);
+      return this.#send(from, stretchesFromTable({ id, error: { name, message } }));
+    }
+  }
+
+  async #call(worker: number, method: string, given: unknown[]): Promise<unknown> {
+    const id = ++this.#calls;
+    const stretches = stretchesFromTable({ id, from: this.#self, method, given: given.map(enclose) });
+    const { result = {}, error } = await new Promise<Reply>((resolve) => {
+      this.#waiting.set(id, resolve);
+      this.#send(worker, stretches);
+    });
+    this.#waiting.delete(id);
+    if (error) throw Object.assign(new Error(), error);
+    return unwrap(result);
+  }
+}

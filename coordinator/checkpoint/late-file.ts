@@ -9,6 +9,7 @@ export class LateFile {
 
   constructor(path: string) {
     this.#path = path;
+    if (this.size > 0 && bytesOf(path, this.size - 1, this.size).toString() !== '\n') appendFileSync(path, '\n');
   }
 
   get size(): number {
@@ -18,7 +19,6 @@ export class LateFile {
   resumeAt(size: number): void {
     const text = bytesOf(this.#path, size, Infinity).toString();
     for (const line of text.split('\n')) this.#found.set(line, (this.#found.get(line) ?? 0) + 1);
-    if (text !== '' && !text.endsWith('\n')) appendFileSync(this.#path, '\n');
   }
 
   add(rows: readonly Row[]): void {

@@ -1,11 +1,11 @@
 /** CAST, `::` and TRY_CAST, to the types that DuckDB and PostgreSQL have. Every number is a double all the same. */
-import { ValueError, didYouMean, errorAt, unless } from '../../protocol/errors.ts';
+import { ValueError, didYouMean, errorAt } from '../../protocol/errors.ts';
 import type { Expression } from '../../protocol/language/tree.ts';
 import { partsOfDuration } from '../../protocol/time/durations.ts';
 import { durationCode } from './arithmetic.ts';
 import { nullOf, type Code } from './code.ts';
 import type { Compiler, Form } from './compiler.ts';
-import { exactWhole, round, roundDecimal } from './library/numbers.ts';
+import { LostDigits, exactWhole, round, roundDecimal } from './library/numbers.ts';
 
 /** `sizes` are the numbers in brackets after the type's name. */
 type Cast = (operand: Expression, compiler: Compiler, sizes: readonly number[]) => Code;
@@ -94,7 +94,14 @@ const cast: Form = ({ operands: [operand, type, ...sizes] }, compiler) => {
   throw errorAt(type.place, `There is no type ${name} here`, fix);
 };
 
-const orElse = <T>(work: () => T, failed: T): T => unless(ValueError, work) ?? failed;
+function orElse<T>(work: () => T, failed: T): T {
+  try {
+    return work();
+  } catch (error) {
+    if (error instanceof ValueError && !(error instanceof LostDigits)) return failed;
+    throw error;
+  }
+}
 
 export const CASTS: Record<string, Form> = {
   CAST: cast,
@@ -103,7 +110,12 @@ export const CASTS: Record<string, Form> = {
     // As text, a value that cannot be read fails here, and not as its column is parsed.
     const isText = compiler.looseKind(operand) ?? (operand.kind === 'literal' && typeof operand.value === 'string');
     const text: Expression = isText ? { ...call, name: 'TEXT', operands: [operand] } : operand;
-    const code = cast({ ...call, operands: [text, ...type] }, compiler, undefined);
+    const isRounded =
+      type[0].kind === 'literal' && /INT\d?$|^(INTEGER|LONG|DECIMAL|NUMERIC)$/.test(String(type[0].value));
+    // A column is rounded as a double, as CAST does it.
+    const value: Expression =
+      isRounded && compiler.looseKind(operand) ? { ...call, name: 'NUMBER', operands: [text] } : text;
+    const code = cast({ ...call, operands: [value, ...type] }, compiler, undefined);
     return { ...code, js: compiler.program.call(orElse, `() => ${code.js}`, nullOf(code.type).js) };
   },
 };

@@ -13,8 +13,16 @@ export function resultsOf({ name, operands }: Call): readonly Expression[] {
   return Object.hasOwn(CHOICES, name) ? operands : [];
 }
 
+function requireExact(expression: Expression, compiler: Compiler): void {
+  if (expression.kind === 'reference') compiler.names.requireExact?.(expression);
+  if (expression.kind === 'call') for (const result of resultsOf(expression)) requireExact(result, compiler);
+}
+
 function results(call: Call, compiler: Compiler, wanted: Type | undefined, fallback: Type = 'text'): Code[] {
-  return compiler.alike(resultsOf(call), wanted ?? fallback, wanted);
+  const codes = compiler.alike(resultsOf(call), wanted ?? fallback, wanted);
+  // Beside a number, a column of ids is read as numbers, though nothing is computed from it.
+  if (codes[0].type === 'number' && wanted !== 'number') requireExact(call, compiler);
+  return codes;
 }
 
 const branching: Form = (call, compiler, wanted) => {
@@ -30,7 +38,8 @@ function extreme(operator: '<=' | '>='): Form {
   return (call, compiler, wanted) => {
     compiler.expectOperands(call, 1, 100);
     const look = compiler.looseKind(call);
-    const codes = results(call, compiler, wanted, look === 'digits' ? 'text' : (look ?? 'number'));
+    const likeliest = look ?? call.operands.map((operand) => compiler.looseKind(operand)).find(Boolean) ?? 'number';
+    const codes = results(call, compiler, wanted, likeliest === 'digits' ? 'text' : likeliest);
     const { type } = codes[0];
     const [best, next] = [compiler.program.temporary(), compiler.program.temporary()];
     const stays =

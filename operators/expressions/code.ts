@@ -35,6 +35,8 @@ export interface Names {
   resolve(reference: Reference, wanted: Kind | undefined): Code;
   /** For such a column, what its first values look like. Undefined for a name that has a type. */
   looseKind?(reference: Reference): Look | undefined;
+  /** Has a row refused where such a column holds a whole number that a double would round. */
+  requireExact?(reference: Reference): void;
   /** Functions that only this place has. Undefined passes the call on to the usual ones. */
   call?(call: Call, compiler: Compiler): Code | undefined;
   /** Among an answer's fields, whether a name is a computed number. Comparisons of those forgive rounding. */

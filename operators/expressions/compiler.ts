@@ -88,6 +88,8 @@ export class Compiler {
     const problem = `Expected ${TYPE_NAMES[type]}, but this is ${TYPE_NAMES[code.type]}`;
     if (!convert) throw errorAt(expression.place, problem, adviceOn(code.type, type, textOf(expression)));
     if (expression.kind !== 'literal' || code.type !== 'text') return { type, js: this.program.call(convert, code.js) };
+    if (type === 'number' && /^\d{4}-\d\d-\d\d/.test(String(expression.value)))
+      throw errorAt(expression.place, problem, `For a date, write TIMESTAMP ${textOf(expression)}.`);
     return numberCode(
       this.check(expression, () => convert(expression.value as never) as number),
       type,

@@ -42,8 +42,7 @@ export class Carried {
     if (!column) return this.read(expression, undefined);
     const kind = scope.columns.kinds.get(column.name);
     if (kind !== 'date' && (kind !== 'number' || column.looksLike === 'digits')) return this.key(expression);
-    const fix = 'To show them all, write TEXT around it in RETURN';
-    if (kind === 'number') scope.checks.push((reader) => reader.exactNumbers(column.name, fix));
+    if (kind === 'number') scope.requireExact(expression, 'To show them all, write TEXT around it in RETURN');
     return this.read(expression, kind);
   }
 

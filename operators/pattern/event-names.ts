@@ -55,6 +55,11 @@ export class EventNames implements Names {
     return column && this.carried.scope.compiler().looseKind(column);
   }
 
+  requireExact(reference: Reference): void {
+    const column = mentionOf(reference, this.components)?.column;
+    if (column) this.carried.scope.requireExact(column);
+  }
+
   resolve(reference: Reference, wanted: Kind | undefined): Code {
     const mention = this.mention(reference);
     const { part, column } = mention;
@@ -85,6 +90,7 @@ export class EventNames implements Names {
         ? { ...call, name: 'LENGTH', operands: [mention.column] }
         : mention.column;
     const column = this.carried.read(totalled, call.name !== 'SUM' && kind === 'date' ? 'date' : 'number');
+    if (call.name.startsWith('M') && column('row').type === 'number') this.carried.scope.requireExact(totalled);
     const at = this.carried.total(mention.component, column) * TOTALS_WIDTH;
     const total = (name: string): string =>
       `${this.runOf(mention, operand)}.totals[${at + TOTALS[name as keyof typeof TOTALS]}]`;

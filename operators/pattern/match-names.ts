@@ -54,6 +54,12 @@ export class MatchNames extends EventNames {
     return shared ? this.carried.scope.compiler().looseKind(shared) : super.looseKind(reference);
   }
 
+  override requireExact(reference: Reference): void {
+    const shared = this.sharedColumn(reference);
+    if (shared) this.carried.scope.requireExact(shared);
+    else super.requireExact(reference);
+  }
+
   isComputed(reference: Reference): boolean {
     return NUMBERS.includes(this.wordOf(reference) ?? '');
   }

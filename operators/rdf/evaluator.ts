@@ -2,6 +2,7 @@
 import { sequence } from '../../protocol/columns/arrays.ts';
 import {
   variablesOf,
+  type Sides,
   type Expression,
   type Pattern,
   type PatternOf,
@@ -235,16 +236,25 @@ export class Evaluator {
     return keepWhere(extended, (row) => !ids[row] || !seeded[row] || ids[row] === seeded[row]);
   }
 
-  #lateral({ left, right, row }: PatternOf<'lateral'>, context: Context): Solutions {
-    const seeds = [numbered(this.#solve(left, context), row)];
-    return project(this.#solve(right, { ...context, seeds }), (variable) => variable !== row);
+  /** The right side's solutions for each of the numbered `lefts`, of which it sees no more than it has to. */
+  #solveFor(lefts: Solutions, { right, row, seen }: Sides, context: Context): Solutions {
+    const isSeeded = (variable: Variable): boolean => context.seeds.some(({ columns }) => columns.has(variable));
+    const seed = project(lefts, (variable) => variable === row || seen.includes(variable) || isSeeded(variable));
+    return this.#solve(right, { ...context, seeds: [seed] });
   }
 
-  #optional({ left, right, condition, row, isLateral }: PatternOf<'optional'>, context: Context): Solutions {
+  #lateral(sides: Sides, context: Context): Solutions {
+    const lefts = numbered(this.#solve(sides.left, context), sides.row);
+    const joined = joinAll([factorOf(lefts), factorOf(this.#solveFor(lefts, sides, context))]);
+    return project(joined, (variable) => variable !== sides.row);
+  }
+
+  #optional(pattern: PatternOf<'optional'>, context: Context): Solutions {
+    const { left, right, condition, row, seen } = pattern;
     const lefts = numbered(this.#solve(left, context), row);
-    const joined = isLateral
-      ? this.#solve(right, { ...context, seeds: [lefts] })
-      : joinAll([factorOf(lefts), ...this.#factors(right, context)]);
+    const rights =
+      seen.length > 0 ? [factorOf(this.#solveFor(lefts, pattern, context))] : this.#factors(right, context);
+    const joined = joinAll([factorOf(lefts), ...rights]);
     const found = condition === undefined ? joined : this.#filter(joined, condition, context);
     const isFound = flagsOf(columnOf(found, row), lefts.length);
     return project(
@@ -253,24 +263,29 @@ export class Evaluator {
     );
   }
 
-  #minus({ left, right }: PatternOf<'minus'>, context: Context): Solutions {
-    const lefts = this.#solve(left, context);
+  #minus(sides: Sides, context: Context): Solutions {
+    const { left, right, row, seen } = sides;
+    const unnumbered = this.#solve(left, context);
+    const lefts = seen.length > 0 ? numbered(unnumbered, row) : unnumbered;
     // As a factor, a join is not remembered whole, but here it has to be.
-    const isSteady = right.type === 'join' && context.seeds.length === 0 && this.#analysis.isSteady(right);
-    const solve = (): Solutions => this.#join(right, context);
+    const isSteady =
+      right.type === 'join' && context.seeds.length + seen.length === 0 && this.#analysis.isSteady(right);
+    const solve = (): Solutions =>
+      seen.length > 0 ? this.#solveFor(lefts, sides, context) : this.#join(right, context);
     const rights = isSteady ? this.#once(right, context.graph, solve) : solve();
     const shared = sharedVariables(lefts, rights)
+      .filter((variable) => variable !== row && !seen.includes(variable))
       .filter((variable) => !context.seeds.some(({ columns }) => columns.has(variable)))
       .map((variable) => [columnOf(lefts, variable), columnOf(rights, variable)]);
-    if (shared.length === 0) return lefts;
+    if (shared.length === 0) return unnumbered;
     const [removed] = matches(lefts, rights, (a, b) =>
       shared.some(([first, second]) => first[a] !== 0 && second[b] !== 0),
     );
     const isRemoved = flagsOf(
-      removed.map((row) => row + 1),
+      removed.map((at) => at + 1),
       lefts.length,
     );
-    return keepWhere(lefts, (row) => isRemoved[row] === 0);
+    return keepWhere(unnumbered, (at) => isRemoved[at] === 0);
   }
 
   #group({ pattern, keys, aggregates }: PatternOf<'group'>, context: Context): Solutions {

@@ -24,8 +24,13 @@ export class ColumnCompiler extends Compiler {
   readonly #inputs: Inputs;
 
   /** `timeKind` is what `time` stands for, once there is one. */
-  constructor(columns: InputColumns, reading: Reading, timeKind: Kind | undefined) {
-    const inputs = new Inputs(columns, timeKind);
+  constructor(
+    columns: InputColumns,
+    reading: Reading,
+    timeKind: Kind | undefined,
+    requireExact: Names['requireExact'],
+  ) {
+    const inputs = Object.assign(new Inputs(columns, timeKind), { requireExact });
     super(inputs, reading);
     this.#inputs = inputs;
   }

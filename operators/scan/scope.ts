@@ -136,7 +136,16 @@ export class Scope {
 
   /** A compiler for one expression over the input's rows. */
   compiler(): ColumnCompiler {
-    return new ColumnCompiler(this.columns, this.reading, this.timeKind);
+    return new ColumnCompiler(this.columns, this.reading, this.timeKind, (column) => this.requireExact(column));
+  }
+
+  /** If the expression is a column, a row is unreadable where that holds a whole number that a double would round. */
+  requireExact(
+    expression: Expression,
+    fix = `To keep them all, use it only with text, as in COALESCE(${textOf(expression)}, '0')`,
+  ): void {
+    const column = this.plainColumn(expression);
+    if (column) this.checks.push((reader) => reader.exactNumbers(column.name, fix));
   }
 
   /** Drops the rows where the condition does not hold. They still move the clock. */

@@ -74,6 +74,11 @@ export class Fields implements Names {
     return this.#scope.compiler().looseKind(expression) ?? 'number';
   }
 
+  requireExact(reference: Reference): void {
+    const expression = this.#syntax.grouping.dimensions[this.dimensionOf(nameOf(reference))]?.expression;
+    if (expression) this.#scope.requireExact(expression);
+  }
+
   isComputed(reference: Reference): boolean {
     const name = nameOf(reference);
     return this.dimensionOf(name) < 0 && !['from', 'to'].includes(fold(name));

@@ -35,6 +35,8 @@ export class Series {
     scope.keepsGaps = isTotal;
     const all = isTotal ? new TickWindows(syntax, timeline.onCalendar()) : new ReadingWindows(syntax, timeline);
     this.windows = all;
+    const straddling = all instanceof TickWindows && all.straddlingError(syntax.every);
+    if (straddling) scope.refuse(straddling);
     const condition = periodConditionOf(syntax.where, scope);
     if (!condition) return;
     const ticks = all instanceof TickWindows && !condition.isRange ? new PeriodTicks(all.ticks, condition) : undefined;

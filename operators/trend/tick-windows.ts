@@ -10,6 +10,8 @@ import type { Timeline } from '../shared/windows/timeline.ts';
 import type { TrendSyntax } from './syntax.ts';
 import type { Boundaries, Pane, Window, Windows } from './windows.ts';
 
+const WINTER_AND_SUMMER = [Date.UTC(2025, 0, 15), Date.UTC(2025, 6, 15)];
+
 /** The windows of a line through totals. A pane is a tick, and only ticks that the input covers in full count. */
 export class TickWindows implements Windows {
   readonly slides: boolean;
@@ -43,6 +45,18 @@ export class TickWindows implements Windows {
         windowAt: (boundary, progress) => this.#windowAt(grid.start(boundary - 1), grid.start(boundary), progress),
       };
     }
+  }
+
+  /** Ticks shorter than a day count from midnight in UTC, so a zone's own midnight may fall inside one. */
+  straddlingError(every: Placed<Duration> | undefined): Error | undefined {
+    const [{ zone }, per] = [this.#timeline, this.#per];
+    if (!every || !(monthsIn(every) ?? daysIn(every)) || (monthsIn(per) ?? daysIn(per))) return undefined;
+    const offsets = WINTER_AND_SUMMER.map((instant) => zone.offsetAt(instant));
+    const fits = (length: number): boolean => offsets.every((offset) => offset % length === 0);
+    if (fits(this.#timeline.lengthOf(per))) return undefined;
+    const shorter = fits(DAY / 24) ? '1 hour' : fits(DAY / 48) ? '30 minutes' : '15 minutes';
+    const problem = `In ${zone.name}, midnight falls inside a tick of ${textOf(per)}`;
+    return errorAt(per.place, problem, `Write PER ${shorter}, or PER 1 day.`);
   }
 
   paneOf(time: number): Pane {

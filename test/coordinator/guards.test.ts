@@ -69,6 +69,9 @@ test.each([
   ['TREND v PER 1 BY site', 'csv'],
   ['TREND v PER 1 BY site RETURN cell, slope AS "a, b"', 'csv'],
   ['TREND v PER 1 BY site RETURN site, ROUND(slope, 2)', 'table'],
+  ['TREND v PER 1 RETURN -slope', 'csv'],
+  ['TREND v PER 1 BY site RETURN cell', 'csv'],
+  ['TREND v PER 1 BY site RETURN cell', 'ndjson'],
   ['PATTERN SEQ(ANY a, ANY b)', 'csv'],
   ['PATTERN SEQ(ANY a, ANY b) RETURN a, b.v', 'csv'],
   ['PATTERN EXISTS SEQ(ANY a) EMIT EVERY 1', 'table'],
@@ -86,15 +89,57 @@ test.each([
   expect([run().status, readFileSync(output, 'utf8')]).toEqual([0, written]);
 });
 
-test('an edited query replaces its earlier answers, but not data that has a slope', () => {
-  const run = (returned, output, data = input) =>
-    cli(['run', '-e', `FROM input (TIME v) TREND v PER 1 BY site RETURN ${returned}`, '-o', output, data]).status;
-  const output = fileWith('');
+test('a file that may be the answers of an edited query is set aside, and data with a time is left', () => {
+  const run = (returned, output) =>
+    cli(['run', '-e', `TREND v PER 1 BY site RETURN ${returned}`, '-o', output, input]).status;
+  const terrain = 'site,slope,aspect\na,30,1\n';
+  const output = fileWith(terrain);
   expect([run('site, slope', output), run('site, count', output)]).toEqual([0, 0]);
-  expect(readFileSync(output, 'utf8')).toBe('site,count\na,2\n');
-  const terrain = 'site,slope,v\na,30,1\na,31,2\n';
-  expect(run('site, count', fileWith(terrain), fileWith(terrain))).toBe(2);
-  expect(run('site, count', fileWith('time,slope\n1,30\n'))).toBe(2);
+  const contents = ['', '.~1~', '.~2~'].map((suffix) => readFileSync(output + suffix, 'utf8'));
+  expect(contents).toEqual(['site,count\na,2\n', terrain, 'site,slope\na,2\n']);
+  for (const header of ['time,slope', 'date,slope', 'site,slope_deg'])
+    expect(run('count', fileWith(`${header}\n1,30\n`))).toBe(2);
+});
+
+test('late rows go only to NDJSON, and on a line of their own', () => {
+  const run = (late) => cli(['run', '-e', 'TOP 1 BY v EMIT EVERY 10', '--late', late], 'time,v\n11,1\n3,9\n').status;
+  expect(run(fileWith('{\n "name": "x"\n}\n'))).toBe(2);
+  const late = fileWith('{"time":2}');
+  expect([run(late), readFileSync(late, 'utf8')]).toEqual([0, '{"time":2}\n{"time":"3","v":"9"}\n']);
+});
+
+test.each([
+  'TREND v PER 1 BY COALESCE(id, 0)',
+  'TREND v PER 1 BY NULLIF(id, 0)',
+  'TREND v PER 1 BY CASE WHEN v > 0 THEN COALESCE(id, v) ELSE 0 END',
+  'TREND v PER 1 BY TRY_CAST(id AS BIGINT)',
+  'TREND v PER 1 BY id RETURN COALESCE(id, 0)',
+  'TOP 1 BY v RETURN GREATEST(id, 0)',
+  'PATTERN SEQ(ANY a, ANY b) WHERE COALESCE(a.id, 0) = COALESCE(b.id, 0)',
+  'PATTERN SEQ(ANY+ a[], ANY b) RETURN MAX(a[].id)',
+])('%s refuses ids that it would round', async (text) => {
+  const rowsWith = (id) => fileWith(`time,id,v\n1,${id},1\n2,7,2\n`);
+  await expect(answersOf(text, rowsWith('9007199254740993'))).rejects.toThrow(
+    /line 2.*more digits than a number keeps/,
+  );
+  expect(await answersOf(text, rowsWith('7'))).not.toEqual([]);
+});
+
+test('TRY_CAST rounds a column as CAST does, and GREATEST takes text in quotes', async () => {
+  const text = "TOP 1 BY time RETURN CAST(x AS INTEGER) AS a, TRY_CAST(x AS INTEGER) AS b, GREATEST(s, 'b') AS c";
+  const [{ top }] = await answersOf(text, fileWith('time,x,s\n1,2.5,pear\n'));
+  expect(top[0].row).toEqual({ a: 2, b: 2, c: 'pear' });
+});
+
+test.each([
+  ['Asia/Kolkata', '1 hour', '30 minutes'],
+  ['America/New_York', '6 hours', '1 hour'],
+])('in %s, days are not made of ticks of %s, but of %s', async (timezone, refused, advised) => {
+  const rows = ['2024-05-01T12:00:00', '2024-05-03T12:00:00'].map((time) => ({ time }));
+  const run = (per) =>
+    answersOf(`TREND COUNT(*) PER ${per} WITHIN 1 day EMIT EVERY 1 day RETURN to`, rows, { timezone });
+  await expect(run(refused)).rejects.toThrow(`Write PER ${advised}`);
+  expect((await run(advised))[0].to).toMatch(/^2024-05-02T00:00:00/);
 });
 
 test.each([

@@ -24,7 +24,7 @@ const SIGNATURES = [
 const GROUPS = ['cell', 'partition', 'events', 'event', 'explain', '*'];
 
 /** Columns that only a query makes: those of a fitted line, and aggregates that were given no name. */
-const COMPUTED = /^(?:slope|intercept)(?:_\w+)?$|^(?:sum|count|avg|min|max)\(.*\)$/;
+const COMPUTED = /^(?:slope|intercept)(?:_sd)?$|^(?:sum|count|avg|min|max)\(.*\)$/;
 
 /** The names in a first line of NDJSON, of CSV or of a table. Of nested ones, only the outermost. */
 function namesIn(start: string): string[] {
@@ -32,7 +32,14 @@ function namesIn(start: string): string[] {
   const object = parsedJson(line);
   if (isRowObject(object)) return Object.keys(object).map(fold);
   const fields = below.startsWith('─') ? line.split(/ {2,}/) : (line.match(/"(?:[^"]|"")*"|[^,]+/g) ?? []);
-  return fields.map((field) => fold(field.replace(/^"(.*)"$/, '$1').replaceAll('""', '"')));
+  return fields.map((field) =>
+    fold(
+      field
+        .replace(/^"(.*)"$/, '$1')
+        .replaceAll('""', '"')
+        .replace(/^'(?=[=+\-@])/, ''),
+    ),
+  );
 }
 
 /** With --state, every answer also has a sequence number. */
@@ -53,18 +60,19 @@ function returnedBy(query: string): string[] {
 export const isReport = (start: string): boolean => /^<!doctype html>\n[^]*<title>manyworlds<\/title>/.test(start);
 
 /** Late rows are added to their file, as NDJSON. */
-export const isLateFile = (start: string): boolean => start.startsWith('{');
+export const isLateFile = (start: string): boolean => isRowObject(parsedJson(start.split('\n', 1)[0]));
 
-/**
- * Whether the file has a verb's own fields, or just those that this query returns. So that a query can be edited and run again,
- * a computed column will also do, unless the file has a time, as data has, or the columns of one of the inputs.
- */
-export function isAnswers(start: string, query: string, startsOfInputs: () => string[]): boolean {
+/** Whether it has a column that queries compute and none for a time, as the answers of a query that has since been edited do. */
+export function mayBeAnswers(start: string): boolean {
+  const names = ownNamesIn(start);
+  return names.some((name) => COMPUTED.test(name)) && !names.some((name) => /^(?:time|date)/.test(name));
+}
+
+/** Whether the file has a verb's own fields, or just those that this query returns. */
+export function isAnswers(start: string, query: string): boolean {
   const names = ownNamesIn(start);
   const has = (name: string): boolean => names.some((each) => each === name || each.startsWith(`${name}.`));
   if (SIGNATURES.some((signature) => signature.every(has))) return true;
-  const isLikeInput = (input: string): boolean => ownNamesIn(input).every((name) => names.includes(name));
-  if (names.some((name) => COMPUTED.test(name)) && !has('time') && !startsOfInputs().some(isLikeInput)) return true;
   if (isSparql(query)) {
     const own = ['time', 'boolean', 'trig', ...(query.match(/(?<=[?$])\w+/g) ?? []).map(fold)];
     const isStream = /^<[^>]*\/\d{4}-[\d-]+T[\d:.]+Z> \{\n/.test(start);
@@ -73,5 +81,7 @@ export function isAnswers(start: string, query: string, startsOfInputs: () => st
   const returned = returnedBy(query);
   const plain = returned.filter((name) => !GROUPS.includes(name));
   const isOwn = (name: string): boolean => returned.some((each) => name === each || name.startsWith(`${each}.`));
-  return plain.length > 0 && plain.every(has) && (plain.length < returned.length || names.every(isOwn));
+  if (plain.length > 0) return plain.every(has) && (plain.length < returned.length || names.every(isOwn));
+  const keys = /\bBY\b(.*)\bRETURN\b/is.exec(query)?.[1].match(/\w+/g)?.map(fold) ?? [];
+  return returned.length > 0 && names.every((name) => isOwn(name) || keys.includes(name));
 }

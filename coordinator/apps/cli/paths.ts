@@ -1,9 +1,10 @@
-import { fstatSync, statSync, type Stats } from 'node:fs';
+import { existsSync, fstatSync, renameSync, statSync, type Stats } from 'node:fs';
 import { resolve } from 'node:path';
 import { UsageError } from '../../../protocol/errors.ts';
 import { bytesOf } from '../../checkpoint/late-file.ts';
 import type { QueryCommand } from './arguments.ts';
-import { isAnswers, isLateFile, isReport } from './earlier-outputs.ts';
+import { isAnswers, isLateFile, isReport, mayBeAnswers } from './earlier-outputs.ts';
+import { say } from './stderr.ts';
 
 /** Enough for the first line of any answers. */
 const START_BYTES = 1 << 20;
@@ -39,6 +40,7 @@ export function checkPaths(
   ]);
   const read = [stdin, ...[...inputs, ...resources, queryFile ?? []].flat().map(statusOf)];
   const written = [output, report, options.late].filter((path) => typeof path === 'string');
+  let doubtful: string | undefined;
   for (const [at, path] of written.entries()) {
     const target = statusOf(path);
     if (target && !target.isFile()) continue;
@@ -50,17 +52,21 @@ export function checkPaths(
     }
     if (!target?.size || overwrites) continue;
     const start = startOf(path);
-    const startsOfInputs = (): string[] => inputs.filter((input) => statusOf(input)?.isFile()).map(startOf);
-    if (
-      !(path === output
-        ? isAnswers(start, text, startsOfInputs)
-        : path === report
-          ? isReport(start)
-          : isLateFile(start))
-    ) {
+    if (path === output ? isAnswers(start, text) : path === report ? isReport(start) : isLateFile(start)) continue;
+    if (path === output && mayBeAnswers(start)) doubtful = path;
+    else {
       throw new UsageError(
         `${path} is not plainly an earlier output, so nothing is written to it. Name another file, or add --overwrite.`,
       );
     }
   }
+  if (doubtful !== undefined) setAside(doubtful);
+}
+
+/** Under the first free name, as `cp --backup=numbered` would. */
+function setAside(path: string): void {
+  let number = 1;
+  while (existsSync(`${path}.~${number}~`)) number++;
+  renameSync(path, `${path}.~${number}~`);
+  say(`${path} does not have this query's columns, so it is kept as ${path}.~${number}~.`);
 }

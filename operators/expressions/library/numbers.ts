@@ -24,10 +24,13 @@ export function roundDecimal(number: number, digits = 0): number {
   return toDigits(number, digits, (scaled) => awayFromZero(isShort ? tidy(scaled) : scaled));
 }
 
+/** The value is valid, so TRY_CAST must not make a null of it. */
+export class LostDigits extends ValueError {}
+
 /** For work on a number's last digits, which a long id has lost by the time it is a number. */
 export function exactWhole(number: number): number {
   if (!(Math.abs(number) > Number.MAX_SAFE_INTEGER)) return number;
-  throw new ValueError(`${number} has more digits than a number keeps. Use the column as it is, or as text`);
+  throw new LostDigits('a value has more digits than a number keeps. Use the column as it is, or as text');
 }
 
 export const remainder = (a: number, b: number): number => exactWhole(a) % b;

@@ -24,6 +24,9 @@ export type Aggregate = {
   readonly separator?: string | undefined;
 };
 
+/** `row` numbers the solutions on the left. `seen` are those of their variables that expressions on the right read. */
+export type Sides = { left: Pattern; right: Pattern; row: Variable; seen: Variable[] };
+
 export type Pattern =
   | { type: 'triple'; triple: Triple }
   /** `<< triple >> rspu:hasProbability probability`, where a type assertion without one has 1. */
@@ -42,18 +45,10 @@ export type Pattern =
   | { type: 'values'; variables: Variable[]; rows: (Slot | null)[][] }
   | { type: 'join'; patterns: Pattern[] }
   | { type: 'union'; patterns: Pattern[] }
-  /** `row` numbers the solutions on the left. With `isLateral`, the expressions on the right see them. */
-  | {
-      type: 'optional';
-      left: Pattern;
-      right: Pattern;
-      condition: Expression | undefined;
-      row: Variable;
-      isLateral: boolean;
-    }
-  /** A join in which the expressions on the right see the solutions on the left, which `row` numbers. */
-  | { type: 'lateral'; left: Pattern; right: Pattern; row: Variable }
-  | { type: 'minus'; left: Pattern; right: Pattern }
+  | ({ type: 'optional'; condition: Expression | undefined } & Sides)
+  /** A join in which the right side sees some variables. */
+  | ({ type: 'lateral' } & Sides)
+  | ({ type: 'minus' } & Sides)
   | { type: 'filter'; pattern: Pattern; condition: Expression }
   | { type: 'extend'; pattern: Pattern; variable: Variable; expression: Expression }
   /** `active` holds the graph inside the pattern, where `name` may be used for something else. */

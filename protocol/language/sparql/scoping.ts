@@ -22,13 +22,15 @@ export function unboundIn(pattern: Pattern, counts = true): Variable[] {
     case 'union':
       return pattern.patterns.flatMap(inside);
     case 'lateral':
-      return [...inside(pattern.left), ...without(inside(pattern.right), pattern.left)];
-    case 'optional': {
-      const right = pattern.isLateral ? without(inside(pattern.right), pattern.left) : inside(pattern.right);
-      return [...inside(pattern.left), ...right, ...read([pattern.condition], pattern)];
-    }
     case 'minus':
-      return [pattern.left, pattern.right].flatMap(inside);
+    case 'optional': {
+      const right = inside(pattern.right).filter((variable) => !pattern.seen.includes(variable));
+      return [
+        ...inside(pattern.left),
+        ...right,
+        ...read(pattern.type === 'optional' ? [pattern.condition] : [], pattern),
+      ];
+    }
     case 'filter':
       return [...inside(pattern.pattern), ...read([pattern.condition], pattern.pattern)];
     case 'extend':
@@ -53,8 +55,9 @@ export function unboundIn(pattern: Pattern, counts = true): Variable[] {
   }
 }
 
-/** Whether an expression inside a WINDOW on the right reads a variable that only the left binds. */
-export function readsFromLeft(left: Pattern, right: Pattern, isInWindow: boolean): boolean {
+/** The variables that only the left binds, and that an expression inside a WINDOW on the right reads. */
+export function readFromLeft(left: Pattern, right: Pattern, isInWindow: boolean): Variable[] {
   const lacking = unboundIn(right, isInWindow);
-  return without(lacking, left).length < lacking.length;
+  const unbound = without(lacking, left);
+  return lacking.filter((variable) => !unbound.includes(variable));
 }

@@ -6,6 +6,7 @@ import {
   callOf,
   joinOf,
   variablesOf,
+  type Sides,
   type Aggregate,
   type Expression,
   type Pattern,
@@ -15,7 +16,7 @@ import {
   type Variable,
   type Window,
 } from './algebra.ts';
-import { readsFromLeft, variablesReadBy } from './scoping.ts';
+import { readFromLeft, variablesReadBy } from './scoping.ts';
 import { TripleTranslation } from './triples.ts';
 
 type TreeQuery = Exclude<Tree.Query, Tree.QueryDescribe>;
@@ -110,29 +111,26 @@ export class Translation extends TripleTranslation {
     const conditions: Expression[] = [];
     for (const item of items) {
       if (item.subType === 'filter') conditions.push(this.#expression(item.expression));
-      else if (item.subType === 'minus') left = { type: 'minus', left, right: this.#group(item.patterns) };
+      else if (item.subType === 'minus') left = { type: 'minus', ...this.#sides(left, this.#group(item.patterns)) };
       else if (item.subType === 'bind') {
         const expression = this.#expression(item.expression);
         left = { type: 'extend', pattern: left, variable: this.variable(item.variable.value), expression };
       } else if (item.subType === 'optional') {
         const [right, own] = this.#groupAndFilters(item.patterns);
-        left = {
-          type: 'optional',
-          left,
-          right,
-          condition: own.length > 0 ? allOf(own) : undefined,
-          row: this.unnamed(),
-          isLateral: readsFromLeft(left, right, this.#inWindow !== undefined),
-        };
+        left = { type: 'optional', ...this.#sides(left, right), condition: own.length > 0 ? allOf(own) : undefined };
       } else left = this.#joined(left, this.#pattern(item));
     }
     return [left, conditions];
   }
 
   /** Unlike in SPARQL, a FILTER or a BIND inside WINDOW sees the variables that are bound before it outside. */
+  #sides(left: Pattern, right: Pattern): Sides {
+    return { left, right, row: this.unnamed(), seen: readFromLeft(left, right, this.#inWindow !== undefined) };
+  }
+
   #joined(left: Pattern, right: Pattern): Pattern {
-    const isLateral = readsFromLeft(left, right, this.#inWindow !== undefined);
-    return isLateral ? { type: 'lateral', left, right, row: this.unnamed() } : joinOf([left, right]);
+    const sides = this.#sides(left, right);
+    return sides.seen.length > 0 ? { type: 'lateral', ...sides } : joinOf([left, right]);
   }
 
   /** With a variable for its name, it is each window in turn. */

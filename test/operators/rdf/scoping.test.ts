@@ -23,9 +23,17 @@ test.each([
   ['{ WINDOW :w { ?who :rate ?r FILTER(?r > ?max) } } UNION { ?who :limit 75 }', ['a 120', 'b', 'b', 'b 80', 'b 80']],
   ['OPTIONAL { WINDOW :w { ?who :rate ?r FILTER(?r > ?max) } }', ['a 120', 'b 80', 'b 80', 'c']],
   ['WINDOW :w { ?who :rate ?r FILTER NOT EXISTS { ?who :rate ?any FILTER(?any > ?max) } }', ['c 70']],
+  ['WINDOW :w { ?who :rate ?r } MINUS { WINDOW :w { ?who :rate ?r FILTER(?r > ?max) } }', ['a 90', 'c 70']],
   ['{ ?who :limit ?r FILTER(?r = ?max) }', []],
 ])('after ?who :limit ?max, %s', async (pattern, expected) => {
   expect(await solutionsOf(`SELECT ?who ?r { ?who :limit ?max . ${pattern} }`)).toEqual(expected);
+});
+
+test('a filter that reads an outer variable, and always holds, changes nothing', async () => {
+  const query = (filter) =>
+    `SELECT ?who ?r { ?who :limit ?max . :a :limit ?top . WINDOW :w { ?who :rate ?r OPTIONAL { ?who :own ?max } ${filter} } }`;
+  const trig = element(':g', 0, ':a :rate 120 ; :own 1 . :c :rate 70');
+  for (const filter of ['', 'FILTER(?top > 0)']) expect(await solutionsOf(query(filter), trig)).toEqual(['c 70']);
 });
 
 test('HAVING sees what SELECT has named', async () => {

@@ -1,14 +1,17 @@
 /**
- * Run by the build, after tsc. Node takes about a millisecond to load a module, and every thread needs over a hundred,
- * so the entries of the command line and of a worker are replaced by bundles.
+ * Run by the build, after tsc. Parsing and compiling our modules would take each thread a tenth of a second, so the command
+ * line and the workers start from bundles, with V8's bytecode beside them.
  * Unlike esbuild, Rolldown leaves a module's constants `const`, which V8 needs to compile them into the hot loops.
  */
 import { readFileSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
 import { isAbsolute } from 'node:path';
+import { setFlagsFromString } from 'node:v8';
 import { build } from 'rolldown';
+import { bytecodePath, scriptOf } from './workers/bytecode.ts';
 
-/** The small libraries that every thread loads. The others stay where npm puts them. */
-const LIBRARIES = ['protobufjs', 'long', 'comlink', 'fastest-levenshtein'];
+const FOLDER = 'dist/bundle';
+/** The small libraries that every run loads. The others stay where npm puts them. */
+const LIBRARIES = ['protobufjs', 'long', 'comlink', 'fastest-levenshtein', 'piscina'];
 
 const isBundled = (path: string): boolean =>
   path.startsWith('.') ||
@@ -16,30 +19,60 @@ const isBundled = (path: string): boolean =>
   path === '#messages' ||
   LIBRARIES.some((name) => `${path}/`.startsWith(`${name}/`));
 
+const common = { platform: 'node', external: (path: string) => !isBundled(path) } as const;
+const output = { format: 'cjs', strict: true, comments: false, entryFileNames: '[name].cjs' } as const;
+
 /** A group is some modules with all that they import. What is loaded on demand, such as a verb, stays apart. */
-async function bundle(entries: string[], folder: string, groups: Record<string, RegExp>): Promise<void> {
+async function bundle(folder: string, input: Record<string, string>, groups: Record<string, RegExp>): Promise<void> {
+  // A script that is made from bytecode cannot import. And piscina has to find its own entry.
+  const renderChunk = (code: string): string =>
+    code.replaceAll('await import(', 'await importModule(').replace('"worker.js"', '"../worker.cjs"');
   await build({
-    input: Object.fromEntries(entries.map((entry) => [entry, `./${entry}.ts`])),
-    platform: 'node',
-    external: (path) => !isBundled(path),
+    ...common,
+    input,
+    plugins: [{ name: 'bytecode', renderChunk }],
     output: {
-      dir: 'dist',
-      chunkFileNames: `bundle/${folder}/[name].js`,
-      comments: false,
+      ...output,
+      dir: `${FOLDER}/${folder}`,
+      chunkFileNames: '[name].cjs',
+      dynamicImportInCjs: false,
       codeSplitting: { groups: Object.entries(groups).map(([name, test]) => ({ name, test })) },
     },
   });
+  for (const name of readdirSync(`${FOLDER}/${folder}`)) saveBytecode(`${FOLDER}/${folder}/${name}`);
+  for (const name of Object.keys(input)) {
+    const start = `module.exports = require('./bytecode.cjs').load(__dirname + '/${folder}/${name}.cjs');`;
+    writeFileSync(`${FOLDER}/${name}.cjs`, `#!/usr/bin/env node\n${start}\n`, { mode: 0o755 });
+  }
 }
 
-rmSync('dist/bundle', { recursive: true, force: true });
-await bundle(['workers/thread', 'workers/task-slot'], 'thread', { engine: /workers.(host|ports)\.ts$/ });
-await bundle(['coordinator/apps/cli/main'], 'cli', {
-  start: /coordinator.apps.cli.(arguments|run)\.ts$/,
-  engine: /coordinator.(runtime.job|api.query|connectors.resources)\.ts$/,
-});
+/** Of every function. The flag is put back first, since V8 takes no bytecode that was saved under other flags. */
+function saveBytecode(path: string): void {
+  setFlagsFromString('--no-lazy');
+  const script = scriptOf(path);
+  setFlagsFromString('--lazy');
+  writeFileSync(bytecodePath(path), script.createCachedData());
+}
+
+rmSync(FOLDER, { recursive: true, force: true });
+await bundle(
+  'cli',
+  { manyworlds: './coordinator/apps/cli/main.ts' },
+  {
+    start: /(cli.arguments|cli.run|cluster.thread)\.ts$/,
+    engine: /(runtime.job|api.query|resources|key-table|key-groups)\.ts$/,
+  },
+);
+await bundle(
+  'workers',
+  { thread: './workers/thread.ts', 'task-slot': './workers/task-slot.ts' },
+  { engine: /(workers.host|workers.ports|key-table|key-groups)\.ts$/ },
+);
+for (const input of ['./workers/bytecode.ts', './node_modules/piscina/dist/worker.js'])
+  await build({ ...common, input, output: { ...output, dir: FOLDER } });
 
 const licences = LIBRARIES.map((name) => {
   const file = readdirSync(`node_modules/${name}`).find((each) => /^licen[cs]e/i.test(each));
   return `${name}\n\n${readFileSync(`node_modules/${name}/${file}`, 'utf8')}`;
 });
-writeFileSync('dist/bundle/LICENSES', licences.join('\n\n'));
+writeFileSync(`${FOLDER}/LICENSES`, licences.join('\n\n'));

@@ -7,7 +7,7 @@ const within = (folder: string, names: string): string[] => names.split(' ').map
 /** A file is in the layer with the longest name that its path starts with. */
 const LAYERS = [
   ...within('protocol', 'errors program documents columns/ time/ terms/ language/ language/sparql/'),
-  ...within('protocol/formats', 'values/ memory/ csv/ json/ arrow/ parquet/ output/'),
+  ...within('protocol/formats', 'values/ memory/ text/ csv/ json/ arrow/ parquet/ output/'),
   ...within('protocol', 'formats/ formats/rdf/'),
   ...within('operators/shared', 'probability/ windows/ keys/'),
   ...within('operators', 'shared/ expressions/ scan/ operator statement bayes/ trend/ top/ pattern/ rdf/'),

@@ -5,7 +5,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 
-export const CLI = fileURLToPath(new URL('../dist/coordinator/apps/cli/main.js', import.meta.url));
+export const CLI = fileURLToPath(new URL('../dist/bundle/manyworlds.cjs', import.meta.url));
 
 const folder = mkdtempSync(join(tmpdir(), 'manyworlds-bench-'));
 process.on('exit', () => rmSync(folder, { recursive: true }));

@@ -30,6 +30,8 @@ export interface Operator<Part extends Table = Table, Chunk extends Answers = An
   readonly answersEarly: boolean;
   /** True if batches may come in any order, and unsorted. Only for operators that do not answer early. */
   readonly takesAnyOrder: boolean;
+  /** For such an operator: whether it is so much quicker on rows in order that a file is first tried as if they were. */
+  readonly prefersOrder?: boolean;
   /** For one that answers at boundaries even while no row comes: how far apart those are, and how long a row is in its window. */
   readonly repeats?: { readonly every: number; readonly within: number } | undefined;
   /** What the query does, in a few plain sentences. */

@@ -36,7 +36,7 @@ export function answersOnInputWithRestores({ projection, operator, scope }, inpu
     const clock = sorted.times[end - 1];
     if (scope.hasAlternatives) end = countUpTo(sorted.times, clock, true);
     const batch = projection.objects(sliceRows(sorted, start, end));
-    const parts = batch.times.length > 0 ? operator.split(batch, states.length) : [];
+    const parts = batch.times.length > 0 ? operator.split({ ...batch, isSegment: true }, states.length) : [];
     parts.forEach((part, owner) => part && states[owner].apply(throughBytes(part)));
     advance({ clock, span, period, hasEnded: false });
 

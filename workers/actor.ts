@@ -52,8 +52,20 @@ export interface QuerySpec {
   readonly stepSeconds?: number | undefined;
 }
 
+/** An input may have this in place of its `bytes`. It stands for the lines that start in [start, end) of a file. */
+export type FileRange = {
+  readonly path: string;
+  readonly inode: number;
+  readonly size: number;
+  readonly start: number;
+  readonly end: number;
+  readonly newline: number;
+};
+
 export interface LoadOrder {
   readonly batch: number;
+  /** For rows that need no order: they are not held, but split at once as this segment. */
+  readonly segment?: number | undefined;
   /** The batches before this one are past being screened. */
   readonly admitted: number;
   /** Earlier rows are dropped: a checkpoint has them already. */

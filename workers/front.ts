@@ -3,11 +3,25 @@ import type { Evaluated } from '../operators/scan/projection.ts';
 import { Fate } from '../operators/scan/verdicts.ts';
 import { countUpTo, spanOf, spanOfSorted } from '../operators/shared/windows/span.ts';
 import type { Plan } from '../operators/statement.ts';
+import { Arena } from '../protocol/columns/arena.ts';
+import { outOfArena } from '../protocol/columns/columns.ts';
 import type { Input } from '../protocol/columns/records.ts';
-import type { Zone } from '../protocol/time/zone.ts';
-import type { ClockReading, Cut, LoadOrder, Loaded, Piece, QuerySpec, Screened, Segment, Timed } from './actor.ts';
+import type {
+  RunSummary,
+  ClockReading,
+  Cut,
+  LoadOrder,
+  Loaded,
+  Piece,
+  QuerySpec,
+  Screened,
+  Segment,
+  Timed,
+} from './actor.ts';
 import { Runs } from './runs.ts';
 import { fenced, stretchesOf } from './stretches.ts';
+
+const MOST_HELD_ARENAS = 6;
 
 /** A worker's share of the front stage of one query: from batches of input to segments of whole objects in time order. */
 export class Front {
@@ -16,6 +30,9 @@ export class Front {
   readonly #runs: Runs;
   /** Batches as they came, for as long as some of their rows could turn out to be late. */
   readonly #unscreened = new Map<number, Evaluated>();
+  readonly #arenas = new Map<number, Arena>();
+  /** The batches whose held rows are still in their arenas. */
+  readonly #inArenas = new Set<number>();
   readonly #gathering = new Map<number, Piece[][]>();
 
   /** With an `original`, it starts with the rows which that one holds. */
@@ -23,20 +40,25 @@ export class Front {
     this.#plan = plan;
     this.#mayBeLate = mayBeLate;
     this.#runs = new Runs(sortMemory, original && original.#runs);
+    // The two share those rows, so their memory is left to the collector.
+    if (original) for (const batches of [original.#arenas, original.#inArenas]) batches.clear();
   }
 
-  get zone(): Zone {
-    return this.#plan.scope.reading.zone;
-  }
-
-  load({ batch, admitted, from, fence, longestJump }: LoadOrder, input: Input): Loaded {
+  /** `open` gives the input. `split` takes the rows that need no order. */
+  load(order: LoadOrder, open: () => Input, split: (rows: Batch, segment: number) => void): Loaded {
+    const { batch, segment, admitted, from, fence, longestJump } = order;
     for (const earlier of this.#unscreened.keys()) if (earlier < admitted) this.#unscreened.delete(earlier);
+    this.recycle();
     const { projection, scope } = this.#plan;
-    const all = projection.evaluate(input);
+    const arena = new Arena();
+    const all = arena.fill(() => projection.evaluate(open()));
     const evaluated = fence && scope.timeline ? fenced(all, fence, scope.timeline) : all;
     const { rows, faults, missing, isSorted } = evaluated;
-    const timed = this.#hold(batch, evaluated, from);
+    const kept = arena.fill(() => this.#keptRows(evaluated, segment === undefined, from));
+    if (segment !== undefined && kept.times.length > 0) split(kept, segment);
+    const timed = this.#timesOf(evaluated, segment === undefined ? this.#hold(batch, kept) : undefined);
     if (this.#mayBeLate) this.#unscreened.set(batch, evaluated);
+    this.#arenas.set(batch, arena);
     return {
       ...timed,
       rows: rows.length,
@@ -79,8 +101,9 @@ export class Front {
       times[row] = NaN;
     });
     const { rows } = evaluated;
+    const screened = { ...evaluated, batch: { ...evaluated.batch, times }, fates, isSorted: false };
     return {
-      ...this.#hold(batch, { ...evaluated, batch: { ...evaluated.batch, times }, fates, isSorted: false }),
+      ...this.#timesOf(screened, this.#hold(batch, this.#keptRows(screened, true))),
       count: late.length,
       jumps:
         ahead.length > 0
@@ -114,17 +137,25 @@ export class Front {
       .map(({ rows }) => rows);
     if (runs.length === 0) return undefined;
     const batch = this.#plan.projection.objects(runs.length === 1 ? runs[0] : sortByTime(concatRows(runs)), skip);
-    return batch.times.length > 0 ? batch : undefined;
+    return batch.times.length > 0 ? { ...batch, isSegment: true } : undefined;
+  }
+
+  /** Frees the memory of the batches that are done with. What `take` has given of them is then no longer valid. */
+  recycle(): void {
+    for (const [batch, arena] of this.#arenas) {
+      if (this.#unscreened.has(batch) || (this.#inArenas.has(batch) && this.#runs.has(batch))) continue;
+      arena.free();
+      this.#arenas.delete(batch);
+      this.#inArenas.delete(batch);
+    }
   }
 
   close(): void {
     this.#runs.close();
   }
 
-  #hold(batch: number, evaluated: Evaluated, from = -Infinity): Timed {
-    const { projection, needsOrder } = this.#plan;
-    const { times } = evaluated.batch;
-    const sifted = projection.sift(evaluated);
+  #keptRows(evaluated: Evaluated, needsOrder: boolean, from = -Infinity): Batch {
+    const sifted = this.#plan.projection.sift(evaluated);
     const rows = evaluated.isSorted
       ? sifted
       : needsOrder
@@ -132,11 +163,19 @@ export class Front {
         : ({ ...sifted, isUnsorted: true } as const);
     const { length } = rows.times;
     const start = from === -Infinity ? 0 : from === Infinity ? length : countUpTo(rows.times, from, false);
-    const run = this.#runs.hold(batch, sliceRows(rows, start, length), needsOrder);
-    return {
-      span: evaluated.isSorted ? spanOfSorted(times) : spanOf(times),
-      period: projection.periodOf(evaluated),
-      run,
-    };
+    return sliceRows(rows, start, length);
+  }
+
+  /** Rows that may be held for long are copied, as an arena has much else in it. */
+  #hold(batch: number, rows: Batch): RunSummary | undefined {
+    const isBrief = this.#inArenas.has(batch) || this.#inArenas.size < MOST_HELD_ARENAS;
+    if (isBrief) this.#inArenas.add(batch);
+    return this.#runs.hold(batch, isBrief ? rows : outOfArena(rows));
+  }
+
+  #timesOf(evaluated: Evaluated, run: RunSummary | undefined): Timed {
+    const { times } = evaluated.batch;
+    const span = evaluated.isSorted ? spanOfSorted(times) : spanOf(times);
+    return { span, period: this.#plan.projection.periodOf(evaluated), run };
   }
 }

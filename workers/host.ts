@@ -1,10 +1,12 @@
 import type { Operator, Progress } from '../operators/operator.ts';
 import { parseQuery } from '../operators/plan/plan.ts';
+import type { Batch } from '../operators/scan/batch.ts';
 import type { Plan } from '../operators/statement.ts';
+import { Arena } from '../protocol/columns/arena.ts';
 import { bytesFromTable, tableFromBytes } from '../protocol/columns/codec.ts';
-import type { Table } from '../protocol/columns/columns.ts';
+import { outOfArena, type Table } from '../protocol/columns/columns.ts';
 import type { Input } from '../protocol/columns/records.ts';
-import { isPacked, unpacked } from '../protocol/formats/unpacking.ts';
+import { isPacked, unpackerOf } from '../protocol/formats/unpacking.ts';
 import type {
   Actor,
   ClockReading,
@@ -24,6 +26,7 @@ import { Front } from './front.ts';
 import { MemoryGuard } from './memory-guard.ts';
 import { Owner } from './owner.ts';
 import { Parcel } from './parcel.ts';
+import { withRangeRead } from './ranges.ts';
 
 interface Hosted {
   readonly operator: Operator;
@@ -43,12 +46,15 @@ async function planFrom({ text, schema, settings, drill }: QuerySpec): Promise<P
 export class Host implements Actor {
   readonly #peers: readonly Actor[];
   readonly #vet: (spec: QuerySpec) => QuerySpec;
+  /** A path is never taken from the broker. */
+  readonly #readsFiles: boolean;
   readonly #queries = new Map<number, Hosted>();
   readonly #stats = { batches: 0, rows: 0, busySeconds: 0 };
 
-  /** `peers` has all the workers in order, with a gap where this one stands. `vet` has a say in every query. */
-  constructor(peers: readonly (Actor | undefined)[], vet = (spec: QuerySpec) => spec) {
-    this.#vet = vet;
+  /** `peers` has all the workers in order, with a gap where this one stands. A node has `vet`, which has a say in every query. */
+  constructor(peers: readonly (Actor | undefined)[], vet?: (spec: QuerySpec) => QuerySpec) {
+    this.#vet = vet ?? ((spec) => spec);
+    this.#readsFiles = vet === undefined;
     this.#peers = peers.map((peer) => peer ?? this);
   }
 
@@ -84,13 +90,23 @@ export class Host implements Actor {
   }
 
   async load(query: number, order: LoadOrder, input: Parcel<Input>): Promise<Loaded> {
-    const { table } = this.#hosted(query).scope.keepsRecords ? input.kept() : input;
-    const rows = isPacked(table) ? await unpacked(table, this.#hosted(query).front.zone) : table;
-    const loaded = this.#work(query, ({ front, scope }) =>
-      front.load(order, { ...rows, wanted: [...scope.columns.kinds] }),
+    const { scope } = this.#hosted(query);
+    const { table } = scope.keepsRecords ? input.kept() : input;
+    if ('range' in table && !this.#readsFiles) throw new RangeError('This worker reads no files');
+    const unpack = isPacked(table) ? await unpackerOf(table) : undefined;
+    const { timezone, repeatedHour } = scope.settings;
+    const wanted = { wanted: [...scope.columns.kinds], zone: { timezone, repeatedHour } };
+    const open = (): Input => ({
+      ...(unpack?.(scope.reading.zone) ?? withRangeRead(table, scope.keepsRecords)),
+      ...wanted,
+    });
+    const deliveries: Promise<void>[] = [];
+    const loaded = this.#work(query, ({ front }) =>
+      front.load(order, open, (rows, segment) => deliveries.push(...this.#split(query, rows, segment))),
     );
     this.#stats.batches++;
     this.#stats.rows += loaded.rows;
+    await Promise.all(deliveries);
     return loaded;
   }
 
@@ -100,7 +116,14 @@ export class Host implements Actor {
 
   async release(query: number, segment: Segment, cuts: readonly Cut[]): Promise<Skipped | undefined> {
     const pieces = this.#work(query, ({ front }) => front.take(cuts));
-    return this.#peers[segment.splitter].gather(query, segment, Parcel.of({ pieces }));
+    const isWaiting = segment.holders > 1 && this.#peers[segment.splitter] === this;
+    const gathered = this.#peers[segment.splitter].gather(
+      query,
+      segment,
+      Parcel.of({ pieces: isWaiting ? outOfArena(pieces) : pieces }),
+    );
+    this.#hosted(query).front.recycle();
+    return gathered;
   }
 
   async gather(query: number, segment: Segment, pieces: Parcel<{ pieces: Piece[] }>): Promise<Skipped | undefined> {
@@ -108,13 +131,12 @@ export class Host implements Actor {
     const skip = (problem: string, rows: number): void => {
       skipped = { problem: skipped?.problem ?? problem, rows: (skipped?.rows ?? 0) + rows };
     };
-    const deliveries = this.#work(query, ({ front, operator }) => {
-      const batch = front.gather(segment, pieces.table.pieces, skip);
-      const parts = batch ? operator.split(batch, this.#peers.length) : [];
-      return parts.flatMap((part, owner) =>
-        part ? [this.#peers[owner].accept(query, segment.number, Parcel.of(part))] : [],
-      );
+    const arena = new Arena();
+    const deliveries = this.#work(query, ({ front }) => {
+      const batch = arena.fill(() => front.gather(segment, pieces.table.pieces, skip));
+      return batch ? this.#split(query, batch, segment.number) : [];
     });
+    arena.free();
     await Promise.all(deliveries);
     return skipped;
   }
@@ -149,6 +171,15 @@ export class Host implements Actor {
 
   async stats(): Promise<WorkerStats> {
     return { ...this.#stats };
+  }
+
+  /** Sends each owner its part of a batch. They all have copies when this returns, so the batch's memory is free. */
+  #split(query: number, batch: Batch, segment: number): Promise<void>[] {
+    const parts = this.#hosted(query).operator.split(batch, this.#peers.length);
+    return this.#peers.flatMap((peer, owner) => {
+      const part = peer === this ? outOfArena(parts[owner]) : parts[owner];
+      return part ? [peer.accept(query, segment, Parcel.of(part))] : [];
+    });
   }
 
   #hosted(query: number): Hosted {

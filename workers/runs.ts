@@ -32,16 +32,20 @@ export class Runs {
   }
 
   /** Replaces whatever was held of that batch. */
-  hold(batch: number, rows: Batch, canSpill: boolean): RunSummary | undefined {
+  hold(batch: number, rows: Batch): RunSummary | undefined {
     this.take({ batch, before: Infinity });
     const { times } = rows;
     if (times.length === 0) return undefined;
     const size = sizeOf(rows);
-    const run: Run = size <= this.#room || !canSpill ? { head: rows, blocks: [], size } : this.#spill(rows);
+    const run: Run = size <= this.#room ? { head: rows, blocks: [], size } : this.#spill(rows);
     this.#runs.set(batch, run);
     this.#room -= run.size;
     const marks = new Float64Array(Math.ceil(times.length / MARK_ROWS)).map((_, mark) => times[mark * MARK_ROWS]);
     return { first: times[0], last: times[times.length - 1], marks };
+  }
+
+  has(batch: number): boolean {
+    return this.#runs.has(batch);
   }
 
   take({ batch, before }: Cut): Batch | undefined {

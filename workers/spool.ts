@@ -1,4 +1,3 @@
-import { randomUUID } from 'node:crypto';
 import { closeSync, openSync, readSync, unlinkSync, writeSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
@@ -64,7 +63,7 @@ export class Spool<T extends Table> {
 }
 
 function openNameless(): number {
-  const path = join(tmpdir(), `manyworlds-${randomUUID()}`);
+  const path = join(tmpdir(), `manyworlds-${crypto.randomUUID()}`);
   const file = openSync(path, 'wx+', 0o600);
   unlinkSync(path);
   return file;

@@ -106,7 +106,13 @@ export class Cluster {
     const job = new Job(
       text,
       statement,
-      { pool: () => this.#livePool(), closed: this.#life.signal, store, lateFile },
+      {
+        pool: () => this.#livePool(),
+        isLocal: this.#transport instanceof Threads,
+        closed: this.#life.signal,
+        store,
+        lateFile,
+      },
       { ...options, sink: subjects?.publisher ?? options.sink, keeper: subjects?.subscription ?? options.keeper },
     );
     if (!job.over.aborted) this.#running.add(job);

@@ -1,5 +1,6 @@
 /** Files and streams, read straight into the buffers that go to the workers. */
 import { open } from 'node:fs/promises';
+import { resolve } from 'node:path';
 import { Readable } from 'node:stream';
 import { ManyworldsError, UsageError, errorFrom } from '../../protocol/errors.ts';
 import { Paused } from '../contract/delivery.ts';
@@ -8,7 +9,7 @@ import { Gate } from '../waiting/gate.ts';
 export interface ByteReader {
   /** Set for one piece of a longer stream, which is all in memory. */
   readonly size?: number;
-  readonly isFile?: true;
+  readonly file?: { readonly path: string; readonly inode: number; readonly size: number };
   /** Waits for some bytes, and gives as many as come promptly and fit. 0 is the end. */
   read(into: Uint8Array): Promise<number>;
   close(): Promise<void>;
@@ -16,8 +17,9 @@ export interface ByteReader {
 
 export async function fileReader(path: string): Promise<ByteReader> {
   const file = await open(path);
+  const { ino: inode, size } = await file.stat();
   return {
-    isFile: true,
+    file: { path: resolve(path), inode, size },
     read: async (into) => (await file.read(into, 0, into.length, null)).bytesRead,
     close: () => file.close(),
   };

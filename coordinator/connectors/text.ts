@@ -1,11 +1,15 @@
-/** Cuts text into batches of whole rows. */
+/** Cuts text into batches of whole rows, or a file into ranges that the workers read. */
 import { DataError, plural } from '../../protocol/errors.ts';
 import { formatNamed } from '../../protocol/formats/input.ts';
 import { countBytes, type Format, type Head } from '../../protocol/formats/values/rows.ts';
+import type { FileRange } from '../../workers/actor.ts';
+import { Parcel } from '../../workers/parcel.ts';
 import type { Delivery, SourceContext, Origin, Sample } from '../contract/delivery.ts';
-import type { Unsent } from './unsent.ts';
+import type { RestOfFile, Unsent } from './unsent.ts';
 
 const SAMPLE_BYTES = 64 << 10;
+const LEAST_RANGE_BYTES = 128 << 10;
+const MOST_RANGE_BYTES = 4 << 20;
 const MAX_ROW_BYTES = 16 << 20;
 /** On a pipe, a quote that is open for longer would hold up every answer. */
 const MAX_ROW_LINES = 1000;
@@ -36,6 +40,16 @@ function cutLines(bytes: Buffer, head: Head, lines: number): number {
   for (let line = 0; line < lines && end < bytes.length; line++)
     end = bytes.indexOf(head.newline, end) + 1 || bytes.length;
   return head.cut(bytes.subarray(0, end)) || (end < bytes.length ? cutLines(bytes, head, 2 * lines) : 0);
+}
+
+/** Ranges are small at the start, while V8 compiles, and at the end, so that the workers finish together. */
+function* deliverRanges(file: RestOfFile, { blindInput, newline }: Head, origin: Origin): Generator<Delivery> {
+  for (let { start } = file, end; start < file.size; start = end) {
+    const length = Math.max(LEAST_RANGE_BYTES, Math.min(MOST_RANGE_BYTES, start, (file.size - start) / 4));
+    end = Math.min(file.size, start + Math.floor(length));
+    const range: FileRange = { ...file, start, end, newline };
+    yield { parcel: Parcel.inPlace({ ...blindInput, range }), origin, bytes: end - start };
+  }
 }
 
 export async function* deliverText(
@@ -77,6 +91,8 @@ export async function* deliverText(
     if (count > 0 || (sample && unsent.isAll)) {
       yield { parcel: unsent.send(count, (bytes) => head.input(bytes)), origin, bytes: count, sample };
       sample = undefined;
+      const rest = context.dealsRanges ? unsent.rest : undefined;
+      if (rest && rest.size - rest.start > LEAST_RANGE_BYTES) return yield* deliverRanges(rest, head, origin);
       if (hasMore || unsent.isAll) continue;
     }
     if (unsent.isAll) return;

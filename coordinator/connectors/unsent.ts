@@ -1,4 +1,5 @@
 import type { Input } from '../../protocol/columns/records.ts';
+import type { FileRange } from '../../workers/actor.ts';
 import { Parcel } from '../../workers/parcel.ts';
 import { BATCH_BYTES, borrowBuffer, returnBuffer } from './buffer-pool.ts';
 import type { ByteReader } from './byte-readers.ts';
@@ -6,12 +7,15 @@ import type { ByteReader } from './byte-readers.ts';
 /** Smaller, so that the workers share one piece. */
 const PIECE_BATCH_BYTES = 1 << 20;
 
+export type RestOfFile = Omit<FileRange, 'end' | 'newline'>;
+
 /** The bytes that have been read but not yet sent. The sizes of its buffers decide the batches, and so may not change. */
 export class Unsent {
   isAll = false;
   #buffer: Buffer;
   #start = 0;
   #end = 0;
+  #read = 0;
   #rewrite: ((bytes: Uint8Array) => void) | undefined;
   readonly #reader: ByteReader;
   readonly #batchBytes: number;
@@ -31,6 +35,12 @@ export class Unsent {
     return this.#buffer.subarray(this.#start, this.#end);
   }
 
+  /** Where these bytes start, if they are a file's as it stands. */
+  get rest(): RestOfFile | undefined {
+    const { file } = this.#reader;
+    return file && !this.#rewrite && !this.isAll ? { ...file, start: this.#read - this.bytes.length } : undefined;
+  }
+
   /** Has these bytes, and all later ones, changed in place as they are read. */
   rewriteWith(rewrite: (bytes: Uint8Array) => void): void {
     this.#rewrite = rewrite;
@@ -46,6 +56,7 @@ export class Unsent {
     const count = await this.#reader.read(room);
     this.#rewrite?.(room.subarray(0, count));
     this.#end += count;
+    this.#read += count;
     this.isAll = count === 0;
   }
 
@@ -66,7 +77,7 @@ export class Unsent {
   /** The first bytes as a batch. Those of a file are only lent. */
   send(count: number, inputOf: (bytes: Uint8Array) => Input): Parcel<Input> {
     const own = this.#buffer;
-    if (!this.#reader.isFile || !this.#isMost(count)) {
+    if (!this.#reader.file || !this.#isMost(count)) {
       const bytes = this.take(count);
       return Parcel.inPlace(inputOf(bytes), [bytes.buffer]);
     }

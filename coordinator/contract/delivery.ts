@@ -52,6 +52,8 @@ export interface SourceContext {
   readonly words: ReadonlySet<string>;
   /** Set for RSP-QL*, whose input is RDF. */
   readonly sparql?: Query | undefined;
+  /** Whether the workers can be left to read a file's ranges for themselves. */
+  readonly dealsRanges?: boolean;
   /** Before the query is planned, it wants every column. */
   wants(column: string): boolean;
   notify(notice: string): void;

@@ -16,7 +16,7 @@ import type { RowCounts } from './row-counts.ts';
 import { Segmenter, type PlannedSegment } from './segments.ts';
 
 /** Batches on their way through each worker: enough to keep it busy while messages travel. */
-const LOADS_A_WORKER = 3;
+const LOADS_A_WORKER = 4;
 const SEGMENTS_A_WORKER = 6;
 /** About what a broker carries. */
 const SENT_BYTES_A_MS = 150_000;
@@ -79,7 +79,9 @@ export class Attempt {
     this.#isCopy = origin instanceof Attempt;
     this.fed = this.position = saved?.replayFrom ?? 0;
     this.#segmenter = origin instanceof Attempt ? origin.#segmenter.copy() : new Segmenter(plan.scope.hasAlternatives);
-    this.#rounds = new Rounds(this.#id, actors, outbox, this.#gate, saved?.tallies);
+    // Only a live stream's answers are waited for one by one.
+    const fewestSegments = setup.clock.pace === 'live' ? 0 : (SEGMENTS_A_WORKER * actors.length) / 3;
+    this.#rounds = new Rounds(this.#id, actors, outbox, this.#gate, fewestSegments, saved?.tallies);
     this.#loads = actors.map(() => 0);
     const open = (actor: Actor, worker: number): Promise<void> => {
       if (origin instanceof Attempt) return actor.fork(this.#id, spec, origin.#id);
@@ -112,6 +114,10 @@ export class Attempt {
     return !this.#gate.error && !this.isReplaying;
   }
 
+  get #isOrdered(): boolean {
+    return this.#setup.plan.needsOrder || this.#setup.clock.pace === 'optimistic';
+  }
+
   /** `work`'s result, unless this run fails first. */
   during<T>(work: Promise<T>): Promise<T> {
     return this.#gate.during(work);
@@ -136,13 +142,13 @@ export class Attempt {
 
   /** Does `work` once the owners have caught up, and before anything more is taken in. */
   async atRest(work: () => Promise<void>): Promise<void> {
-    this.#inTurn(() => this.#gate.until(() => this.#rounds.backlog === 0).then(work));
+    this.#inTurn(() => this.#rounds.drained().then(work));
     await this.#gate.during(this.#admissions);
   }
 
   /** To be called at rest. Undefined if the run is behind some of its own effects, having gone back. */
   async save(isFinished: boolean): Promise<AttemptState | undefined> {
-    const { actors, plan, clock, counts } = this.#setup;
+    const { actors, clock, counts } = this.#setup;
     if (counts.isBehind) return undefined;
     const parcels = isFinished ? [] : await this.during(Promise.all(actors.map((actor) => actor.snapshot(this.#id))));
     const travel = this.#setup.isRemote ? sizeOf(parcels.map(({ table }) => table)) / SENT_BYTES_A_MS : 0;
@@ -155,7 +161,7 @@ export class Attempt {
       position: this.position,
       // The last event is always played again, for its checksum.
       replayFrom: Math.max(0, Math.min(this.position - 1, this.#segmenter.oldestBatch)),
-      horizon: plan.needsOrder && !isFinished ? this.#segmenter.horizonAt(clock.now) : Infinity,
+      horizon: this.#isOrdered && !isFinished ? this.#segmenter.horizonAt(clock.now) : Infinity,
       checksum: this.#checksum,
       clock: clock.state,
       accounts: counts.accounts,
@@ -167,11 +173,13 @@ export class Attempt {
   /** Waits until everything fed so far has given the answers that it can. */
   async settle(): Promise<void> {
     await this.#gate.during(this.#admissions);
-    await this.#gate.until(() => this.#rounds.backlog === 0);
+    await this.#rounds.drained();
   }
 
   /** The chunks of the answer as things stand, from a copy of this run that is ended while this one goes on. */
   async peek(drill?: DrillRequest): Promise<Answers[][]> {
+    // What an operator makes of rows in order may answer no question but its own.
+    if (drill && this.#isOrdered && !this.#setup.plan.needsOrder) this.#gate.fail(new OutOfOrder());
     const outbox = new Outbox();
     let copy: Attempt | undefined;
     const makeCopy = async (): Promise<void> => {
@@ -231,9 +239,14 @@ export class Attempt {
     const worker = this.#idlest(batch);
     const { origin, startsOrigin, bytes, checksum = 0 } = event;
     const terms = this.#setup.clock.termsFor(saved?.clock.span, event.latestDate);
+    const segment = this.#isOrdered ? undefined : batch + 1;
     this.#loads[worker]++;
     const loading = this.#setup.actors[worker]
-      .load(this.#id, { batch, admitted: this.position, from: saved?.horizon ?? -Infinity, ...terms }, event.parcel)
+      .load(
+        this.#id,
+        { batch, segment, admitted: this.position, from: saved?.horizon ?? -Infinity, ...terms },
+        event.parcel,
+      )
       .finally(() => {
         this.#loads[worker]--;
         event.parcel.giveBack();
@@ -247,7 +260,7 @@ export class Attempt {
       await this.#admit(batch, worker, loaded, event.latestDate);
       if (!fault) return undefined;
       // The rows before a bad one still give their answers.
-      await this.#gate.until(() => this.#rounds.backlog === 0);
+      await this.#rounds.drained();
       throw fault;
     };
   }
@@ -280,8 +293,12 @@ export class Attempt {
       timed = screened;
     }
     clock.see(timed);
-    if (timed.run && plan.needsOrder) this.#segmenter.add({ ...timed.run, batch, worker });
-    else if (timed.run) await this.#dispatch({ time: -Infinity, cuts: [{ batch, worker, before: Infinity }] });
+    if (timed.run) this.#segmenter.add({ ...timed.run, batch, worker });
+    if (!this.#isOrdered) {
+      await this.#roomForSegment();
+      this.#segments = batch + 1;
+      this.#step(clock.progressAt(-Infinity));
+    }
     await this.#catchUp();
   }
 
@@ -298,7 +315,7 @@ export class Attempt {
 
   async #dispatch({ time, cuts }: PlannedSegment): Promise<void> {
     const { actors, clock } = this.#setup;
-    await this.#gate.until(() => this.#rounds.backlog < SEGMENTS_A_WORKER * actors.length);
+    await this.#roomForSegment();
     const holders = [...new Set(cuts.map(({ worker }) => worker))];
     const number = ++this.#segments;
     const segment = { number, splitter: holders[number % holders.length], holders: holders.length };
@@ -308,6 +325,10 @@ export class Attempt {
       if (skipped && !this.#isCopy) this.#setup.counts.enterSkipped(skipped);
     });
     this.#step(clock.progressAt(time), releases);
+  }
+
+  #roomForSegment(): Promise<void> {
+    return this.#gate.until(() => this.#rounds.backlog < SEGMENTS_A_WORKER * this.#setup.actors.length);
   }
 
   #step(progress: Progress, deliveries: Promise<void>[] = []): void {

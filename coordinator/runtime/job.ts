@@ -5,6 +5,7 @@ import type { Table } from '../../protocol/columns/columns.ts';
 import type { Row } from '../../protocol/columns/records.ts';
 import { DataError, ManyworldsError, QueryError, UsageError, errorFrom, quoted } from '../../protocol/errors.ts';
 import { schemaOf, type Schema } from '../../protocol/formats/schema.ts';
+import { Miscut } from '../../protocol/formats/values/rows.ts';
 import { readingFrom } from '../../protocol/formats/values/values.ts';
 import { dateFromText } from '../../protocol/time/dates.ts';
 import type { QueryStats, AttemptState } from '../checkpoint/checkpoint.ts';
@@ -30,6 +31,8 @@ const MOST_NOTICES = 1000;
 /** What a query has from its cluster. */
 export interface Home {
   pool(): Promise<WorkerPool>;
+  /** Whether the workers are on this machine. */
+  readonly isLocal: boolean;
   readonly closed: AbortSignal;
   readonly store: SavedState | undefined;
   readonly lateFile: LateFile | undefined;
@@ -45,6 +48,7 @@ export class Job implements SourceContext, Scheduled {
   readonly gate = new Gate();
   readonly notices: string[] = [];
   plan: Plan | undefined;
+  dealsRanges: boolean;
   isPausing = false;
   hasSucceeded = false;
   readonly #statement: Statement;
@@ -66,6 +70,8 @@ export class Job implements SourceContext, Scheduled {
     this.#home = home;
     this.options = options;
     this.words = statement.words;
+    // A checkpoint has the checksum of the bytes so far, so the coordinator has to see them.
+    this.dealsRanges = home.isLocal && !home.store && options.batchRows === undefined;
     this.reader = new AnswerReader(this, home.store);
     for (const signal of [home.closed, options.signal]) {
       const stop = (): void => this.end(errorFrom(signal?.reason));
@@ -160,7 +166,8 @@ export class Job implements SourceContext, Scheduled {
       try {
         return run && (await work(run));
       } catch (error) {
-        if (!(error instanceof OutOfOrder || error instanceof WorkerDeath)) throw revived(errorFrom(error));
+        if (!(error instanceof OutOfOrder || error instanceof WorkerDeath || errorFrom(error).name === Miscut.name))
+          throw revived(errorFrom(error));
       }
     }
   }

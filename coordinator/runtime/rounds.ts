@@ -23,6 +23,9 @@ export class Rounds {
   readonly #outbox: Outbox;
   readonly #gate: Gate;
   readonly #steps: Step[] = [];
+  /** Unless someone waits, no round starts before the owners are this far behind. */
+  readonly #fewestSegments: number;
+  #waiters = 0;
   #isRunning = false;
 
   constructor(
@@ -30,6 +33,7 @@ export class Rounds {
     actors: readonly Actor[],
     outbox: Outbox,
     gate: Gate,
+    fewestSegments: number,
     earlier: Readonly<Record<string, number>> = {},
   ) {
     this.#earlier = earlier;
@@ -38,6 +42,7 @@ export class Rounds {
     this.#actors = actors;
     this.#outbox = outbox;
     this.#gate = gate;
+    this.#fewestSegments = fewestSegments;
   }
 
   /** How many segments the owners are behind. */
@@ -56,10 +61,21 @@ export class Rounds {
       .catch((error: Error) => this.#gate.fail(error));
   }
 
+  /** Waits until the owners have had every segment. */
+  async drained(): Promise<void> {
+    this.#waiters++;
+    this.#run().catch((error: Error) => this.#gate.fail(error));
+    await this.#gate.until(() => this.backlog === 0).finally(() => this.#waiters--);
+  }
+
   async #run(): Promise<void> {
     if (this.#isRunning) return;
     this.#isRunning = true;
-    while (this.#steps[0]?.isDelivered && !this.#gate.error) {
+    while (
+      this.#steps[0]?.isDelivered &&
+      !this.#gate.error &&
+      (this.#waiters > 0 || this.backlog >= this.#fewestSegments)
+    ) {
       const undelivered = this.#steps.findIndex((step) => !step.isDelivered);
       const ready = undelivered < 0 ? this.#steps.length : undelivered;
       await this.#round(this.#steps[ready - 1]);

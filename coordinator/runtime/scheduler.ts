@@ -2,6 +2,7 @@ import type { Plan } from '../../operators/statement.ts';
 import type { Row } from '../../protocol/columns/records.ts';
 import { ManyworldsError, UsageError, errorFrom, plural } from '../../protocol/errors.ts';
 import type { Schema } from '../../protocol/formats/schema.ts';
+import { Miscut } from '../../protocol/formats/values/rows.ts';
 import type { Pace, Checkpoint, AttemptState } from '../checkpoint/checkpoint.ts';
 import { Journal } from '../checkpoint/journal.ts';
 import type { Event, ReplayableSource } from '../checkpoint/replay.ts';
@@ -27,6 +28,7 @@ export interface Scheduled {
   readonly gate: Gate;
   /** Whether the end of the source is only a pause, which closes no window. */
   readonly isPausing: boolean;
+  dealsRanges: boolean;
   pool(): Promise<WorkerPool>;
   schemaOf(sample: Sample): Schema;
   planFor(schema: Schema): Plan;
@@ -131,6 +133,10 @@ export class Scheduler {
   #prepareRetry(error: Error): void {
     const { latest } = this.#checkpointer;
     if (error instanceof ChangedInput) throw this.refusal();
+    if (error.name === Miscut.name && latest) {
+      this.#query.dealsRanges = false;
+      return this.#checkpointer.reset({ schema: latest.schema, pace: latest.pace, fence: latest.fence });
+    }
     if (error instanceof OutOfOrder && latest)
       return this.#checkpointer.reset({ schema: latest.schema, pace: 'blocking' });
     if (error instanceof Strays && latest)
@@ -210,7 +216,7 @@ function upgraded(state: AttemptState, { operator }: Plan): AttemptState {
 }
 
 function paceOf({ needsOrder, operator, scope }: Plan, { isLive }: ReplayableSource): Pace {
-  if (!needsOrder) return 'blocking';
+  if (!needsOrder) return operator.prefersOrder && !isLive ? 'optimistic' : 'blocking';
   // Without times, the input's order is the order, whatever it comes from.
   if (!scope.timeline) return 'live';
   if (!isLive) return 'optimistic';

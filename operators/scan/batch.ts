@@ -7,6 +7,8 @@ export type Batch = {
   readonly times: Float64Array;
   /** Set where the times may be out of order. */
   readonly isUnsorted?: true | undefined;
+  /** Set if no other batch has a row that is later than its first and earlier than its last. */
+  readonly isSegment?: true | undefined;
   /** Absent if the query has none: every row is then certain. */
   readonly probabilities?: Float64Array | undefined;
   /** With alternatives, where each object's rows start, and then the batch's length. No object spans two batches. */

@@ -1,3 +1,4 @@
+import { allocate } from '../../protocol/columns/arena.ts';
 import { Dictionary, codedFromNumbers, mapCoded, type Coded } from '../../protocol/columns/columns.ts';
 import { ValueError } from '../../protocol/errors.ts';
 import { fold, type Kind, type Look, type Reading } from '../../protocol/formats/values/rows.ts';
@@ -40,7 +41,7 @@ export class ColumnCompiler extends Compiler {
     const plain = this.#inputs.plain.get(js);
     if (plain) return plain as Evaluator<Float64Array>;
     const fill = this.#loop(js, expression);
-    return (reader) => fill(reader, new Float64Array(reader.rows.length), NaN);
+    return (reader) => fill(reader, allocate(Float64Array, reader.rows.length), NaN);
   }
 
   /** Dates are spelled in UTC, so that they sort in time order, and are the same keys in any zone. */
@@ -55,7 +56,7 @@ export class ColumnCompiler extends Compiler {
     const fill = this.#loop(`dictionary.codeOf(${js})`, expression);
     return (reader) => {
       const dictionary = new Dictionary();
-      const codes = fill(reader, new Int32Array(reader.rows.length), dictionary.codeOf(null), dictionary);
+      const codes = fill(reader, allocate(Int32Array, reader.rows.length), dictionary.codeOf(null), dictionary);
       return { codes, values: dictionary.values };
     };
   }

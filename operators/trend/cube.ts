@@ -1,18 +1,15 @@
-import { concatArrays, sequence, takeCodes } from '../../protocol/columns/arrays.ts';
+import { sequence, takeCodes } from '../../protocol/columns/arrays.ts';
 import type { Coded } from '../../protocol/columns/columns.ts';
 import { KeyTable } from '../shared/keys/key-table.ts';
 import { renumbered, type Rows } from './kept.ts';
 import { KeptReadings } from './kept-readings.ts';
 import type { Model } from './model.ts';
 import { PaneLog } from './pane-log.ts';
-import { takeSums, type TrendPart } from './part.ts';
+import type { TrendPart } from './part.ts';
 import { PartBuilder } from './part-builder.ts';
 import { Sketch } from './sketch.ts';
 import { SlidingWindow } from './sliding-window.ts';
 import type { Window } from './windows.ts';
-
-/** Some cells of a cube: their entries and, if the window does not slide, the summaries of those that were dropped. */
-export type SavedCells = TrendPart & { readonly summarized: Int32Array; readonly summaries: Float64Array };
 
 /** An owner's cells, and what is known of each. */
 export class Cube {
@@ -26,21 +23,14 @@ export class Cube {
   readonly #summary: Float64Array;
   #listed: { readonly cells: Int32Array; readonly keys: Coded[] } | undefined;
 
-  constructor(model: Model, dimensions: number, slides: boolean, saved: readonly SavedCells[]) {
+  constructor(model: Model, dimensions: number, slides: boolean, saved: readonly TrendPart[]) {
     this.#model = model;
     this.#slides = slides;
     this.#keys = new KeyTable(dimensions + 1);
     this.#summary = new Float64Array(model.summaryWidth);
     this.log = new PaneLog(model);
     this.window = new SlidingWindow(model, this.log, slides);
-    const summarized = saved.map((cells) => takeCodes(this.add(cells), cells.summarized));
-    this.window.adopt(
-      concatArrays(Int32Array, summarized),
-      concatArrays(
-        Float64Array,
-        saved.map(({ summaries }) => summaries),
-      ),
-    );
+    for (const cells of saved) this.add(cells);
     this.log.sortFrom(-Infinity, true);
   }
 
@@ -60,14 +50,13 @@ export class Cube {
     return this.#keys.keysOf(cells);
   }
 
-  /** Gives the ids of the part's cells. */
-  add(part: TrendPart): Int32Array {
+  add(part: TrendPart): void {
     const ids = this.#keys.idsOf(part.keys, part.keys[0].codes.length);
     this.log.append(part, ids, this.size);
     this.window.makeRoom(this.size);
+    if (part.summarized.length > 0) this.window.addSummaries(takeCodes(ids, part.summarized), part.summaries);
     if (part.doubtful) this.#doubtful.add(renumbered(part.doubtful, ids));
     if (part.rows) this.#rows.add(renumbered(part.rows, ids));
-    return ids;
   }
 
   /** Lets go of kept readings that are before the time `oldest`, or whose cells have outgrown the need. */
@@ -111,12 +100,12 @@ export class Cube {
   }
 
   /** A copy of the cells in use, divided among owners. */
-  save(owners: number): (SavedCells | undefined)[] {
+  save(owners: number): (TrendPart | undefined)[] {
     return this.#save(owners, true);
   }
 
   /** A copy of those of the cells in use that are wanted. */
-  saveOnly(isWanted: (cell: number) => boolean, withRows: boolean): SavedCells | undefined {
+  saveOnly(isWanted: (cell: number) => boolean, withRows: boolean): TrendPart | undefined {
     return this.#save(
       1,
       withRows,
@@ -125,7 +114,7 @@ export class Cube {
   }
 
   /** Cells whose owner is `owners` are left out. */
-  #save(owners: number, withRows: boolean, ownerOfCell?: Int32Array): (SavedCells | undefined)[] {
+  #save(owners: number, withRows: boolean, ownerOfCell?: Int32Array): (TrendPart | undefined)[] {
     this.log.sortFrom(-Infinity, true);
     const model = this.#model;
     const { cells, panes, sums } = this.log.entries;
@@ -133,13 +122,8 @@ export class Cube {
     cells.forEach((cell, entry) => {
       if (parts.ownerOf(cell) < owners) parts.add(cell, panes[entry], sums, entry * model.entryWidth);
     });
-    const summarized = Array.from({ length: owners }, (): number[] => []);
-    if (!this.#slides) for (const cell of this.window.held) summarized[parts.ownerOf(cell)]?.push(cell);
-    const places = summarized.map((own) => Int32Array.from(own, (cell) => parts.placeOf(cell)));
-    return parts.build(withRows ? this.#rows.all : undefined, this.#doubtful.all).map((part, owner) => {
-      const summaries = takeSums(this.window.back, model.summaryWidth, Int32Array.from(summarized[owner]));
-      return part && { ...part, summarized: places[owner], summaries };
-    });
+    if (!this.#slides) parts.addSummaries(this.window.back, this.window.held);
+    return parts.build(withRows ? this.#rows.all : undefined, this.#doubtful.all);
   }
 
   /** 1 for each cell that still has entries or a summary. */

@@ -8,7 +8,7 @@ import { sortedOrder } from '../../protocol/columns/sorting.ts';
 import { UsageError } from '../../protocol/errors.ts';
 import type { Answers, DrillRequest } from '../operator.ts';
 import { joinKeys, type TrendChunk } from './chunk.ts';
-import { Cube, type SavedCells } from './cube.ts';
+import { Cube } from './cube.ts';
 import type { Cuboid } from './cuboids.ts';
 import { parseDrill, type DrillSyntax } from './drill-syntax.ts';
 import type { OfCell } from './fields.ts';
@@ -20,7 +20,7 @@ import type { TrendSyntax } from './syntax.ts';
 import type { Window } from './windows.ts';
 
 /** One owner's cells, with the drill's keys, which may repeat. */
-type DrillChunk = { readonly time: number; readonly window: Window; readonly cells: SavedCells };
+type DrillChunk = { readonly time: number; readonly window: Window; readonly cells: TrendPart };
 
 /** Comes before every pane that a row can be in. */
 const EARLIEST_PANE = -Number.MAX_VALUE;
@@ -82,7 +82,7 @@ export class Drill {
     return chunk ? merger.merge([chunk]) : [];
   }
 
-  #cubeFrom(saved: readonly SavedCells[]): Cube {
+  #cubeFrom(saved: readonly TrendPart[]): Cube {
     return new Cube(this.#series.model, this.#by.length, this.#series.windows.slides, saved);
   }
 
@@ -92,7 +92,7 @@ export class Drill {
   }
 
   /** Splits the kept rows as one batch, in which the alternatives that went to different owners are together again. */
-  #replay(shares: readonly SavedCells[]): (TrendPart | undefined)[] {
+  #replay(shares: readonly TrendPart[]): (TrendPart | undefined)[] {
     let before = 0;
     const kept = joinKept(
       shares.flatMap(({ rows, keys: [{ codes }] }) => {
@@ -129,12 +129,11 @@ function obstacleToAdding({ isTotal, every, within }: TrendSyntax, { scope }: Se
 }
 
 /** Only the summaries of readings get here, and those add up as entries do. */
-function partsOf(cells: SavedCells): TrendPart[] {
+function partsOf(cells: TrendPart): TrendPart[] {
   const { keys, summarized, summaries } = cells;
-  return [
-    { keys, cells: summarized, panes: new Float64Array(summarized.length).fill(EARLIEST_PANE), sums: summaries },
-    cells,
-  ];
+  const entries = { ...cells, summarized: new Int32Array(0) };
+  const panes = new Float64Array(summarized.length).fill(EARLIEST_PANE);
+  return [{ keys, cells: summarized, panes, sums: summaries, summarized: entries.summarized, summaries }, entries];
 }
 
 function orderOfObjects({ rows: { times, objects } }: Kept): Int32Array {

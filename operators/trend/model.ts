@@ -49,6 +49,8 @@ export interface Model {
   needsReadings?(entries: Float64Array, at: number): boolean;
   /** Where a summary can be of gaps alone: whether it has more than those. */
   hasRows?(summaries: Float64Array, at: number): boolean;
+  /** Where a batch may be summarized: whether a summary is still all zeros. */
+  isEmptySummary?(summaries: Float64Array, at: number): boolean;
   /** How many readings an entry holds, where rows can be left out. */
   rowsIn?(entries: Float64Array, at: number): number;
 }

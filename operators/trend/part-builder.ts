@@ -4,7 +4,7 @@ import { group } from '../shared/keys/grouping.ts';
 import { ownersOf } from '../shared/keys/key-groups.ts';
 import { copyKept, divideKept, type Kept, type Rows } from './kept.ts';
 import type { Model, Readings, Stretch } from './model.ts';
-import type { TrendPart } from './part.ts';
+import { takeSums, type TrendPart } from './part.ts';
 
 const READING_COLUMNS = ['times', 'probabilities', 'means', 'variances', 'spreads'] as const;
 
@@ -12,6 +12,7 @@ const READING_COLUMNS = ['times', 'probabilities', 'means', 'variances', 'spread
 class Share {
   /** The builder's number for each of its cells. */
   readonly members: number[] = [];
+  readonly summarized: number[] = [];
   length = 0;
   cells: Int32Array;
   panes: Float64Array;
@@ -38,6 +39,7 @@ export class PartBuilder {
   /** Each cell's place in its owner's part, plus 1. */
   readonly #places: Int32Array;
   readonly #shares: Share[];
+  #summaries: Float64Array = new Float64Array(0);
   readonly #doubtfulCells: number[] = [];
   readonly #doubtful: Partial<Record<keyof Readings, number[]>> = {};
 
@@ -83,6 +85,16 @@ export class PartBuilder {
     }
   }
 
+  /** Has the parts carry the summaries of these cells, or else of all that have one. */
+  addSummaries(summaries: Float64Array, cells?: Int32Array): void {
+    const width = this.#model.summaryWidth;
+    const isFilled = (cell: number): boolean => !this.#model.isEmptySummary?.(summaries, cell * width);
+    this.#summaries = summaries;
+    for (const cell of cells ?? sequence(this.#places.length).filter(isFilled)) {
+      if (this.#shares[this.#owners[cell]]?.summarized.push(cell)) this.placeOf(cell);
+    }
+  }
+
   /** Keeps the doubtful readings of the cells that need them, going by their `sums`. */
   keep({ readings, cells, start, end }: Stretch, sums: Float64Array): void {
     const model = this.#model;
@@ -99,7 +111,7 @@ export class PartBuilder {
   /** Kept readings are copied, and go with those of their cells that are in a part by now. */
   build(rows: Kept | undefined, doubtful = this.#keptSoFar()): (TrendPart | undefined)[] {
     const [rowShares, doubtfulShares] = [rows, doubtful].map((kept) => kept && this.#deal(kept));
-    return this.#shares.map(({ members, length, cells, panes, sums }, owner) => {
+    return this.#shares.map(({ members, summarized, length, cells, panes, sums }, owner) => {
       if (members.length === 0) return undefined;
       const own = Int32Array.from(members);
       return {
@@ -107,6 +119,8 @@ export class PartBuilder {
         cells: cells.subarray(0, length),
         panes: panes.subarray(0, length),
         sums: sums.subarray(0, length * this.#model.entryWidth),
+        summarized: Int32Array.from(summarized, (cell) => this.placeOf(cell)),
+        summaries: takeSums(this.#summaries, this.#model.summaryWidth, Int32Array.from(summarized)),
         doubtful: doubtfulShares?.[owner],
         rows: rowShares?.[owner],
       };

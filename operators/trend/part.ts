@@ -10,6 +10,9 @@ export type TrendPart = {
   readonly cells: Int32Array;
   readonly panes: Float64Array;
   readonly sums: Float64Array;
+  /** If the window does not slide: the cells that have had entries added up, and the summaries of those. */
+  readonly summarized: Int32Array;
+  readonly summaries: Float64Array;
   /** The doubtful readings of cells that are too small for their sums to do. */
   readonly doubtful?: Kept | undefined;
   /** All the rows, for a query that asks about more than the sketch. */

@@ -1,4 +1,4 @@
-import { withRoom } from '../../protocol/columns/arrays.ts';
+import { concatArrays, withRoom } from '../../protocol/columns/arrays.ts';
 import type { Model } from './model.ts';
 import type { PaneLog } from './pane-log.ts';
 
@@ -9,11 +9,12 @@ import type { PaneLog } from './pane-log.ts';
  * the back is turned into a new one.
  */
 export class SlidingWindow {
-  /** The cells that have an entry in the window, if only of a gap. */
-  held: Int32Array = new Int32Array(0);
-  /** Those of them that have a row. It is replaced, not changed, so it can be compared by identity. */
-  cells: Int32Array = this.held;
+  /** The cells that had a row in the window at the last move. It is replaced, not changed, so it can be compared by identity. */
+  cells: Int32Array = new Int32Array(0);
   back: Float64Array = new Float64Array(0);
+  #held = this.cells;
+  /** Those that have come since `held` was last read. */
+  readonly #joined: number[] = [];
   readonly #model: Model;
   readonly #log: PaneLog;
   readonly #slides: boolean;
@@ -46,28 +47,34 @@ export class SlidingWindow {
     this.#firsts = withRoom(this.#firsts, cellCount);
   }
 
-  /** For a window that does not slide: starts these cells off with the summaries that they had in another. */
-  adopt(cells: Int32Array, summaries: Float64Array): void {
+  /** For a window that does not slide: adds summaries of other entries to those of these cells. */
+  addSummaries(cells: Int32Array, summaries: Float64Array): void {
+    const { back } = this;
     const width = this.#model.summaryWidth;
-    cells.forEach((cell, at) => {
-      this.back.set(summaries.subarray(at * width, (at + 1) * width), cell * width);
+    const both = new Float64Array(width);
+    for (let at = 0; at < cells.length; at++) {
+      const cell = cells[at];
+      this.#model.join(both, summaries, at * width, back, cell * width);
+      for (let i = 0; i < width; i++) back[cell * width + i] = both[i];
+      if (this.#sizes[cell] === 0) this.#joined.push(cell);
       this.#sizes[cell] = 2;
-    });
-    this.held = cells;
-    this.#findCells();
+    }
+  }
+
+  /** The cells that have an entry in the window, if only of a gap. */
+  get held(): Int32Array {
+    if (this.#joined.length > 0)
+      this.#held = concatArrays(Int32Array, [this.#held, Int32Array.from(this.#joined.splice(0))]);
+    return this.#held;
   }
 
   /** Moves on to the panes [low, high). */
   moveTo(low: number, high: number): void {
     this.#leave(low);
-    const joined = this.#enter(high);
+    this.#enter(high);
     const sizes = this.#sizes;
-    if (joined.length > 0 || this.held.some((cell) => sizes[cell] === 1)) {
-      const all = new Int32Array(this.held.length + joined.length);
-      all.set(this.held);
-      all.set(joined, this.held.length);
-      this.held = all.filter((cell) => sizes[cell] > 1 || (sizes[cell] = 0));
-    }
+    if (this.held.some((cell) => sizes[cell] === 1))
+      this.#held = this.held.filter((cell) => sizes[cell] > 1 || (sizes[cell] = 0));
     this.#findCells();
   }
 
@@ -116,14 +123,13 @@ export class SlidingWindow {
     }
   }
 
-  /** Gives the cells that are new to the window. */
-  #enter(high: number): number[] {
+  #enter(high: number): void {
     const model = this.#model;
     const { entryWidth, summaryWidth } = model;
     const { cells, panes, sums, head, tail } = this.#log;
     const { back } = this;
     const sizes = this.#sizes;
-    const joined: number[] = [];
+    const joined = this.#joined;
     let entry = head + this.#length;
     for (; entry < tail && panes[entry] < high; entry++) {
       const cell = cells[entry];
@@ -135,6 +141,5 @@ export class SlidingWindow {
     }
     if (this.#slides) this.#length = entry - head;
     else this.#log.head = entry;
-    return joined;
   }
 }

@@ -13,6 +13,7 @@ import type { Step, Summer } from './summers.ts';
 import type { Windows } from './windows.ts';
 
 const sumScratch = new Scratch(Float64Array);
+const summaryScratch = new Scratch(Float64Array);
 
 /** A batch as TREND reads it. */
 export interface TrendBatch {
@@ -42,12 +43,17 @@ export class Splitter {
     this.#coarser = cuboids.map((_, finer) => [...cuboids.keys()].filter((at) => cuboids[at].finer === finer));
   }
 
-  split(unsorted: TrendBatch, owners: number, keepsRows: boolean): (TrendPart | undefined)[] {
+  /** With `maySummarize`, no other batch has rows in any pane but this one's first and last, and no window ends among them. */
+  split(unsorted: TrendBatch, owners: number, keepsRows: boolean, maySummarize = false): (TrendPart | undefined)[] {
     const { batch, panes, starts } = byPane(unsorted, this.#windows);
     const { readings, objects } = batch;
     const cube = new BatchCells(batch.keys, readings.times.length, this.#cuboids);
-    const parts = new PartBuilder(this.#model, cube.keys, owners, cube.mostEntries(starts));
-    const sums = sumScratch.zeros(cube.size * this.#model.entryWidth);
+    const { entryWidth, summaryWidth } = this.#model;
+    const entries = cube.mostEntries(starts);
+    const isShorter = maySummarize && panes.length > 2 && cube.size * summaryWidth <= entries * entryWidth;
+    const summaries = isShorter ? summaryScratch.zeros(cube.size * summaryWidth) : undefined;
+    const parts = new PartBuilder(this.#model, cube.keys, owners, summaries ? 2 * cube.size : entries);
+    const sums = sumScratch.zeros(cube.size * entryWidth);
     const finest = this.#cuboids.length - 1;
     const stepOf = (cuboid: number, touched: Int32Array): Step => ({
       depth: this.#cuboids[cuboid].dimensions.length,
@@ -63,7 +69,9 @@ export class Splitter {
         const above = cube.touchedBy(coarser, touched, 0, touched.length, parents);
         rollUpAndMove(coarser, pane, above, this.#summer.rollUp(carried, touched, parents, stepOf(coarser, above)));
       }
-      parts.move(pane, touched, sums);
+      if (summaries && pane > panes[0] && pane < panes[panes.length - 1])
+        foldPane(this.#model, pane, touched, sums, summaries);
+      else parts.move(pane, touched, sums);
     };
     for (let run = 0; run < panes.length; run++) {
       const [start, end] = [starts[run], starts[run + 1]];
@@ -72,8 +80,20 @@ export class Splitter {
       const rows = { readings, cells: cube.cellOfRow, start, end, objects: own };
       rollUpAndMove(finest, panes[run], touched, this.#summer.finest(rows, stepOf(finest, touched)));
     }
+    if (summaries) parts.addSummaries(summaries);
     if (!keepsRows) return parts.build(undefined);
     const rows = { ...readings, objects: objects && numberObjects(objects) };
     return parts.build({ rows, groups: cube.cellOfRow, ...cube.links(this.#cuboids) });
+  }
+}
+
+/** Adds the entries that these cells have in `sums` to their summaries, and leaves zeros there. */
+function foldPane(model: Model, pane: number, cells: Int32Array, sums: Float64Array, summaries: Float64Array): void {
+  const { entryWidth, summaryWidth } = model;
+  for (let i = 0; i < cells.length; i++) {
+    const at = cells[i] * entryWidth;
+    if (model.isEmpty(sums, at)) continue;
+    model.fold(summaries, cells[i] * summaryWidth, sums, at, pane);
+    for (let slot = at; slot < at + entryWidth; slot++) sums[slot] = 0;
   }
 }

@@ -1,13 +1,13 @@
 import type { Answers, Progress, State } from '../operator.ts';
 import { KEY_GROUPS } from '../shared/keys/key-groups.ts';
 import { Alerts, type AlertRule, type SavedAlerts } from './alerts.ts';
-import { Cube, type SavedCells } from './cube.ts';
+import { Cube } from './cube.ts';
 import type { Model } from './model.ts';
 import type { TrendPart } from './part.ts';
 import type { Window, Windows } from './windows.ts';
 
 export type TrendSnapshot = {
-  readonly cells?: SavedCells | undefined;
+  readonly cells?: TrendPart | undefined;
   readonly alerts?: SavedAlerts | undefined;
   readonly boundary: number;
 };
@@ -137,7 +137,7 @@ export class TrendState implements State<TrendPart> {
     this.#renewAt = 2 * this.#cube.size + FEW_CELLS;
   }
 
-  #cubeFrom(saved: readonly (SavedCells | undefined)[]): Cube {
+  #cubeFrom(saved: readonly (TrendPart | undefined)[]): Cube {
     const { model, dimensions, windows } = this.#design;
     return new Cube(
       model,

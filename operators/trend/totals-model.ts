@@ -107,5 +107,7 @@ export const TOTALS: Model = {
 
   hasRows: (summaries, at) => summaries[at + N] > 0,
 
+  isEmptySummary: (summaries, at) => summaries[at + N] + summaries[at + GAPS] === 0,
+
   rowsIn: (entries, at) => Math.floor(entries[at + ROWS]),
 };

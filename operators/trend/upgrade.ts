@@ -4,8 +4,8 @@ import type { Upgrade } from '../operator.ts';
 import type { Period } from '../shared/windows/period.ts';
 import { NO_RUNS, runsFrom, unionOfRuns } from '../shared/windows/runs.ts';
 import { spanOf, type Span } from '../shared/windows/span.ts';
-import type { SavedCells } from './cube.ts';
 import { ANCHOR_X, MOMENTS } from './moments.ts';
+import type { TrendPart } from './part.ts';
 import type { Series } from './series.ts';
 import type { TrendSnapshot } from './state.ts';
 import { TOTALS } from './totals-model.ts';
@@ -26,7 +26,7 @@ export function upgraded(keyGroups: readonly Uint8Array[], span: Span, series: S
   };
 }
 
-function widened(cells: SavedCells): SavedCells {
+function widened(cells: TrendPart): TrendPart {
   const summaries = new Float64Array(cells.summarized.length * TOTALS.summaryWidth);
   cells.summarized.forEach((_, at) => {
     const old = cells.summaries.subarray(at * OLD_SUMMARY_WIDTH, (at + 1) * OLD_SUMMARY_WIDTH);
@@ -36,7 +36,7 @@ function widened(cells: SavedCells): SavedCells {
 }
 
 /** The ticks that have rows are in the period. A summary tells only its first, so all from there on are taken to be. */
-function periodOf(cells: readonly SavedCells[], span: Span, { windows }: Series): Period {
+function periodOf(cells: readonly TrendPart[], span: Span, { windows }: Series): Period {
   const entered = runsFrom(cells.flatMap(({ panes }) => [...panes]));
   const summarizedFrom = cells
     .flatMap(({ summarized, summaries }) =>

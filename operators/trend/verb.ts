@@ -3,7 +3,6 @@
  * After Gao, Xie, Zou and Pedersen, "Multi-dimensional Probabilistic Regression over Imprecise Data Streams" (WWW 2022).
  */
 import { plural } from '../../protocol/errors.ts';
-import { giveBackNumbers } from '../../protocol/formats/values/spare-numbers.ts';
 import { textOf, type Expression } from '../../protocol/language/tree.ts';
 import { lengthOf } from '../../protocol/time/durations.ts';
 import type { Operator, Verb } from '../operator.ts';
@@ -39,8 +38,8 @@ function trendOperator(syntax: TrendSyntax, scope: Scope): Operator<TrendPart> {
   const selection = new Selection(syntax, series);
   const splitter = series.splitterFor(selection.cuboids);
   const keepsRows = selection.needsRows || scope.settings.keepRows === true;
-  // Parts are copies. A batch that needs no ordering is split once, whereas a held one may be shared with `current()`.
-  const isLastToUse = every === undefined && !scope.hasAlternatives;
+  // Ticks are kept for windows, and for rows that are yet to come. One that needs neither goes into its cell's summary at once.
+  const summarizes = syntax.isTotal && !every && !syntax.within && !keepsRows;
   const design: Design = {
     model: series.model,
     windows: series.windows,
@@ -52,16 +51,15 @@ function trendOperator(syntax: TrendSyntax, scope: Scope): Operator<TrendPart> {
   const operator: Operator<TrendPart> = {
     answersEarly: every !== undefined,
     takesAnyOrder: every === undefined,
+    prefersOrder: summarizes,
     repeats: every && { every: lengthOf(every), within: syntax.within ? lengthOf(syntax.within) : Infinity },
     explanation: explain(syntax, selection.cuboids.length, series.isDoubtful, keepsRows),
     layout: { groups: { cell: grouping.dimensions.map(({ name }) => name) } },
     split(batch, owners) {
       const readings = readingsOf(batch, measure);
-      const { objects, isUnsorted } = batch;
+      const { objects, isUnsorted, isSegment = false } = batch;
       const rows = { readings, objects, keys: keys.map((key) => key.of(batch)), isSorted: isUnsorted !== true };
-      const parts = splitter.split(rows, owners, keepsRows);
-      if (isLastToUse) for (const column of Object.values(readings)) giveBackNumbers(column);
-      return parts;
+      return splitter.split(rows, owners, keepsRows, summarizes && isSegment);
     },
     createState: (snapshots) => new TrendState(design, snapshots as TrendSnapshot[]),
     merge: (chunks) => selection.merger.merge(chunks as TrendChunk[]),

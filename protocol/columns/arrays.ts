@@ -1,4 +1,5 @@
 /** Typed arrays of numbers. */
+import { allocate } from './arena.ts';
 
 export const NUMBER_ARRAYS = [
   Float64Array,
@@ -34,13 +35,13 @@ export function rangeOf(numbers: Int32Array | Float64Array): [least: number, mos
 }
 
 export function takeNumbers(numbers: Float64Array, rows: Codes): Float64Array {
-  const taken = new Float64Array(rows.length);
+  const taken = allocate(Float64Array, rows.length);
   for (let i = 0; i < rows.length; i++) taken[i] = numbers[rows[i]];
   return taken;
 }
 
 export function takeCodes(codes: Codes, rows: Codes): Int32Array {
-  const taken = new Int32Array(rows.length);
+  const taken = allocate(Int32Array, rows.length);
   for (let i = 0; i < rows.length; i++) taken[i] = codes[rows[i]];
   return taken;
 }
@@ -66,16 +67,16 @@ export function withRoom<A extends NumberArray>(array: A, length: number): A {
   return larger;
 }
 
-/** 0, 1, 2, … */
-export function sequence(length: number): Int32Array {
+/** 0, 1, 2, …, or the same from `first` on. */
+export function sequence(length: number, first = 0): Int32Array {
   const numbers = new Int32Array(length);
-  for (let i = 0; i < length; i++) numbers[i] = i;
+  for (let i = 0; i < length; i++) numbers[i] = first + i;
   return numbers;
 }
 
 /** The positions of the flags that equal `wanted`. */
 export function positionsOf(flags: Uint8Array | Float64Array, wanted: number): Int32Array {
-  const positions = new Int32Array(flags.length);
+  const positions = allocate(Int32Array, flags.length);
   let count = 0;
   for (let i = 0; i < flags.length; i++) {
     positions[count] = i;

@@ -1,5 +1,14 @@
 /** Typed columns, and the three things done to all of them: slice, take and concatenate. */
-import { concatArrays, rangeOf, takeCodes, takeNumbers, type Codes, type NumberArray } from './arrays.ts';
+import { isInArena } from './arena.ts';
+import {
+  isNumberArray,
+  concatArrays,
+  rangeOf,
+  takeCodes,
+  takeNumbers,
+  type Codes,
+  type NumberArray,
+} from './arrays.ts';
 import { Records } from './records.ts';
 import { TextIndex } from './text-index.ts';
 
@@ -135,4 +144,15 @@ export function concat(columns: readonly Column[]): Column {
   const dictionary = new Dictionary();
   const codes = (columns as Coded[]).map((coded) => takeCodes(dictionary.codesOf(coded.values), coded.codes));
   return { codes: concatArrays(Int32Array, codes), values: dictionary.values };
+}
+
+/** The same, with a copy of whatever lies in an arena. */
+export function outOfArena<F extends Field | undefined>(field: F): F;
+export function outOfArena(field: Field | undefined): Field | undefined {
+  if (typeof field !== 'object' || field === null) return field;
+  if (isNumberArray(field)) return isInArena(field) ? field.slice() : field;
+  if (field instanceof Records) return field.isCompact ? field : field.compact();
+  // A list that starts with a plain value is a dictionary, or some other list of those.
+  if (Array.isArray(field)) return typeof field[0] === 'object' && field[0] ? field.map(outOfArena) : field;
+  return Object.fromEntries(Object.entries(field).map(([name, inner]) => [name, outOfArena(inner)]));
 }

@@ -1,4 +1,4 @@
-import { concatArrays, takeCodes } from './arrays.ts';
+import { concatArrays, sequence, takeCodes } from './arrays.ts';
 import type { Table, Value } from './columns.ts';
 
 export type Row = Record<string, Value>;
@@ -49,6 +49,8 @@ export type PackedRecords = {
  */
 export class Records {
   readonly length: number;
+  /** Whether it holds no rows but its own, as one that has just been unpacked does. */
+  isCompact = false;
   readonly #sources: readonly Source[];
   /** Each row's source; absent while there is one. */
   readonly #source: Int32Array | undefined;
@@ -72,22 +74,19 @@ export class Records {
   }
 
   static unpack({ inputs, source, row }: PackedRecords): Records {
-    return new Records(
-      row.length,
-      inputs.map((input) => new Source(input)),
-      source,
-      row,
-    );
+    const sources = inputs.map((input) => new Source(input));
+    return Object.assign(new Records(row.length, sources, source, row), { isCompact: true });
   }
 
   static concat(parts: readonly Records[]): Records {
     const places = new Map<Source, number>();
     const placeOf = (source: Source): number => places.get(source) ?? places.set(source, places.size).size - 1;
-    const sources = parts.map((part) => new Int32Array(part.length).map((_, i) => placeOf(part.#sourceAt(i))));
-    const row = concatArrays(
-      Int32Array,
-      parts.map((part) => new Int32Array(part.length).map((_, i) => part.#rowAt(i))),
-    );
+    const sources = parts.map((part) => {
+      if (part.#source) return part.#source.map((own) => placeOf(part.#sources[own]));
+      return new Int32Array(part.length).fill(part.length && placeOf(part.#sources[0]));
+    });
+    const rows = parts.map((part) => part.#rows());
+    const row = concatArrays(Int32Array, rows);
     return new Records(row.length, [...places.keys()], concatArrays(Int32Array, sources), row);
   }
 
@@ -102,8 +101,7 @@ export class Records {
   }
 
   take(rows: Int32Array): Records {
-    const row = new Int32Array(rows.length);
-    for (let i = 0; i < rows.length; i++) row[i] = this.#rowAt(rows[i]);
+    const row = this.#row === 0 ? rows.slice() : takeCodes(this.#rows(), rows);
     return new Records(rows.length, this.#sources, this.#source && takeCodes(this.#source, rows), row);
   }
 
@@ -113,6 +111,12 @@ export class Records {
   }
 
   pack(): PackedRecords {
+    if (!this.#source && this.length > 0)
+      return {
+        inputs: [this.#sources[0].rows.subset(this.#rows())],
+        source: new Int32Array(0),
+        row: sequence(this.length),
+      };
     const wanted = new Map<Source, { place: number; rows: number[] }>();
     const source = new Int32Array(this.length);
     const row = new Int32Array(this.length);
@@ -124,6 +128,11 @@ export class Records {
     }
     const inputs = [...wanted].map(([{ rows: all }, { rows }]) => all.subset(Int32Array.from(rows)));
     return { inputs, source: inputs.length > 1 ? source : source.subarray(0, 0), row };
+  }
+
+  #rows(): Int32Array {
+    const first = this.#row;
+    return typeof first === 'number' ? sequence(this.length, first) : first;
   }
 
   #sourceAt(index: number): Source {

@@ -11,11 +11,16 @@ const UNPACKERS: Partial<Record<string, () => Promise<Unpack>>> = {
 
 export const isPacked = (input: Input): input is Packed => Object.hasOwn(UNPACKERS, input.format);
 
-export async function unpacked(input: Packed, zone: Zone, manner: Manner = 'whole'): Promise<ColumnsInput> {
+export async function unpackerOf(input: Packed): Promise<(zone: Zone, manner?: Manner) => ColumnsInput> {
   const unpack = await (UNPACKERS[input.format] as () => Promise<Unpack>)();
-  try {
-    return await unpack(input, zone, manner);
-  } catch (error) {
-    throw undecodable(input.source, error);
-  }
+  return (zone, manner = 'whole') => {
+    try {
+      return unpack(input, zone, manner);
+    } catch (error) {
+      throw undecodable(input.source, error);
+    }
+  };
 }
+
+export const unpacked = async (input: Packed, zone: Zone, manner?: Manner): Promise<ColumnsInput> =>
+  (await unpackerOf(input))(zone, manner);

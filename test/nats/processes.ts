@@ -7,7 +7,7 @@ import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { fileURLToPath } from 'node:url';
 
-export const CLI = fileURLToPath(new URL('../../dist/coordinator/apps/cli/main.js', import.meta.url));
+export const CLI = fileURLToPath(new URL('../../dist/bundle/manyworlds.cjs', import.meta.url));
 
 /** Debian puts it in a folder that is only on root's path. */
 export const NATS_SERVER = ['nats-server', '/usr/sbin/nats-server'].find(

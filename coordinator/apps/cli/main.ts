@@ -1,4 +1,3 @@
-#!/usr/bin/env node
 import { createRequire } from 'node:module';
 import { ManyworldsError, QueryError, UsageError, errorFrom } from '../../../protocol/errors.ts';
 import { commandFrom } from './arguments.ts';
@@ -21,12 +20,10 @@ async function main(): Promise<void> {
   else await (await import('./run.ts')).run(command);
 }
 
-try {
-  await main();
-} catch (thrown) {
+main().catch((thrown: unknown) => {
   const error = errorFrom(thrown);
   const isExpected = error instanceof ManyworldsError || 'code' in error;
   say(`error: ${(process.env.MANYWORLDS_DEBUG && error.stack) || error.message}`);
   if (!isExpected) say('This is a fault in manyworlds. MANYWORLDS_DEBUG=1 shows where.');
   process.exitCode = error instanceof UsageError || error instanceof QueryError ? 2 : 1;
-}
+});

@@ -27,7 +27,7 @@ const firstScratch = new Scratch(Int32Array);
 /** `codes` receives each row's group. It gives the number of rows, and must not be one of the keys. */
 export function group(keys: readonly Key[], codes: Int32Array): Groups {
   // Keys are digits of one number for as long as that can index an array. Past that, pairs are hashed.
-  const limit = 4 * codes.length + 1024;
+  const limit = 8 * codes.length + 1024;
   let digits: Key[] = [];
   let product = 1;
   for (const key of keys) {

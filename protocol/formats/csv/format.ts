@@ -2,12 +2,15 @@ import { isUtf8 } from 'node:buffer';
 import { distinctCoded, type Coded, type Value } from '../../columns/columns.ts';
 import type { Row } from '../../columns/records.ts';
 import { DataError, quoted } from '../../errors.ts';
+import { Zone } from '../../time/zone.ts';
+import type { FieldColumn, NumberColumn, TextColumn } from '../text/columns.ts';
 import { IsoReader, numberFromBytes } from '../values/bytes.ts';
 import {
   bufferFrom,
   countBytes,
   excerpt,
   fold,
+  Miscut,
   type Fault,
   type Format,
   type Head,
@@ -18,15 +21,21 @@ import {
   type Wanted,
 } from '../values/rows.ts';
 import { SpanTable } from '../values/span-table.ts';
-import { lendNumbers } from '../values/spare-numbers.ts';
 import { NOT_UTF8, dateFromValue, numberFromValue, settle, typed, type Read } from '../values/values.ts';
-import type { FieldColumn, NumberColumn, TextColumn } from './columns.ts';
 import { findHeader, type Dialect } from './head.ts';
-import { HeaderFinder, isHeader } from './later-heads.ts';
+import { isHeader, needleFor, nextHeader, type Needle } from './later-heads.ts';
 import { scanRows, type Scanned } from './pass.ts';
 import { QUOTE, RowScanner, SPACE, fieldText, unquoted, wholeRows } from './scanner.ts';
 
-type CsvInput = { readonly format: 'csv'; readonly dialect: Dialect; readonly bytes: Uint8Array };
+type CsvInput = {
+  readonly format: 'csv';
+  readonly dialect: Dialect;
+  readonly bytes: Uint8Array;
+  /** For rows that have been scanned before: where each starts, and then their end. */
+  readonly starts?: Int32Array;
+  /** For rows that are cut blindly: what a later header is found by. */
+  readonly needle?: Needle;
+};
 
 export const CSV: Format = {
   hasHeader: true,
@@ -35,21 +44,22 @@ export const CSV: Format = {
     const found = findHeader(bytes, isAll, hints);
     if (!found) return undefined;
     const { dialect, last, passedOver } = found;
-    const finder = new HeaderFinder(dialect.columns, hints.words, bytes.subarray(last.end));
-    return { ...headOf(dialect, finder), length: last.end, lines: last.lines, passedOver };
+    const needle = needleFor(dialect.columns, hints.words, bytes.subarray(last.end));
+    return { ...headOf(dialect, needle), length: last.end, lines: last.lines, passedOver };
   },
 };
 
-function headOf(dialect: Dialect, finder: HeaderFinder): Head {
+function headOf(dialect: Dialect, needle: Needle): Head {
   return {
     length: 0,
     lines: 0,
     newline: dialect.newline,
     cut: (rows) => wholeRows(rows, dialect),
     input: (rows): CsvInput => ({ format: 'csv', dialect, bytes: rows }),
+    blindInput: { format: 'csv', dialect, needle },
     next(rows) {
-      const found = finder.next(rows, dialect);
-      return found && { start: found.start, head: headOf(found.dialect, finder) };
+      const found = nextHeader(rows, dialect, needle);
+      return found && { start: found.start, head: headOf(found.dialect, needle) };
     },
   };
 }
@@ -61,6 +71,7 @@ class CsvRows implements Rows {
   readonly faults: readonly Fault[];
   readonly #bytes: Buffer;
   readonly #dialect: Dialect;
+  readonly #zone: Zone;
   readonly #starts: Int32Array;
   /** By field: the columns that the first pass filled in, until they are asked for. Any other takes a pass of its own. */
   readonly #filled = new Map<number, { kind: Kind; column: FieldColumn }>();
@@ -68,14 +79,19 @@ class CsvRows implements Rows {
   readonly #fields: Int32Array;
   #broken: ReadonlySet<number> | undefined;
 
-  constructor({ dialect, bytes, wanted = [] }: CsvInput & Wanted) {
+  constructor({ dialect, bytes, starts: known, needle, wanted = [], zone = {} }: CsvInput & Wanted) {
+    this.#zone = Zone.of(zone);
     this.#bytes = bufferFrom(bytes);
     this.#dialect = dialect;
     this.columns = dialect.columns;
     this.#fields = new Int32Array(this.columns.length + 1);
     const kinds = new Map(wanted.map(([column, kind]) => [this.#fieldOf(column), kind]));
     const fields = [...kinds].filter(([field]) => field >= 0).toSorted(([a], [b]) => a - b);
-    const { starts, lines, faults, columns } = this.#pass(fields);
+    const { starts, lines, faults, columns } = known
+      ? { starts: known, lines: known.length - 1, faults: [], columns: [] }
+      : needle
+        ? this.#checkedPass(fields, needle)
+        : this.#pass(fields);
     fields.forEach(([field, kind], at) => this.#filled.set(field, { kind, column: columns[at] }));
     this.#starts = starts;
     this.length = starts.length - 1;
@@ -107,7 +123,7 @@ class CsvRows implements Rows {
     if (field < 0) return this.#lacking(column, reading, { codes: new Int32Array(this.length), values: [null] });
     const bytes = this.#bytes;
     const filled = this.#take(field, 'text') as TextColumn;
-    const [codes, spans] = [filled.finish(this.length), filled.spellings];
+    const [codes, spans] = [filled.values.subarray(0, this.length), filled.spellings];
     // Spans that lose quotes or spaces may turn out to be the same value.
     let mayRepeat = false;
     const broken = new Set<number>();
@@ -149,9 +165,9 @@ class CsvRows implements Rows {
   }
 
   subset(indices: Int32Array): CsvInput {
-    const start = (row: number): number => this.#starts[row];
-    const end = (row: number): number => (this.lines === this.length ? start(row + 1) : this.#scan(row));
-    return { format: 'csv', dialect: this.#dialect, bytes: excerpt(this.#bytes, indices, start, end) };
+    const endOf = this.lines === this.length ? undefined : (row: number): number => this.#scan(row);
+    const { bytes, starts } = excerpt(this.#bytes, this.#starts, indices, endOf);
+    return { format: 'csv', dialect: this.#dialect, bytes, ...(this.faults.length === 0 && { starts }) };
   }
 
   /** Finds a row's fields, which are empty if it is broken, and gives its end. */
@@ -178,7 +194,18 @@ class CsvRows implements Rows {
   #pass(fields: readonly (readonly [field: number, kind: Kind])[]): Scanned {
     const { separator, newline } = this.#dialect;
     const wanted = fields.map(([field, kind]) => ({ field, kind, point: this.#pointOf(field) }));
-    return scanRows(this.#bytes, { separator, newline, width: this.columns.length, wanted });
+    return scanRows(this.#bytes, { separator, newline, width: this.columns.length, wanted }, this.#zone);
+  }
+
+  /** A header is broken as a row, or has a name where there should be a number. So most batches need no search for one. */
+  #checkedPass(fields: readonly (readonly [field: number, kind: Kind])[], needle: Needle): Scanned {
+    const scanned = this.#pass(fields);
+    if (scanned.hasOpenQuote) throw new Miscut();
+    const numbers = scanned.columns.filter((column) => 'places' in column);
+    if (scanned.faults.length === 0 && numbers.some(({ places }) => places.length === 0)) return scanned;
+    let hasChanged = false;
+    if (nextHeader(this.#bytes, this.#dialect, needle, () => (hasChanged = true))) throw new Miscut();
+    return hasChanged ? this.#pass(fields) : scanned;
   }
 
   #take(field: number, kind: Kind): FieldColumn {
@@ -212,7 +239,7 @@ class CsvRows implements Rows {
     quick: (start: number, end: number) => number,
     careful: (text: string) => Read,
   ): Float64Array {
-    const into = lendNumbers(values, this.length);
+    const into = values.subarray(0, this.length);
     if (places.length === 0) return into;
     const bytes = this.#bytes;
     const spans = new SpanTable(bytes);

@@ -93,7 +93,11 @@ export function findHeader(
   const endsByReturn = firstReturn >= 0 && firstReturn < bytes.length - 2 && !bytes.subarray(0, -1).includes(LINE_FEED);
   const newline = endsByReturn ? RETURN : LINE_FEED;
   const separators = hints.separator === undefined ? SEPARATORS : Buffer.from(hints.separator);
-  const all = [...separators].flatMap((separator) => candidates(bytes, { separator, newline }, hints));
+  // Those that do not occur all give the same candidates.
+  const absent = separators.find((separator) => !bytes.includes(separator));
+  const all = [...separators]
+    .filter((separator) => separator === absent || bytes.includes(separator))
+    .flatMap((separator) => candidates(bytes, { separator, newline }, hints));
   const likeliest = all.reduce((a, b) => (merit(b) > merit(a) ? b : a), all[0]) as Candidate | undefined;
   if (!likeliest) return undefined;
   // A header that comes again further down, perhaps with more columns, must not hide the rows under the first.

@@ -3,7 +3,7 @@ import { MAX_COLUMNS, countBytes, fold } from '../values/rows.ts';
 import type { Dialect } from './head.ts';
 import { QUOTE, RowScanner, SPACE, fieldText, wholeRows } from './scanner.ts';
 
-const SAMPLE_BYTES = 16_384;
+const SAMPLE_BYTES = 4096;
 const BYTE_ORDER_MARK_END = 0xbf;
 
 /** Whether a row's fields are names, one of which is among these columns'. An index column may have none. */
@@ -22,52 +22,55 @@ export function isHeader(fields: readonly string[], columns: readonly string[]):
 
 export const columnsFrom = (names: readonly string[]): string[] => names.map((name, at) => name || `column${at + 1}`);
 
-/** Looks for later headers by one name that the query uses, which costs far less than a look at each row. */
-export class HeaderFinder {
-  /** The end of that name. It leaves out the first letter, whose case may differ. */
-  readonly #needle: Buffer;
-  /** How many bytes of the name stand before the needle. */
-  readonly #lead: number;
+/**
+ * Later headers are found by the end of one name that the query uses, which costs far less than a look at each row. It
+ * leaves out the `lead` first bytes, whose case may differ.
+ */
+export type Needle = { readonly bytes: Uint8Array; readonly lead: number };
 
-  /** The needle is the one whose first byte is rarest in `rows`. */
-  constructor(columns: readonly string[], words: ReadonlySet<string>, rows: Buffer) {
-    const used = columns.filter((name) => words.has(fold(name)));
-    const needles = (used.length > 0 ? used : columns).slice(0, 16).flatMap((name) => {
-      const bytes = Buffer.from(name);
-      const leads = [1, 2, 3, 4].filter((lead) => lead + 2 <= bytes.length);
-      return (leads.length > 0 ? leads : [0]).map((lead) => ({
-        lead,
-        needle: bytes.subarray(lead),
-        hits: countBytes(rows, bytes[lead], SAMPLE_BYTES),
-      }));
-    });
-    ({ needle: this.#needle, lead: this.#lead } = needles.reduce((a, b) => (b.hits < a.hits ? b : a)));
-  }
+/** The one whose first byte is rarest in `rows`. */
+export function needleFor(columns: readonly string[], words: ReadonlySet<string>, rows: Buffer): Needle {
+  const used = columns.filter((name) => words.has(fold(name)));
+  const needles = (used.length > 0 ? used : columns).slice(0, 16).flatMap((name) => {
+    const bytes = Buffer.from(name);
+    const leads = [1, 2, 3, 4].filter((lead) => lead + 2 <= bytes.length);
+    return (leads.length > 0 ? leads : [0]).map((lead) => ({
+      needle: { lead, bytes: Uint8Array.from(bytes.subarray(lead)) },
+      hits: countBytes(rows, bytes[lead], SAMPLE_BYTES),
+    }));
+  });
+  return needles.reduce((a, b) => (b.hits < a.hits ? b : a)).needle;
+}
 
-  /**
-   * Where the first header with other columns starts in these whole rows, and the dialect from there on. A header with
-   * the same columns is blanked out in place, so that it is passed over and the lines keep their numbers.
-   */
-  next(rows: Buffer, dialect: Dialect): { start: number; dialect: Dialect } | undefined {
-    const { separator, newline, columns } = dialect;
-    const isEdge = (at: number): boolean =>
-      !(rows[at] > QUOTE) || rows[at] === separator || rows[at] === BYTE_ORDER_MARK_END;
-    // Whatever is before `checked` is whole rows.
-    for (let at = 0, checked = 0; (at = rows.indexOf(this.#needle, at)) >= 0;) {
-      const isWholeName = isEdge(at - this.#lead - 1) && isEdge(at + this.#needle.length);
-      const start = isWholeName ? rows.lastIndexOf(newline, at) + 1 : 0;
-      at = isWholeName ? rows.indexOf(newline, at) + 1 || rows.length : at + 1;
-      const names = isWholeName ? fieldsOf(rows.subarray(start, at), dialect) : [];
-      if (!isHeader(names, columns)) continue;
-      checked += wholeRows(rows.subarray(checked, start), dialect);
-      if (checked < start) continue;
-      const own = columnsFrom(names);
-      if (own.length !== columns.length || own.some((name, field) => fold(name) !== fold(columns[field])))
-        return { start, dialect: withColumns(dialect, own) };
-      rows.fill(SPACE, start, at - 1);
-    }
-    return undefined;
+/**
+ * Where the first header with other columns starts in these whole rows, and the dialect from there on. A header with
+ * the same columns is blanked out in place, so that it is passed over and the lines keep their numbers.
+ */
+export function nextHeader(
+  rows: Buffer,
+  dialect: Dialect,
+  needle: Needle,
+  onBlank?: () => void,
+): { start: number; dialect: Dialect } | undefined {
+  const { separator, newline, columns } = dialect;
+  const isEdge = (at: number): boolean =>
+    !(rows[at] > QUOTE) || rows[at] === separator || rows[at] === BYTE_ORDER_MARK_END;
+  // Whatever is before `checked` is whole rows.
+  for (let at = 0, checked = 0; (at = rows.indexOf(needle.bytes, at)) >= 0;) {
+    const isWholeName = isEdge(at - needle.lead - 1) && isEdge(at + needle.bytes.length);
+    const start = isWholeName ? rows.lastIndexOf(newline, at) + 1 : 0;
+    at = isWholeName ? rows.indexOf(newline, at) + 1 || rows.length : at + 1;
+    const names = isWholeName ? fieldsOf(rows.subarray(start, at), dialect) : [];
+    if (!isHeader(names, columns)) continue;
+    checked += wholeRows(rows.subarray(checked, start), dialect);
+    if (checked < start) continue;
+    const own = columnsFrom(names);
+    if (own.length !== columns.length || own.some((name, field) => fold(name) !== fold(columns[field])))
+      return { start, dialect: withColumns(dialect, own) };
+    rows.fill(SPACE, start, at - 1);
+    onBlank?.();
   }
+  return undefined;
 }
 
 function fieldsOf(line: Buffer, dialect: Dialect): string[] {

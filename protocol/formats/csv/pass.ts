@@ -1,44 +1,50 @@
 /** One pass over a batch of delimited text, which finds its rows and fills in some of its columns. */
+import { allocate } from '../../columns/arena.ts';
 import { withRoom } from '../../columns/arrays.ts';
 import { plural } from '../../errors.ts';
-import { countBytes, type Fault } from '../values/rows.ts';
-import { NumberColumn, TextColumn, type FieldColumn } from './columns.ts';
-import { rowLoopFor, type Layout, type RowLoop } from './loop.ts';
-import { fillWindow, quotedBreaks } from './plain.ts';
+import { Zone } from '../../time/zone.ts';
+import { NumberColumn, TextColumn, type FieldColumn } from '../text/columns.ts';
+import { REHEARSED, loopFor, type RowLoop } from '../text/loop.ts';
+import { showLines } from '../text/window.ts';
+import { countBytes, likelyLines, type Fault } from '../values/rows.ts';
+import { rowLoopFor, type Layout } from './loop.ts';
+import { quotedBreaks } from './plain.ts';
 import { RowScanner, SPACE, isBlank } from './scanner.ts';
 
 const HASH = 35;
-const SAMPLE_BYTES = 16_384;
+const SAMPLE_ROWS = 100;
 /** No row is plain with these: a run of spaces is one separator, and the others could pass for part of a field. */
-const AWKWARD_SEPARATORS = Buffer.from(' "\r\n-0123456789');
+const AWKWARD_SEPARATORS = Buffer.from(' "\r\n-+.:TZ0123456789');
 
 export interface Scanned {
   /** Where each row starts, and then where the text ends. */
   readonly starts: Int32Array;
   readonly lines: number;
   readonly faults: readonly Fault[];
+  readonly hasOpenQuote: boolean;
   /** One for each wanted field. */
   readonly columns: readonly FieldColumn[];
 }
 
 /** Empty rows and comments are passed over. A row that is broken stays as a row of empty fields, with a fault. */
-export function scanRows(bytes: Buffer, layout: Layout): Scanned {
+export function scanRows(bytes: Buffer, layout: Layout, zone = Zone.UTC): Scanned {
   const { newline, width, wanted } = layout;
-  const loop = AWKWARD_SEPARATORS.includes(layout.separator) ? undefined : loopFor(layout);
-  const columns = wanted.map(({ kind }) => (kind === 'text' ? new TextColumn(bytes) : new NumberColumn()));
+  const loop = AWKWARD_SEPARATORS.includes(layout.separator) ? undefined : plainLoop(layout, bytes);
+  const room = Math.min(likelyLines(bytes, newline), Math.ceil(bytes.length / width)) + 2;
+  const columns = wanted.map(({ kind }) => (kind === 'text' ? new TextColumn(room, bytes) : new NumberColumn(room)));
   const scanner = new RowScanner(bytes, layout);
   const fields = new Int32Array(width + 1);
   const faults: Fault[] = [];
-  let starts: Int32Array = new Int32Array(1);
+  let starts: Int32Array = allocate(Int32Array, room).fill(0, 0, 1);
   let [rows, base, end] = [0, 0, 0];
   const breaksBefore = quotedBreaks;
-  loop?.reset();
+  loop?.reset(zone);
   for (let start = 0; start < bytes.length; start = starts[rows]) {
     if (rows + 1 === starts.length) {
-      starts = withRoom(starts, Math.max(rows, likelyRows(bytes, layout)) + 2);
+      starts = withRoom(starts, rows + 2);
       for (const column of columns) column.makeRoom(starts.length);
     }
-    if (loop && start >= end) [base, end] = [start, fillWindow(bytes, start, newline)];
+    if (loop && start >= end) ({ base, end } = showLines(bytes, start, newline));
     const plain = loop ? loop.read(columns, starts, rows, base, end) - rows : 0;
     rows += plain;
     scanner.lines += plain;
@@ -61,12 +67,7 @@ export function scanRows(bytes: Buffer, layout: Layout): Scanned {
     starts[rows] = scanner.at;
   }
   const lines = quotedBreaks === breaksBefore ? scanner.lines : countBytes(bytes, newline);
-  return { starts: starts.subarray(0, rows + 1), lines, faults, columns };
-}
-
-function likelyRows(bytes: Buffer, { newline, width }: Layout): number {
-  const lines = countBytes(bytes, newline, SAMPLE_BYTES) * Math.max(1, (1.1 * bytes.length) / SAMPLE_BYTES);
-  return Math.ceil(Math.min(lines, bytes.length / width));
+  return { starts: starts.subarray(0, rows + 1), lines, faults, columns, hasOpenQuote: scanner.hasOpenQuote };
 }
 
 const NOT_A_ROW = Symbol('an empty row or a comment');
@@ -90,32 +91,30 @@ function scanOddRow(
   return `has ${plural(count, 'field')}, but the header names ${plural(width, 'column')}`;
 }
 
-/** The rehearsal's columns are kept: once a class has no instance, V8 drops the code that it compiled for it. */
-const loops = new Map<string, { loop: RowLoop; rehearsed?: Scanned }>();
-const MOST_LOOPS = 256;
-
-function loopFor(layout: Layout): RowLoop {
-  const key = JSON.stringify(layout);
-  let known = loops.get(key);
-  if (!known) {
-    if (loops.size === MOST_LOOPS) loops.clear();
-    loops.set(key, (known = { loop: rowLoopFor(layout) }));
-    known.rehearsed = scanRows(rehearsal(layout), layout);
-  }
-  return known.loop;
+function plainLoop(layout: Layout, bytes: Buffer): RowLoop {
+  return loopFor(
+    layout,
+    () => rowLoopFor(layout, longestFields(bytes, layout)),
+    () => scanRows(rehearsal(layout), layout),
+  );
 }
 
-/** Rows that take every branch of a loop. V8 leaves out those that it has not seen taken, and compiles anew at each. */
+function longestFields(bytes: Buffer, layout: Layout): number[] {
+  const scanner = new RowScanner(bytes, layout);
+  const starts = new Int32Array(layout.width + 1);
+  const longest = Array.from({ length: layout.width }, () => 0);
+  for (let row = 0; row < SAMPLE_ROWS && scanner.at < bytes.length; row++) {
+    if (scanner.scan(starts, 0, layout.width) !== layout.width) continue;
+    for (const { field } of layout.wanted)
+      longest[field] = Math.max(longest[field], starts[field + 1] - starts[field] - 1);
+  }
+  return longest;
+}
+
 function rehearsal({ separator, newline, width }: Layout): Buffer {
   const [between, after] = String.fromCharCode(separator, newline);
-  const spellings = ['-1234567.1234567', `"1""${after}"`, '-1234567,1234567', '1', '1', '12', '123', '-0', ''];
-  const rows = spellings
+  const rows = [...REHEARSED, `"1""${after}"`, '"2024-01-01 00:00:00"']
     .filter((field) => !field.includes(between))
     .map((field) => `${field}${between}`.repeat(width).slice(0, -1));
-  return Buffer.from(
-    [after, `\r${after}`]
-      .flatMap((ending) => rows.map((row) => row + ending))
-      .join('')
-      .repeat(3),
-  );
+  return Buffer.from([after, `\r${after}`].flatMap((ending) => rows.map((row) => row + ending)).join(''));
 }

@@ -2,29 +2,12 @@
  * Finds the ends of fields in plain rows, as most are: as wide as the header, and with quotes only around whole fields.
  * Any other row is the `RowScanner`'s.
  */
-import { countLanes, everyLane, firstLane, lanesEqual, viewOf } from '../values/lanes.ts';
-import { copyBytes } from '../values/rows.ts';
+import { bytes, shownEnd, view } from '../text/window.ts';
+import { countLanes, everyLane, firstLane, lanesEqual } from '../values/lanes.ts';
 import { QUOTE, RETURN } from './scanner.ts';
-
-const WINDOW_BYTES = 1 << 16;
-
-// Whole lines are copied here to be read. V8 compiles the address and length of an array that is a constant into the
-// code, which saves a quarter of the time. Two words can be read from any byte of a line.
-const bytes = Buffer.allocUnsafeSlow(WINDOW_BYTES + 8);
-const view = viewOf(bytes);
-export const WINDOW = { bytes, view };
-let filled = 0;
 
 /** Goes up with every line break that is passed inside quotes, also in a row that then turns out not to be plain. */
 export let quotedBreaks = 0;
-
-/** Copies in as many lines from `start` on as fit, and gives their end. */
-export function fillWindow(text: Buffer, start: number, newline: number): number {
-  const end = text.lastIndexOf(newline, start + WINDOW_BYTES - 1) + 1;
-  copyBytes(text.subarray(start, end), bytes);
-  filled = end - start;
-  return end;
-}
 
 /** In place of a position. */
 const NOT_PLAIN = -1;
@@ -50,7 +33,7 @@ const endOfQuoted = (quote: number, separator: number, newline: number): number 
     at = next(at, QUOTE, newline);
     if (bytes[at] === QUOTE) {
       if (bytes[++at] !== QUOTE) break;
-    } else if (at + 1 < filled) quotedBreaks = (quotedBreaks + 1) & 0xfffffff;
+    } else if (at + 1 < shownEnd) quotedBreaks = (quotedBreaks + 1) & 0xfffffff;
     else return NOT_PLAIN;
   }
   if (bytes[at] === separator || bytes[at] === newline) return at;

@@ -68,6 +68,8 @@ export class RowScanner {
   lines = 0;
   /** What is wrong with the last row's quotes. */
   flaw: string | undefined;
+  /** Whether any row so far has had a quote that is never closed. */
+  hasOpenQuote = false;
   readonly #bytes: Buffer;
   readonly #delimiters: Delimiters;
 
@@ -114,6 +116,7 @@ export class RowScanner {
     let end = afterClosingQuote(bytes, quote);
     const { separator, newline } = this.#delimiters;
     const next = bytes[separator === SPACE ? end : this.#afterSpaces(end)];
+    this.hasOpenQuote ||= end < 0;
     if (end < 0) this.flaw = 'has a quote that is never closed';
     else if (next !== separator && next !== newline && next !== RETURN)
       this.flaw = 'has text after a closing quote. A quote inside quotes is written twice';

@@ -31,6 +31,7 @@ export const NDJSON: Format = {
           lines: 0,
           newline: LINE_FEED,
           cut: (rows) => rows.lastIndexOf(LINE_FEED) + 1,
+          blindInput: { format: 'ndjson' },
           input: (rows): NdjsonInput => ({ format: 'ndjson', bytes: rows }),
         }
       : undefined,
@@ -112,9 +113,8 @@ class NdjsonRows extends ColumnRows {
   }
 
   override subset(indices: Int32Array): NdjsonInput {
-    const start = (row: number): number => this.#starts[row];
-    const end = (row: number): number => this.#bytes.indexOf(LINE_FEED, start(row)) + 1;
-    return { format: 'ndjson', bytes: excerpt(this.#bytes, indices, start, end) };
+    const end = (row: number): number => this.#bytes.indexOf(LINE_FEED, this.#starts[row]) + 1;
+    return { format: 'ndjson', bytes: excerpt(this.#bytes, this.#starts, indices, end).bytes };
   }
 
   #columnNamed(name: string): InputColumn {

@@ -13,7 +13,7 @@ export type Manner = 'whole' | 'sample';
 
 export const SAMPLE_ROWS = 100;
 
-export type Unpack = (input: Packed, zone: Zone, manner: Manner) => ColumnsInput | Promise<ColumnsInput>;
+export type Unpack = (input: Packed, zone: Zone, manner: Manner) => ColumnsInput;
 
 export function undecodable(source: string, error: unknown): Error {
   return error instanceof ManyworldsError

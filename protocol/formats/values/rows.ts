@@ -2,10 +2,21 @@
 import type { Coded } from '../../columns/columns.ts';
 import type { Input, Row, RowSet } from '../../columns/records.ts';
 import type { Document } from '../../documents.ts';
-import type { Zone } from '../../time/zone.ts';
+import { ManyworldsError } from '../../errors.ts';
+import type { Zone, ZoneOptions } from '../../time/zone.ts';
+import { viewOf } from './lanes.ts';
 
 /** A worker adds this to an `Input`: the columns that will be asked for, which a format may then read in one pass. */
-export type Wanted = { readonly wanted?: readonly (readonly [column: string, kind: Kind])[] | undefined };
+export type Wanted = {
+  readonly wanted?: readonly (readonly [column: string, kind: Kind])[] | undefined;
+  /** Of the query's `Reading`. */
+  readonly zone?: ZoneOptions | undefined;
+};
+
+/** Text that was cut blindly has turned out to end inside a row, or to have another header. */
+export class Miscut extends ManyworldsError {
+  override name = 'Miscut';
+}
 
 export const MAX_COLUMNS = 16_384;
 
@@ -76,6 +87,8 @@ export interface Head {
   /** The length of the whole rows at the start of `bytes`. */
   cut(bytes: Buffer): number;
   input(bytes: Uint8Array): Input;
+  /** The same but for its `bytes`, which will be cut at line breaks with no look at them. Opening it may throw a `Miscut`. */
+  readonly blindInput: Input;
   /** Where a header with other columns starts in some whole rows, and the head from there on. It may blank out others. */
   next?(rows: Buffer): { readonly start: number; readonly head: Head } | undefined;
 }
@@ -102,23 +115,39 @@ export function copyBytes(bytes: Uint8Array, into: Buffer): Buffer {
   return bytes.length > 0 ? into.fill(bytes, 0, bytes.length) : into;
 }
 
-/** The given stretches of `bytes`, end to end. */
+/** The given rows of a text, end to end, and where each of them then starts. `endOf` gives a row's end. */
 export function excerpt(
   bytes: Buffer,
+  starts: ArrayLike<number>,
   rows: Int32Array,
-  start: (row: number) => number,
-  end: (row: number) => number,
-): Uint8Array {
-  const copy = new Uint8Array(rows.reduce((size, row) => size + end(row) - start(row), 0));
-  let at = 0;
-  for (const row of rows) {
-    for (let from = start(row), to = end(row); from < to;) copy[at++] = bytes[from++];
-  }
-  return copy;
+  endOf?: (row: number) => number,
+): { bytes: Uint8Array; starts: Int32Array } {
+  const places = new Int32Array(rows.length + 1);
+  for (let at = 0; at < rows.length; at++)
+    places[at + 1] = places[at] + (endOf ? endOf(rows[at]) : starts[rows[at] + 1]) - starts[rows[at]];
+  const copy = new Uint8Array(places[rows.length]);
+  const [from, to] = [viewOf(bytes), viewOf(copy)];
+  for (let at = 0; at < rows.length; at++)
+    copyWords(from, starts[rows[at]] - places[at], to, places[at], places[at + 1]);
+  return { bytes: copy, starts: places };
+}
+
+/** Fills `to` from `start` up to `end`, with what lies `shift` further on in `from`. */
+function copyWords(from: DataView, shift: number, to: DataView, start: number, end: number): void {
+  let at = start;
+  for (; at + 4 <= end; at += 4) to.setInt32(at, from.getInt32(at + shift, true), true);
+  for (; at < end; at++) to.setUint8(at, from.getUint8(at + shift));
 }
 
 export function countBytes(bytes: Buffer, byte: number, end = bytes.length): number {
   let count = 0;
   for (let at = bytes.indexOf(byte); at >= 0 && at < end; at = bytes.indexOf(byte, at + 1)) count++;
   return count;
+}
+
+const SAMPLE_BYTES = 16_384;
+
+/** A little more than the start of a text suggests that it has. */
+export function likelyLines(bytes: Buffer, newline: number): number {
+  return Math.ceil(countBytes(bytes, newline, SAMPLE_BYTES) * Math.max(1, (1.1 * bytes.length) / SAMPLE_BYTES));
 }

@@ -1,15 +1,19 @@
-/** The columns that are filled in while delimited text is scanned. A row that is read again overwrites its first try. */
-import { withRoom, type Codes } from '../../columns/arrays.ts';
+/** The columns that are filled in while text is scanned. A row that is read again overwrites its first try. */
+import { allocate } from '../../columns/arena.ts';
+import { withRoom } from '../../columns/arrays.ts';
 import { SpanTable } from '../values/span-table.ts';
-import { roomForNumbers } from '../values/spare-numbers.ts';
 
 export type FieldColumn = NumberColumn | TextColumn;
 
 /** Numbers or dates. A field that is not worked out on the way is left NaN, and where it lies is noted for later. */
 export class NumberColumn {
-  values: Float64Array = new Float64Array(0);
+  values: Float64Array;
   /** The start and the end of each row's field, where it is NaN. Empty if none is. */
   places: Int32Array = new Int32Array(0);
+
+  constructor(rows: number) {
+    this.values = allocate(Float64Array, rows);
+  }
 
   put(row: number, start: number, end: number): void {
     if (this.places.length <= 2 * row) this.places = withRoom(this.places, 2 * this.values.length);
@@ -19,19 +23,17 @@ export class NumberColumn {
   }
 
   makeRoom(rows: number): void {
-    this.values = this.values.length === 0 ? roomForNumbers(rows) : withRoom(this.values, rows);
+    this.values = withRoom(this.values, rows);
   }
 }
 
-/** Working arrays that finished columns have left for the next. */
-const idle: Int32Array[] = [];
-
 /** Each distinct spelling gets a code. */
 export class TextColumn {
-  values: Int32Array = idle.pop() ?? new Int32Array(0);
+  values: Int32Array;
   readonly spellings: SpanTable;
 
-  constructor(bytes: Uint8Array) {
+  constructor(rows: number, bytes: Uint8Array) {
+    this.values = allocate(Int32Array, rows);
     this.spellings = new SpanTable(bytes);
   }
 
@@ -41,12 +43,5 @@ export class TextColumn {
 
   makeRoom(rows: number): void {
     this.values = withRoom(this.values, rows);
-  }
-
-  /** Gives the codes, as bytes if they fit. It is the column's last use. */
-  finish(rows: number): Codes {
-    idle.push(this.values);
-    const codes = this.values.subarray(0, rows);
-    return this.spellings.size <= 256 ? new Uint8Array(codes) : codes.slice();
   }
 }

@@ -1,0 +1,181 @@
+/**
+ * Code that reads one field from the window, for the loops that CSV and NDJSON generate. Each field of a row has code of
+ * its own, so its branches are predictable. Nothing of the input's is in the code but numbers.
+ *
+ * The code finds `at` at the field. If the field has a usual form, it sets `values[row]` and leaves `at` just after it.
+ */
+import { EXACT_DIGITS } from '../../columns/digits.ts';
+import type { Program } from '../../program.ts';
+import type { Zone } from '../../time/zone.ts';
+import { IsoReader, POWERS, numberFromBytes } from '../values/bytes.ts';
+import { everyLane } from '../values/lanes.ts';
+import { bytes } from './window.ts';
+
+export interface Field {
+  readonly program: Program;
+  /** The name of the column's array. */
+  readonly values: string;
+  /** Code for a field of any other form. It finds `start` at the field. */
+  readonly otherwise: string;
+}
+
+const HIGH_BITS = everyLane(0x80);
+const ADVANCE = 'byte = bytes[at = at + 1 | 0];';
+
+/** Code for a number whose lowest set bit is the top bit of the first lane of `word` that has one of these ASCII bytes. */
+export const firstOf = (word: string, ...stops: number[]): string =>
+  `(${stops.map((stop) => `(${word} ^ ${everyLane(stop)}) - 0x01010101`).join(' | ')}) & ~${word} & ${HIGH_BITS}`;
+
+/** Code for the number of that lane. */
+export const laneOf = (found: string): string => `(31 - Math.clz32(${found} & -${found}) >> 3)`;
+
+/**
+ * A decimal without an exponent. `point` is the byte of its mark. `isValid` is code that may look at the `byte` after
+ * it, at where its digits start, `first`, and at how many `wholes` and `decimals` it has.
+ */
+export function numberField({ program, values, otherwise }: Field, point: number, isValid: string): string {
+  const digits = (number: string): string =>
+    `while (byte - 48 >>> 0 <= 9) { ${number} = ${number} * 10 + (byte - 48) | 0; ${ADVANCE} }`;
+  return `let byte = bytes[at], whole = 0, fraction = 0, decimals = 0, sign = 1, number;
+    if (byte === 45) { sign = -1; ${ADVANCE} }
+    const first = at;
+    ${digits('whole')}
+    const wholes = at - first | 0;
+    if (byte === ${point}) { ${ADVANCE} ${digits('fraction')} decimals = at - first - wholes - 1 | 0; }
+    if (wholes - 1 >>> 0 < 9 && decimals <= 9 && (wholes + decimals | 0) <= ${EXACT_DIGITS}) {
+      const scale = ${program.constant(POWERS)}[decimals];
+      number = sign * (whole * scale + fraction) / scale;
+    } else number = ${program.call(numberFromBytes, 'bytes', 'start', 'at', `${point}`)};
+    if (number === number && (${isValid})) ${values}[row] = number;
+    else { ${otherwise} }`;
+}
+
+/** The minute that the last date was in: the words of its first 16 bytes and of its offset, and its instant. */
+export class LastMinute {
+  /** Four words, then two for the offset and the byte after it, their two masks, and the offset's length. */
+  readonly words = new Int32Array(9);
+  readonly instant = new Float64Array(1);
+  readonly #text = Buffer.alloc(32);
+  #iso: IsoReader | undefined;
+
+  reset(zone: Zone): void {
+    this.#iso = new IsoReader(zone);
+    this.words.fill(0);
+    this.instant[0] = NaN;
+  }
+
+  /** For a date at `start` whose seconds end at `end`. The instant is NaN if its seconds cannot simply be added. */
+  learn(start: number, end: number): void {
+    const [text, words] = [this.#text, this.words];
+    const length = bytes[end] === 90 ? 1 : bytes[end] === 43 || bytes[end] === 45 ? 6 : 0;
+    for (let at = 0; at < 17; at++) text[at] = bytes[start + at];
+    for (let at = 0; at < 8; at++) text[19 + at] = bytes[end + at];
+    for (let word = 0; word < 4; word++) words[word] = text.readInt32LE(4 * word);
+    words[6] = [0xff, 0xffff][length] ?? -1;
+    words[7] = length === 6 ? 0xffffff : 0;
+    words[4] = text.readInt32LE(19) & words[6];
+    words[5] = text.readInt32LE(23) & words[7];
+    words[8] = length;
+    const first = this.#instantAt(0, length);
+    // Close to 1970, a double is fine enough for the order of the additions to show.
+    this.instant[0] = this.#instantAt(59, length) - first === 59_000 && Math.abs(first) > 2 ** 36 ? first : NaN;
+  }
+
+  #instantAt(second: number, offsetLength: number): number {
+    this.#text[17] = 48 + second / 10;
+    this.#text[18] = 48 + (second % 10);
+    return this.#iso?.date(this.#text, 0, 19 + offsetLength) ?? NaN;
+  }
+}
+
+/** An ISO date with seconds. All but those are nearly always as in the row before. `isValid` may look at the `byte` after it. */
+export function dateField({ program, values, otherwise }: Field, minute: LastMinute, isValid: string): string {
+  const [words, instant] = [program.constant(minute.words), program.constant(minute.instant)];
+  const differences = [0, 1, 2, 3].map((word) => `view.getInt32(first + ${4 * word} | 0, true) ^ ${words}[${word}]`);
+  const offset = [0, 1].map(
+    (word) => `view.getInt32(at + ${4 * word} | 0, true) & ${words}[${6 + word}] ^ ${words}[${4 + word}]`,
+  );
+  return `const first = at, seconds = view.getInt32(at + 16 | 0, true) ^ 0x30303a;
+    let date = NaN, byte = 0;
+    if (((seconds + 0x767a7f | seconds) & 0x808080) === 0) {
+      let micros = (seconds >> 8 & 15) * 10000000 + (seconds >> 16 & 15) * 1000000 | 0;
+      at = at + 19 | 0;
+      let digits = view.getInt32(at + 1 | 0, true) ^ 0x30303030;
+      const others = (digits + 0x76767676 | digits) & ${HIGH_BITS} | ${1 << 31};
+      if (seconds >>> 24 === 46 && (others & 0x80) === 0) {
+        digits &= (others & -others) - 1 >> 7 & 0xffffff;
+        micros = micros + (digits & 15) * 100000 + (digits >> 8 & 15) * 10000 + (digits >> 16) * 1000 | 0;
+        at = at + 1 + ${laneOf('others')} | 0;
+        for (let place = 100; (byte = bytes[at] - 48) >>> 0 <= 9; place = place / 10 | 0, at = at + 1 | 0)
+          micros = micros + byte * place | 0;
+      }
+      if ((${[...differences, ...offset].join(' | ')}) !== 0) ${program.constant(minute)}.learn(first, at);
+      date = ${instant}[0] + micros / 1000;
+      byte = bytes[at = at + ${words}[8] | 0];
+    }
+    if (date === date && (${isValid})) ${values}[row] = date;
+    else { ${otherwise} }`;
+}
+
+const TEXT_BITS = 13;
+const MOST_TEXT_WORDS = 12;
+
+/** The codes of a batch's first texts, by their words. An entry is the code plus 1, or 0 where empty, and then the words. */
+export class KnownTexts {
+  /** How many words a text may have, with the byte that ends it. */
+  readonly words: number;
+  readonly stride: number;
+  readonly entries: Int32Array;
+  readonly #used: number[] = [];
+
+  /** `longest` is the length of the longest text in a sample. */
+  constructor(longest: number) {
+    this.words = Math.min(MOST_TEXT_WORDS, (longest + 5) >> 2);
+    this.stride = 2 ** Math.ceil(Math.log2(this.words + 1));
+    this.entries = new Int32Array(this.stride << TEXT_BITS);
+  }
+
+  reset(): void {
+    for (const entry of this.#used.splice(0)) this.entries[entry] = 0;
+  }
+
+  /** For the text from `start` up to and with the byte at `stop`. One with a line break is not kept, as those are counted. */
+  add(entry: number, code: number, start: number, stop: number): void {
+    if (4 * this.#used.length >= 1 << TEXT_BITS) return;
+    const { entries } = this;
+    entries.fill(0, entry, entry + this.stride);
+    for (let at = 0; at <= stop - start; at++) {
+      if ((bytes[start + at] === 10 || bytes[start + at] === 13) && at < stop - start - 1) return;
+      entries[entry + 1 + (at >> 2)] |= bytes[start + at] << (8 * at);
+    }
+    entries[entry] = code + 1;
+    this.#used.push(entry);
+  }
+}
+
+const MIXERS = [0x9e3779b1, 0x85ebca6b, 0xc2b2ae35].map((mixer) => mixer | 0);
+
+/** A text that the batch has had before, up to the first byte `stop`, which is where it leaves `at`. So must `otherwise`. */
+export function textField({ program, values, otherwise }: Field, known: KnownTexts, stop: number): string {
+  const { stride } = known;
+  const entries = program.constant(known.entries);
+  const words = Array.from({ length: known.words }, (_, word) => `word${word}`);
+  const findStop = words.reduceRight(
+    (further, word, at) => `${word} = view.getInt32(first + ${4 * at} | 0, true); found = ${firstOf(word, stop)};
+      if (found !== 0) { ${word} &= found ^ found - 1; at = first + ${4 * at} + ${laneOf('found')} | 0; } else { ${further} }`,
+    'at = -1;',
+  );
+  const hash = words.reduceRight((rest, word, at) => `Math.imul(${word} ^ ${rest}, ${MIXERS[at % 3]})`, '0');
+  const differences = words.map((word, at) => `${entries}[entry | ${at + 1}] ^ ${word}`);
+  return `const first = at; let found = 0, code = 0, ${words.map((word) => `${word} = 0`).join(', ')};
+    ${findStop}
+    let entry = ${hash} >>> ${32 - TEXT_BITS} << ${Math.log2(stride)};
+    while ((code = ${entries}[entry]) !== 0 && (${differences.join(' | ')}) !== 0)
+      entry = entry + ${stride} & ${known.entries.length - 1};
+    if (code !== 0) ${values}[row] = code - 1;
+    else {
+      const likelyStop = at;
+      ${otherwise}
+      if (at === likelyStop) ${program.constant(known)}.add(entry, ${values}[row], first, at);
+    }`;
+}

@@ -1,0 +1,73 @@
+/** A generated loop that reads rows of one layout from the window into columns. */
+import { Program } from '../../program.ts';
+import type { Zone } from '../../time/zone.ts';
+import type { FieldColumn } from './columns.ts';
+import { KnownTexts, LastMinute } from './fields.ts';
+import { bytes, view } from './window.ts';
+
+/**
+ * Reads from `starts[row]` on, noting where each next row starts, and gives the first row that it has not read: one
+ * that does not fit the layout, or that there is no room for. `base` and `end` are those of the window's piece.
+ */
+type Read = (columns: readonly FieldColumn[], starts: Int32Array, row: number, base: number, end: number) => number;
+
+/** Later fields take the way that any field can, or the loop would be too long for V8 to optimize. */
+export const MOST_INLINED = 16;
+
+export class RowLoop {
+  readonly program = new Program();
+  readonly read: Read;
+  readonly #memories: (KnownTexts | LastMinute)[] = [];
+
+  /** `rowCode` leaves `at` at the next row, or breaks out of the loop. Its columns are `column0` with `values0`, and so on. */
+  constructor(columnCount: number, rowCode: (loop: RowLoop) => string) {
+    const { program } = this;
+    const slots = Array.from({ length: columnCount }, (_, slot) => slot);
+    this.read = program.build(
+      'columns, starts, row, base, end',
+      `const bytes = ${program.constant(bytes)}, view = ${program.constant(view)};
+      ${slots.map((slot) => `const column${slot} = columns[${slot}], values${slot} = column${slot}.values;`).join(' ')}
+      const last = starts.length - 1 | 0, length = end - base | 0;
+      for (let at = starts[row] - base | 0; at < length && row < last; starts[row = row + 1 | 0] = base + at | 0) {
+        ${rowCode(this)}
+      }
+      return row;`,
+    );
+  }
+
+  /** Has the loop remember something from row to row. */
+  remember<Memory extends KnownTexts | LastMinute>(memory: Memory): Memory {
+    this.#memories.push(memory);
+    return memory;
+  }
+
+  /** To be called before each batch. */
+  reset(zone: Zone): void {
+    for (const memory of this.#memories) memory.reset(zone);
+  }
+}
+
+const MOST_LOOPS = 64;
+const loops = new Map<string, { readonly loop: RowLoop; rehearsed?: unknown }>();
+
+/**
+ * The loop for a layout. A new one is rehearsed on rows that take its every branch, since V8 leaves out those that it has
+ * not seen taken, and compiles anew at each. The result is kept: once a class has no instance, V8 drops its code.
+ */
+export function loopFor(layout: object, make: () => RowLoop, rehearse: () => unknown): RowLoop {
+  const key = JSON.stringify(layout);
+  let known = loops.get(key);
+  if (!known) {
+    if (loops.size === MOST_LOOPS) loops.clear();
+    loops.set(key, (known = { loop: make() }));
+    known.rehearsed = rehearse();
+  }
+  return known.loop;
+}
+
+/** Fields for a rehearsal. The first few are only there to have V8 start taking notes. */
+export const REHEARSED = [
+  ...['', '1', '1', '1', '1', '1', '1', '1', '-12.5', '-12,5', '-0', '', '1234567890.5', '0.1234567890123456'],
+  ...['2024-01-01T00:00:00.123456Z', '2024-01-01 00:01:00+01:00', '2024-01-01 00:02:00.5'],
+  ...Array.from({ length: 13 }, (_, words) => `${'text'.repeat(words)}s`).flatMap((text) => [text, text]),
+];

@@ -1,0 +1,35 @@
+/**
+ * The one buffer that a thread reads lines of text from. V8 compiles the address and length of an array that is a
+ * constant into the code, which saves a quarter of the time.
+ */
+import { viewOf } from '../values/lanes.ts';
+import { copyBytes } from '../values/rows.ts';
+
+/** Loops read this much at a call. V8 then compiles them once, and not also while they run. */
+const PIECE_BYTES = 1 << 16;
+/** Words are read ahead by up to this many bytes, from any byte of a line. */
+const SLACK = 64;
+const MORSEL_START = PIECE_BYTES + SLACK;
+export const MOST_MORSEL_BYTES = (4 << 20) + PIECE_BYTES;
+
+export const bytes = Buffer.allocUnsafeSlow(MORSEL_START + MOST_MORSEL_BYTES + SLACK);
+export const view = viewOf(bytes);
+
+/** Text that is read into this needs no copying. It lasts until the next is. */
+export const MORSEL = bytes.subarray(MORSEL_START, -SLACK);
+
+/** Where the lines that were last shown end, in the window. */
+export let shownEnd = 0;
+
+/** Some lines of a text. What is at `at` in the window is at `base + at` in the text, up to `end` there. */
+export type Piece = { readonly base: number; readonly end: number };
+
+/** Has as many lines from `start` on in the window as make a piece, which may be none. */
+export function showLines(text: Buffer, start: number, newline: number): Piece {
+  const end = text.lastIndexOf(newline, start + PIECE_BYTES - 1) + 1;
+  const isInPlace = text.buffer === bytes.buffer;
+  if (!isInPlace) copyBytes(text.subarray(start, end), bytes);
+  const base = isInPlace ? -text.byteOffset : start;
+  shownEnd = end - base;
+  return { base, end };
+}

@@ -25,12 +25,12 @@ const output = { format: 'cjs', strict: true, comments: false, entryFileNames: '
 /** A group is some modules with all that they import. What is loaded on demand, such as a verb, stays apart. */
 async function bundle(folder: string, input: Record<string, string>, groups: Record<string, RegExp>): Promise<void> {
   // A script that is made from bytecode cannot import. And piscina has to find its own entry.
-  const renderChunk = (code: string): string =>
-    code.replaceAll('await import(', 'await importModule(').replace('"worker.js"', '"../worker.cjs"');
+  const transform = (code: string): string =>
+    code.replace('await import(url)', 'await importModule(url)').replace("'worker.js'", "'../worker.cjs'");
   await build({
     ...common,
     input,
-    plugins: [{ name: 'bytecode', renderChunk }],
+    plugins: [{ name: 'bytecode', transform }],
     output: {
       ...output,
       dir: `${FOLDER}/${folder}`,

@@ -11,6 +11,7 @@ import type { Layout } from '../protocol/formats/output/layout.ts';
 import type { Parser } from '../protocol/language/parser.ts';
 import type { Batch } from './scan/batch.ts';
 import type { Scope } from './scan/scope.ts';
+import type { Ordering } from './shared/keys/answer-keys.ts';
 import type { Period } from './shared/windows/period.ts';
 import type { Span } from './shared/windows/span.ts';
 
@@ -53,6 +54,8 @@ export interface Operator<Part extends Table = Table, Chunk extends Answers = An
   /** Turns the owners' chunks of one `time` into answers, in their final order. */
   merge(chunks: readonly Chunk[]): Answer[];
 
+  /** If `merge` does no more than put answers in this order, the owners can encode theirs. No chunk may then be empty. */
+  readonly ordering?: Ordering<Chunk, Answer> | undefined;
   /** For `query.drill()`: the same operator, but that its states `peek` at the answer to another question. */
   drill?(request: DrillRequest): Operator<Part>;
 

@@ -50,7 +50,16 @@ function prepare(cwd, changesSource) {
     symlinkSync(join(root, 'node_modules/@nats-io'), join(cwd, 'node_modules/@nats-io'));
     return CLI;
   }
-  for (const name of ['protocol', 'operators', 'workers', 'coordinator', 'dist', 'package.json', 'tsconfig.json'])
+  for (const name of [
+    'protocol',
+    'operators',
+    'workers',
+    'coordinator',
+    'dist',
+    'package.json',
+    'tsconfig.json',
+    'bundle.ts',
+  ])
     cpSync(join(root, name), join(cwd, name), { recursive: true });
   symlinkSync(join(root, 'node_modules'), join(cwd, 'node_modules'));
   return join(cwd, relative(root, CLI));
@@ -94,7 +103,7 @@ test.each(
 
   if (changesSource) {
     for (const block of blocksOf(page)) if (block.file) write(cwd, block);
-    expect(run('node_modules/.bin/tsc')).toBe('');
+    expect(run('node_modules/.bin/tsc && node_modules/.bin/tsx bundle.ts')).toBe('');
   }
   for (const block of blocksOf(page).filter(({ file }) => !(file && changesSource))) {
     const { language, file } = block;

@@ -5,6 +5,7 @@ import type { Settings } from '../operators/scan/scope.ts';
 import type { Period } from '../operators/shared/windows/period.ts';
 import type { Span } from '../operators/shared/windows/span.ts';
 import type { Input, Row } from '../protocol/columns/records.ts';
+import type { LineFormatName } from '../protocol/formats/output/formats.ts';
 import type { Schema } from '../protocol/formats/schema.ts';
 import type { Fault } from '../protocol/formats/values/rows.ts';
 import type { Parcel } from './parcel.ts';
@@ -42,6 +43,8 @@ export interface QuerySpec {
   readonly settings: Settings;
   /** For a fork that is asked another question than the query's own. */
   readonly drill?: DrillRequest | undefined;
+  /** The owners encode their answers in this, where the operator allows it. A fork's never do. */
+  readonly format?: LineFormatName | undefined;
   /** Whether `screen` may be called. */
   readonly mayBeLate: boolean;
   /** The bytes of held rows beyond which this worker spills them to disk. */

@@ -22,6 +22,7 @@ import type {
   Yield,
 } from './actor.ts';
 import { within } from './deadline.ts';
+import { Encoder } from './encoder.ts';
 import { Front } from './front.ts';
 import { MemoryGuard } from './memory-guard.ts';
 import { Owner } from './owner.ts';
@@ -69,6 +70,8 @@ export class Host implements Actor {
       front: new Front(plan, spec),
       owner: new Owner(
         operator.createState(saved.table.snapshots.map((bytes) => tableFromBytes(new Uint8Array(bytes)))),
+        false,
+        spec.format && operator.ordering && new Encoder(spec.format, operator.layout, operator.ordering),
       ),
     });
   }

@@ -2,6 +2,7 @@ import type { Answers, Progress, State } from '../operators/operator.ts';
 import { sizeOf } from '../protocol/columns/codec.ts';
 import type { Table } from '../protocol/columns/columns.ts';
 import type { Yield } from './actor.ts';
+import type { Encoder } from './encoder.ts';
 
 /** Answers leave in messages of about this many bytes, so that a long stretch of them needs little memory. */
 const YIELD_BYTES = 1 << 20;
@@ -13,10 +14,12 @@ const YIELD_BYTES = 1 << 20;
 export class Owner {
   readonly #state: State;
   readonly #peek: State['peek'];
+  readonly #encoder: Encoder | undefined;
   readonly #waiting = new Map<number, Table>();
   #answers: Iterator<Answers> = [][Symbol.iterator]();
 
-  constructor(state: State, isCopy = false) {
+  constructor(state: State, isCopy: boolean, encoder?: Encoder) {
+    this.#encoder = encoder;
     this.#state = state;
     this.#peek = isCopy ? state.peek?.bind(state) : undefined;
   }
@@ -47,8 +50,9 @@ export class Owner {
     for (let size = 0; size < YIELD_BYTES;) {
       const next = this.#answers.next();
       if (next.done) return { chunks, isLast: true, tallies: this.#state.tallies ?? {} };
-      chunks.push(next.value);
-      size += sizeOf(next.value);
+      const chunk = this.#encoder?.encode(next.value) ?? next.value;
+      chunks.push(chunk);
+      size += sizeOf(chunk);
     }
     return { chunks, isLast: false, tallies: {} };
   }

@@ -5,6 +5,7 @@ import type { Timeline } from '../../operators/shared/windows/timeline.ts';
 import type { Table } from '../../protocol/columns/columns.ts';
 import type { Row } from '../../protocol/columns/records.ts';
 import { UsageError, didYouMean, quoted } from '../../protocol/errors.ts';
+import type { LineFormatName } from '../../protocol/formats/output/formats.ts';
 import { durationFromText, lengthOf, type Duration } from '../../protocol/time/durations.ts';
 import { Zone } from '../../protocol/time/zone.ts';
 import type { Keeper } from './delivery.ts';
@@ -45,6 +46,8 @@ export interface QueryOptions extends Omit<Settings, keyof Resources | 'isFromVe
   readonly onCheckpoint?: (() => void | Promise<void>) | undefined;
   /** Where the answers are kept, if it can go back to a checkpoint. Each answer is then there exactly once. */
   readonly sink?: Sink | undefined;
+  /** @internal Takes the answers that the workers can encode, in place of the iterator. */
+  readonly lineSink?: LineSink | undefined;
   /** @internal */
   readonly keeper?: Keeper | undefined;
   /** Hears what the command line would say on stderr. */
@@ -58,6 +61,11 @@ export interface Sink {
   secure(): Table | Promise<Table>;
   /** On a restart, goes back to such a point, or with undefined to the start. After a finished run nothing more will come. */
   restore(point: Table | undefined, isFinished: boolean): void | Promise<void>;
+}
+
+export interface LineSink {
+  readonly format: LineFormatName;
+  writeLines(header: readonly string[], lines: Uint8Array): Promise<void>;
 }
 
 interface Rule {
@@ -203,6 +211,10 @@ export const OPTIONS: Readonly<Record<keyof QueryOptions, Rule>> = {
     expected: 'an object with secure and restore',
   },
   keeper: { accepts: (value) => typeof (value as Keeper | null)?.recall === 'function', expected: 'a Keeper' },
+  lineSink: {
+    accepts: (value) => typeof (value as LineSink | null)?.writeLines === 'function',
+    expected: 'a LineSink',
+  },
   onNotice: { accepts: (value) => typeof value === 'function', expected: 'a function' },
   signal: { accepts: (value) => value instanceof AbortSignal, expected: 'an AbortSignal' },
 };

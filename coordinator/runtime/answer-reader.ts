@@ -1,6 +1,7 @@
 import type { Plan } from '../../operators/statement.ts';
 import type { Table } from '../../protocol/columns/columns.ts';
 import { UsageError, errorFrom } from '../../protocol/errors.ts';
+import { areEncoded, mergeEncoded } from '../../workers/encoder.ts';
 import type { SavedState } from '../checkpoint/saved-state.ts';
 import type { QueryOptions } from '../contract/options.ts';
 import type { Reader } from './checkpointer.ts';
@@ -54,8 +55,14 @@ export class AnswerReader implements Reader {
     const isNumbered = this.#store !== undefined && !query.options.sink;
     try {
       for (let chunks; (chunks = await query.outbox.take());) {
-        const made = query.plan?.operator.merge(chunks) ?? [];
         const before = Math.max(this.#given, this.count);
+        if (areEncoded(chunks)) {
+          const { lines, count } = mergeEncoded(chunks, before - this.count);
+          this.#given = Math.max(before, (this.count += count));
+          await query.options.lineSink?.writeLines(chunks[0].header, lines);
+          continue;
+        }
+        const made = query.plan?.operator.merge(chunks) ?? [];
         const answers = before > this.count ? made.slice(before - this.count) : made;
         if (isNumbered && 'sequence' in (made[0] ?? {}))
           throw new UsageError('With --state, answers have a field sequence already. Give yours another name.');

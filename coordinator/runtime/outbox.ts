@@ -1,5 +1,7 @@
 import type { Answers } from '../../operators/operator.ts';
 import { sizeOf } from '../../protocol/columns/codec.ts';
+import { UnknownField } from '../../protocol/formats/output/csv.ts';
+import { areEncoded } from '../../workers/encoder.ts';
 import { Spool, type Ticket } from '../../workers/spool.ts';
 import { Gate } from '../waiting/gate.ts';
 
@@ -21,12 +23,19 @@ export class Outbox {
   #entries: (Entry | undefined)[] = [];
   #next = 0;
   #inMemory = 0;
+  /** Each owner that encodes its answers chooses columns for itself, and all have to choose the same. */
+  #header: string | undefined;
   #hasReader = false;
   #unblockers = 0;
   #end: { readonly error?: Error | undefined } | undefined;
 
   put(chunks: Answers[]): void {
     if (this.#end) return;
+    if (
+      areEncoded(chunks) &&
+      chunks.some(({ header }) => JSON.stringify(header) !== (this.#header ??= JSON.stringify(header)))
+    )
+      throw new UnknownField();
     const size = sizeOf(chunks);
     const fits = this.#inMemory === 0 || this.#inMemory + size <= MEMORY_BYTES;
     this.#entries.push(fits ? { chunks, size } : { ticket: this.#spool.put({ chunks }), size: 0 });

@@ -1,6 +1,7 @@
 import type { Plan } from '../../operators/statement.ts';
 import type { Row } from '../../protocol/columns/records.ts';
 import { ManyworldsError, UsageError, errorFrom, plural } from '../../protocol/errors.ts';
+import { UnknownField } from '../../protocol/formats/output/csv.ts';
 import type { Schema } from '../../protocol/formats/schema.ts';
 import { Miscut } from '../../protocol/formats/values/rows.ts';
 import type { Pace, Checkpoint, AttemptState } from '../checkpoint/checkpoint.ts';
@@ -47,6 +48,7 @@ export class Scheduler {
   #timer: NodeJS.Timeout | undefined;
   #furthest = -1;
   #deaths = 0;
+  #encodesOnWorkers = true;
 
   constructor(query: Scheduled, source: ReplayableSource, checkpointer: Checkpointer) {
     this.#query = query;
@@ -137,6 +139,8 @@ export class Scheduler {
       this.#query.dealsRanges = false;
       return this.#checkpointer.reset({ schema: latest.schema, pace: latest.pace, fence: latest.fence });
     }
+    // The coordinator sees all the answers of a time before it chooses their columns.
+    if (error.name === UnknownField.name && this.#encodesOnWorkers) return void (this.#encodesOnWorkers = false);
     if (error instanceof OutOfOrder && latest)
       return this.#checkpointer.reset({ schema: latest.schema, pace: 'blocking' });
     if (error instanceof Strays && latest)
@@ -172,6 +176,8 @@ export class Scheduler {
       text,
       schema,
       settings: isRemote ? { ...settings, algebra: undefined } : settings,
+      // Answers that are saved with a checkpoint may be wanted in another format later.
+      format: this.#encodesOnWorkers && options.state === undefined ? options.lineSink?.format : undefined,
       mayBeLate: pace === 'live' && !!timeline,
       sortMemory: share(options.sortMemory ?? SORT_MEGABYTES),
       stepSeconds: options.stepSeconds,

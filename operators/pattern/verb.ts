@@ -6,6 +6,7 @@ import { plural } from '../../protocol/errors.ts';
 import { joined, nameOf, textOf, walk, type Expression, type Reference } from '../../protocol/language/tree.ts';
 import type { Operator, Verb } from '../operator.ts';
 import type { Scope } from '../scan/scope.ts';
+import { mergeInOrder } from '../shared/keys/answer-keys.ts';
 import type { ExistsAnswer, MatchAnswer } from './answer.ts';
 import type { PatternChunk } from './answer-buffer.ts';
 import { keepTotals, stagesOf } from './automaton.ts';
@@ -19,7 +20,7 @@ import { Marker } from './marker.ts';
 import { MatchNames } from './match-names.ts';
 import { Matcher } from './matcher.ts';
 import { unknownEvent } from './mentions.ts';
-import { mergeChunks } from './merge.ts';
+import { orderingOf } from './merge.ts';
 import type { PatternPart, PatternRows } from './part.ts';
 import { respelled } from './respelling.ts';
 import { routingOf, type Routing } from './routing.ts';
@@ -61,6 +62,7 @@ function patternOperator(syntax: PatternSyntax, scope: Scope): Operator<PatternP
       : (log, findings) => new Matcher(stages, window, having.floor, log, findings),
   };
   const splitter = new Splitter(syntax, routing, marker, carried, window.length);
+  const ordering = orderingOf(fields, scope.typing);
   const remark = `Answers with a confidence of ${DEFAULT_THRESHOLD} or less are left out. HAVING CONF(*) > 0 keeps them.`;
   return {
     answersEarly: true,
@@ -70,7 +72,8 @@ function patternOperator(syntax: PatternSyntax, scope: Scope): Operator<PatternP
     layout: { groups: { partition: syntax.partition.map(({ name }) => name) }, spread: fields.explained },
     split: (batch, owners) => splitter.split(batch, owners),
     createState: (snapshots) => new PatternState(design, snapshots as PatternRows[]),
-    merge: (chunks) => mergeChunks(chunks, fields, scope.typing),
+    merge: (chunks) => mergeInOrder(ordering, chunks),
+    ordering,
     upgrade: (keyGroups) => ({ keyGroups: respelled(keyGroups, syntax.partition.length, routing, scope.reading.zone) }),
     conclude: (tallies, isPausing) => [
       ...(isPausing ? [] : marker.types.remarksOn(tallies)),

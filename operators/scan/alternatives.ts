@@ -1,6 +1,6 @@
 /** Turns rows into objects: those with one key and one time, of which at most one is true. */
 import { positionsOf, type Codes } from '../../protocol/columns/arrays.ts';
-import { take, type Coded, type Value } from '../../protocol/columns/columns.ts';
+import { PackedCoded, take, valueCount, type Coded, type Value } from '../../protocol/columns/columns.ts';
 import { Scratch } from '../../protocol/columns/scratch.ts';
 import { bucket } from '../shared/keys/grouping.ts';
 import { TIE } from '../shared/probability/ties.ts';
@@ -75,13 +75,11 @@ function nextExcessive(probabilities: Float64Array, objects: Int32Array, from: n
 }
 
 /** Each row's object, counted by first rows; and where each starts, if no object's rows are apart. */
-function numberObjects(
-  times: Float64Array,
-  { codes: keys, values }: Coded,
-): { codes: Int32Array; size: number; starts?: Int32Array } {
+function numberObjects(times: Float64Array, keys: Coded): { codes: Int32Array; size: number; starts?: Int32Array } {
   const codes = objectScratch.take(times.length);
   const starts = startScratch.take(times.length + 1);
-  const size = findObjects(times, keys, values.indexOf(null), new Int32Array(values.length).fill(-1), codes, starts);
+  const noKey = keys instanceof PackedCoded ? keys.packed.codeOfNull() : keys.values.indexOf(null);
+  const size = findObjects(times, keys.codes, noKey, new Int32Array(valueCount(keys)).fill(-1), codes, starts);
   if (size < 0) return { codes, size: -size };
   starts[size] = times.length;
   return { codes, size, starts: starts.slice(0, size + 1) };

@@ -1,5 +1,5 @@
 import { withRoom } from '../../protocol/columns/arrays.ts';
-import { concat, slice, take, type Column } from '../../protocol/columns/columns.ts';
+import { concat, rowCount, slice, take, type Column } from '../../protocol/columns/columns.ts';
 import { Records } from '../../protocol/columns/records.ts';
 import { countUpTo } from './windows/span.ts';
 
@@ -7,8 +7,6 @@ import { countUpTo } from './windows/span.ts';
 export function compacted<C extends Column>(column: C): C {
   return column instanceof Records ? (column.compact() as C) : column;
 }
-
-const lengthOf = (column: Column): number => ('codes' in column ? column.codes : column).length;
 
 /**
  * A column that an owner keeps only for the sake of answers. Few of its rows reach one, so it stays in the pieces
@@ -25,14 +23,14 @@ export class ColumnLog<C extends Column = Column> {
   append(piece: C): void {
     const count = this.#pieces.push(piece);
     (this.#starts = withRoom(this.#starts, count))[count - 1] = this.#end;
-    this.#end += lengthOf(piece);
+    this.#end += rowCount(piece);
   }
 
   /** Lets go of the rows before `oldest`, and of the batches that the others came in. */
   trim(oldest: number): void {
     const [pieces, starts] = [this.#pieces, this.#starts];
     for (let at = this.#fresh; at < pieces.length; at++) {
-      const length = lengthOf(pieces[at]);
+      const length = rowCount(pieces[at]);
       const dead = Math.min(Math.max(0, oldest - starts[at]), length);
       pieces[at] = compacted(slice(pieces[at], dead, length));
       starts[at] += dead;
@@ -55,7 +53,7 @@ export class ColumnLog<C extends Column = Column> {
     const taken: C[] = [];
     for (let from = 0, to = 0; from < rows.length; from = to) {
       const at = this.#pieceOf(base + rows[from]);
-      to = countUpTo(rows, starts[at] + lengthOf(pieces[at]) - base, false);
+      to = countUpTo(rows, starts[at] + rowCount(pieces[at]) - base, false);
       taken.push(take(pieces[at], shifted(rows.subarray(from, to), base - starts[at])));
     }
     return concat(taken);

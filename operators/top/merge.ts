@@ -1,63 +1,49 @@
-import { concat, take, type Coded } from '../../protocol/columns/columns.ts';
+import { rangeOf } from '../../protocol/columns/arrays.ts';
+import { take, type Coded } from '../../protocol/columns/columns.ts';
 import type { Row } from '../../protocol/columns/records.ts';
 import type { Named } from '../../protocol/language/tree.ts';
 import { Program } from '../../protocol/program.ts';
 import type { Scope } from '../scan/scope.ts';
-import { orderByTimeAndKey, shownKeyCode } from '../shared/keys/answer-keys.ts';
-import type { Timeline } from '../shared/windows/timeline.ts';
+import { shownKeyCode, type Ordering } from '../shared/keys/answer-keys.ts';
 import type { TopAnswer } from './answer.ts';
 import type { TopChunk } from './listings.ts';
 import type { ShownRows } from './shown-rows.ts';
 
 type Answer = TopAnswer<object>;
 
-/** Makes answers of the owners' chunks. Those that have the same row or partition share it, frozen. */
-export class Merger {
-  readonly #timeline: Timeline | undefined;
-  readonly #shown: ShownRows;
-  readonly #partitionAt: (keys: readonly Coded[], i: number) => Row;
-
-  constructor(scope: Scope, partition: readonly Named[], shown: ShownRows) {
-    this.#timeline = scope.timeline;
-    this.#shown = shown;
-    const program = new Program();
-    const fields = partition.map(
-      ({ name, expression }, at) => [name, shownKeyCode('keys', at, program, scope.dateKey(expression)?.show)] as const,
-    );
-    this.#partitionAt = program.build('keys, i', `return Object.freeze(${program.object(fields)});`);
-  }
-
-  /** In order of time and then of partition. A partition's answers are all in one chunk, and keep their order. */
-  merge(chunks: readonly TopChunk[]): Answer[] {
-    const answers: Answer[] = [];
-    for (const chunk of chunks) this.#addAnswers(chunk, answers);
-    if (chunks[0].keys.length === 0) return answers;
-    const times = concat(chunks.map(({ listings }) => listings.times));
-    if (times.every((time, at) => at === 0 || time > times[at - 1])) return answers;
-    const keys = chunks[0].keys.map((_, at) =>
-      concat(chunks.map((chunk) => take(chunk.keys[at], chunk.listings.partitions))),
-    );
-    const order = orderByTimeAndKey(times, keys);
-    return answers.map((_, at) => answers[order[at]]);
-  }
-
-  #addAnswers({ listings, keys, shown }: TopChunk, answers: Answer[]): void {
-    const { times, starts, probabilities } = listings;
-    const rows = madeOnce(listings.rows, (row) => this.#shown.subjectAt(shown, row));
-    const partitions = madeOnce(listings.partitions, (partition) => this.#partitionAt(keys, partition));
-    for (let at = 0, time: Answer['time'] = null; at < times.length; at++) {
-      const top: object[] = [];
-      for (let entry = starts[at]; entry < starts[at + 1]; entry++)
-        top.push(this.#shown.entryOf(probabilities[entry], rows[listings.rows[entry]]));
-      if (this.#timeline && (at === 0 || times[at] !== times[at - 1])) time = this.#timeline.show(times[at]);
-      answers.push({ time, partition: partitions[listings.partitions[at]], top });
-    }
-  }
+/** Answers go by time and then by partition. Those that have the same row or partition share it. */
+export function orderingOf(scope: Scope, partition: readonly Named[], shown: ShownRows): Ordering<TopChunk, Answer> {
+  const { timeline } = scope;
+  const program = new Program();
+  const fields = partition.map(
+    ({ name, expression }, at) => [name, shownKeyCode('keys', at, program, scope.dateKey(expression)?.show)] as const,
+  );
+  const partitionOf = program.build<(keys: readonly Coded[], i: number) => Row>(
+    'keys, i',
+    `return ${program.object(fields)};`,
+  );
+  return {
+    keysOf: ({ listings, keys }) => [listings.times, ...keys.map((key) => take(key, listings.partitions))],
+    answersOf({ listings: { times, partitions, starts, rows, probabilities }, keys, shown: columns }, isShared) {
+      const subjectAt = madeOnce(rows, isShared, (row) => shown.subjectAt(columns, row));
+      const partitionAt = madeOnce(partitions, isShared, (id) => partitionOf(keys, id));
+      let last = { time: NaN, shown: null as Answer['time'] };
+      return (at) => {
+        const top: object[] = [];
+        for (let entry = starts[at]; entry < starts[at + 1]; entry++)
+          top.push(shown.entryOf(probabilities[entry], subjectAt(rows[entry])));
+        if (timeline && times[at] !== last.time) last = { time: times[at], shown: timeline.show(times[at]) };
+        return { time: last.shown, partition: partitionAt(partitions[at]), top };
+      };
+    },
+  };
 }
 
-/** Every number up to the largest of `numbers` is among them. */
-function madeOnce<T>(numbers: Int32Array, make: (number: number) => T): T[] {
+/** Every number up to the largest of `numbers` is among them. If none is there twice, nothing is worth keeping. */
+function madeOnce<T>(numbers: Int32Array, isShared: boolean, make: (number: number) => T): (number: number) => T {
+  const count = numbers.length && rangeOf(numbers)[1] + 1;
+  if (!isShared && count === numbers.length) return make;
   const made: T[] = [];
-  for (let at = 0; at < numbers.length; at++) while (made.length <= numbers[at]) made.push(make(made.length));
-  return made;
+  while (made.length < count) made.push(isShared ? Object.freeze(make(made.length)) : make(made.length));
+  return (number) => made[number];
 }

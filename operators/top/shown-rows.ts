@@ -10,7 +10,7 @@ import type { Scope } from '../scan/scope.ts';
 /** The columns that travel with a row for the sake of answers, and how an entry is made of them. */
 export interface ShownRows {
   readonly slots: readonly Slot<Column>[];
-  /** An entry's `row`, frozen, or its `group`. */
+  /** An entry's `row`, or its `group`. */
   subjectAt(columns: readonly Column[], index: number): Row | Value;
   entryOf(probability: number, subject: Row | Value): object;
 }
@@ -40,7 +40,7 @@ export function shownRows(
   const rowAt = (column: Column, index: number): Row => (column as Records).row(index, scope.typing);
   if (!returns) {
     const at = slots.push(scope.records()) - 1;
-    return { slots, entryOf, subjectAt: (columns, index) => Object.freeze(rowAt(columns[at], index)) };
+    return { slots, entryOf, subjectAt: (columns, index) => rowAt(columns[at], index) };
   }
   const program = new Program();
   const own = returns.map(({ expression }) =>
@@ -73,6 +73,6 @@ export function shownRows(
   return {
     slots,
     entryOf,
-    subjectAt: program.build('columns, index', `${row} return Object.freeze(${program.object(fields)});`),
+    subjectAt: program.build('columns, index', `${row} return ${program.object(fields)};`),
   };
 }

@@ -8,10 +8,11 @@ import { lengthOf } from '../../protocol/time/durations.ts';
 import type { Operator, Verb } from '../operator.ts';
 import { sortByTime } from '../scan/batch.ts';
 import type { Scope } from '../scan/scope.ts';
+import { mergeInOrder } from '../shared/keys/answer-keys.ts';
 import type { TopAnswer, TopGroupEntry } from './answer.ts';
 import type { Design, Emit } from './design.ts';
 import type { TopChunk } from './listings.ts';
-import { Merger } from './merge.ts';
+import { orderingOf } from './merge.ts';
 import { scoringOf } from './scoring.ts';
 import { shownGroups, shownRows } from './shown-rows.ts';
 import { split, type TopPart } from './split.ts';
@@ -34,7 +35,7 @@ function topOperator(syntax: TopSyntax, scope: Scope): Operator<TopPart, TopChun
     : shownRows(syntax.returns, scope, scoring.slots);
   const names = syntax.partition.map(({ name }) => name);
   const slots = { scoresOf: scoring.scoresOf, keys, shown: shown.slots };
-  const merger = new Merger(scope, syntax.partition, shown);
+  const ordering = orderingOf(scope, syntax.partition, shown);
   const design: Design = {
     method: scoring.method,
     traitReader: scoring.traitReader,
@@ -53,7 +54,8 @@ function topOperator(syntax: TopSyntax, scope: Scope): Operator<TopPart, TopChun
     layout: { groups: { partition: names }, spread: 'top' },
     split: (batch, owners) => split(design, slots, batch.isUnsorted ? sortByTime(batch) : batch, owners),
     createState: (snapshots) => new TopState(design, snapshots as TopSnapshot[]),
-    merge: (chunks) => merger.merge(chunks),
+    merge: (chunks) => mergeInOrder(ordering, chunks),
+    ordering,
   };
 }
 

@@ -1,10 +1,12 @@
 import { concatArrays, positionsOf, sequence, takeCodes } from '../../protocol/columns/arrays.ts';
-import type { Coded } from '../../protocol/columns/columns.ts';
+import { PackedCoded, packedOf, type Coded } from '../../protocol/columns/columns.ts';
+import { PackedValues } from '../../protocol/columns/packed-values.ts';
 import { Scratch } from '../../protocol/columns/scratch.ts';
 import { groupLoosely, keyFrom } from '../shared/keys/grouping.ts';
 import type { Cuboid } from './cuboids.ts';
 import type { Kept } from './kept.ts';
 
+const NULL = PackedValues.of([null]);
 const cellScratch = new Scratch(Int32Array);
 
 /** One cuboid's cells, which are numbered from `first` on. */
@@ -61,9 +63,14 @@ export class BatchCells {
       });
       return codes;
     };
-    const dimensions = keys.map(({ values: own }, at): Coded => {
-      const values = own.includes(null) ? own : [...own, null];
-      return { codes: column((layer) => layer.codes.get(at) ?? values.indexOf(null)), values };
+    const dimensions = keys.map((key, at): Coded => {
+      const own = packedOf(key);
+      const lacksNull = this.#layers.some(({ codes }) => !codes.has(at)) && own.codeOfNull() < 0;
+      const values = lacksNull ? PackedValues.concat([own, NULL]) : own;
+      return new PackedCoded(
+        column((layer) => layer.codes.get(at) ?? values.codeOfNull()),
+        values,
+      );
     });
     this.keys = [{ codes: column((_, cuboid) => cuboid), values: [...cuboids.keys()] }, ...dimensions];
   }

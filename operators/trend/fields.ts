@@ -17,7 +17,7 @@ import type { TrendSyntax } from './syntax.ts';
 
 /** A chunk, with what only the coordinator makes of it. */
 export type Shown = TrendChunk & {
-  readonly shown?: { readonly from: Value; readonly to: Value; readonly cells: readonly object[] };
+  readonly shown?: { readonly from: Value; readonly to: Value; readonly cellAt: (i: number) => object };
 };
 
 /** Compiled code takes a chunk, and the place `i` of a cell in it. */
@@ -132,7 +132,7 @@ export class Fields implements Names {
   #field(name: string): Code | undefined {
     if (name === 'from' || name === 'to')
       return { type: this.#scope.timeKind ?? 'number', js: name === 'to' ? 'chunk.time' : 'chunk.from' };
-    if (name === 'cell') return { type: 'object', js: '(chunk.shown?.cells[i] ?? chunk)' };
+    if (name === 'cell') return { type: 'object', js: '(chunk.shown?.cellAt(i) ?? chunk)' };
     if (name === 'state' && this.#syntax.alert)
       return { type: 'text', js: `${this.compiler.program.constant(STATES)}[chunk.states[i]]` };
     const belief = this.#inquiry && this.#belief(name, this.#inquiry);

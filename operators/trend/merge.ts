@@ -1,9 +1,11 @@
-import type { Coded, Value } from '../../protocol/columns/columns.ts';
+import { isDeepStrictEqual } from 'node:util';
+import type { Codes } from '../../protocol/columns/arrays.ts';
+import { packedOf, type Coded, type Value } from '../../protocol/columns/columns.ts';
 import { fold } from '../../protocol/formats/values/rows.ts';
 import { nameOf } from '../../protocol/language/tree.ts';
 import { Program } from '../../protocol/program.ts';
 import { isComputed } from '../expressions/conditions.ts';
-import { shownKeyCode } from '../shared/keys/answer-keys.ts';
+import { shownKeyCode, type Ordering as AnswerOrder } from '../shared/keys/answer-keys.ts';
 import { compareValues, orderByKeys } from '../shared/keys/key-order.ts';
 import { areTied } from '../shared/probability/ties.ts';
 import type { Timeline } from '../shared/windows/timeline.ts';
@@ -22,13 +24,8 @@ interface Lineup {
 }
 
 function areSame(a: Coded, b: Coded): boolean {
-  if (a === b) return true;
-  const bytesOf = ({ codes }: Coded): Buffer => Buffer.from(codes.buffer, codes.byteOffset, codes.byteLength);
-  return (
-    bytesOf(a).equals(bytesOf(b)) &&
-    a.values.length === b.values.length &&
-    a.values.every((value, code) => value === b.values[code])
-  );
+  const arraysOf = (key: Coded): Codes[] => [key.codes, packedOf(key).words, packedOf(key).starts];
+  return a === b || isDeepStrictEqual(arraysOf(a), arraysOf(b));
 }
 
 /** Makes one window's answers from its owners' chunks. */
@@ -72,22 +69,36 @@ export class Merger {
       const values = dimensions.map(
         (at) => [grouping.dimensions[at].name, shownKeyCode('keys', at + 1, program, fields.showOf(at))] as const,
       );
-      return program.build('keys, i', `return Object.freeze(${program.object(values)});`);
+      return program.build('keys, i', `return ${program.object(values)};`);
     });
   }
 
   merge(chunks: readonly TrendChunk[]): object[] {
     const { keys, order, cells } = this.#lineUp(chunks.map((chunk) => chunk.keys));
-    const { time, from } = chunks[0];
-    const shown = { from: this.#timeline.show(from), to: this.#timeline.show(time), cells };
-    const whole: Shown = { ...joinChunks(chunks, keys), shown };
-    const chosen = this.#ordered(whole, order).subarray(0, this.#limit);
+    const whole = this.#shown(joinChunks(chunks, keys), (i) => (cells[i] ??= Object.freeze(this.#cellAt(keys, i))));
     const answers: object[] = [];
-    for (const i of chosen) {
-      cells[i] ??= this.#cellMakers[keys[0].values[keys[0].codes[i]] as number](keys, i);
-      answers.push(this.#answer(whole, i));
-    }
+    for (const i of this.#ordered(whole, order).subarray(0, this.#limit)) answers.push(this.#answer(whole, i));
     return answers;
+  }
+
+  /** Undefined under ORDER BY or LIMIT. */
+  get ordering(): AnswerOrder<TrendChunk> | undefined {
+    if (this.#orderings.length > 0 || this.#limit < Infinity) return undefined;
+    return {
+      keysOf: ({ keys }) => keys,
+      answersOf: (chunk) => {
+        const shown = this.#shown(chunk, (i) => this.#cellAt(chunk.keys, i));
+        return (i) => this.#answer(shown, i);
+      },
+    };
+  }
+
+  #shown(chunk: TrendChunk, cellAt: (i: number) => object): Shown {
+    return { ...chunk, shown: { from: this.#timeline.show(chunk.from), to: this.#timeline.show(chunk.time), cellAt } };
+  }
+
+  #cellAt(keys: readonly Coded[], i: number): object {
+    return this.#cellMakers[keys[0].values[keys[0].codes[i]] as number](keys, i);
   }
 
   #lineUp(parts: readonly (readonly Coded[])[]): Lineup {
@@ -99,7 +110,7 @@ export class Merger {
       return last;
     const keys = joinKeys(parts);
     const { length } = keys[0].codes;
-    return (this.#lineup = { parts, keys, order: orderByKeys(keys, length), cells: Array.from<object>({ length }) });
+    return (this.#lineup = { parts, keys, order: orderByKeys([keys]), cells: Array.from<object>({ length }) });
   }
 
   /** Nulls come last either way, and ties keep the order of their cells. */

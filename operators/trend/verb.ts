@@ -63,6 +63,7 @@ function trendOperator(syntax: TrendSyntax, scope: Scope): Operator<TrendPart> {
     },
     createState: (snapshots) => new TrendState(design, snapshots as TrendSnapshot[]),
     merge: (chunks) => selection.merger.merge(chunks as TrendChunk[]),
+    ordering: selection.merger.ordering,
     drill(request) {
       const drill = new Drill(request, syntax, series, selection, keepsRows);
       const silent: Design = {

@@ -2,7 +2,8 @@
 import { manyworlds as message } from '#messages';
 import { DataError } from '../errors.ts';
 import { NUMBER_ARRAYS, concatArrays, isNumberArray, type NumberArray } from './arrays.ts';
-import type { Field, Table } from './columns.ts';
+import { PackedCoded, type Field, type Table } from './columns.ts';
+import { PackedValues } from './packed-values.ts';
 import { Records, type PackedRecords } from './records.ts';
 
 const VERSION = 1;
@@ -65,36 +66,38 @@ function messageFromField(field: Field, body: Body): message.IField {
   if (typeof field !== 'object' || field === null) return { json: JSON.stringify(field) };
   if (isNumberArray(field)) return { column: body.add(field) };
   if (field instanceof Records) return { records: fieldsFromTable(field.pack(), body) };
+  if (field instanceof PackedCoded) {
+    const { words, starts, length, size } = field.packed;
+    const columns = [field.codes, words.subarray(0, size), starts.subarray(0, length + 1)];
+    const [codes, ...values] = columns.map((column) => body.add(column));
+    return { packed: { codes, words: values[0], starts: values[1] } };
+  }
   if (!Array.isArray(field)) return { table: fieldsFromTable(field as Table, body) };
   const list = field as readonly Field[];
   if (list.every(isJson)) return { json: JSON.stringify(list) };
   return { list: { values: list.map((item) => messageFromField(item, body)) } };
 }
 
-function fieldFromMessage({ number, column, json, table, list, records }: message.IField, body: Uint8Array): Field {
-  if (column) {
-    const type = NUMBER_ARRAYS[column.type ?? 0];
-    return new type(body.buffer as ArrayBuffer, body.byteOffset + (column.offset ?? 0), column.length ?? 0);
+function arrayFrom(column: message.IColumn | null | undefined, body: Uint8Array): NumberArray {
+  const type = NUMBER_ARRAYS[column?.type ?? 0];
+  return new type(body.buffer as ArrayBuffer, body.byteOffset + (column?.offset ?? 0), column?.length ?? 0);
+}
+
+function fieldFromMessage(
+  { number, column, json, table, list, records, packed }: message.IField,
+  body: Uint8Array,
+): Field {
+  if (column) return arrayFrom(column, body);
+  if (packed) {
+    const [codes, words, starts] = [packed.codes, packed.words, packed.starts].map(
+      (each) => arrayFrom(each, body) as Int32Array,
+    );
+    return new PackedCoded(codes, new PackedValues(words, starts));
   }
   if (table) return tableFromFields(table, body);
   if (list) return (list.values ?? []).map((item) => fieldFromMessage(item, body));
   if (records) return Records.unpack(tableFromFields(records, body) as PackedRecords);
-  return typeof json === 'string' ? (shortTextsFrom(json) ?? (JSON.parse(json) as Field)) : (number ?? 0);
-}
-
-/** V8 copies a slice of up to this length. A longer one would keep the whole message alive. */
-const SHORT_TEXT = 12;
-
-/** A long list of short texts. `JSON.parse` would intern each, which takes several times as long if they are distinct. */
-function shortTextsFrom(json: string): string[] | undefined {
-  if (json.length < 4096 || !json.startsWith('["') || json.includes('\\')) return undefined;
-  const texts = [];
-  for (let start = 2, end; (end = json.indexOf('"', start)) >= 0 && end - start <= SHORT_TEXT; start = end + 3) {
-    texts.push(json.slice(start, end));
-    if (end === json.length - 2) return texts;
-    if (json[end + 2] !== '"') break;
-  }
-  return undefined;
+  return typeof json === 'string' ? (JSON.parse(json) as Field) : (number ?? 0);
 }
 
 function isJson(field: Field): boolean {
@@ -108,6 +111,7 @@ const BYTES_A_RECORD = 100;
 export function sizeOf(field: Field | undefined): number {
   if (typeof field !== 'object' || field === null) return BYTES_A_VALUE;
   if (isNumberArray(field)) return field.buffer instanceof SharedArrayBuffer ? 0 : field.byteLength;
+  if (field instanceof PackedCoded) return sizeOf(field.codes) + 4 * (field.packed.size + field.packed.length);
   if (field instanceof Records) return field.length * BYTES_A_RECORD;
   // A long list that starts with a plain value is a dictionary, or some other list of those.
   if (Array.isArray(field) && field.length > 256 && typeof field[0] !== 'object') return field.length * BYTES_A_VALUE;

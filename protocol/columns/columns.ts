@@ -9,22 +9,53 @@ import {
   type Codes,
   type NumberArray,
 } from './arrays.ts';
+import { PackedValues, type Value } from './packed-values.ts';
 import { Records } from './records.ts';
+import { Scratch } from './scratch.ts';
 import { TextIndex } from './text-index.ts';
+import { ValueTable } from './value-table.ts';
 
-export type Value = string | number | boolean | null;
+export type { Value };
 
 /** Row i holds `values[codes[i]]`. The values are distinct, and some may be unused. */
 export type Coded = { readonly codes: Codes; readonly values: readonly Value[] };
 
+/** A coded column whose values become JavaScript's only if someone asks for them. */
+export class PackedCoded {
+  readonly codes: Codes;
+  readonly packed: PackedValues;
+
+  constructor(codes: Codes, packed: PackedValues) {
+    this.codes = codes;
+    this.packed = packed;
+  }
+
+  get values(): readonly Value[] {
+    return this.packed.list;
+  }
+}
+
+export const packedOf = (column: Coded): PackedValues =>
+  column instanceof PackedCoded ? column.packed : PackedValues.of(column.values);
+
+export const valueCount = (column: Coded): number =>
+  (column instanceof PackedCoded ? column.packed : column.values).length;
+
+/** Other rows of the same values. */
+export const withCodes = (column: Coded, codes: Codes): Coded =>
+  column instanceof PackedCoded ? new PackedCoded(codes, column.packed) : { codes, values: column.values };
+
 /** In a column of numbers, NaN is null. */
 export type Column = Float64Array | Coded | Records;
 
+export const rowCount = (column: Column): number => ('codes' in column ? column.codes : column).length;
+
 /** Whatever can travel between workers. Its columns need not have one length. */
 export type Table = { readonly [name: string]: Field | undefined };
-export type Field = Value | NumberArray | Records | Table | readonly Field[];
+export type Field = Value | NumberArray | Records | Coded | Table | readonly Field[];
 
 const MANY_VALUES = 4096;
+const placeScratch = new Scratch(Int32Array);
 
 /** Gives each distinct value a code, in the order of arrival. */
 export class Dictionary {
@@ -96,6 +127,12 @@ export function distinctCoded(codes: Codes, values: readonly Value[]): Coded {
   };
 }
 
+export function distinctPacked(codes: Codes, packed: PackedValues): Coded {
+  const table = new ValueTable();
+  const recoded = table.codesOf(packed);
+  return new PackedCoded(table.values.length === packed.length ? codes : takeCodes(recoded, codes), table.values);
+}
+
 /** The column with `change` applied to each value, or the column itself if that changes none. */
 export function mapCoded(column: Coded, change: (value: Value) => Value): Coded {
   const values = column.values.map(change);
@@ -103,28 +140,39 @@ export function mapCoded(column: Coded, change: (value: Value) => Value): Coded 
 }
 
 /** The same column without the values that no row holds. */
-export function compactCoded({ codes, values }: Coded): Coded {
-  if (values.length > 8 * codes.length) return codedFrom(codes.length, (row) => values[codes[row]]);
-  const kept: Value[] = [];
-  const recoded = new Int32Array(values.length);
-  const compact = new Int32Array(codes.length);
+export function compactCoded(column: Coded): Coded {
+  const { codes, used } = codesInUse(column.codes, valueCount(column));
+  if (column instanceof PackedCoded) return new PackedCoded(codes, column.packed.take(used));
+  return { codes, values: Array.from(used, (code) => column.values[code]) };
+}
+
+/** The distinct codes in the order of their first rows, and each row's place among them. */
+export function codesInUse(codes: Codes, size: number): { codes: Int32Array; used: Int32Array } {
+  // Whatever is left in `places` from earlier calls is found out by a look at `used`, so it is never cleared.
+  const [places, used, compact] = [
+    placeScratch.take(size),
+    new Int32Array(Math.min(size, codes.length)),
+    new Int32Array(codes.length),
+  ];
+  let count = 0;
   for (let row = 0; row < codes.length; row++) {
     const code = codes[row];
-    compact[row] = (recoded[code] ||= kept.push(values[code])) - 1;
+    if (places[code] >= count || used[places[code]] !== code) used[(places[code] = count++)] = code;
+    compact[row] = places[code];
   }
-  return { codes: compact, values: kept };
+  return { codes: compact, used: used.subarray(0, count) };
 }
 
 /** A dictionary never outgrows its rows by much, so that a few rows are cheap to send. */
 function trimmed(coded: Coded): Coded {
-  return coded.values.length > coded.codes.length ? compactCoded(coded) : coded;
+  return valueCount(coded) > coded.codes.length ? compactCoded(coded) : coded;
 }
 
 export function take<C extends Column>(column: C, rows: Int32Array): C;
 export function take(column: Column, rows: Int32Array): Column {
   if (column instanceof Float64Array) return takeNumbers(column, rows);
   if (column instanceof Records) return column.take(rows);
-  return trimmed({ codes: takeCodes(column.codes, rows), values: column.values });
+  return trimmed(withCodes(column, takeCodes(column.codes, rows)));
 }
 
 /** Shares memory with `column`. */
@@ -132,7 +180,7 @@ export function slice<C extends Column>(column: C, start: number, end: number): 
 export function slice(column: Column, start: number, end: number): Column {
   if (column instanceof Float64Array) return column.subarray(start, end);
   if (column instanceof Records) return column.slice(start, end);
-  return trimmed({ codes: column.codes.subarray(start, end), values: column.values });
+  return trimmed(withCodes(column, column.codes.subarray(start, end)));
 }
 
 /** The columns must be of one kind, and there must be at least one. */
@@ -141,9 +189,9 @@ export function concat(columns: readonly Column[]): Column {
   if (columns.length === 1) return columns[0];
   if (columns[0] instanceof Float64Array) return concatArrays(Float64Array, columns as Float64Array[]);
   if (columns[0] instanceof Records) return Records.concat(columns as Records[]);
-  const dictionary = new Dictionary();
-  const codes = (columns as Coded[]).map((coded) => takeCodes(dictionary.codesOf(coded.values), coded.codes));
-  return { codes: concatArrays(Int32Array, codes), values: dictionary.values };
+  const table = new ValueTable();
+  const codes = (columns as Coded[]).map((coded) => takeCodes(table.codesOf(packedOf(coded)), coded.codes));
+  return new PackedCoded(concatArrays(Int32Array, codes), table.values);
 }
 
 /** The same, with a copy of whatever lies in an arena. */
@@ -151,6 +199,7 @@ export function outOfArena<F extends Field | undefined>(field: F): F;
 export function outOfArena(field: Field | undefined): Field | undefined {
   if (typeof field !== 'object' || field === null) return field;
   if (isNumberArray(field)) return isInArena(field) ? field.slice() : field;
+  if (field instanceof PackedCoded) return withCodes(field, outOfArena(field.codes));
   if (field instanceof Records) return field.isCompact ? field : field.compact();
   // A list that starts with a plain value is a dictionary, or some other list of those.
   if (Array.isArray(field)) return typeof field[0] === 'object' && field[0] ? field.map(outOfArena) : field;

@@ -7,7 +7,7 @@ import { ManyworldsError, UsageError } from '../../../protocol/errors.ts';
 import { WRITERS, type Writer } from '../../../protocol/formats/output/formats.ts';
 import type { Layout } from '../../../protocol/formats/output/layout.ts';
 import { bytesOf } from '../../checkpoint/late-file.ts';
-import type { Sink } from '../../contract/options.ts';
+import type { LineSink, Sink } from '../../contract/options.ts';
 import type { QueryCommand } from './arguments.ts';
 import { clearProgress } from './stderr.ts';
 
@@ -28,6 +28,8 @@ const checksumAt = (path: string, end: number): number => crc32(bytesOf(path, Ma
 
 /** Standard output or a file. A file is opened only once there is something for it, so that a bad query does not empty it. */
 export class AnswerSink implements Sink {
+  /** Asked once there are answers. */
+  layout = (): Layout => ({});
   readonly #path: string | undefined;
   readonly #chosen: QueryCommand['format'];
   readonly #format: keyof typeof WRITERS;
@@ -47,12 +49,21 @@ export class AnswerSink implements Sink {
     this.#stop = stop;
   }
 
-  async write(answers: readonly object[], layout: Layout): Promise<void> {
-    this.#writer ??= WRITERS[layout.text && !this.#chosen ? 'text' : this.#format](layout, this.#mark.columns);
-    for (let at = 0; at < answers.length; at += ANSWERS_A_WRITE) {
-      const hasRoom = this.#send(this.#writer.write(answers.slice(at, at + ANSWERS_A_WRITE)));
-      if (!hasRoom) await once(this.#open(), 'drain', { signal: this.#stop.signal });
-    }
+  /** Undefined unless the format has a line or more for each answer. */
+  get lines(): LineSink | undefined {
+    const format = this.#format;
+    if (format !== 'csv' && format !== 'ndjson') return undefined;
+    const writeLines = async (header: readonly string[], lines: Uint8Array): Promise<void> => {
+      this.#send(this.#writerFor(this.layout()).open?.(header) ?? '');
+      await this.#sendWhenFree(lines);
+    };
+    return { format, writeLines };
+  }
+
+  async write(answers: readonly object[]): Promise<void> {
+    const writer = this.#writerFor(this.layout());
+    for (let at = 0; at < answers.length; at += ANSWERS_A_WRITE)
+      await this.#sendWhenFree(writer.write(answers.slice(at, at + ANSWERS_A_WRITE)));
     this.#waiting ??= setTimeout(() => this.#flush(), TABLE_WAIT_MS);
   }
 
@@ -102,6 +113,14 @@ export class AnswerSink implements Sink {
     await this.drain().finally(() => this.#path !== undefined && this.#stream?.end());
   }
 
+  #writerFor(layout: Layout): Writer {
+    return (this.#writer ??= WRITERS[layout.text && !this.#chosen ? 'text' : this.#format](layout, this.#mark.columns));
+  }
+
+  async #sendWhenFree(text: string | Uint8Array): Promise<void> {
+    if (!this.#send(text)) await once(this.#open(), 'drain', { signal: this.#stop.signal });
+  }
+
   #flush(): void {
     clearTimeout(this.#waiting);
     this.#waiting = undefined;
@@ -121,7 +140,9 @@ export class AnswerSink implements Sink {
   #open(): Writable {
     const path = this.#path;
     const open = (): Writable =>
-      path === undefined ? process.stdout : createWriteStream(path, { flags: this.#mark.bytes > 0 ? 'a' : 'w' });
+      path === undefined
+        ? process.stdout
+        : createWriteStream(path, { flags: this.#mark.bytes > 0 ? 'a' : 'w', highWaterMark: 1 << 20 });
     return (this.#stream ??= open().on('error', (error) => this.#fail(error)));
   }
 }

@@ -42,9 +42,11 @@ export async function run(command: QueryCommand): Promise<void> {
     const query = await cluster.query(text, {
       ...options,
       ...(command.output === undefined ? { onCheckpoint: () => sink.drain() } : { sink }),
+      lineSink: command.report === undefined && options.publish === undefined ? sink.lines : undefined,
       onNotice: (notice) => (isQuiet && notice.startsWith('Time:') ? undefined : say(notice)),
       signal: stop.signal,
     });
+    sink.layout = () => query.layout;
     if (command.report !== undefined)
       report = new (await import('../views/report.ts')).Report(command.report, text, cluster, query);
     if (options.state !== undefined) pauseOnSignal(query, cluster);
@@ -52,7 +54,7 @@ export async function run(command: QueryCommand): Promise<void> {
     if (process.stderr.isTTY && !isQuiet) progress = watch(query, size);
     for await (const answers of query.batches()) {
       report?.add(answers);
-      if (options.publish === undefined) await sink.write(answers, query.layout);
+      if (options.publish === undefined) await sink.write(answers);
     }
     await sink.close(true);
     await report?.close(process.exitCode ? 'stopped' : 'finished');

@@ -1,9 +1,8 @@
 /** Partitions as answers show them, and in the order that answers have. */
-import { take, type Coded, type Value } from '../../../protocol/columns/columns.ts';
-import { sortedOrder } from '../../../protocol/columns/sorting.ts';
+import { rowCount, type Value } from '../../../protocol/columns/columns.ts';
 import type { Program } from '../../../protocol/program.ts';
 import { addToDate } from '../../../protocol/time/dates.ts';
-import { orderByKeys } from './key-order.ts';
+import { orderByKeys, type SortKey } from './key-order.ts';
 
 /** Code for row `i` of one of the columns that `keys` is code for. */
 export const keyCode = (keys: string, column: number): string =>
@@ -19,8 +18,21 @@ export function dateFromKey(key: Value): number {
   return addToDate(Date.parse(String(key)), +microseconds / 1000);
 }
 
-/** Rows that are equal in both stay as they were. */
-export function orderByTimeAndKey(times: Float64Array, keys: readonly Coded[]): Int32Array {
-  const byKey = orderByKeys(keys, times.length);
-  return sortedOrder(take(times, byKey)).map((at) => byKey[at]);
+/** Answers that go in the order of some columns. An owner can then write its own, and leave only text to be merged. */
+export interface Ordering<Chunk, Answer = object> {
+  /** At least one column, with a row for each answer. Answers that are equal in all of them keep the order of the rows. */
+  keysOf(chunk: Chunk): readonly SortKey[];
+  /** Makes the answer of any row. With `isShared`, its reader may keep it, so what it shares with others is frozen. */
+  answersOf(chunk: Chunk, isShared: boolean): (row: number) => Answer;
+}
+
+export function mergeInOrder<Chunk, Answer>(ordering: Ordering<Chunk, Answer>, chunks: readonly Chunk[]): Answer[] {
+  const keys = chunks.map((chunk) => ordering.keysOf(chunk));
+  const answers: Answer[] = [];
+  chunks.forEach((chunk, at) => {
+    const answerAt = ordering.answersOf(chunk, true);
+    for (let row = 0, length = rowCount(keys[at][0]); row < length; row++) answers.push(answerAt(row));
+  });
+  const order = orderByKeys(keys);
+  return answers.map((_, at) => answers[order[at]]);
 }

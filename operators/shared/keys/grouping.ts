@@ -1,6 +1,6 @@
 /** Groups the rows of one batch by columns of small whole numbers. */
 import { takeCodes, type Codes } from '../../../protocol/columns/arrays.ts';
-import type { Coded } from '../../../protocol/columns/columns.ts';
+import { valueCount, type Coded } from '../../../protocol/columns/columns.ts';
 import { Scratch } from '../../../protocol/columns/scratch.ts';
 import { allDigits, numberFromDigits } from './digits.ts';
 import { PairTable } from './pair-table.ts';
@@ -17,8 +17,8 @@ export interface Groups extends Key {
   readonly firstRows: Int32Array;
 }
 
-export function keyFrom({ codes, values }: Coded): Key {
-  return { codes, size: values.length };
+export function keyFrom(column: Coded): Key {
+  return { codes: column.codes, size: valueCount(column) };
 }
 
 const seenScratch = new Scratch(Int32Array);

@@ -1,16 +1,32 @@
 /** Who owns a key. The hash and the number of groups are part of the stored format: neither may change. */
-import { sequence } from '../../../protocol/columns/arrays.ts';
-import type { Coded, Value } from '../../../protocol/columns/columns.ts';
+import { sequence, takeCodes, type Codes } from '../../../protocol/columns/arrays.ts';
+import { packedOf, valueCount, withCodes, type Coded } from '../../../protocol/columns/columns.ts';
+import type { PackedValues } from '../../../protocol/columns/packed-values.ts';
 import { scramble } from '../probability/random.ts';
 import { bucket, type Key } from './grouping.ts';
 
 export const KEY_GROUPS = 128;
 
-/** FNV-1a over the UTF-16 units of the value's text. */
-function hashOf(value: Value): number {
-  const text = value === null ? '' : String(value);
-  let hash = 0x811c9dc5;
-  for (let at = 0; at < text.length; at++) hash = Math.imul(hash ^ text.charCodeAt(at), 0x01000193);
+const [FNV_BASIS, FNV_PRIME] = [0x811c9dc5 | 0, 0x01000193];
+
+/** FNV-1a over the UTF-16 units of each value's text. In ASCII, those are its bytes. */
+function hashesOf(values: PackedValues): Int32Array {
+  const { words, starts } = values;
+  const hashes = new Int32Array(values.length);
+  for (let code = 0; code < hashes.length; code++) {
+    let [hash, bits] = [FNV_BASIS, 0];
+    for (let at = starts[code]; at < starts[code + 1]; at++) {
+      bits |= words[at];
+      for (let word = words[at]; word !== 0; word >>>= 8) hash = Math.imul(hash ^ (word & 255), FNV_PRIME);
+    }
+    hashes[code] = (bits & 0x80808080) === 0 && values.isText(code) ? hash : hashOf(String(values.at(code) ?? ''));
+  }
+  return hashes;
+}
+
+function hashOf(text: string): number {
+  let hash = FNV_BASIS;
+  for (let at = 0; at < text.length; at++) hash = Math.imul(hash ^ text.charCodeAt(at), FNV_PRIME);
   return hash;
 }
 
@@ -20,19 +36,24 @@ export function ownerOf(keyGroup: number, owners: number): number {
 
 /** The owner of each row's key. With `KEY_GROUPS` owners, that is its key group. */
 export function ownersOf(keys: readonly Coded[], length: number, owners: number): Key {
+  if (owners > 1 && keys.length === 1 && valueCount(keys[0]) < length) {
+    const size = valueCount(keys[0]);
+    return {
+      codes: takeCodes(ownersOf([withCodes(keys[0], sequence(size))], size, owners).codes, keys[0].codes),
+      size: owners,
+    };
+  }
   const hashes = new Int32Array(length);
-  if (owners > 1 && keys.length === 1 && keys[0].values.length < length) {
-    const [{ codes, values }] = keys;
-    const ofValues = ownersOf([{ codes: sequence(values.length), values }], values.length, owners);
-    for (let row = 0; row < length; row++) hashes[row] = ofValues.codes[codes[row]];
-  } else if (owners > 1) {
-    for (const { codes, values } of keys) {
-      const valueHashes = Int32Array.from(values, hashOf);
-      for (let row = 0; row < length; row++) hashes[row] = scramble(hashes[row] + valueHashes[codes[row]]);
-    }
-    for (let row = 0; row < length; row++) hashes[row] = ownerOf(hashes[row] & (KEY_GROUPS - 1), owners);
+  if (owners > 1) {
+    for (const key of keys) mixIn(hashesOf(packedOf(key)), key.codes, hashes);
+    const ownerOfGroup = sequence(KEY_GROUPS).map((keyGroup) => ownerOf(keyGroup, owners));
+    for (let row = 0; row < length; row++) hashes[row] = ownerOfGroup[hashes[row] & (KEY_GROUPS - 1)];
   }
   return { codes: hashes, size: owners };
+}
+
+function mixIn(ofValues: Int32Array, codes: Codes, hashes: Int32Array): void {
+  for (let row = 0; row < hashes.length; row++) hashes[row] = scramble(hashes[row] + ofValues[codes[row]]);
 }
 
 /** For each owner, the rows whose keys are its own, in their order. */

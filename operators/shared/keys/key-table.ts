@@ -1,5 +1,6 @@
-import type { Codes } from '../../../protocol/columns/arrays.ts';
-import { Dictionary, compactCoded, type Coded } from '../../../protocol/columns/columns.ts';
+import { takeCodes, withRoom } from '../../../protocol/columns/arrays.ts';
+import { PackedCoded, codesInUse, compactCoded, packedOf, type Coded } from '../../../protocol/columns/columns.ts';
+import { ValueTable } from '../../../protocol/columns/value-table.ts';
 import { PairTable } from './pair-table.ts';
 
 /**
@@ -7,54 +8,82 @@ import { PairTable } from './pair-table.ts';
  * It never forgets a key: to be rid of old ones, make a new table from those that are still in use.
  */
 export class KeyTable {
-  /** A key is a path down a tree: each level pairs the id so far with the code of the next value. */
-  readonly #levels: readonly { dictionary: Dictionary; pairs: PairTable }[];
+  readonly #levels: readonly Level[];
 
   constructor(width: number) {
-    this.#levels = Array.from({ length: width }, () => ({ dictionary: new Dictionary(), pairs: new PairTable() }));
+    this.#levels = Array.from({ length: width }, () => new Level());
   }
 
   /** With no columns there is always the one empty key. */
   get size(): number {
-    return this.#levels.at(-1)?.pairs.size ?? 1;
+    return this.#levels.at(-1)?.size ?? 1;
   }
 
   idsOf(keys: readonly Coded[], length: number): Int32Array {
     const ids = new Int32Array(length);
-    this.#levels.forEach(({ dictionary, pairs }, level) => {
-      const { codes, values } = keys[level];
-      const own = (code: number): number => dictionary.codeOf(values[code]);
-      if (level === 0) translate(codes, values.length, (code) => pairs.idOf(0, own(code)), ids);
-      else pairUp(ids, translate(codes, values.length, own, new Int32Array(length)), pairs);
-    });
+    this.#levels.forEach((level, at) => level.descend(ids, keys[at]));
     return ids;
   }
 
   keysOf(ids: Int32Array): Coded[] {
-    const parents = ids.slice();
-    const keys = this.#levels.toReversed().map(({ dictionary, pairs }) => {
-      const codes = parents.map((id) => pairs.secondOf(id));
-      for (let row = 0; row < parents.length; row++) parents[row] = pairs.firstOf(parents[row]);
-      return compactCoded({ codes, values: dictionary.values });
-    });
-    return keys.toReversed();
+    const nodes = ids.slice();
+    return this.#levels
+      .toReversed()
+      .map((level) => level.ascend(nodes))
+      .toReversed();
   }
 }
 
-/** Only the codes that some row holds are looked up, or the values of other owners' rows would pile up in the table. */
-function translate(codes: Codes, size: number, lookUp: (code: number) => number, into: Int32Array): Int32Array {
-  const known = new Int32Array(size).fill(-1);
-  for (let row = 0; row < into.length; row++) {
-    const code = codes[row];
-    into[row] = known[code] >= 0 ? known[code] : (known[code] = lookUp(code));
-  }
-  return into;
-}
+/** A key is a path down a tree, which has a level for each column. A node is a value under a parent. */
+class Level {
+  size = 0;
+  readonly #table = new ValueTable();
+  /** For each node, its parent and its value's code. */
+  #nodes: Int32Array = new Int32Array(0);
+  /** For each value, its first node plus 1, and that node's parent. Most values have no other. */
+  #firsts: Int32Array = new Int32Array(0);
+  readonly #others = new PairTable();
+  readonly #nodeOfOther: number[] = [];
 
-/** A cube's cells come in order, so most have the same path as the one before, up to the last level. */
-function pairUp(ids: Int32Array, codes: Int32Array, pairs: PairTable): void {
-  for (let row = 0, parent = -1, code = -1, id = -1; row < ids.length; row++) {
-    if (ids[row] !== parent || codes[row] !== code) id = pairs.idOf((parent = ids[row]), (code = codes[row]));
-    ids[row] = id;
+  /** Replaces each row's parent with its node. Values that no row holds stay out, or other owners' would pile up here. */
+  descend(ids: Int32Array, key: Coded): void {
+    const packed = packedOf(key);
+    const { codes, used } = codesInUse(key.codes, packed.length);
+    const own = this.#table.codesOf(packed, used);
+    this.#firsts = withRoom(this.#firsts, 2 * this.#table.values.length);
+    this.#pairUp(ids, takeCodes(own, codes));
+  }
+
+  /** Replaces each node with its parent, and gives its value. */
+  ascend(ids: Int32Array): Coded {
+    const nodes = this.#nodes;
+    const codes = new Int32Array(ids.length);
+    for (let row = 0; row < ids.length; row++) {
+      codes[row] = nodes[2 * ids[row] + 1];
+      ids[row] = nodes[2 * ids[row]];
+    }
+    return compactCoded(new PackedCoded(codes, this.#table.values));
+  }
+
+  #pairUp(ids: Int32Array, codes: Int32Array): void {
+    const firsts = this.#firsts;
+    for (let row = 0; row < ids.length; row++) {
+      const [parent, code] = [ids[row], codes[row]];
+      if (firsts[2 * code] === 0) {
+        firsts[2 * code] = this.#add(parent, code) + 1;
+        firsts[2 * code + 1] = parent;
+      }
+      ids[row] =
+        firsts[2 * code + 1] === parent
+          ? firsts[2 * code] - 1
+          : (this.#nodeOfOther[this.#others.idOf(parent, code)] ??= this.#add(parent, code));
+    }
+  }
+
+  #add(parent: number, code: number): number {
+    const nodes = (this.#nodes = withRoom(this.#nodes, 2 * this.size + 2));
+    nodes[2 * this.size] = parent;
+    nodes[2 * this.size + 1] = code;
+    return this.size++;
   }
 }

@@ -1,9 +1,8 @@
-import { isUtf8 } from 'node:buffer';
-import { distinctCoded, type Coded, type Value } from '../../columns/columns.ts';
+import type { Coded } from '../../columns/columns.ts';
 import type { Row } from '../../columns/records.ts';
 import { DataError, quoted } from '../../errors.ts';
 import { Zone } from '../../time/zone.ts';
-import type { FieldColumn, NumberColumn, TextColumn } from '../text/columns.ts';
+import type { Spelling, FieldColumn, NumberColumn, TextColumn } from '../text/columns.ts';
 import { IsoReader, numberFromBytes } from '../values/bytes.ts';
 import {
   bufferFrom,
@@ -48,6 +47,8 @@ export const CSV: Format = {
     return { ...headOf(dialect, needle), length: last.end, lines: last.lines, passedOver };
   },
 };
+
+const CSV_TEXT: Spelling = { escape: QUOTE, isBareText: true, valueOf: (text) => unquoted(text) || null };
 
 function headOf(dialect: Dialect, needle: Needle): Head {
   return {
@@ -121,24 +122,9 @@ class CsvRows implements Rows {
   values(column: string, reading: Reading): Coded {
     const field = this.#fieldOf(column);
     if (field < 0) return this.#lacking(column, reading, { codes: new Int32Array(this.length), values: [null] });
-    const bytes = this.#bytes;
-    const filled = this.#take(field, 'text') as TextColumn;
-    const [codes, spans] = [filled.values.subarray(0, this.length), filled.spellings];
-    // Spans that lose quotes or spaces may turn out to be the same value.
-    let mayRepeat = false;
-    const broken = new Set<number>();
-    const values: Value[] = [];
-    for (let code = 0; code < spans.size; code++) {
-      const text = fieldText(bytes, spans.startOf(code), spans.endOf(code));
-      mayRepeat ||= text.length !== spans.endOf(code) - spans.startOf(code);
-      values.push(text || null);
-      if (text.includes('\ufffd') && !isUtf8(bytes.subarray(spans.startOf(code), spans.endOf(code)))) broken.add(code);
-    }
-    if (broken.size > 0)
-      codes.forEach(
-        (code, row) => broken.has(code) && reading.report({ row, column, value: values[code], problem: NOT_UTF8 }),
-      );
-    return mayRepeat ? distinctCoded(codes, values) : { codes, values };
+    return (this.#take(field, 'text') as TextColumn).coded(this.length, CSV_TEXT, (row, value) =>
+      reading.report({ row, column, value, problem: NOT_UTF8 }),
+    );
   }
 
   row(index: number, typing?: Typing): Row {

@@ -9,9 +9,16 @@ export function allBut(characters: string): Uint8Array {
   return new Uint8Array(128).map((_, code) => +(code >= 32 && !characters.includes(String.fromCharCode(code))));
 }
 
+/** Adds an answer's lines to a text. */
+export type Encode = (answer: object) => void;
+
 export class ByteText {
   #bytes = Buffer.allocUnsafe(FIRST_BYTES);
   #length = 0;
+
+  get length(): number {
+    return this.#length;
+  }
 
   /** All that was added since the last time. */
   take(): Uint8Array {
@@ -19,6 +26,13 @@ export class ByteText {
     this.#bytes = Buffer.allocUnsafe(Math.max(FIRST_BYTES, Math.ceil(1.25 * this.#length)));
     this.#length = 0;
     return taken;
+  }
+
+  /** The same, but valid only until more is added. */
+  lend(): Uint8Array {
+    const lent = this.#bytes.subarray(0, this.#length);
+    this.#length = 0;
+    return lent;
   }
 
   byte(byte: number): void {

@@ -1,7 +1,6 @@
 import type { Value } from '../../columns/columns.ts';
 import { ManyworldsError } from '../../errors.ts';
-import { ByteText, allBut } from './byte-text.ts';
-import type { Writer } from './formats.ts';
+import { allBut, type ByteText, type Encode } from './byte-text.ts';
 import { ABSENT, columnsAcross, flatten, visitRows, type Layout, type SetField } from './layout.ts';
 
 const [LINE_FEED, COMMA] = [10, 44];
@@ -20,25 +19,35 @@ function hasOddEnd(text: string): boolean {
   return !(first >= 48 && first !== 61 && first !== 64 && text.charCodeAt(text.length - 1) !== 32);
 }
 
-export function csvWriter(layout: Layout, written: readonly string[] = []): Writer {
-  const text = new ByteText();
-  let columns = written;
-  let cells: (Value | undefined)[] = [];
-  /** The column of each name, by its prefix. */
-  const places = new Map<string, Map<string, number>>();
+/** An answer has a field that the header lacks. */
+export class UnknownField extends ManyworldsError {
+  override name = 'UnknownField';
+}
 
-  const placeOf = (prefix: string, name: string): number => {
-    const place = columns.indexOf(prefix + name);
-    if (place < 0) {
-      throw new ManyworldsError(
-        `An answer has a field ${prefix}${name} that the CSV header lacks. Name the fields with RETURN, or use --format ndjson.`,
-      );
-    }
-    places.set(prefix, (places.get(prefix) ?? new Map<string, number>()).set(name, place));
-    return place;
+export const csvColumns = (answers: readonly object[], layout: Layout): string[] =>
+  columnsAcross(
+    answers.flatMap((answer) => flatten(answer, layout)),
+    [],
+  );
+
+export const csvHeader = (columns: readonly string[]): string => `${columns.map(fieldFrom).join(',')}\n`;
+
+export function csvEncoder(text: ByteText, layout: Layout, columns: readonly string[]): Encode {
+  const cells: (Value | undefined)[] = columns.map(() => null);
+  /** The fields of the last row, in the order in which they came. The next row nearly always has the same. */
+  const fields: { readonly prefix: string; readonly name: string; readonly place: number }[] = [];
+  let count = 0;
+
+  const placeOf = (name: string): number => {
+    if (columns.includes(name)) return columns.indexOf(name);
+    throw new UnknownField(
+      `An answer has a field ${name} that the CSV header lacks. Name the fields with RETURN, or use --format ndjson.`,
+    );
   };
   const set: SetField = (prefix, name, value) => {
-    cells[places.get(prefix)?.get(name) ?? placeOf(prefix, name)] = value;
+    if (count === fields.length || fields[count].name !== name || fields[count].prefix !== prefix)
+      fields[count] = { prefix, name, place: placeOf(prefix + name) };
+    cells[fields[count++].place] = value;
   };
   const endRow = (): void => {
     for (let at = 0; at < cells.length; at++) {
@@ -50,21 +59,7 @@ export function csvWriter(layout: Layout, written: readonly string[] = []): Writ
       cells[at] = null;
     }
     text.byte(LINE_FEED);
+    count = 0;
   };
-  return {
-    write(answers) {
-      if (columns.length === 0) {
-        columns = columnsAcross(
-          answers.flatMap((answer) => flatten(answer, layout)),
-          [],
-        );
-        if (columns.length > 0) text.text(`${columns.map(fieldFrom).join(',')}\n`);
-      }
-      cells = columns.map(() => null);
-      for (const answer of answers) visitRows(answer, layout, set, endRow);
-      return text.take();
-    },
-    flush: () => '',
-    columns: () => columns,
-  };
+  return (answer) => visitRows(answer, layout, set, endRow);
 }

@@ -1,6 +1,7 @@
 /** Answers as text. */
-import { csvWriter } from './csv.ts';
-import { jsonWriter } from './json.ts';
+import { ByteText, type Encode } from './byte-text.ts';
+import { csvColumns, csvEncoder, csvHeader } from './csv.ts';
+import { jsonEncoder } from './json.ts';
 import type { Layout } from './layout.ts';
 import { tableWriter } from './table.ts';
 
@@ -11,7 +12,43 @@ export interface Writer {
   flush(): string;
   /** The header that it has written, which a writer that goes on with the same file is given. */
   columns?(): readonly string[];
+  /** What has to stand before lines with these columns that were encoded elsewhere. */
+  open?(columns: readonly string[]): string;
 }
+
+/** A format in which an answer's lines do not depend on the other answers, once the columns are chosen. */
+interface LineFormat {
+  columnsOf(answers: readonly object[], layout: Layout): readonly string[];
+  headerOf(columns: readonly string[]): string;
+  encoder(text: ByteText, layout: Layout, columns: readonly string[]): Encode;
+}
+
+export const LINE_FORMATS = {
+  csv: { columnsOf: csvColumns, headerOf: csvHeader, encoder: csvEncoder },
+  ndjson: { columnsOf: () => [], headerOf: () => '', encoder: jsonEncoder },
+} as const satisfies Record<string, LineFormat>;
+
+export type LineFormatName = keyof typeof LINE_FORMATS;
+
+const lineWriter =
+  (format: LineFormat) =>
+  (layout: Layout, written: readonly string[] = []): Writer => {
+    const text = new ByteText();
+    let columns = written;
+    const open = (chosen: readonly string[]): string =>
+      columns.length > 0 || chosen.length === 0 ? '' : format.headerOf((columns = chosen));
+    let encode: Encode | undefined;
+    return {
+      write(answers) {
+        if (columns.length === 0) text.text(open(format.columnsOf(answers, layout)));
+        if (answers.length > 0) answers.forEach((encode ??= format.encoder(text, layout, columns)));
+        return text.take();
+      },
+      flush: () => '',
+      columns: () => columns,
+      open,
+    };
+  };
 
 const textWriter = ({ text = '' }: Layout): Writer => ({
   write: (answers) => answers.map((answer) => (answer as Record<string, string>)[text]).join(''),
@@ -20,10 +57,10 @@ const textWriter = ({ text = '' }: Layout): Writer => ({
 
 const BY_NAME = {
   table: tableWriter,
-  ndjson: jsonWriter,
-  'sparql-json': jsonWriter,
+  ndjson: lineWriter(LINE_FORMATS.ndjson),
+  'sparql-json': lineWriter(LINE_FORMATS.ndjson),
   text: textWriter,
-  csv: csvWriter,
+  csv: lineWriter(LINE_FORMATS.csv),
 } as const;
 
 export const WRITERS: Record<keyof typeof BY_NAME, (layout: Layout, columns?: readonly string[]) => Writer> = BY_NAME;

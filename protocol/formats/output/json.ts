@@ -1,24 +1,16 @@
-import { ByteText, allBut } from './byte-text.ts';
-import type { Writer } from './formats.ts';
+import { allBut, type ByteText, type Encode } from './byte-text.ts';
 
 const [LINE_FEED, QUOTE, COMMA, COLON] = [10, 34, 44, 58];
 const [OPEN_LIST, CLOSE_LIST, OPEN_OBJECT, CLOSE_OBJECT] = [91, 93, 123, 125];
 const UNESCAPED = allBut('"\\');
 
 /** A line for each answer, as `JSON.stringify` would spell it. */
-export function jsonWriter(): Writer {
-  const text = new ByteText();
-  return {
-    write(answers) {
-      for (const answer of answers) {
-        add(text, answer);
-        text.byte(LINE_FEED);
-      }
-      return text.take();
-    },
-    flush: () => '',
+export const jsonEncoder =
+  (text: ByteText): Encode =>
+  (answer) => {
+    add(text, answer);
+    text.byte(LINE_FEED);
   };
-}
 
 function add(text: ByteText, value: unknown): void {
   if (typeof value === 'number' && Number.isFinite(value)) text.number(value);

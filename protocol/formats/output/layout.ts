@@ -21,6 +21,16 @@ export const ABSENT = '*';
 /** Hears of each column of a row. A nested one is named by `prefix` and `name` together. */
 export type SetField = (prefix: string, name: string, value: Value | undefined) => void;
 
+/** The last prefix that was made for each name. Being given the very same string, a writer knows it at once. */
+const prefixes = new Map<string, { readonly outer: string; readonly prefix: string }>();
+
+function prefixOf(outer: string, name: string): string {
+  if (prefixes.size > 1000) prefixes.clear();
+  let known = prefixes.get(name);
+  if (known?.outer !== outer) prefixes.set(name, (known = { outer, prefix: `${outer}${name}.` }));
+  return known.prefix;
+}
+
 function setFields(set: SetField, fields: object, prefix: string, layout: Layout): void {
   for (const name in fields) {
     const field = (fields as Record<string, Value | object>)[name];
@@ -28,7 +38,7 @@ function setFields(set: SetField, fields: object, prefix: string, layout: Layout
     if (typeof field !== 'object' || field === null) set(prefix, name, field);
     else if (Array.isArray(field)) set(prefix, name, JSON.stringify(field));
     else if (prefix !== '' || !layout.groups || !Object.hasOwn(layout.groups, name))
-      setFields(set, field, `${prefix}${name}.`, layout);
+      setFields(set, field, prefixOf(prefix, name), layout);
     else {
       // A group's names stand alone, unless a field has the same.
       for (const inner of layout.groups[name]) {
@@ -39,6 +49,8 @@ function setFields(set: SetField, fields: object, prefix: string, layout: Layout
   }
 }
 
+const PLAIN: Layout = {};
+
 /** Goes through an answer's rows, and calls `endRow` after each. */
 export function visitRows(answer: object, layout: Layout, set: SetField, endRow: () => void): void {
   const entries = layout.spread === undefined ? undefined : (answer as Record<string, unknown>)[layout.spread];
@@ -47,7 +59,7 @@ export function visitRows(answer: object, layout: Layout, set: SetField, endRow:
     setFields(set, answer, '', layout);
     if (count > 0) {
       set('', 'rank', at + 1);
-      setFields(set, (entries as object[])[at], '', {});
+      setFields(set, (entries as object[])[at], '', PLAIN);
     }
     endRow();
   }

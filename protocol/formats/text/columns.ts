@@ -1,6 +1,10 @@
 /** The columns that are filled in while text is scanned. A row that is read again overwrites its first try. */
 import { allocate } from '../../columns/arena.ts';
 import { withRoom } from '../../columns/arrays.ts';
+import { isUtf8 } from 'node:buffer';
+import { PackedCoded, distinctPacked, type Coded, type Value } from '../../columns/columns.ts';
+import { PackedValues } from '../../columns/packed-values.ts';
+import { viewOf } from '../values/lanes.ts';
 import { SpanTable } from '../values/span-table.ts';
 
 export type FieldColumn = NumberColumn | TextColumn;
@@ -27,21 +31,72 @@ export class NumberColumn {
   }
 }
 
+const [QUOTE, DELETE] = [34, 127];
+const REPLACEMENT = Buffer.from('\ufffd');
+
+/** How a format spells values. What stands between two quotes is text as it is, unless it has the `escape` byte. */
+export interface Spelling {
+  readonly escape: number;
+  /** Whether the same goes for a field without quotes. */
+  readonly isBareText: boolean;
+  valueOf(field: string): Value;
+}
+
 /** Each distinct spelling gets a code. */
 export class TextColumn {
   values: Int32Array;
-  readonly spellings: SpanTable;
+  readonly #bytes: Buffer;
+  readonly #spellings: SpanTable;
 
-  constructor(rows: number, bytes: Uint8Array) {
+  constructor(rows: number, bytes: Buffer) {
     this.values = allocate(Int32Array, rows);
-    this.spellings = new SpanTable(bytes);
+    this.#bytes = bytes;
+    this.#spellings = new SpanTable(bytes);
   }
 
   put(row: number, start: number, end: number): void {
-    this.values[row] = this.spellings.codeOf(start, end);
+    this.values[row] = this.#spellings.codeOf(start, end);
+  }
+
+  /** The first `length` rows. `refuse` hears of those that are not UTF-8. */
+  coded(length: number, spelling: Spelling, refuse: (row: number, value: Value) => void): Coded {
+    const [bytes, spans, codes] = [this.#bytes, this.#spellings, this.values.subarray(0, length)];
+    const values = PackedValues.withRoom(spans.size, 4 * spans.size);
+    const mayRepeat = pack(bytes, spans, spelling, values);
+    const used = values.bytes.subarray(0, 4 * values.size);
+    if (!isUtf8(used) || used.includes(REPLACEMENT)) {
+      const areBroken = Array.from(
+        { length: spans.size },
+        (_, code) => !isUtf8(bytes.subarray(spans.startOf(code), spans.endOf(code))),
+      );
+      codes.forEach((code, row) => areBroken[code] && refuse(row, values.at(code)));
+    }
+    return mayRepeat ? distinctPacked(codes, values) : new PackedCoded(codes, values);
   }
 
   makeRoom(rows: number): void {
     this.values = withRoom(this.values, rows);
   }
+}
+
+/** Says whether two spellings may have turned out to be one value. */
+function pack(bytes: Buffer, spans: SpanTable, spelling: Spelling, into: PackedValues): boolean {
+  const { escape, isBareText } = spelling;
+  const view = viewOf(bytes);
+  const isVisible = (byte: number): boolean => byte > QUOTE && byte < DELETE;
+  let [hasBare, hasQuoted, hasOther] = [false, false, false];
+  for (let code = 0; code < spans.size; code++) {
+    const [start, end] = [spans.startOf(code), spans.endOf(code)];
+    const isQuoted = bytes[start] === QUOTE && end - start > 2 && bytes[end - 1] === QUOTE;
+    let isPlain =
+      end + 3 <= bytes.length &&
+      (isQuoted || (isBareText && start < end && isVisible(bytes[start]) && isVisible(bytes[end - 1])));
+    if (isQuoted) for (let at = start + 1; at < end - 1; at++) isPlain &&= bytes[at] !== escape;
+    if (!isPlain || !into.addText(view, start + +isQuoted, end - +isQuoted)) {
+      into.add(spelling.valueOf(bytes.toString('utf8', start, end)));
+      hasOther = true;
+    } else if (isQuoted) hasQuoted = true;
+    else hasBare = true;
+  }
+  return hasOther || (hasBare && hasQuoted);
 }

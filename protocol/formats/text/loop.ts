@@ -67,7 +67,7 @@ export function loopFor(layout: object, make: () => RowLoop, rehearse: () => unk
 
 /** Fields for a rehearsal. The first few are only there to have V8 start taking notes. */
 export const REHEARSED = [
-  ...['', '1', '1', '1', '1', '1', '1', '1', '-12.5', '-12,5', '-0', '', '1234567890.5', '0.1234567890123456'],
-  ...['2024-01-01T00:00:00.123456Z', '2024-01-01 00:01:00+01:00', '2024-01-01 00:02:00.5'],
+  ...'|1|1|1|1|1|1|1|-12.5|-12,5|-0||1234567890.5|0.1234567890123456'.split('|'),
+  ...'2024-01-01T00:00:00.123456Z|2024-01-01 00:01:00+01:00|2024-01-01 00:02:00.5'.split('|'),
   ...Array.from({ length: 13 }, (_, words) => `${'text'.repeat(words)}s`).flatMap((text) => [text, text]),
 ];

@@ -117,7 +117,7 @@ export function copyBytes(bytes: Uint8Array, into: Buffer): Buffer {
 
 /** The given rows of a text, end to end, and where each of them then starts. `endOf` gives a row's end. */
 export function excerpt(
-  bytes: Buffer,
+  bytes: Uint8Array,
   starts: ArrayLike<number>,
   rows: Int32Array,
   endOf?: (row: number) => number,

@@ -183,12 +183,17 @@ test('an owner forgets the elements that have left its windows, and their terms'
 });
 
 test('a query in the row language loads nothing of RDF or Bayes', () => {
-  const spy = `export const load = (url, context, next) => { if (/n3|traqula|bayes|rdf(?!.recognition)/.test(url.split(/dist|node_modules/).at(-1))) throw new Error(url); return next(url, context); }`;
-  const register = `import { register } from 'node:module'; register(${JSON.stringify(`data:text/javascript,${encodeURIComponent(spy)}`)})`;
+  // Bundles and libraries alike are read with this function.
+  const spy = `import fs from 'node:fs'; const read = fs.readFileSync;
+    fs.readFileSync = (path, ...rest) => {
+      const text = read(path, ...rest);
+      if (/\\.c?js$/.test(path) && /require\\("(n3|@traqula)|Network = class/.test(text)) throw new Error('It read rdf or bayes');
+      return text;
+    };`;
   const run = (text) =>
     execFileSync(
       process.execPath,
-      ['--import', `data:text/javascript,${encodeURIComponent(register)}`, CLI, 'run', '-e', text, '--workers', '0'],
+      ['--import', `data:text/javascript,${encodeURIComponent(spy)}`, CLI, 'run', '-e', text, '--workers', '0'],
       { input: 'x\n1\n', stdio: 'pipe' },
     );
   expect(String(run('TOP 1 BY x'))).toContain('"top"');

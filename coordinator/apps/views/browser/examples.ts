@@ -49,7 +49,7 @@ export const EXAMPLES: Readonly<Record<string, Example>> = {
     text: 'FROM made_shop\nPATTERN SEQ(Shelf a, ~(Register b), Exit c)\nPARTITION BY tag WITHIN 10 seconds\nRETURN EXPLAIN',
     rowsAt: (second) => [
       {
-        type: ['EventLog', 'Register', 'Exit'][second % 3],
+        type: ['Shelf', 'Register', 'Exit'][second % 3],
         tag: `item ${Math.floor(second / 3) % 1000}`,
         prob: chance(0.4),
       },

@@ -1,0 +1,180 @@
+/**
+ * A list of values in one array of words, so that millions of keys can be hashed, compared and sent without becoming
+ * strings. Text is UTF-8, padded with zeros to a whole word. Any other value starts with a word whose first byte is 0.
+ */
+import { isAscii } from 'node:buffer';
+import { withRoom, type Codes } from './arrays.ts';
+
+export type Value = string | number | boolean | null;
+
+/** The first word of a double, and that of JSON: for null, true, false, and text that has a 0 or half a surrogate pair. */
+const [DOUBLE, JSON_TEXT] = [1 << 8, 2 << 8];
+const NULL_WORD = Buffer.from('null').readInt32LE();
+/** V8 copies a slice of up to this length. A longer one would keep the whole text alive. */
+const SHORT_TEXT = 12;
+
+const double = new Float64Array(1);
+const halves = new Int32Array(double.buffer);
+
+export class PackedValues {
+  /** Value i has the words from `starts[i]` up to `starts[i + 1]`. Both arrays may have room to spare. */
+  words: Int32Array;
+  starts: Int32Array;
+  length: number;
+  #list: readonly Value[] | undefined;
+  #bytes: Buffer | undefined;
+
+  constructor(words: Int32Array, starts: Int32Array, length = starts.length - 1) {
+    this.words = words;
+    this.starts = starts;
+    this.length = length;
+  }
+
+  static withRoom(values: number, words: number): PackedValues {
+    return new PackedValues(new Int32Array(words), new Int32Array(values + 1), 0);
+  }
+
+  static of(values: readonly Value[]): PackedValues {
+    const packed = PackedValues.withRoom(values.length, 3 * values.length);
+    for (const value of values) packed.add(value);
+    packed.#list = values;
+    return packed;
+  }
+
+  /** One list after another. A value that several have is then there several times. */
+  static concat(lists: readonly PackedValues[]): PackedValues {
+    const total = (sizeOf: (list: PackedValues) => number): number =>
+      lists.reduce((sum, list) => sum + sizeOf(list), 0);
+    const all = PackedValues.withRoom(
+      total(({ length }) => length),
+      total(({ size }) => size),
+    );
+    for (const { words, starts, length, size } of lists) {
+      const [into, first, shift] = [all.starts, all.length, all.size];
+      all.words.set(words.subarray(0, size), shift);
+      for (let code = 1; code <= length; code++) into[first + code] = starts[code] + shift;
+      all.length += length;
+    }
+    return all;
+  }
+
+  /** In words. */
+  get size(): number {
+    return this.starts[this.length];
+  }
+
+  get bytes(): Buffer {
+    return (this.#bytes ??= Buffer.from(this.words.buffer, this.words.byteOffset, this.words.byteLength));
+  }
+
+  get list(): readonly Value[] {
+    if (this.#list?.length === this.length) return this.#list;
+    const all = this.bytes.subarray(0, 4 * this.size);
+    const text = all.length < 2 ** 28 && isAscii(all) ? all.toString('latin1') : undefined;
+    const values: Value[] = [];
+    for (let code = 0; code < this.length; code++) {
+      const [start, end] = [4 * this.starts[code], this.endOf(code)];
+      values.push(text && end - start <= SHORT_TEXT && this.isText(code) ? text.slice(start, end) : this.at(code));
+    }
+    return (this.#list = values);
+  }
+
+  isText(code: number): boolean {
+    const start = this.starts[code];
+    return start === this.starts[code + 1] || (this.words[start] & 255) !== 0;
+  }
+
+  /** Where a text ends among the bytes. */
+  endOf(code: number): number {
+    const end = this.starts[code + 1];
+    return end === this.starts[code] ? 4 * end : 4 * end - (Math.clz32(this.words[end - 1]) >> 3);
+  }
+
+  at(code: number): Value {
+    const { words } = this;
+    const start = this.starts[code];
+    if (this.isText(code)) return this.bytes.toString('utf8', 4 * start, this.endOf(code));
+    if (words[start] === JSON_TEXT)
+      return JSON.parse(this.bytes.toString('utf8', 4 * start + 4, this.endOf(code))) as Value;
+    halves[0] = words[start + 1];
+    halves[1] = words[start + 2];
+    return double[0];
+  }
+
+  /** -1 if there is none. */
+  codeOfNull(): number {
+    const { words, starts } = this;
+    for (let code = 0; code < this.length; code++)
+      if (!this.isText(code) && words[starts[code]] === JSON_TEXT && words[starts[code] + 1] === NULL_WORD) return code;
+    return -1;
+  }
+
+  add(value: Value): void {
+    if (typeof value === 'number') {
+      double[0] = value + 0;
+      const start = this.#open(3);
+      [this.words[start], this.words[start + 1], this.words[start + 2]] = [DOUBLE, halves[0], halves[1]];
+    } else if (typeof value !== 'string' || !this.#addAscii(value)) {
+      const isPlain = typeof value === 'string' && !/[\0\p{Cs}]/u.test(value);
+      const text = isPlain ? value : `\0\x02\0\0${JSON.stringify(value)}`;
+      const start = this.#open((Buffer.byteLength(text) + 3) >> 2);
+      this.words[this.size - 1] = 0;
+      this.bytes.write(text, 4 * start);
+    }
+  }
+
+  /** Adds a stretch of UTF-8, unless it has a 0. The view has to go on for three bytes more. */
+  addText(view: DataView, start: number, end: number): boolean {
+    let to = this.#open((end - start + 3) >> 2);
+    const { words } = this;
+    let zeros = 0;
+    for (let at = start; at < end; at += 4) {
+      const padding = end - at < 4 ? -1 << (8 * (end - at)) : 0;
+      const word = view.getInt32(at, true) | padding;
+      zeros |= (word - 0x01010101) & ~word & 0x80808080;
+      words[to++] = word ^ padding;
+    }
+    if (zeros !== 0) this.length--;
+    return zeros === 0;
+  }
+
+  addFrom({ words, starts }: PackedValues, code: number): void {
+    const end = starts[code + 1];
+    let to = this.#open(end - starts[code]);
+    for (let at = starts[code]; at < end; at++) this.words[to++] = words[at];
+  }
+
+  take(codes: Codes): PackedValues {
+    const { words, starts } = this;
+    const places = new Int32Array(codes.length + 1);
+    for (let i = 0; i < codes.length; i++) places[i + 1] = places[i] + starts[codes[i] + 1] - starts[codes[i]];
+    const taken = new Int32Array(places[codes.length]);
+    for (let i = 0, to = 0; i < codes.length; i++)
+      for (let at = starts[codes[i]], end = places[i + 1]; to < end;) taken[to++] = words[at++];
+    return new PackedValues(taken, places);
+  }
+
+  #addAscii(text: string): boolean {
+    let to = this.#open((text.length + 3) >> 2);
+    const { words } = this;
+    for (let at = 0, word = 0; at < text.length; at++) {
+      const unit = text.charCodeAt(at);
+      if (unit === 0 || unit > 127) {
+        this.length--;
+        return false;
+      }
+      words[to] = word = (at & 3) === 0 ? unit : word | (unit << (8 * at));
+      to += +((at & 3) === 3);
+    }
+    return true;
+  }
+
+  /** Adds a value of so many words, which have yet to be written, and gives its start. */
+  #open(size: number): number {
+    const start = this.starts[this.length++];
+    if (this.length === this.starts.length) this.starts = withRoom(this.starts, this.length + 1);
+    if (start + size > this.words.length) [this.words, this.#bytes] = [withRoom(this.words, start + size), undefined];
+    this.starts[this.length] = start + size;
+    return start;
+  }
+}

@@ -7,6 +7,7 @@ import { readFileSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
 import { isAbsolute } from 'node:path';
 import { setFlagsFromString } from 'node:v8';
 import { build } from 'rolldown';
+import { withoutArrayPatterns } from './destructuring.ts';
 import { bytecodePath, scriptOf } from './workers/bytecode.ts';
 
 const FOLDER = 'dist/bundle';
@@ -30,7 +31,7 @@ async function bundle(folder: string, input: Record<string, string>, groups: Rec
   await build({
     ...common,
     input,
-    plugins: [{ name: 'bytecode', transform }],
+    plugins: [{ name: 'bytecode', transform, renderChunk: withoutArrayPatterns }],
     output: {
       ...output,
       dir: `${FOLDER}/${folder}`,

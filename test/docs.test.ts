@@ -59,6 +59,7 @@ function prepare(cwd, changesSource) {
     'package.json',
     'tsconfig.json',
     'bundle.ts',
+    'destructuring.ts',
   ])
     cpSync(join(root, name), join(cwd, name), { recursive: true });
   symlinkSync(join(root, 'node_modules'), join(cwd, 'node_modules'));

@@ -2,12 +2,13 @@
 import type { Answers } from '../operators/operator.ts';
 import type { Ordering } from '../operators/shared/keys/answer-keys.ts';
 import { orderByKeys, type SortKey } from '../operators/shared/keys/key-order.ts';
-import { concatArrays } from '../protocol/columns/arrays.ts';
+import { sequence } from '../protocol/columns/arrays.ts';
 import { compactCoded, take } from '../protocol/columns/columns.ts';
 import { ByteText, type Encode } from '../protocol/formats/output/byte-text.ts';
 import { LINE_FORMATS, type LineFormatName } from '../protocol/formats/output/formats.ts';
 import type { Layout } from '../protocol/formats/output/layout.ts';
-import { excerpt } from '../protocol/formats/values/rows.ts';
+import { viewOf } from '../protocol/formats/values/lanes.ts';
+import { copyWords, excerpt } from '../protocol/formats/values/rows.ts';
 
 /** A chunk of answers as text, in the order of their `keys`. Answer i starts at `starts[i]`. */
 export type Encoded = {
@@ -68,17 +69,30 @@ export class Encoder {
   }
 }
 
-/** The text of the owners' chunks of one time, but for the first `skipped` answers; and how many there are in all. */
-export function mergeEncoded(chunks: readonly Encoded[], skipped: number): { lines: Uint8Array; count: number } {
-  const order = orderByKeys(chunks.map(({ keys }) => keys));
-  const starts = new Int32Array(order.length + 1);
-  for (let chunk = 0, at = 0; chunk < chunks.length; chunk++) {
-    const [own, shift] = [chunks[chunk].starts, starts[at]];
-    for (let row = 1; row < own.length; row++) starts[++at] = own[row] + shift;
+const ANSWERS_A_PIECE = 1 << 14;
+
+/** The text of the owners' chunks of one time, but for the first `skipped` answers, in pieces. */
+export function* mergeEncoded(chunks: readonly Encoded[], skipped: number): Generator<Uint8Array> {
+  const order = chunks.length > 1 ? orderByKeys(chunks.map(({ keys }) => keys)) : sequence(countOf(chunks));
+  const chunkOf = new Uint8Array(order.length);
+  const firsts = chunks.map((_, at) => countOf(chunks.slice(0, at)));
+  firsts.forEach((first, chunk) => chunkOf.fill(chunk, first));
+  const views = chunks.map(({ lines }) => viewOf(lines));
+  for (let first = skipped; first < order.length; first += ANSWERS_A_PIECE) {
+    const answers = order.subarray(first, first + ANSWERS_A_PIECE);
+    const startOf = (answer: number, next: number): number =>
+      chunks[chunkOf[answer]].starts[answer - firsts[chunkOf[answer]] + next];
+    let size = 0;
+    for (let at = 0; at < answers.length; at++) size += startOf(answers[at], 1) - startOf(answers[at], 0);
+    const piece = Buffer.allocUnsafe(size);
+    const view = viewOf(piece);
+    for (let at = 0, to = 0; at < answers.length; at++) {
+      const [start, end] = [startOf(answers[at], 0), startOf(answers[at], 1)];
+      copyWords(views[chunkOf[answers[at]]], start - to, view, to, (to += end - start));
+    }
+    yield piece;
   }
-  const all = concatArrays(
-    Uint8Array,
-    chunks.map(({ lines }) => lines),
-  );
-  return { lines: excerpt(all, starts, order.subarray(skipped)).bytes, count: order.length };
 }
+
+export const countOf = (chunks: readonly Encoded[]): number =>
+  chunks.reduce((count, { starts }) => count + starts.length - 1, 0);

@@ -1,7 +1,7 @@
 import type { Plan } from '../../operators/statement.ts';
 import type { Table } from '../../protocol/columns/columns.ts';
 import { UsageError, errorFrom } from '../../protocol/errors.ts';
-import { areEncoded, mergeEncoded } from '../../workers/encoder.ts';
+import { countOf, areEncoded, mergeEncoded } from '../../workers/encoder.ts';
 import type { SavedState } from '../checkpoint/saved-state.ts';
 import type { QueryOptions } from '../contract/options.ts';
 import type { Reader } from './checkpointer.ts';
@@ -57,9 +57,9 @@ export class AnswerReader implements Reader {
       for (let chunks; (chunks = await query.outbox.take());) {
         const before = Math.max(this.#given, this.count);
         if (areEncoded(chunks)) {
-          const { lines, count } = mergeEncoded(chunks, before - this.count);
-          this.#given = Math.max(before, (this.count += count));
-          await query.options.lineSink?.writeLines(chunks[0].header, lines);
+          for (const lines of mergeEncoded(chunks, before - this.count))
+            await query.options.lineSink?.writeLines(chunks[0].header, lines);
+          this.#given = Math.max(before, (this.count += countOf(chunks)));
           continue;
         }
         const made = query.plan?.operator.merge(chunks) ?? [];

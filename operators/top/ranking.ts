@@ -66,6 +66,12 @@ export class Ranking {
     }
   }
 
+  clear(): void {
+    this.depth = 0;
+    while (this.#heap.length > 0) this.#heap.pop();
+    this.best = [];
+  }
+
   /** Forgets the rows below a compact set, which is safe if no row will leave. */
   prune(): void {
     this.#heap.length = 0;

@@ -6,6 +6,7 @@ import { presenter } from '../expressions/conversions.ts';
 import type { Slot } from '../scan/batch.ts';
 import { isTime } from '../scan/column-compiler.ts';
 import type { Scope } from '../scan/scope.ts';
+import type { TopSyntax } from './syntax.ts';
 
 /** The columns that travel with a row for the sake of answers, and how an entry is made of them. */
 export interface ShownRows {
@@ -30,11 +31,7 @@ export function shownGroups(slots: readonly Slot<Column>[], show = (key: Value):
 }
 
 /** The input's own columns stay unparsed until they are listed. Only what RETURN computes is worked out for every row. */
-export function shownRows(
-  returns: readonly Named[] | undefined,
-  scope: Scope,
-  leading: readonly Slot<Column>[],
-): ShownRows {
+export function shownRows({ returns, score }: TopSyntax, scope: Scope, leading: readonly Slot<Column>[]): ShownRows {
   const slots = [...leading];
   const entryOf: ShownRows['entryOf'] = (probability, row) => ({ probability, row });
   const rowAt = (column: Column, index: number): Row => (column as Records).row(index, scope.typing);
@@ -48,9 +45,16 @@ export function shownRows(
       ? scope.columns.find(expression).name
       : undefined,
   );
+  // A column that the query reads anyway is cheaper to carry than the row. Format version 1 carried the row all the same.
+  const isRead = ({ expression }: Named): boolean => {
+    const column = scope.plainColumn(expression);
+    const isScore = column?.looksLike === 'number' && column === scope.plainColumn(score);
+    return isScore || (column?.looksLike === 'text' && scope.columns.kinds.get(column.name) === 'text');
+  };
+  const needsRows = scope.settings.isFromVersion1 || returns.some((item, at) => own[at] !== undefined && !isRead(item));
   let records: number | undefined;
   const fields = returns.map(({ name, expression }, at): [string, string] => {
-    if (own[at] !== undefined) {
+    if (own[at] !== undefined && needsRows) {
       records ??= slots.push(scope.records(own.filter((column) => column !== undefined))) - 1;
       const column = program.constant(own[at]);
       return [
@@ -60,8 +64,10 @@ export function shownRows(
           : `row[${column}] ?? null`,
       ];
     }
+    if (scope.plainColumn(expression)?.looksLike === 'text')
+      return [name, program.call(valueAt, `columns[${slots.push(scope.key(expression)) - 1}]`, 'index')];
     const compiler = scope.compiler();
-    const code = compiler.any(expression);
+    const code = compiler.any(expression, own[at] === undefined ? undefined : 'number');
     const present = presenter(code, scope.reading.zone);
     const slot = present
       ? scope.request(compiler.numbers(code.js, expression))

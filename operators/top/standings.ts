@@ -3,7 +3,7 @@ import { take, type Coded } from '../../protocol/columns/columns.ts';
 import { Scratch } from '../../protocol/columns/scratch.ts';
 import { sortedOrder } from '../../protocol/columns/sorting.ts';
 import { compacted } from '../shared/column-log.ts';
-import { group } from '../shared/keys/grouping.ts';
+import { bucket, group } from '../shared/keys/grouping.ts';
 import { ownersOf } from '../shared/keys/key-groups.ts';
 import { KeyTable } from '../shared/keys/key-table.ts';
 import { deal, numbered, renumber } from '../shared/keys/numbering.ts';
@@ -11,8 +11,9 @@ import { countUpTo } from '../shared/windows/span.ts';
 import type { Design } from './design.ts';
 import { Leaderboard } from './leaderboard.ts';
 import { ListingLog, type Listings, type TopChunk } from './listings.ts';
+import { Ranking } from './ranking.ts';
 import { RowLog, type LoggedRows } from './row-log.ts';
-import { thin } from './thinning.ts';
+import { rowsInOrder, thin } from './thinning.ts';
 
 /** Some partitions: the rows that a later window could need, and the answers that have yet to leave. */
 export type SavedStandings = {
@@ -35,6 +36,7 @@ export class Standings {
   readonly #design: Design;
   readonly #keys: KeyTable;
   readonly #boards: (Leaderboard | undefined)[] = [];
+  #size = 0;
   /** Rows wait for their leaderboard to be asked, in a chain for each partition. A link is a row + 1, or 0 at the end. */
   #latest: Int32Array = new Int32Array(0);
   #earlier: Int32Array = new Int32Array(0);
@@ -50,13 +52,13 @@ export class Standings {
 
   /** The number of partitions. */
   get size(): number {
-    return this.#boards.length;
+    return this.#size;
   }
 
   idsOf(keys: readonly Coded[], length: number): Int32Array {
     const ids = this.#keys.idsOf(keys, length);
-    const { size } = this.#keys;
-    while (this.#boards.length < size) this.#boards.push(undefined);
+    const size = (this.#size = this.#keys.size);
+    while (this.#design.emit.kind !== 'end' && this.#boards.length < size) this.#boards.push(undefined);
     this.counts = withRoom(this.counts, size);
     this.#latest = withRoom(this.#latest, size);
     return ids;
@@ -64,6 +66,7 @@ export class Standings {
 
   /** Puts a row of the log into its partition's window. */
   enter(row: number): void {
+    if (this.#design.emit.kind === 'end') return;
     const id = this.log.partitions[row];
     if (row >= this.#earlier.length) this.#earlier = withRoom(this.#earlier, this.log.length);
     this.#earlier[row] = this.#latest[id];
@@ -81,9 +84,26 @@ export class Standings {
     return board;
   }
 
-  /** After a partition's last answer. Garbage that dies young costs little. */
-  retire(id: number): void {
-    this.#boards[id] = undefined;
+  /** Has every partition answer about its window at the end of the input. That needs no leaderboards. */
+  answerAll(time: number): void {
+    const { length, partitions, scores, probabilities, objects, traits, ends } = this.log;
+    const { method, window } = this.#design;
+    const { rows, starts } = bucket({ codes: partitions.subarray(0, length), size: this.size });
+    const ranking = new Ranking(
+      rowsInOrder(
+        { scores, probabilities, objects, traits, ends: window === undefined ? undefined : ends, times: undefined },
+        rows,
+      ),
+    );
+    for (let id = 0; id < this.size; id++) {
+      ranking.clear();
+      for (let at = starts[id]; at < starts[id + 1]; at++) ranking.add(at);
+      const ranked = ranking.settle(method, 1, this.nowOf(id, time, 'back'));
+      if (ranking.depth === 0) continue;
+      const listing = method.listing(ranked);
+      for (let at = 0; at < listing.rows.length; at++) listing.rows[at] = rows[ranking.best[listing.rows[at]]];
+      this.due.add(time, id, listing);
+    }
   }
 
   /**

@@ -8,6 +8,7 @@ import type { Design } from './design.ts';
 import type { TopChunk } from './listings.ts';
 import type { TopPart } from './split.ts';
 import { Standings, type SavedStandings } from './standings.ts';
+import { fewRows } from './thinning.ts';
 
 export type TopSnapshot = {
   /** All that happens by this time has happened. With partitions and no times, it counts the rows. */
@@ -97,7 +98,9 @@ export class TopState implements State<TopPart, TopChunk> {
     for (let part; (part = this.#parts.shift());) {
       yield* this.#play(part);
       const { log, size } = this.#standings;
-      if (log.length + size <= this.#renewAt) continue;
+      const { window, method } = this.#design;
+      const areFew = window === undefined && log.length < size * fewRows(method, { prefixes: false, suffixes: false });
+      if (log.length + size <= this.#renewAt || areFew) continue;
       const needed = this.#standings.neededRows(this.#now);
       if (needed.length < WORTH_RENEWING * Math.max(log.length, size)) this.#renew(needed);
       else this.#putOffRenewal(this.#standings);
@@ -117,8 +120,16 @@ export class TopState implements State<TopPart, TopChunk> {
     this.#standings.log.append({ scores, probabilities, partitions, shown });
     this.#wakes = withRoom(this.#wakes, this.#standings.size);
 
+    // Nothing is counted or answered on the way, so the rows only have to be in the log.
+    const isQuiet = emit.kind === 'end' && window === undefined && !this.#design.hasAlternatives;
+    if (isQuiet && length > 0) {
+      this.#standings.log.ends?.set(rows.times, this.#arrived);
+      this.#arrived += length;
+      this.#now = Math.max(this.#now, origin + rows.times[length - 1]);
+    }
+
     let fence = 0;
-    for (let object = 0, row = 0; ; object++) {
+    for (let object = 0, row = 0; !isQuiet; object++) {
       const survivor = row < length ? rows.objects[row] : objects.length;
       if (object < survivor) object = isCounting ? this.#skip(objects, ids, object, survivor) : survivor;
       if (object >= objects.length) break;
@@ -222,11 +233,7 @@ export class TopState implements State<TopPart, TopChunk> {
     const { ends, length } = this.#standings.log;
     // New standings have their rows in time order.
     if (this.#design.takesAnyOrder && ends && !isSorted(ends.subarray(0, length))) this.#renew();
-    for (let id = 0; id < this.#standings.size; id++) {
-      this.#standings.boardOf(id).expiry = -Infinity;
-      this.#answer(id, time, this.#standings.nowOf(id, time, 'back'));
-      this.#standings.retire(id);
-    }
+    this.#standings.answerAll(time);
   }
 
   /** False if the window is empty, which gives no answer. */

@@ -2,6 +2,7 @@
  * Window shards. A stretch of rows no longer than the window meets every window in a prefix or a suffix of itself, so
  * only the compact sets of its prefixes and suffixes can matter. In random order they hold about 2 H ln(n / H) of n rows.
  */
+import { sequence } from '../../protocol/columns/arrays.ts';
 import { Scratch } from '../../protocol/columns/scratch.ts';
 import { bucket, type Key } from '../shared/keys/grouping.ts';
 import type { Reach } from '../shared/windows/reach.ts';
@@ -32,22 +33,15 @@ const scratches: Scratch<Float64Array>[] = [];
 /** The rows that could matter, in their order. `among` limits it to some of the rows; it needs `partitions`. */
 export function thin(stream: Stream, method: Method, cuts: Cuts, partitions?: Key, among?: Int32Array): Int32Array {
   const { length } = stream.scores;
+  // Every partition keeps a row, so with this many there is little to gain.
+  if (partitions && !among && 3 * partitions.size > 2 * length) return sequence(length);
   const kept = keptScratch.zeros(length);
   if (!partitions) {
     new Sieve(stream, method, cuts, kept).thin(0, length);
     return flaggedRows(kept);
   }
   const { rows, starts } = bucket(partitions, among);
-  let columns = 0;
-  const inOrder = (column: Float64Array): Float64Array =>
-    gather(column, rows, (scratches[columns++] ??= new Scratch(Float64Array)).take(rows.length));
-  const grouped = {
-    scores: inOrder(stream.scores),
-    probabilities: inOrder(stream.probabilities),
-    objects: stream.objects && inOrder(stream.objects),
-    traits: stream.traits?.map(inOrder),
-    times: stream.times && inOrder(stream.times),
-  };
+  const grouped = rowsInOrder(stream, rows);
   const moved = movedScratch.zeros(rows.length);
   const sieve = new Sieve(grouped, method, cuts, moved);
   for (let partition = 0; partition < partitions.size; partition++)
@@ -56,12 +50,29 @@ export function thin(stream: Stream, method: Method, cuts: Cuts, partitions?: Ke
   return flaggedRows(kept);
 }
 
+/** A copy of some rows, which lasts until the next is made. */
+export function rowsInOrder(stream: Stream, rows: Int32Array): Stream {
+  let columns = 0;
+  const inOrder = (column: Float64Array): Float64Array =>
+    gather(column, rows, (scratches[columns++] ??= new Scratch(Float64Array)).take(rows.length));
+  return {
+    scores: inOrder(stream.scores),
+    probabilities: inOrder(stream.probabilities),
+    objects: stream.objects && inOrder(stream.objects),
+    traits: stream.traits?.map(inOrder),
+    times: stream.times && inOrder(stream.times),
+    ends: stream.ends && inOrder(stream.ends),
+  };
+}
+
+/** So few rows of one partition are not worth thinning. */
+export const fewRows = ({ k }: Method, { prefixes, suffixes }: Cuts): number => (prefixes && suffixes ? 8 : 3) * k + 8;
+
 class Sieve {
   readonly #stream: Stream;
   readonly #method: Method;
   readonly #cuts: Cuts;
   readonly #kept: Uint8Array;
-  /** So few rows are not worth thinning. */
   readonly #few: number;
 
   constructor(stream: Stream, method: Method, cuts: Cuts, kept: Uint8Array) {
@@ -69,7 +80,7 @@ class Sieve {
     this.#method = method;
     this.#cuts = cuts;
     this.#kept = kept;
-    this.#few = (cuts.prefixes && cuts.suffixes ? 8 : 3) * method.k + 8;
+    this.#few = fewRows(method, cuts);
   }
 
   /** Flags what is needed of these rows, which are of one partition. */

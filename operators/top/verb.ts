@@ -32,7 +32,7 @@ function topOperator(syntax: TopSyntax, scope: Scope): Operator<TopPart, TopChun
   scope.where(syntax.where);
   const shown = syntax.distinct
     ? shownGroups(scoring.slots, scope.dateKey(syntax.distinct)?.show)
-    : shownRows(syntax.returns, scope, scoring.slots);
+    : shownRows(syntax, scope, scoring.slots);
   const names = syntax.partition.map(({ name }) => name);
   const slots = { scoresOf: scoring.scoresOf, keys, shown: shown.slots };
   const ordering = orderingOf(scope, syntax.partition, shown);

@@ -1,3 +1,4 @@
+import { allocateZeros } from '../../protocol/columns/arena.ts';
 import { concatArrays, positionsOf, sequence, takeCodes } from '../../protocol/columns/arrays.ts';
 import { PackedCoded, packedOf, type Coded } from '../../protocol/columns/columns.ts';
 import { PackedValues } from '../../protocol/columns/packed-values.ts';
@@ -42,20 +43,20 @@ export class BatchCells {
     for (const [cuboid, { dimensions, finer }] of [...cuboids.entries()].toReversed()) {
       const below = finer === undefined ? undefined : this.#layers[finer];
       const members = dimensions.map((at) => ({ ...keyFrom(keys[at]), codes: below?.codes.get(at) ?? keys[at].codes }));
-      const parents = new Int32Array(below ? below.first + below.all.length : 0);
+      const parents = allocateZeros(Int32Array, below ? below.first + below.all.length : 0);
       const groups = groupLoosely(members, below ? parents.subarray(below.first) : this.cellOfRow);
       const first = size;
       const all = raise(sequence(groups.size), first);
       raise(parents.subarray(below?.first), first);
       const codes = new Map(dimensions.map((at, place) => [at, groups.keys[place]]));
-      this.#layers[cuboid] = { first, all, codes, parents, touched: new Int32Array(all.length + 1) };
+      this.#layers[cuboid] = { first, all, codes, parents, touched: allocateZeros(Int32Array, all.length + 1) };
       size += all.length;
     }
     this.size = size;
-    this.#stamps = new Int32Array(size);
+    this.#stamps = allocateZeros(Int32Array, size);
 
     const column = (codesOf: (layer: Layer, cuboid: number) => Int32Array | number): Int32Array => {
-      const codes = new Int32Array(size);
+      const codes = allocateZeros(Int32Array, size);
       this.#layers.forEach((layer, cuboid) => {
         const own = codesOf(layer, cuboid);
         if (typeof own === 'number') codes.fill(own, layer.first, layer.first + layer.all.length);

@@ -1,10 +1,11 @@
 import { sequence, takeCodes } from '../../protocol/columns/arrays.ts';
 import type { Coded } from '../../protocol/columns/columns.ts';
 import { KeyTable } from '../shared/keys/key-table.ts';
+import { countUpTo } from '../shared/windows/span.ts';
 import { renumbered, type Rows } from './kept.ts';
 import { KeptReadings } from './kept-readings.ts';
 import type { Model } from './model.ts';
-import { PaneLog } from './pane-log.ts';
+import { PaneLog, type Entries } from './pane-log.ts';
 import type { TrendPart } from './part.ts';
 import { PartBuilder } from './part-builder.ts';
 import { Sketch } from './sketch.ts';
@@ -52,8 +53,19 @@ export class Cube {
 
   add(part: TrendPart): void {
     const ids = this.#keys.idsOf(part.keys, part.keys[0].codes.length);
-    this.log.append(part, ids, this.size);
+    const { cells, panes, sums, whole } = part;
+    const width = this.#model.entryWidth;
+    const entries = (from: number, to: number): Entries => ({
+      cells: cells.subarray(from, to),
+      panes: panes.subarray(from, to),
+      sums: sums.subarray(from * width, to * width),
+    });
+    const start = whole ? countUpTo(panes, whole[0], true) : panes.length;
+    const end = whole ? Math.max(start, countUpTo(panes, whole[1], false)) : start;
     this.window.makeRoom(this.size);
+    this.log.append(entries(0, start), ids, this.size);
+    if (start < end) this.window.addEntries(entries(start, end), ids);
+    if (end < panes.length) this.log.append(entries(end, panes.length), ids, this.size);
     if (part.summarized.length > 0) this.window.addSummaries(takeCodes(ids, part.summarized), part.summaries);
     if (part.doubtful) this.#doubtful.add(renumbered(part.doubtful, ids));
     if (part.rows) this.#rows.add(renumbered(part.rows, ids));

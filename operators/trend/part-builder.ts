@@ -1,3 +1,4 @@
+import { allocateZeros, allocate } from '../../protocol/columns/arena.ts';
 import { sequence, takeCodes, withRoom } from '../../protocol/columns/arrays.ts';
 import { take, type Coded } from '../../protocol/columns/columns.ts';
 import { group } from '../shared/keys/grouping.ts';
@@ -11,17 +12,19 @@ const READING_COLUMNS = ['times', 'probabilities', 'means', 'variances', 'spread
 /** One owner's part, while it grows. */
 class Share {
   /** The builder's number for each of its cells. */
-  readonly members: number[] = [];
+  readonly members: Int32Array;
+  size = 0;
   readonly summarized: number[] = [];
   length = 0;
   cells: Int32Array;
   panes: Float64Array;
   sums: Float64Array;
 
-  constructor(room: number, width: number) {
-    this.cells = new Int32Array(room);
-    this.panes = new Float64Array(room);
-    this.sums = new Float64Array(room * width);
+  constructor(cellCount: number, room: number, width: number) {
+    this.members = allocate(Int32Array, cellCount);
+    this.cells = allocate(Int32Array, room);
+    this.panes = allocate(Float64Array, room);
+    this.sums = allocate(Float64Array, room * width);
   }
 
   grow(width: number): void {
@@ -46,10 +49,12 @@ export class PartBuilder {
   constructor(model: Model, keys: readonly Coded[], owners: number, likelyEntries: number, ownerOfCell?: Int32Array) {
     this.#model = model;
     this.#keys = keys;
-    this.#places = new Int32Array(keys[0].codes.length);
+    this.#places = allocateZeros(Int32Array, keys[0].codes.length);
     this.#owners = ownerOfCell ?? (ownersOf(keys, this.#places.length, owners).codes as Int32Array);
     const room = Math.min(likelyEntries, Math.ceil((1.1 * likelyEntries) / owners));
-    this.#shares = Array.from({ length: owners }, () => new Share(room, model.entryWidth));
+    const counts = new Int32Array(owners + 1);
+    for (let cell = 0; cell < this.#owners.length; cell++) counts[this.#owners[cell]]++;
+    this.#shares = Array.from({ length: owners }, (_, owner) => new Share(counts[owner], room, model.entryWidth));
   }
 
   ownerOf(cell: number): number {
@@ -58,7 +63,9 @@ export class PartBuilder {
 
   /** The cell's place in its owner's part, which has it from now on. */
   placeOf(cell: number): number {
-    return (this.#places[cell] ||= this.#shares[this.#owners[cell]].members.push(cell)) - 1;
+    const share = this.#shares[this.#owners[cell]];
+    if (this.#places[cell] === 0) share.members[(this.#places[cell] = ++share.size) - 1] = cell;
+    return this.#places[cell] - 1;
   }
 
   /** Entries come in the order of their panes. */
@@ -69,7 +76,7 @@ export class PartBuilder {
     if (entry === share.cells.length) share.grow(width);
     share.cells[entry] = this.placeOf(cell);
     share.panes[entry] = pane;
-    this.#model.combine(share.sums, entry * width, sums, at);
+    for (let i = 0; i < width; i++) share.sums[entry * width + i] = sums[at + i];
     share.length++;
   }
 
@@ -111,16 +118,16 @@ export class PartBuilder {
   /** Kept readings are copied, and go with those of their cells that are in a part by now. */
   build(rows: Kept | undefined, doubtful = this.#keptSoFar()): (TrendPart | undefined)[] {
     const [rowShares, doubtfulShares] = [rows, doubtful].map((kept) => kept && this.#deal(kept));
-    return this.#shares.map(({ members, summarized, length, cells, panes, sums }, owner) => {
-      if (members.length === 0) return undefined;
-      const own = Int32Array.from(members);
+    return this.#shares.map(({ members, size, summarized, length, cells, panes, sums }, owner) => {
+      if (size === 0) return undefined;
+      const own = members.subarray(0, size);
       return {
         keys: this.#keys.map((key) => take(key, own)),
         cells: cells.subarray(0, length),
         panes: panes.subarray(0, length),
         sums: sums.subarray(0, length * this.#model.entryWidth),
-        summarized: Int32Array.from(summarized, (cell) => this.placeOf(cell)),
-        summaries: takeSums(this.#summaries, this.#model.summaryWidth, Int32Array.from(summarized)),
+        summarized: new Int32Array(summarized).map((cell) => this.placeOf(cell)),
+        summaries: takeSums(this.#summaries, this.#model.summaryWidth, new Int32Array(summarized)),
         doubtful: doubtfulShares?.[owner],
         rows: rowShares?.[owner],
       };

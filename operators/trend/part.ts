@@ -13,6 +13,8 @@ export type TrendPart = {
   /** If the window does not slide: the cells that have had entries added up, and the summaries of those. */
   readonly summarized: Int32Array;
   readonly summaries: Float64Array;
+  /** The panes between these two have no rows in any other part, and may go into the summaries at once. */
+  readonly whole?: readonly [after: number, before: number] | undefined;
   /** The doubtful readings of cells that are too small for their sums to do. */
   readonly doubtful?: Kept | undefined;
   /** All the rows, for a query that asks about more than the sketch. */

@@ -1,6 +1,6 @@
-import { concatArrays, withRoom } from '../../protocol/columns/arrays.ts';
+import { takeCodes, prefetch, PREFETCHED, concatArrays, withRoom } from '../../protocol/columns/arrays.ts';
 import type { Model } from './model.ts';
-import type { PaneLog } from './pane-log.ts';
+import type { Entries, PaneLog } from './pane-log.ts';
 
 /**
  * Each cell's summary of the entries in a window that slides along the log, at constant cost an entry, and with no
@@ -56,15 +56,32 @@ export class SlidingWindow {
       const cell = cells[at];
       this.#model.join(both, summaries, at * width, back, cell * width);
       for (let i = 0; i < width; i++) back[cell * width + i] = both[i];
-      if (this.#sizes[cell] === 0) this.#joined.push(cell);
-      this.#sizes[cell] = 2;
+      this.#join(cell);
     }
+  }
+
+  /** Likewise for entries that never go through the log. `ids` has the number of each of their cells. */
+  addEntries({ cells, panes, sums }: Entries, ids: Int32Array): void {
+    const [model, { back }] = [this.#model, this];
+    const { entryWidth, summaryWidth } = model;
+    for (let entry = 0; entry < cells.length; entry++) {
+      if (entry % PREFETCHED === 0)
+        prefetch(back, summaryWidth, takeCodes(ids, cells.subarray(entry, entry + PREFETCHED)));
+      const cell = ids[cells[entry]];
+      if (model.isEmptySummary?.(back, cell * summaryWidth)) this.#join(cell);
+      model.fold(back, cell * summaryWidth, sums, entry * entryWidth, panes[entry]);
+    }
+  }
+
+  #join(cell: number): void {
+    if (this.#sizes[cell] === 0) this.#joined.push(cell);
+    this.#sizes[cell] = 2;
   }
 
   /** The cells that have an entry in the window, if only of a gap. */
   get held(): Int32Array {
     if (this.#joined.length > 0)
-      this.#held = concatArrays(Int32Array, [this.#held, Int32Array.from(this.#joined.splice(0))]);
+      this.#held = concatArrays(Int32Array, [this.#held, new Int32Array(this.#joined.splice(0))]);
     return this.#held;
   }
 

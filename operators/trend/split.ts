@@ -81,7 +81,8 @@ export class Splitter {
       rollUpAndMove(finest, panes[run], touched, this.#summer.finest(rows, stepOf(finest, touched)));
     }
     if (summaries) parts.addSummaries(summaries);
-    if (!keepsRows) return parts.build(undefined);
+    const whole = maySummarize ? ([panes[0], panes[panes.length - 1]] as const) : undefined;
+    if (!keepsRows) return parts.build(undefined).map((part) => part && { ...part, whole });
     const rows = { ...readings, objects: objects && numberObjects(objects) };
     return parts.build({ rows, groups: cube.cellOfRow, ...cube.links(this.#cuboids) });
   }

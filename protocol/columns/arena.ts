@@ -18,20 +18,26 @@ const blocks = new WeakSet<ArrayBufferLike>();
 const free: ArrayBuffer[] = [];
 let current: Arena | undefined;
 
+function using<T>(arena: Arena | undefined, work: () => T): T {
+  const outer = current;
+  current = arena;
+  try {
+    return work();
+  } finally {
+    current = outer;
+  }
+}
+
+/** For what has to outlast the arena that is being filled. */
+export const withoutArena = <T>(work: () => T): T => using(undefined, work);
+
 export class Arena {
   readonly #blocks: ArrayBuffer[] = [];
   #used = BLOCK_BYTES;
 
   /** While `work` runs, `allocate` takes its memory from here. */
   fill<T>(work: () => T): T {
-    const outer = current;
-    // oxlint-disable-next-line typescript/no-this-alias -- it is what `allocate` looks for
-    current = this;
-    try {
-      return work();
-    } finally {
-      current = outer;
-    }
+    return using(this, work);
   }
 
   /** Nothing that was allocated here may be used after this. An arena that is never freed is simply collected. */
@@ -59,3 +65,11 @@ export function allocate<A>(type: ArrayType<A>, length: number): A {
 }
 
 export const isInArena = ({ buffer }: ArrayBufferView): boolean => blocks.has(buffer);
+
+export function allocateZeros<A extends ArrayBufferView & { fill(value: number): A }>(
+  type: ArrayType<A>,
+  length: number,
+): A {
+  const array = allocate(type, length);
+  return isInArena(array) ? array.fill(0) : array;
+}

@@ -69,7 +69,7 @@ export function withRoom<A extends NumberArray>(array: A, length: number): A {
 
 /** 0, 1, 2, …, or the same from `first` on. */
 export function sequence(length: number, first = 0): Int32Array {
-  const numbers = new Int32Array(length);
+  const numbers = allocate(Int32Array, length);
   for (let i = 0; i < length; i++) numbers[i] = first + i;
   return numbers;
 }
@@ -83,4 +83,16 @@ export function positionsOf(flags: Uint8Array | Float64Array, wanted: number): I
     count += +(flags[i] === wanted);
   }
   return positions.subarray(0, count);
+}
+
+/** As many records as `prefetch` is worth giving at a time. */
+export const PREFETCHED = 512;
+const fetched = new Float64Array(1);
+
+/** Brings records of `width` numbers into the cache. With no branch between them, their misses are waited for all at once. */
+export function prefetch(records: Float64Array, width: number, rows: Int32Array): void {
+  let sum = 0;
+  for (let i = 0; i < rows.length; i++)
+    sum += records[rows[i] * width] + records[rows[i] * width + (width >> 1)] + records[(rows[i] + 1) * width - 1];
+  fetched[0] = sum;
 }

@@ -1,5 +1,5 @@
 /** Typed columns, and the three things done to all of them: slice, take and concatenate. */
-import { isInArena } from './arena.ts';
+import { allocate, isInArena } from './arena.ts';
 import {
   isNumberArray,
   concatArrays,
@@ -151,8 +151,8 @@ export function codesInUse(codes: Codes, size: number): { codes: Int32Array; use
   // Whatever is left in `places` from earlier calls is found out by a look at `used`, so it is never cleared.
   const [places, used, compact] = [
     placeScratch.take(size),
-    new Int32Array(Math.min(size, codes.length)),
-    new Int32Array(codes.length),
+    allocate(Int32Array, Math.min(size, codes.length)),
+    allocate(Int32Array, codes.length),
   ];
   let count = 0;
   for (let row = 0; row < codes.length; row++) {
@@ -199,7 +199,14 @@ export function outOfArena<F extends Field | undefined>(field: F): F;
 export function outOfArena(field: Field | undefined): Field | undefined {
   if (typeof field !== 'object' || field === null) return field;
   if (isNumberArray(field)) return isInArena(field) ? field.slice() : field;
-  if (field instanceof PackedCoded) return withCodes(field, outOfArena(field.codes));
+  if (field instanceof PackedCoded) {
+    const { words, starts, length } = field.packed;
+    const packed =
+      isInArena(words) || isInArena(starts)
+        ? new PackedValues(words.slice(0, starts[length]), starts.slice(0, length + 1))
+        : field.packed;
+    return new PackedCoded(outOfArena(field.codes), packed);
+  }
   if (field instanceof Records) return field.isCompact ? field : field.compact();
   // A list that starts with a plain value is a dictionary, or some other list of those.
   if (Array.isArray(field)) return typeof field[0] === 'object' && field[0] ? field.map(outOfArena) : field;

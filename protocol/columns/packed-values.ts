@@ -2,6 +2,7 @@
  * A list of values in one array of words, so that millions of keys can be hashed, compared and sent without becoming
  * strings. Text is UTF-8, padded with zeros to a whole word. Any other value starts with a word whose first byte is 0.
  */
+import { allocate } from './arena.ts';
 import { isAscii } from 'node:buffer';
 import { withRoom, type Codes } from './arrays.ts';
 
@@ -31,7 +32,7 @@ export class PackedValues {
   }
 
   static withRoom(values: number, words: number): PackedValues {
-    return new PackedValues(new Int32Array(words), new Int32Array(values + 1), 0);
+    return new PackedValues(allocate(Int32Array, words), allocate(Int32Array, values + 1).fill(0, 0, 1), 0);
   }
 
   static of(values: readonly Value[]): PackedValues {
@@ -146,9 +147,9 @@ export class PackedValues {
 
   take(codes: Codes): PackedValues {
     const { words, starts } = this;
-    const places = new Int32Array(codes.length + 1);
+    const places = allocate(Int32Array, codes.length + 1).fill(0, 0, 1);
     for (let i = 0; i < codes.length; i++) places[i + 1] = places[i] + starts[codes[i] + 1] - starts[codes[i]];
-    const taken = new Int32Array(places[codes.length]);
+    const taken = allocate(Int32Array, places[codes.length]);
     for (let i = 0, to = 0; i < codes.length; i++)
       for (let at = starts[codes[i]], end = places[i + 1]; to < end;) taken[to++] = words[at++];
     return new PackedValues(taken, places);

@@ -1,3 +1,4 @@
+import { withoutArena } from './arena.ts';
 import { concatArrays, sequence, takeCodes } from './arrays.ts';
 import type { Table, Value } from './columns.ts';
 
@@ -107,7 +108,7 @@ export class Records {
 
   /** A copy that holds these rows and nothing else. */
   compact(): Records {
-    return Records.unpack(this.pack());
+    return withoutArena(() => Records.unpack(this.pack()));
   }
 
   pack(): PackedRecords {

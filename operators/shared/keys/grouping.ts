@@ -1,4 +1,5 @@
 /** Groups the rows of one batch by columns of small whole numbers. */
+import { allocateZeros, allocate } from '../../../protocol/columns/arena.ts';
 import { takeCodes, type Codes } from '../../../protocol/columns/arrays.ts';
 import { valueCount, type Coded } from '../../../protocol/columns/columns.ts';
 import { Scratch } from '../../../protocol/columns/scratch.ts';
@@ -22,7 +23,6 @@ export function keyFrom(column: Coded): Key {
 }
 
 const seenScratch = new Scratch(Int32Array);
-const firstScratch = new Scratch(Int32Array);
 
 /** `codes` receives each row's group. It gives the number of rows, and must not be one of the keys. */
 export function group(keys: readonly Key[], codes: Int32Array): Groups {
@@ -40,9 +40,9 @@ export function group(keys: readonly Key[], codes: Int32Array): Groups {
     }
   }
   const combined = digits.length === 1 ? digits[0] : numberFromDigits(digits, codes);
-  const firstRows = firstScratch.take(codes.length);
+  const firstRows = allocate(Int32Array, codes.length);
   const size = renumber(combined.codes, seenScratch.zeros(combined.size), codes, firstRows);
-  return { codes, size, firstRows: firstRows.slice(0, size) };
+  return { codes, size, firstRows: firstRows.subarray(0, size) };
 }
 
 /**
@@ -85,8 +85,8 @@ export interface Buckets {
 
 /** A stable counting sort of all the key's rows, or of those in `order`. */
 export function bucket({ codes, size }: Key, order?: Int32Array): Buckets {
-  const rows = new Int32Array((order ?? codes).length);
-  const next = new Int32Array(size + 2);
+  const rows = allocate(Int32Array, (order ?? codes).length);
+  const next = allocateZeros(Int32Array, size + 2);
   for (let i = 0; i < rows.length; i++) next[codes[order ? order[i] : i] + 2]++;
   for (let code = 2; code < next.length; code++) next[code] += next[code - 1];
   for (let i = 0; i < rows.length; i++) {

@@ -1,4 +1,5 @@
 /** Who owns a key. The hash and the number of groups are part of the stored format: neither may change. */
+import { allocateZeros, allocate } from '../../../protocol/columns/arena.ts';
 import { sequence, takeCodes, type Codes } from '../../../protocol/columns/arrays.ts';
 import { packedOf, valueCount, withCodes, type Coded } from '../../../protocol/columns/columns.ts';
 import type { PackedValues } from '../../../protocol/columns/packed-values.ts';
@@ -12,7 +13,7 @@ const [FNV_BASIS, FNV_PRIME] = [0x811c9dc5 | 0, 0x01000193];
 /** FNV-1a over the UTF-16 units of each value's text. In ASCII, those are its bytes. */
 function hashesOf(values: PackedValues): Int32Array {
   const { words, starts } = values;
-  const hashes = new Int32Array(values.length);
+  const hashes = allocate(Int32Array, values.length);
   for (let code = 0; code < hashes.length; code++) {
     let [hash, bits] = [FNV_BASIS, 0];
     for (let at = starts[code]; at < starts[code + 1]; at++) {
@@ -43,7 +44,7 @@ export function ownersOf(keys: readonly Coded[], length: number, owners: number)
       size: owners,
     };
   }
-  const hashes = new Int32Array(length);
+  const hashes = allocateZeros(Int32Array, length);
   if (owners > 1) {
     for (const key of keys) mixIn(hashesOf(packedOf(key)), key.codes, hashes);
     const ownerOfGroup = sequence(KEY_GROUPS).map((keyGroup) => ownerOf(keyGroup, owners));

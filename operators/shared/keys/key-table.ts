@@ -42,6 +42,7 @@ class Level {
   #nodes: Int32Array = new Int32Array(0);
   /** For each value, its first node plus 1, and that node's parent. Most values have no other. */
   #firsts: Int32Array = new Int32Array(0);
+  #parent = -1;
   readonly #others = new PairTable();
   readonly #nodeOfOther: number[] = [];
 
@@ -50,6 +51,15 @@ class Level {
     const packed = packedOf(key);
     const { codes, used } = codesInUse(key.codes, packed.length);
     const own = this.#table.codesOf(packed, used);
+    // While each value has come with one and the same parent, its node is its code.
+    if (this.#parent < 0 && ids.length > 0) this.#parent = ids[0];
+    if (this.#firsts.length === 0 && areAll(ids, this.#parent)) {
+      for (let row = 0; row < ids.length; row++) ids[row] = own[codes[row]];
+      while (this.size < this.#table.values.length) this.#add(this.#parent, this.size);
+      return;
+    }
+    if (this.#firsts.length === 0)
+      this.#firsts = new Int32Array(2 * this.size).map((_, at) => (at % 2 === 0 ? at / 2 + 1 : this.#parent));
     this.#firsts = withRoom(this.#firsts, 2 * this.#table.values.length);
     this.#pairUp(ids, takeCodes(own, codes));
   }
@@ -86,4 +96,9 @@ class Level {
     nodes[2 * this.size + 1] = code;
     return this.size++;
   }
+}
+
+function areAll(numbers: Int32Array, wanted: number): boolean {
+  for (let at = 0; at < numbers.length; at++) if (numbers[at] !== wanted) return false;
+  return true;
 }

@@ -1,5 +1,6 @@
 /** Rows and partitions are numbered afresh whenever some of them go their own way. */
 import { sequence, takeCodes } from '../../../protocol/columns/arrays.ts';
+import { codesInUse } from '../../../protocol/columns/columns.ts';
 import { bucket } from './grouping.ts';
 
 /** Writes each item's place among them to `places`, and gives them back. */
@@ -10,13 +11,7 @@ export function numbered(items: Int32Array, places: Int32Array): Int32Array {
 
 /** Replaces each item by its place among the distinct ones, and gives those in rising order. `places` is any room. */
 export function renumber(items: Int32Array, places: Int32Array): Int32Array {
-  const distinct: number[] = [];
-  for (let at = 0; at < items.length; at++) {
-    const item = items[at];
-    const place = places[item];
-    if (place < 0 || place >= distinct.length || distinct[place] !== item) places[item] = distinct.push(item) - 1;
-  }
-  const sorted = numbered(new Int32Array(distinct).toSorted(), places);
+  const sorted = numbered(codesInUse(items, places.length).used.toSorted(), places);
   for (let at = 0; at < items.length; at++) items[at] = places[items[at]];
   return sorted;
 }

@@ -31,7 +31,12 @@ export function scanRows(bytes: Buffer, layout: Layout, zone = Zone.UTC): Scanne
   const { newline, width, wanted } = layout;
   const loop = AWKWARD_SEPARATORS.includes(layout.separator) ? undefined : plainLoop(layout, bytes);
   const room = Math.min(likelyLines(bytes, newline), Math.ceil(bytes.length / width)) + 2;
-  const columns = wanted.map(({ kind }) => (kind === 'text' ? new TextColumn(room, bytes) : new NumberColumn(room)));
+  // Once V8 has optimized `map`, it gives another kind of array, and the loop would be compiled anew.
+  const columns = Array.from(wanted, ({ kind }, slot) =>
+    kind === 'text'
+      ? new TextColumn(room, bytes, Math.ceil(room * (loop?.variety[slot] ?? 0)))
+      : new NumberColumn(room),
+  );
   const scanner = new RowScanner(bytes, layout);
   const fields = new Int32Array(width + 1);
   const faults: Fault[] = [];
@@ -66,6 +71,7 @@ export function scanRows(bytes: Buffer, layout: Layout, zone = Zone.UTC): Scanne
     }
     starts[rows] = scanner.at;
   }
+  if (loop) loop.variety = columns.map((column) => ('distinct' in column ? column.distinct / (rows + 1) : 0));
   const lines = quotedBreaks === breaksBefore ? scanner.lines : countBytes(bytes, newline);
   return { starts: starts.subarray(0, rows + 1), lines, faults, columns, hasOpenQuote: scanner.hasOpenQuote };
 }

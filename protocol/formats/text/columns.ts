@@ -48,10 +48,14 @@ export class TextColumn {
   readonly #bytes: Buffer;
   readonly #spellings: SpanTable;
 
-  constructor(rows: number, bytes: Buffer) {
+  constructor(rows: number, bytes: Buffer, expected: number) {
     this.values = allocate(Int32Array, rows);
     this.#bytes = bytes;
-    this.#spellings = new SpanTable(bytes);
+    this.#spellings = new SpanTable(bytes, expected);
+  }
+
+  get distinct(): number {
+    return this.#spellings.size;
   }
 
   put(row: number, start: number, end: number): void {
@@ -61,7 +65,7 @@ export class TextColumn {
   /** The first `length` rows. `refuse` hears of those that are not UTF-8. */
   coded(length: number, spelling: Spelling, refuse: (row: number, value: Value) => void): Coded {
     const [bytes, spans, codes] = [this.#bytes, this.#spellings, this.values.subarray(0, length)];
-    const values = PackedValues.withRoom(spans.size, 4 * spans.size);
+    const values = PackedValues.withRoom(spans.size, Math.min(8 * spans.size, bytes.length));
     const mayRepeat = pack(bytes, spans, spelling, values);
     const used = values.bytes.subarray(0, 4 * values.size);
     if (!isUtf8(used) || used.includes(REPLACEMENT)) {

@@ -17,6 +17,8 @@ export const MOST_INLINED = 16;
 export class RowLoop {
   readonly program = new Program();
   readonly read: Read;
+  /** For each column, what share of the last batch's rows were distinct texts. */
+  variety: readonly number[] = [];
   readonly #memories: (KnownTexts | LastMinute)[] = [];
 
   /** `rowCode` leaves `at` at the next row, or breaks out of the loop. Its columns are `column0` with `values0`, and so on. */

@@ -133,7 +133,7 @@ export function excerpt(
 }
 
 /** Fills `to` from `start` up to `end`, with what lies `shift` further on in `from`. */
-function copyWords(from: DataView, shift: number, to: DataView, start: number, end: number): void {
+export function copyWords(from: DataView, shift: number, to: DataView, start: number, end: number): void {
   let at = start;
   for (; at + 4 <= end; at += 4) to.setInt32(at, from.getInt32(at + shift, true), true);
   for (; at < end; at++) to.setUint8(at, from.getUint8(at + shift));

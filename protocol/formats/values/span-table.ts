@@ -1,3 +1,4 @@
+import { allocate, allocateZeros } from '../../columns/arena.ts';
 import { withRoom } from '../../columns/arrays.ts';
 import { viewOf } from './lanes.ts';
 
@@ -6,15 +7,23 @@ const SLOT = 4;
 /** Up to this length, the two words are the text itself. */
 const SHORT = 8;
 
+/** The table is nearly empty while it fits the cache, as a second look is a mispredicted branch. */
+const slotsEach = (size: number): number => (size < 4096 ? 8 : 1.5);
+
 /** Gives each distinct stretch of a buffer a code, without making a string of it. */
 export class SpanTable {
   size = 0;
   readonly #view: DataView;
-  #slots: Int32Array = new Int32Array(SLOT * 256);
+  #slots: Int32Array;
   /** For each code, where it was first seen. */
-  #spans: Int32Array = new Int32Array(2 * 64);
+  #spans: Int32Array;
 
-  constructor(bytes: Uint8Array) {
+  constructor(bytes: Uint8Array, expected = 0) {
+    this.#slots = allocateZeros(
+      Int32Array,
+      SLOT * 2 ** Math.ceil(Math.log2(Math.max(256, expected * slotsEach(expected)))),
+    );
+    this.#spans = allocate(Int32Array, 2 * expected + 128);
     this.#view = viewOf(bytes);
   }
 
@@ -51,8 +60,7 @@ export class SpanTable {
     const spans = (this.#spans = withRoom(this.#spans, 2 * this.size));
     spans[2 * code] = start;
     spans[2 * code + 1] = end;
-    // Nearly empty while it fits the cache, as a second look is a mispredicted branch.
-    if (SLOT * this.size * (this.size < 4096 ? 8 : 2) > this.#slots.length) this.#slots = spread(this.#slots);
+    if (SLOT * this.size * slotsEach(this.size) > this.#slots.length) this.#slots = spread(this.#slots);
     return code;
   }
 }

@@ -118,13 +118,21 @@ export function dateAdvice(text: string, column: string): string {
   return `does not say which part is the day. Write ${call('dd', 'MM')} or ${call('MM', 'dd')}`;
 }
 
+const PAIRS = Array.from({ length: 60 }, (_, number) => String(number).padStart(2, '0'));
+/** `toISOString` takes a microsecond, so it is asked once a day. */
+let lastDay = { day: NaN, text: '' };
+
 /** A wall time in ISO 8601, without an offset. It has milliseconds or microseconds only if there are any. */
 export function textFromWall(wall: number): string {
   const exact = toMicroseconds(wall);
   const whole = Math.floor(exact);
-  const text = new Date(whole).toISOString().slice(0, -1);
-  if (exact > whole) return text + String(Math.round((exact - whole) * 1000)).padStart(3, '0');
-  return text.endsWith('.000') ? text.slice(0, -4) : text;
+  const day = Math.floor(whole / DAY);
+  if (day !== lastDay.day) lastDay = { day, text: new Date(day * DAY).toISOString().slice(0, -13) };
+  const [seconds, milliseconds] = [Math.floor((whole - day * DAY) / 1000), (whole - day * DAY) % 1000];
+  const text = `${lastDay.text}${PAIRS[Math.floor(seconds / 3600)]}:${PAIRS[Math.floor(seconds / 60) % 60]}:${PAIRS[seconds % 60]}`;
+  const triple = (number: number): string => String(number).padStart(3, '0');
+  if (exact > whole) return `${text}.${triple(milliseconds)}${triple(Math.round((exact - whole) * 1000))}`;
+  return milliseconds > 0 ? `${text}.${triple(milliseconds)}` : text;
 }
 
 /** ISO 8601, with the zone's offset. That has no seconds, so an old local mean time is shown up to a minute on. */

@@ -98,6 +98,29 @@ test('a stencil reads what JSON.parse does, and passes no line that it refuses',
   expect(stencilled).toBeGreaterThan(300);
 });
 
+test('the loop for lines that are alike reads what JSON.parse does, and finds a line that is broken', () => {
+  const odd = ['01', '1.', '.5', '-', '1e', '+1', '"a', '"a\tb"', '"\\x"', 'nul', '{"b":1}', '1,"z":2'];
+  for (let seed = 1; seed <= 300; seed++) {
+    const die = dice(seed);
+    const [space, ending] = [die.pick(['', ' ']), die.pick(['', '\r'])];
+    const kinds = [0, 1, 2, 3].map(() => die.below(5));
+    const lines = Array.from({ length: 400 }, (_, row) => {
+      const values = kinds.map((kind) => die.pick(VALUES[kind] ?? VALUES.flat()));
+      if (row === 399 && seed % 2 === 0) values[die.below(4)] = die.pick(odd);
+      return `{"a":${space}${values[0]},${space}"é":${values[1]},"p":{"q":${values[2]},"r":${values[3]}}}${ending}`;
+    });
+    const objects = lines.map(parsedJson);
+    const names = columnsOf(objects.filter(Boolean));
+    const wanted = names.slice(die.below(2)).map((name) => [name, die.pick(['text', 'number', 'date'])]);
+    const bytes = Buffer.from(`${lines.join('\n')}\n`);
+    const ours = openInput({ format: 'ndjson', bytes, wanted, zone: { timezone: zone.name } });
+    expect(ours.faults.map(({ row }) => row), `seed ${seed}`).toEqual(objects[399] ? [] : [399]);
+    const theirs = new ColumnRows(400, names, (name) => columnOf(objects.map((object) => object ?? {}), name, names));
+    expect(ours.columns).toEqual(names);
+    for (const [name] of wanted) expect(readingsOf(ours, name), `seed ${seed}, ${name}`).toBe(readingsOf(theirs, name));
+  }
+});
+
 /** `byValue` are the same columns from the readers of any type, to which a date is text. */
 async function expectSameColumns(input, byValue) {
   const [quick, sample] = await Promise.all(

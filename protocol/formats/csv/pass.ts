@@ -3,8 +3,8 @@ import { allocate } from '../../columns/arena.ts';
 import { withRoom } from '../../columns/arrays.ts';
 import { plural } from '../../errors.ts';
 import { Zone } from '../../time/zone.ts';
-import { NumberColumn, TextColumn, type FieldColumn } from '../text/columns.ts';
-import { REHEARSED, loopFor, type RowLoop } from '../text/loop.ts';
+import type { FieldColumn } from '../text/columns.ts';
+import { columnsFor, REHEARSED, loopFor, type RowLoop } from '../text/loop.ts';
 import { showLines } from '../text/window.ts';
 import { countBytes, likelyLines, type Fault } from '../values/rows.ts';
 import { rowLoopFor, type Layout } from './loop.ts';
@@ -31,11 +31,11 @@ export function scanRows(bytes: Buffer, layout: Layout, zone = Zone.UTC): Scanne
   const { newline, width, wanted } = layout;
   const loop = AWKWARD_SEPARATORS.includes(layout.separator) ? undefined : plainLoop(layout, bytes);
   const room = Math.min(likelyLines(bytes, newline), Math.ceil(bytes.length / width)) + 2;
-  // Once V8 has optimized `map`, it gives another kind of array, and the loop would be compiled anew.
-  const columns = Array.from(wanted, ({ kind }, slot) =>
-    kind === 'text'
-      ? new TextColumn(room, bytes, Math.ceil(room * (loop?.variety[slot] ?? 0)))
-      : new NumberColumn(room),
+  const columns = columnsFor(
+    wanted.map(({ kind }) => kind),
+    room,
+    bytes,
+    loop,
   );
   const scanner = new RowScanner(bytes, layout);
   const fields = new Int32Array(width + 1);
@@ -71,7 +71,7 @@ export function scanRows(bytes: Buffer, layout: Layout, zone = Zone.UTC): Scanne
     }
     starts[rows] = scanner.at;
   }
-  if (loop) loop.variety = columns.map((column) => ('distinct' in column ? column.distinct / (rows + 1) : 0));
+  loop?.noteVariety(columns, rows);
   const lines = quotedBreaks === breaksBefore ? scanner.lines : countBytes(bytes, newline);
   return { starts: starts.subarray(0, rows + 1), lines, faults, columns, hasOpenQuote: scanner.hasOpenQuote };
 }

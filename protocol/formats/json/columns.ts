@@ -1,52 +1,56 @@
-/** Columns straight from the bytes of JSON values. `spans` has each row's start and end, both 0 if it has no value. */
+/** Columns from the bytes of JSON values. A row that has no value has both its start and its end at 0. */
 import type { Coded, Value } from '../../columns/columns.ts';
 import type { Zone } from '../../time/zone.ts';
 import { valueFrom } from '../memory/columnar.ts';
+import type { NumberColumn, Spelling, TextColumn } from '../text/columns.ts';
 import { IsoReader, numberFromBytes } from '../values/bytes.ts';
-import { SpanTable } from '../values/span-table.ts';
 import { parsedJson } from './values.ts';
 
-const [QUOTE, MINUS, POINT] = [34, 45, 46];
+const [QUOTE, MINUS, POINT, BACKSLASH] = [34, 45, 46, 92];
 
 /** Absent, null or NaN. */
 export const isNull = (bytes: Buffer, start: number): boolean => start === 0 || (bytes[start] | 32) === 110;
 
-/** Undefined unless all are numbers or null. */
-export function numbersFromJson(bytes: Buffer, spans: Int32Array, length: number): Float64Array | undefined {
-  const numbers = new Float64Array(length);
-  for (let row = 0; row < length; row++) {
-    const start = spans[2 * row];
-    const end = spans[2 * row + 1];
-    const number = (numbers[row] = numberFromBytes(bytes, start, end, POINT));
-    if (!Number.isNaN(number) || isNull(bytes, start)) continue;
-    if (bytes[start] !== MINUS && (bytes[start] - 48) >>> 0 > 9) return undefined;
-    if (!Number.isFinite((numbers[row] = Number(bytes.toString('latin1', start, end))))) return undefined;
+/** Fills in the rows that are still NaN. Undefined unless each is null, or is a number to `read`. */
+function completed(
+  bytes: Buffer,
+  { values, places }: NumberColumn,
+  length: number,
+  read: (start: number, end: number) => number,
+): Float64Array | undefined {
+  for (let row = 0; row < length && places.length > 0; row++) {
+    if (!Number.isNaN(values[row]) || isNull(bytes, places[2 * row])) continue;
+    if (!Number.isFinite((values[row] = read(places[2 * row], places[2 * row + 1])))) return undefined;
   }
-  return numbers;
+  return values.subarray(0, length);
 }
 
-/** Undefined unless all are in ISO 8601 or null. */
-export function datesFromJson(bytes: Buffer, spans: Int32Array, length: number, zone: Zone): Float64Array | undefined {
-  const dates = new Float64Array(length);
+export function numbersFromJson(bytes: Buffer, column: NumberColumn, length: number): Float64Array | undefined {
+  return completed(bytes, column, length, (start, end) => {
+    const number = numberFromBytes(bytes, start, end, POINT);
+    const isRarer = Number.isNaN(number) && (bytes[start] === MINUS || (bytes[start] - 48) >>> 0 <= 9);
+    return isRarer ? Number(bytes.toString('latin1', start, end)) : number;
+  });
+}
+
+/** Only in ISO 8601. */
+export function datesFromJson(
+  bytes: Buffer,
+  column: NumberColumn,
+  length: number,
+  zone: Zone,
+): Float64Array | undefined {
   const iso = new IsoReader(zone);
-  for (let row = 0; row < length; row++) {
-    const start = spans[2 * row];
-    dates[row] = bytes[start] === QUOTE ? iso.date(bytes, start + 1, spans[2 * row + 1] - 1) : NaN;
-    if (Number.isNaN(dates[row]) && !isNull(bytes, start)) return undefined;
-  }
-  return dates;
+  return completed(bytes, column, length, (start, end) =>
+    bytes[start] === QUOTE ? iso.date(bytes, start + 1, end - 1) : NaN,
+  );
 }
 
-export function codedFromJson(bytes: Buffer, spans: Int32Array, length: number): Coded {
-  const table = new SpanTable(bytes);
-  const codes = new Int32Array(length);
-  for (let row = 0; row < length; row++) codes[row] = table.codeOf(spans[2 * row], spans[2 * row + 1]);
-  const valueOf = (start: number, end: number): Value => {
-    if (isNull(bytes, start)) return null;
-    const text = bytes.toString('utf8', start, end);
-    return bytes[start] === QUOTE && !text.includes('\\') ? text.slice(1, -1) : valueFrom(parsedJson(text));
-  };
-  const values: Value[] = [];
-  for (let code = 0; code < table.size; code++) values.push(valueOf(table.startOf(code), table.endOf(code)));
-  return { codes, values };
-}
+const JSON_TEXT: Spelling = {
+  escape: BACKSLASH,
+  isBareText: false,
+  valueOf: (field): Value => (field === '' || field === '""' ? null : valueFrom(parsedJson(field))),
+};
+
+/** The bytes are known to be UTF-8. */
+export const codedFromJson = (column: TextColumn, length: number): Coded => column.coded(length, JSON_TEXT, () => {});

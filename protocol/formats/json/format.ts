@@ -1,3 +1,11 @@
+import { columnsFor } from '../text/loop.ts';
+import type { Kind } from '../values/rows.ts';
+import { TextColumn } from '../text/columns.ts';
+import { NumberColumn } from '../text/columns.ts';
+import { Zone } from '../../time/zone.ts';
+import { readByTemplate } from './loop.ts';
+import type { FieldColumn } from '../text/columns.ts';
+import type { JsonField } from './stencil.ts';
 import { isUtf8 } from 'node:buffer';
 import type { Row } from '../../columns/records.ts';
 import { LINE_FEED } from '../csv/scanner.ts';
@@ -66,38 +74,84 @@ function parseLines(bytes: Buffer): Lines {
   return lines;
 }
 
-/** Reads its columns through a stencil where it can, and else from the lines' objects. */
+const SAMPLE_BYTES = 1 << 13;
+/** A loop is written only if so many lines, and all those of the sample, have one template. */
+const FEWEST_ALIKE = 8;
+const MOST_TEMPLATE_FIELDS = 200;
+
+/** The field that is all of a column. Undefined if the name could mean several, or one that has others inside it. */
+function fieldNamed({ fields }: Stencil, name: string): JsonField | 'absent' | undefined {
+  const [first, second] = [...fields.values()].filter((field) => `${fold(field.name)}.`.startsWith(`${fold(name)}.`));
+  if (!first) return 'absent';
+  return !second && first.name === name && first.spans.length > 0 ? first : undefined;
+}
+
+interface Filled {
+  readonly sample: Stencil;
+  readonly starts: Int32Array;
+  /** By their kinds and names. */
+  readonly columns: Map<string, FieldColumn>;
+}
+
+/** Reads the wanted columns in one generated loop, if all the lines are like the first. */
+function fillAlike(bytes: Buffer, { wanted = [], zone = {} }: Wanted): Filled | undefined {
+  const head = bytes.subarray(0, bytes.lastIndexOf(LINE_FEED, SAMPLE_BYTES) + 1);
+  const sample = wanted.length > 0 ? Stencil.of(head) : undefined;
+  if (sample?.examples.length !== 1 || sample.rows < FEWEST_ALIKE || sample.lines > sample.rows) return undefined;
+  const fields = [...sample.fields.values()].toSorted((a, b) => a.spans[0] - b.spans[0]);
+  if (fields.length > MOST_TEMPLATE_FIELDS || fields.some((field) => fieldNamed(sample, field.name) !== field))
+    return undefined;
+  const kinds = fields.map(({ name }) => wanted.find(([column]) => column === name)?.[1]);
+  const edges = [0, ...fields.flatMap(({ spans }) => [spans[0], spans[1]]), sample.starts[1]];
+  const gaps = [...fields, undefined].map((_, at) => bytes.toString('latin1', edges[2 * at], edges[2 * at + 1]));
+  const lengths = fields.map(({ spans }) =>
+    sample.starts
+      .subarray(0, sample.rows)
+      .reduce((most, _, row) => Math.max(most, spans[2 * row + 1] - spans[2 * row] - 2), 0),
+  );
+  const read = readByTemplate(bytes, { gaps, kinds }, lengths, Zone.of(zone));
+  const keys = fields.flatMap(({ name }, at) => (kinds[at] ? [`${kinds[at]} ${name}`] : []));
+  return read && { sample, starts: read.starts, columns: new Map(keys.map((key, slot) => [key, read.columns[slot]])) };
+}
+
+/** Reads its columns in a generated loop where it can, else through a stencil, and else from the lines' objects. */
 class NdjsonRows extends ColumnRows {
   override readonly lines: number;
   override readonly faults: readonly Fault[];
   readonly #bytes: Buffer;
   readonly #starts: ArrayLike<number>;
-  readonly #stencil: Stencil | undefined;
+  readonly #filled: Filled | undefined;
+  #stencil: Stencil | undefined;
   #objects: readonly RowObject[] | undefined;
 
   constructor(input: NdjsonInput & Wanted) {
     const bytes = bufferFrom(input.bytes);
     const wanted = input.wanted && new Set(input.wanted.map(([name]) => fold(name)));
-    const found = (isUtf8(bytes) && Stencil.of(bytes, (name) => wanted?.has(fold(name)) ?? true)) || parseLines(bytes);
+    const isText = isUtf8(bytes);
+    const filled = isText ? fillAlike(bytes, input) : undefined;
+    const found =
+      filled?.sample ?? ((isText && Stencil.of(bytes, (name) => wanted?.has(fold(name)) ?? true)) || parseLines(bytes));
     const isStencil = found instanceof Stencil;
     const names = columnsOf(isStencil ? examplesOf(found, bytes) : found.objects);
-    super(isStencil ? found.rows : found.objects.length, names, (name) => this.#columnNamed(name));
-    this.lines = found.lines;
+    const length = filled ? filled.starts.length - 1 : isStencil ? found.rows : found.objects.length;
+    super(length, names, (name) => this.#columnNamed(name));
+    this.lines = filled ? length : found.lines;
     this.faults = isStencil ? [] : found.faults;
     this.#bytes = bytes;
-    this.#starts = found.starts;
-    if (isStencil) this.#stencil = found;
-    else this.#objects = found.objects;
+    this.#starts = (filled ?? found).starts;
+    this.#filled = filled;
+    if (!isStencil) this.#objects = found.objects;
+    else if (!filled) this.#stencil = found;
   }
 
-  override numbers(column: string, reading: Reading): Float64Array {
-    const spans = this.#spansOf(column);
-    return (spans && numbersFromJson(this.#bytes, spans, this.length)) ?? super.numbers(column, reading);
+  override numbers(name: string, reading: Reading): Float64Array {
+    const column = this.#take(name, 'number') as NumberColumn | undefined;
+    return (column && numbersFromJson(this.#bytes, column, this.length)) ?? super.numbers(name, reading);
   }
 
-  override dates(column: string, reading: Reading): Float64Array {
-    const spans = hasOwnMissing(reading) ? undefined : this.#spansOf(column);
-    return (spans && datesFromJson(this.#bytes, spans, this.length, reading.zone)) ?? super.dates(column, reading);
+  override dates(name: string, reading: Reading): Float64Array {
+    const column = hasOwnMissing(reading) ? undefined : (this.#take(name, 'date') as NumberColumn | undefined);
+    return (column && datesFromJson(this.#bytes, column, this.length, reading.zone)) ?? super.dates(name, reading);
   }
 
   override dateTypeOf(): undefined {
@@ -114,23 +168,31 @@ class NdjsonRows extends ColumnRows {
 
   override subset(indices: Int32Array): NdjsonInput {
     const end = (row: number): number => this.#bytes.indexOf(LINE_FEED, this.#starts[row]) + 1;
-    return { format: 'ndjson', bytes: excerpt(this.#bytes, this.#starts, indices, end).bytes };
+    return {
+      format: 'ndjson',
+      bytes: excerpt(this.#bytes, this.#starts, indices, this.#filled ? undefined : end).bytes,
+    };
   }
 
   #columnNamed(name: string): InputColumn {
-    const spans = this.#spansOf(name);
-    if (!spans) return columnOf((this.#objects ??= parseLines(this.#bytes).objects), name, this.columns);
-    return codedFromJson(this.#bytes, spans, this.length);
+    const column = this.#take(name, 'text') as TextColumn | undefined;
+    if (!column) return columnOf((this.#objects ??= parseLines(this.#bytes).objects), name, this.columns);
+    return codedFromJson(column, this.length);
   }
 
-  /** Undefined if the name could mean several fields, or one that has others inside it. */
-  #spansOf(name: string): Int32Array | undefined {
-    if (!this.#stencil) return undefined;
-    const fields = [...this.#stencil.fields.values()].filter((field) =>
-      `${fold(field.name)}.`.startsWith(`${fold(name)}.`),
-    );
-    if (fields.length === 0) return new Int32Array(2 * this.length);
-    return fields.length === 1 && fields[0].name === name && fields[0].spans.length > 0 ? fields[0].spans : undefined;
+  /** Undefined if the column has to be read from objects. */
+  #take(name: string, kind: Kind): FieldColumn | undefined {
+    const filled = this.#filled;
+    const ready = filled?.columns.get(`${kind} ${name}`);
+    if (filled?.columns.delete(`${kind} ${name}`)) return ready;
+    const isAbsent = filled && fieldNamed(filled.sample, name) === 'absent';
+    if (filled && !isAbsent) this.#stencil ??= Stencil.of(this.#bytes);
+    const field = isAbsent ? 'absent' : this.#stencil && fieldNamed(this.#stencil, name);
+    if (!field) return undefined;
+    const spans = field === 'absent' ? new Int32Array(2 * this.length) : field.spans;
+    const [column] = columnsFor([kind], this.length, this.#bytes, undefined);
+    for (let row = 0; row < this.length; row++) column.put(row, spans[2 * row], spans[2 * row + 1]);
+    return column;
   }
 }
 

@@ -1,6 +1,8 @@
 /** Input that is already in columns. Rows of objects are put into this form too. */
 import { isNumberArray, takeCodes, takeNumbers, type NumberArray } from '../../columns/arrays.ts';
 import {
+  withCodes,
+  PackedCoded,
   codedFrom,
   codedFromNumbers,
   compactCoded,
@@ -22,7 +24,7 @@ import { dateFromValue, numberFromValue, settle, typed, type Read } from '../val
 /** Milliseconds since 1970. They are instants, unless `kind` says otherwise. */
 export type Dates = { readonly dates: Float64Array; readonly kind?: DateKind };
 
-/** Coded values need not be distinct here. */
+/** Unless they are packed, coded values need not be distinct here, and may have empty text for null. */
 export type InputColumn = NumberArray | Coded | Dates;
 
 export type ColumnsInput = {
@@ -103,6 +105,7 @@ export class ColumnRows implements Rows {
 
   values(name: string, { zone }: Reading): Coded {
     const column = this.#columnNamed(name);
+    if (column instanceof PackedCoded) return column;
     const coded = this.#coded(name, column, zone);
     return coded === column
       ? distinctCoded(
@@ -229,7 +232,7 @@ function takeRows(column: InputColumn, rows: Int32Array): InputColumn {
   if (column instanceof Float32Array) return takeAsDoubles(column, rows).map(doubleFromFloat32);
   if (isNumberArray(column)) return takeAsDoubles(column, rows);
   if ('dates' in column) return { ...column, dates: takeNumbers(column.dates, rows) };
-  return compactCoded({ codes: takeCodes(column.codes, rows), values: column.values });
+  return compactCoded(withCodes(column, takeCodes(column.codes, rows)));
 }
 
 /** Apart from `takeNumbers`, which would be slower for having seen arrays of many kinds. */

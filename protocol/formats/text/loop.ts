@@ -1,7 +1,8 @@
 /** A generated loop that reads rows of one layout from the window into columns. */
 import { Program } from '../../program.ts';
 import type { Zone } from '../../time/zone.ts';
-import type { FieldColumn } from './columns.ts';
+import type { Kind } from '../values/rows.ts';
+import { NumberColumn, TextColumn, type FieldColumn } from './columns.ts';
 import { KnownTexts, LastMinute } from './fields.ts';
 import { bytes, view } from './window.ts';
 
@@ -43,10 +44,28 @@ export class RowLoop {
     return memory;
   }
 
+  noteVariety(columns: readonly FieldColumn[], rows: number): void {
+    this.variety = columns.map((column) => ('distinct' in column ? column.distinct / (rows + 1) : 0));
+  }
+
   /** To be called before each batch. */
   reset(zone: Zone): void {
     for (const memory of this.#memories) memory.reset(zone);
   }
+}
+
+export function columnsFor(
+  kinds: readonly Kind[],
+  rows: number,
+  bytes: Buffer,
+  loop: RowLoop | undefined,
+): FieldColumn[] {
+  // Once V8 has optimized `map`, it gives another kind of array, and the loop would be compiled anew.
+  return Array.from(kinds, (kind, slot) =>
+    kind === 'text'
+      ? new TextColumn(rows, bytes, Math.ceil(rows * (loop?.variety[slot] ?? 0)))
+      : new NumberColumn(rows),
+  );
 }
 
 const MOST_LOOPS = 64;

@@ -1,0 +1,92 @@
+/** Writes and runs the loop that reads lines which differ only in their values, as those of one program mostly do. */
+import { allocate } from '../../columns/arena.ts';
+import { withRoom } from '../../columns/arrays.ts';
+import { Zone } from '../../time/zone.ts';
+import type { FieldColumn } from '../text/columns.ts';
+import { KnownTexts, LastMinute, dateField, numberField, textField } from '../text/fields.ts';
+import { MOST_INLINED, REHEARSED, RowLoop, columnsFor, loopFor } from '../text/loop.ts';
+import { showLines } from '../text/window.ts';
+import { likelyLines, type Kind } from '../values/rows.ts';
+import { endOfValue } from './values.ts';
+
+const [LINE_FEED, QUOTE, POINT] = [10, 34, 46];
+/** A gap is compared so many bytes at a time, which may not reach further past a line than the window allows. */
+const COMPARED_BYTES = 32;
+
+/** A line is its gaps, in Latin-1, with a value between each two. A value that is not wanted has no kind. */
+export type Template = { readonly gaps: readonly string[]; readonly kinds: readonly (Kind | undefined)[] };
+
+function gapCode(gap: string): string {
+  const bytes = Buffer.from(`${gap}\0\0\0`, 'latin1');
+  const checks = [];
+  for (let first = 0; first < gap.length; first += COMPARED_BYTES) {
+    const differences = [];
+    for (let at = first; at < Math.min(gap.length, first + COMPARED_BYTES); at += 4) {
+      const mask = gap.length - at < 4 ? ` & ${~(-1 << (8 * (gap.length - at)))}` : '';
+      differences.push(`view.getInt32(at + ${at} | 0, true)${mask} ^ ${bytes.readInt32LE(at)}`);
+    }
+    checks.push(`if ((${differences.join(' | ')}) !== 0) break;`);
+  }
+  return `${checks.join(' ')} at = at + ${gap.length} | 0;`;
+}
+
+function rowCode({ gaps, kinds }: Template, lengths: readonly number[], loop: RowLoop): string {
+  const { program } = loop;
+  const skip = `if ((at = ${program.call(endOfValue, 'bytes, view, start, 0')}) === 0) break;`;
+  let slots = 0;
+  const valueCode = (kind: Kind | undefined, field: number): string => {
+    if (!kind) return skip;
+    const slot = slots++;
+    const otherwise = `${skip} column${slot}.put(row, base + start | 0, base + at | 0);`;
+    const own = { program, values: `values${slot}`, otherwise };
+    if (slot >= MOST_INLINED) return otherwise;
+    const isNumber = `(wholes === 1 || wholes > 1 && bytes[first] !== 48) && bytes[at - 1] !== ${POINT} && (byte | 32) !== 101`;
+    if (kind === 'number') return numberField(own, POINT, isNumber);
+    // These two stop at the closing quote.
+    const quoted = { ...own, otherwise: `${otherwise} at = at - 1 | 0;` };
+    const inner =
+      kind === 'text'
+        ? textField(quoted, loop.remember(new KnownTexts(lengths[field])), QUOTE)
+        : dateField(quoted, loop.remember(new LastMinute()), `byte === ${QUOTE}`);
+    return `if (bytes[at] === ${QUOTE}) { at = at + 1 | 0; ${inner} at = at + 1 | 0; } else { ${otherwise} }`;
+  };
+  return gaps
+    .map(
+      (gap, field) =>
+        gapCode(gap) + (field < kinds.length ? `{ const start = at; ${valueCode(kinds[field], field)} }` : ''),
+    )
+    .join('\n');
+}
+
+/** Undefined unless every line fits. `lengths` has each value's longest in a sample. */
+export function readByTemplate(
+  bytes: Buffer,
+  template: Template,
+  lengths: readonly number[],
+  zone: Zone,
+): { starts: Int32Array; columns: FieldColumn[] } | undefined {
+  const kinds = template.kinds.filter((kind) => kind !== undefined);
+  const loop = loopFor(
+    template,
+    () => new RowLoop(kinds.length, (made) => rowCode(template, lengths, made)),
+    () => readByTemplate(rehearsal(template), template, lengths, Zone.UTC),
+  );
+  let starts = allocate(Int32Array, likelyLines(bytes, LINE_FEED) + 2).fill(0, 0, 1);
+  const columns = columnsFor(kinds, starts.length, bytes, loop);
+  let rows = 0;
+  loop.reset(zone);
+  while (starts[rows] < bytes.length) {
+    starts = withRoom(starts, rows + 2);
+    for (const column of columns) column.makeRoom(starts.length);
+    const { base, end } = showLines(bytes, starts[rows], LINE_FEED);
+    const before = rows;
+    if ((rows = loop.read(columns, starts, rows, base, end)) === before) return undefined;
+  }
+  loop.noteVariety(columns, rows);
+  return { starts: starts.subarray(0, rows + 1), columns };
+}
+
+function rehearsal({ gaps }: Template): Buffer {
+  const values = REHEARSED.flatMap((field) => (/^-?\d[\d.]*$/.test(field) ? [field] : []).concat(`"${field}"`));
+  return Buffer.from([...values, 'null', '1e1'].map((value) => gaps.join(value)).join(''), 'latin1');
+}

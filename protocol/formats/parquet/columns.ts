@@ -2,6 +2,7 @@
  * The usual columns of Parquet, from their pages to typed arrays. hyparquet would make an object of every date, long and
  * text, and look each row up in its dictionary, which takes ten times as long.
  */
+import { allocate } from '../../columns/arena.ts';
 import type { ColumnMetaData, SchemaTree } from 'hyparquet';
 import { isNumberArray } from '../../columns/arrays.ts';
 import type { Coded, Value } from '../../columns/columns.ts';
@@ -37,7 +38,7 @@ export function columnFromPages(
 }
 
 function numbersOf(pages: Iterable<Page>, meaning: Meaning, length: number): Float64Array | undefined {
-  const numbers = new Float64Array(length);
+  const numbers = allocate(Float64Array, length);
   let dictionary = new Float64Array(0);
   for (const { kind, first, rows, count, stored, levels } of pages) {
     const into =
@@ -51,7 +52,7 @@ function numbersOf(pages: Iterable<Page>, meaning: Meaning, length: number): Flo
 
 /** The dictionary comes before any other page, so its codes stay as they are. */
 function textsOf(pages: Iterable<Page>, length: number): Coded {
-  const codes = new Int32Array(length);
+  const codes = allocate(Int32Array, length);
   const values: Value[] = [];
   for (const { kind, first, rows, count, stored, levels } of pages) {
     if (kind === 'codes') codes.set((stored as Int32Array).subarray(0, count), first);

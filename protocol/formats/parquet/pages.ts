@@ -2,6 +2,7 @@
 import { brotliDecompressSync, gunzipSync } from 'node:zlib';
 import type { ColumnMetaData, Compressors, SchemaTree } from 'hyparquet';
 import { compressors as portable } from 'hyparquet-compressors';
+import { uncompressSync } from 'snappy';
 import { parquetHeader } from 'hyparquet/src/column.js';
 import { DEFAULT_PARSERS } from 'hyparquet/src/convert.js';
 import { decompressPage, readDataPage, readDataPageV2 } from 'hyparquet/src/datapage.js';
@@ -12,9 +13,13 @@ import { viewOf } from '../values/lanes.ts';
 
 const sized = (length: number): object => ({ maxOutputLength: Math.max(1, length), chunkSize: Math.max(64, length) });
 
-/** Node's own are the quicker, where it has them. */
+/** Node's own are the quicker. The portable Snappy grows a WebAssembly memory, which slows every typed array of its thread. */
 export const compressors: Compressors = {
   ...portable,
+  SNAPPY(bytes, length) {
+    if (readVarInt({ view: viewOf(bytes), offset: 0 }) !== length) throw new RangeError('a page has the wrong size');
+    return uncompressSync(bytes) as Buffer;
+  },
   GZIP: (bytes, length) => gunzipSync(bytes, sized(length)),
   BROTLI: (bytes, length) => brotliDecompressSync(bytes, sized(length)),
 };
@@ -135,8 +140,14 @@ function readRuns(bytes: Uint8Array, width: number, into: Int32Array, count: num
 
 function unpack(view: DataView, firstBit: number, width: number, into: Int32Array, from: number, to: number): void {
   const mask = ~(-1 << width);
-  for (let at = from | 0, bit = firstBit | 0; at < to; at++, bit = (bit + width) | 0)
-    into[at] = (view.getInt32(bit >> 3, true) >> (bit & 7)) & mask;
+  let [at, bit] = [from | 0, firstBit | 0];
+  // Narrow numbers come two to a word.
+  for (; width <= 12 && at + 1 < to; at = (at + 2) | 0, bit = (bit + 2 * width) | 0) {
+    const word = view.getInt32(bit >> 3, true) >> (bit & 7);
+    into[at] = word & mask;
+    into[(at + 1) | 0] = (word >> width) & mask;
+  }
+  for (; at < to; at++, bit = (bit + width) | 0) into[at] = (view.getInt32(bit >> 3, true) >> (bit & 7)) & mask;
 }
 
 /** Reads the levels of so many rows, unless one run says that none is null. Gives how many are not. */

@@ -22,6 +22,12 @@ export function datesFromLongs(longs: BigInt64Array, ticksAMillisecond: number, 
   const [divisor, factor] = ticksAMillisecond < 1 ? [1, 1 / ticksAMillisecond] : [ticksAMillisecond, 1];
   for (let row = 0; row < into.length; row++) {
     const word = words[2 * row + 1];
+    // Whole milliseconds that a double holds as ticks, as most are, need only one division.
+    const quick = (word * WORD + (words[2 * row] >>> 0)) / ticksAMillisecond;
+    if (Math.abs(word) < 2 ** 20 && factor === 1 && Math.floor(quick) === quick) {
+      into[row] = quick;
+      continue;
+    }
     const high = Math.floor(word / divisor);
     const rest = (word - high * divisor) * WORD + (words[2 * row] >>> 0);
     const low = Math.floor(rest / divisor);

@@ -43,8 +43,8 @@ export interface Operator<Part extends Table = Table, Chunk extends Answers = An
   readonly layout: Layout;
 
   /**
-   * Shrinks a batch to a part for each owner that it concerns; `rowsByOwner` says who owns a key. It keeps nothing
-   * between calls. A part must not be a view of memory that the next call writes to.
+   * Shrinks a batch to a part for each owner that it concerns; `rowsByOwner` says who owns a key. What it gives
+   * may not depend on earlier calls. A part must not be a view of memory that the next call writes to.
    */
   split(batch: Batch, owners: number): (Part | undefined)[];
 

@@ -98,7 +98,7 @@ export class Host implements Actor {
     if ('range' in table && !this.#readsFiles) throw new RangeError('This worker reads no files');
     const unpack = isPacked(table) ? await unpackerOf(table) : undefined;
     const { timezone, repeatedHour } = scope.settings;
-    const wanted = { wanted: [...scope.columns.kinds], zone: { timezone, repeatedHour } };
+    const wanted = { wanted: [...scope.columns.kinds], zone: { timezone, repeatedHour }, query: scope.identity };
     const open = (): Input => ({
       ...(unpack?.(scope.reading.zone) ?? withRangeRead(table, scope.keepsRecords)),
       ...wanted,

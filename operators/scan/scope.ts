@@ -63,6 +63,8 @@ export class Scope {
   /** With the defaults filled in. */
   readonly from: From;
   readonly settings: Settings;
+  /** Tells this query from any other in its thread. */
+  readonly identity = {};
   readonly reading: Reading;
   readonly columns: InputColumns;
   /** Absent if the input has no time. */

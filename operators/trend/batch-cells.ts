@@ -1,14 +1,12 @@
-import { allocateZeros } from '../../protocol/columns/arena.ts';
+import { allocate, allocateZeros } from '../../protocol/columns/arena.ts';
 import { concatArrays, positionsOf, sequence, takeCodes } from '../../protocol/columns/arrays.ts';
 import { PackedCoded, packedOf, type Coded } from '../../protocol/columns/columns.ts';
 import { PackedValues } from '../../protocol/columns/packed-values.ts';
-import { Scratch } from '../../protocol/columns/scratch.ts';
 import { groupLoosely, keyFrom } from '../shared/keys/grouping.ts';
 import type { Cuboid } from './cuboids.ts';
 import type { Kept } from './kept.ts';
 
 const NULL = PackedValues.of([null]);
-const cellScratch = new Scratch(Int32Array);
 
 /** One cuboid's cells, which are numbered from `first` on. */
 interface Layer {
@@ -29,8 +27,8 @@ function raise(numbers: Int32Array, by: number): Int32Array {
 /** Numbers the cells of one batch, across all the cuboids. Some may have no row. */
 export class BatchCells {
   readonly size: number;
-  /** In the finest cuboid. It lasts until the next batch. */
-  readonly cellOfRow: Int32Array;
+  /** In the finest cuboid. Other rows of the same cells may take their place. */
+  cellOfRow: Int32Array;
   /** As in a part. */
   readonly keys: Coded[];
   readonly #layers: Layer[] = [];
@@ -38,7 +36,7 @@ export class BatchCells {
   #stamp = 0;
 
   constructor(keys: readonly Coded[], length: number, cuboids: readonly Cuboid[]) {
-    this.cellOfRow = cellScratch.take(length);
+    this.cellOfRow = allocate(Int32Array, length);
     let size = 0;
     for (const [cuboid, { dimensions, finer }] of [...cuboids.entries()].toReversed()) {
       const below = finer === undefined ? undefined : this.#layers[finer];
@@ -88,6 +86,7 @@ export class BatchCells {
     const { all, touched } = this.#layers[cuboid];
     if (end - start >= all.length) return all;
     const stamps = this.#stamps;
+    if (this.#stamp === 2 ** 30) this.#stamp = stamps.fill(0)[0];
     const stamp = ++this.#stamp;
     let count = 0;
     for (let i = start; i < end; i++) {

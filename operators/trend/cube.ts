@@ -1,12 +1,15 @@
 import { sequence, takeCodes } from '../../protocol/columns/arrays.ts';
 import type { Coded } from '../../protocol/columns/columns.ts';
+import { KEY_GROUPS } from '../shared/keys/key-groups.ts';
+import { MOST_INDEXED } from '../shared/keys/key-index.ts';
 import { KeyTable } from '../shared/keys/key-table.ts';
 import { countUpTo } from '../shared/windows/span.ts';
+import { Dealing } from './dealing.ts';
 import { renumbered, type Rows } from './kept.ts';
 import { KeptReadings } from './kept-readings.ts';
 import type { Model } from './model.ts';
 import { PaneLog, type Entries } from './pane-log.ts';
-import type { TrendPart } from './part.ts';
+import { fingerprintOf, type TrendPart } from './part.ts';
 import { PartBuilder } from './part-builder.ts';
 import { Sketch } from './sketch.ts';
 import { SlidingWindow } from './sliding-window.ts';
@@ -19,6 +22,7 @@ export class Cube {
   readonly #model: Model;
   readonly #slides: boolean;
   readonly #keys: KeyTable;
+  readonly #recentIds = new Map<string, Int32Array>();
   readonly #doubtful = new KeptReadings();
   readonly #rows = new KeptReadings();
   readonly #summary: Float64Array;
@@ -52,7 +56,7 @@ export class Cube {
   }
 
   add(part: TrendPart): void {
-    const ids = this.#keys.idsOf(part.keys, part.keys[0].codes.length);
+    const ids = this.#idsOf(part.keys);
     const { cells, panes, sums, whole } = part;
     const width = this.#model.entryWidth;
     const entries = (from: number, to: number): Entries => ({
@@ -125,14 +129,26 @@ export class Cube {
     )[0];
   }
 
+  /** While the cells are few, each worker sends the very same keys with every part. */
+  #idsOf(keys: readonly Coded[]): Int32Array {
+    const { length } = keys[0].codes;
+    if (length > MOST_INDEXED) return this.#keys.idsOf(keys, length);
+    const text = fingerprintOf(keys);
+    const ids = this.#recentIds.get(text) ?? this.#keys.idsOf(keys, length);
+    if (this.#recentIds.size > KEY_GROUPS) this.#recentIds.clear();
+    this.#recentIds.set(text, ids);
+    return ids;
+  }
+
   /** Cells whose owner is `owners` are left out. */
   #save(owners: number, withRows: boolean, ownerOfCell?: Int32Array): (TrendPart | undefined)[] {
     this.log.sortFrom(-Infinity, true);
     const model = this.#model;
     const { cells, panes, sums } = this.log.entries;
-    const parts = new PartBuilder(model, this.keysOf(sequence(this.size)), owners, cells.length, ownerOfCell);
+    const dealing = new Dealing(this.keysOf(sequence(this.size)), owners, false, ownerOfCell);
+    const parts = new PartBuilder(model, dealing, cells.length);
     cells.forEach((cell, entry) => {
-      if (parts.ownerOf(cell) < owners) parts.add(cell, panes[entry], sums, entry * model.entryWidth);
+      if (dealing.owners[cell] < owners) parts.add(cell, panes[entry], sums, entry * model.entryWidth);
     });
     if (!this.#slides) parts.addSummaries(this.window.back, this.window.held);
     return parts.build(withRows ? this.#rows.all : undefined, this.#doubtful.all);

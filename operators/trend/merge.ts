@@ -1,6 +1,4 @@
-import { isDeepStrictEqual } from 'node:util';
-import type { Codes } from '../../protocol/columns/arrays.ts';
-import { packedOf, type Coded, type Value } from '../../protocol/columns/columns.ts';
+import type { Coded, Value } from '../../protocol/columns/columns.ts';
 import { fold } from '../../protocol/formats/values/rows.ts';
 import { nameOf } from '../../protocol/language/tree.ts';
 import { Program } from '../../protocol/program.ts';
@@ -12,20 +10,16 @@ import type { Timeline } from '../shared/windows/timeline.ts';
 import { joinChunks, joinKeys, type TrendChunk } from './chunk.ts';
 import type { Cuboid } from './cuboids.ts';
 import type { Fields, OfCell, Shown } from './fields.ts';
+import { fingerprintOf } from './part.ts';
 import { orderedBy, type Ordering, type TrendSyntax } from './syntax.ts';
 
 /** The cells of a window, put together and in order. The next window mostly has the same. */
 interface Lineup {
-  readonly parts: readonly (readonly Coded[])[];
+  readonly fingerprint: string;
   readonly keys: Coded[];
   readonly order: Int32Array;
   /** Made as they are needed. */
   readonly cells: object[];
-}
-
-function areSame(a: Coded, b: Coded): boolean {
-  const arraysOf = (key: Coded): Codes[] => [key.codes, packedOf(key).words, packedOf(key).starts];
-  return a === b || isDeepStrictEqual(arraysOf(a), arraysOf(b));
 }
 
 /** Makes one window's answers from its owners' chunks. */
@@ -102,15 +96,11 @@ export class Merger {
   }
 
   #lineUp(parts: readonly (readonly Coded[])[]): Lineup {
-    const last = this.#lineup;
-    if (
-      last?.parts.length === parts.length &&
-      parts.every((keys, part) => keys.every((key, at) => areSame(key, last.parts[part][at])))
-    )
-      return last;
+    const fingerprint = fingerprintOf(parts.flat());
+    if (this.#lineup?.fingerprint === fingerprint) return this.#lineup;
     const keys = joinKeys(parts);
     const { length } = keys[0].codes;
-    return (this.#lineup = { parts, keys, order: orderByKeys([keys]), cells: Array.from<object>({ length }) });
+    return (this.#lineup = { fingerprint, keys, order: orderByKeys([keys]), cells: Array.from<object>({ length }) });
   }
 
   /** Nulls come last either way, and ties keep the order of their cells. */

@@ -1,9 +1,12 @@
 /** Shrinks a batch to its sums by cell and pane, in every cuboid. */
+import { withoutArena } from '../../protocol/columns/arena.ts';
 import type { Coded } from '../../protocol/columns/columns.ts';
 import { Scratch } from '../../protocol/columns/scratch.ts';
+import { MOST_INDEXED, KeyIndex } from '../shared/keys/key-index.ts';
 import { countUpTo } from '../shared/windows/span.ts';
 import { BatchCells } from './batch-cells.ts';
 import type { Cuboid } from './cuboids.ts';
+import { Dealing } from './dealing.ts';
 import { numberObjects, type Rows } from './kept.ts';
 import type { Model } from './model.ts';
 import { byPane } from './pane-runs.ts';
@@ -14,6 +17,10 @@ import type { Windows } from './windows.ts';
 
 const sumScratch = new Scratch(Float64Array);
 const summaryScratch = new Scratch(Float64Array);
+
+const FEWEST_INDEXED_ROWS = 64;
+
+type Cells = { readonly cube: BatchCells; readonly dealing: Dealing };
 
 /** A batch as TREND reads it. */
 export interface TrendBatch {
@@ -34,6 +41,9 @@ export class Splitter {
   /** For each cuboid, those that are rolled up from it. */
   readonly #coarser: readonly number[][];
   readonly #summer: Summer<unknown>;
+  readonly #index = new KeyIndex();
+  /** The cells of the index's keys, as of that size and generation. */
+  #lasting: (Cells & { readonly version: string }) | undefined;
 
   constructor(model: Model, summer: Summer<unknown>, windows: Windows, cuboids: readonly Cuboid[]) {
     this.#model = model;
@@ -47,12 +57,12 @@ export class Splitter {
   split(unsorted: TrendBatch, owners: number, keepsRows: boolean, maySummarize = false): (TrendPart | undefined)[] {
     const { batch, panes, starts } = byPane(unsorted, this.#windows);
     const { readings, objects } = batch;
-    const cube = new BatchCells(batch.keys, readings.times.length, this.#cuboids);
+    const { cube, dealing } = this.#cellsOf(batch.keys, readings.times.length, owners);
     const { entryWidth, summaryWidth } = this.#model;
     const entries = cube.mostEntries(starts);
     const isShorter = maySummarize && panes.length > 2 && cube.size * summaryWidth <= entries * entryWidth;
     const summaries = isShorter ? summaryScratch.zeros(cube.size * summaryWidth) : undefined;
-    const parts = new PartBuilder(this.#model, cube.keys, owners, summaries ? 2 * cube.size : entries);
+    const parts = new PartBuilder(this.#model, dealing, summaries ? 2 * cube.size : entries);
     const sums = sumScratch.zeros(cube.size * entryWidth);
     const finest = this.#cuboids.length - 1;
     const stepOf = (cuboid: number, touched: Int32Array): Step => ({
@@ -85,6 +95,26 @@ export class Splitter {
     if (!keepsRows) return parts.build(undefined).map((part) => part && { ...part, whole });
     const rows = { ...readings, objects: objects && numberObjects(objects) };
     return parts.build({ rows, groups: cube.cellOfRow, ...cube.links(this.#cuboids) });
+  }
+
+  /** Cells that are few beside the rows are worked out once for many batches. Codes that are bytes are quicker to group anew. */
+  #cellsOf(keys: readonly Coded[], length: number, owners: number): Cells {
+    const cellsFrom = (own: readonly Coded[], rows: number, lasts: boolean): Cells => {
+      const cube = new BatchCells(own, rows, this.#cuboids);
+      return { cube, dealing: new Dealing(cube.keys, owners, lasts) };
+    };
+    const index = this.#index;
+    const areBytes = keys.every(({ codes }) => codes instanceof Uint8Array);
+    const numbers =
+      areBytes || length < FEWEST_INDEXED_ROWS
+        ? undefined
+        : index.numbersOf(keys, length, Math.min(MOST_INDEXED, length / 2));
+    if (!numbers) return cellsFrom(keys, length, false);
+    const version = [index.generation, index.size, owners].join();
+    if (this.#lasting?.version !== version)
+      this.#lasting = { version, ...withoutArena(() => cellsFrom(index.keys, index.size, true)) };
+    this.#lasting.cube.cellOfRow = numbers;
+    return this.#lasting;
   }
 }
 

@@ -127,12 +127,6 @@ export function distinctCoded(codes: Codes, values: readonly Value[]): Coded {
   };
 }
 
-export function distinctPacked(codes: Codes, packed: PackedValues): Coded {
-  const table = new ValueTable();
-  const recoded = table.codesOf(packed);
-  return new PackedCoded(table.values.length === packed.length ? codes : takeCodes(recoded, codes), table.values);
-}
-
 /** The column with `change` applied to each value, or the column itself if that changes none. */
 export function mapCoded(column: Coded, change: (value: Value) => Value): Coded {
   const values = column.values.map(change);
@@ -164,7 +158,7 @@ export function codesInUse(codes: Codes, size: number): { codes: Int32Array; use
 }
 
 /** A dictionary never outgrows its rows by much, so that a few rows are cheap to send. */
-function trimmed(coded: Coded): Coded {
+export function trimmed(coded: Coded): Coded {
   return valueCount(coded) > coded.codes.length ? compactCoded(coded) : coded;
 }
 

@@ -1,8 +1,7 @@
 import type { Coded } from '../../columns/columns.ts';
 import type { Row } from '../../columns/records.ts';
 import { DataError, quoted } from '../../errors.ts';
-import { Zone } from '../../time/zone.ts';
-import type { Spelling, FieldColumn, NumberColumn, TextColumn } from '../text/columns.ts';
+import type { FieldColumn, NumberColumn, TextColumn } from '../text/columns.ts';
 import { IsoReader, numberFromBytes } from '../values/bytes.ts';
 import {
   bufferFrom,
@@ -48,8 +47,6 @@ export const CSV: Format = {
   },
 };
 
-const CSV_TEXT: Spelling = { escape: QUOTE, isBareText: true, valueOf: (text) => unquoted(text) || null };
-
 function headOf(dialect: Dialect, needle: Needle): Head {
   return {
     length: 0,
@@ -72,7 +69,7 @@ class CsvRows implements Rows {
   readonly faults: readonly Fault[];
   readonly #bytes: Buffer;
   readonly #dialect: Dialect;
-  readonly #zone: Zone;
+  readonly #context: Wanted;
   readonly #starts: Int32Array;
   /** By field: the columns that the first pass filled in, until they are asked for. Any other takes a pass of its own. */
   readonly #filled = new Map<number, { kind: Kind; column: FieldColumn }>();
@@ -80,8 +77,8 @@ class CsvRows implements Rows {
   readonly #fields: Int32Array;
   #broken: ReadonlySet<number> | undefined;
 
-  constructor({ dialect, bytes, starts: known, needle, wanted = [], zone = {} }: CsvInput & Wanted) {
-    this.#zone = Zone.of(zone);
+  constructor({ dialect, bytes, starts: known, needle, wanted = [], zone, query }: CsvInput & Wanted) {
+    this.#context = { zone, query };
     this.#bytes = bufferFrom(bytes);
     this.#dialect = dialect;
     this.columns = dialect.columns;
@@ -122,9 +119,10 @@ class CsvRows implements Rows {
   values(column: string, reading: Reading): Coded {
     const field = this.#fieldOf(column);
     if (field < 0) return this.#lacking(column, reading, { codes: new Int32Array(this.length), values: [null] });
-    return (this.#take(field, 'text') as TextColumn).coded(this.length, CSV_TEXT, (row, value) =>
-      reading.report({ row, column, value, problem: NOT_UTF8 }),
-    );
+    const { coded, notUtf8 } = this.#take(field, 'text') as TextColumn;
+    for (const row of notUtf8)
+      reading.report({ row, column, value: coded.values[coded.codes[row]], problem: NOT_UTF8 });
+    return coded;
   }
 
   row(index: number, typing?: Typing): Row {
@@ -180,7 +178,7 @@ class CsvRows implements Rows {
   #pass(fields: readonly (readonly [field: number, kind: Kind])[]): Scanned {
     const { separator, newline } = this.#dialect;
     const wanted = fields.map(([field, kind]) => ({ field, kind, point: this.#pointOf(field) }));
-    return scanRows(this.#bytes, { separator, newline, width: this.columns.length, wanted }, this.#zone);
+    return scanRows(this.#bytes, { separator, newline, width: this.columns.length, wanted }, this.#context);
   }
 
   /** A header is broken as a row, or has a name where there should be a number. So most batches need no search for one. */
@@ -219,13 +217,12 @@ class CsvRows implements Rows {
 
   /** Fills in the rows that are still NaN: by `quick` once their quotes and spaces are off, or else from their text. */
   #readRest(
-    { values, places }: NumberColumn,
+    { values: into, places }: NumberColumn,
     column: string,
     reading: Reading,
     quick: (start: number, end: number) => number,
     careful: (text: string) => Read,
   ): Float64Array {
-    const into = values.subarray(0, this.length);
     if (places.length === 0) return into;
     const bytes = this.#bytes;
     const spans = new SpanTable(bytes);

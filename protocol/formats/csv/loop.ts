@@ -1,5 +1,5 @@
 /** Writes the loop that reads plain rows of one layout. */
-import { KnownTexts, LastMinute, dateField, firstOf, laneOf, numberField, textField } from '../text/fields.ts';
+import { dateField, firstOf, laneOf, numberField, textField } from '../text/fields.ts';
 import { MOST_INLINED, RowLoop } from '../text/loop.ts';
 import type { Kind } from '../values/rows.ts';
 import { endOfField, endOfFields } from './plain.ts';
@@ -40,11 +40,11 @@ function rowCode({ separator, newline, width, wanted }: Layout, lengths: readonl
     const afterReturn = stop === newline && newline !== RETURN ? ` || byte === ${RETURN} && ${next} === ${stop}` : '';
     const isEnd = `(byte === ${stop}${afterReturn})`;
     if (slot >= MOST_INLINED) return otherwise;
-    if (kind === 'text') return textField(own, loop.remember(new KnownTexts(lengths[field])), stop);
+    if (kind === 'text') return textField(own, loop.knownTexts(slot, lengths[field]), stop);
     if (kind === 'number') return numberField(own, point === separator ? -1 : point, isEnd);
     const isClosed = `(first === start || byte === ${QUOTE} && (byte = ${next}, true))`;
     return `if (bytes[at] === ${QUOTE}) at = at + 1 | 0;
-      ${dateField(own, loop.remember(new LastMinute()), `${isClosed} && ${isEnd}`)}`;
+      ${dateField(own, loop.lastMinute(), `${isClosed} && ${isEnd}`)}`;
   };
 
   const steps = wanted.flatMap((field, slot) => [

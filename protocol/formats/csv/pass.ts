@@ -2,19 +2,20 @@
 import { allocate } from '../../columns/arena.ts';
 import { withRoom } from '../../columns/arrays.ts';
 import { plural } from '../../errors.ts';
-import { Zone } from '../../time/zone.ts';
-import type { FieldColumn } from '../text/columns.ts';
+import type { Spelling, FieldColumn } from '../text/columns.ts';
 import { columnsFor, REHEARSED, loopFor, type RowLoop } from '../text/loop.ts';
 import { showLines } from '../text/window.ts';
-import { countBytes, likelyLines, type Fault } from '../values/rows.ts';
+import { countBytes, likelyLines, type Wanted, type Fault } from '../values/rows.ts';
 import { rowLoopFor, type Layout } from './loop.ts';
 import { quotedBreaks } from './plain.ts';
-import { RowScanner, SPACE, isBlank } from './scanner.ts';
+import { unquoted, QUOTE, RowScanner, SPACE, isBlank } from './scanner.ts';
 
 const HASH = 35;
 const SAMPLE_ROWS = 100;
 /** No row is plain with these: a run of spaces is one separator, and the others could pass for part of a field. */
 const AWKWARD_SEPARATORS = Buffer.from(' "\r\n-+.:TZ0123456789');
+
+const CSV_TEXT: Spelling = { escape: QUOTE, isBareText: true, valueOf: (text) => unquoted(text) || null };
 
 export interface Scanned {
   /** Where each row starts, and then where the text ends. */
@@ -27,9 +28,14 @@ export interface Scanned {
 }
 
 /** Empty rows and comments are passed over. A row that is broken stays as a row of empty fields, with a fault. */
-export function scanRows(bytes: Buffer, layout: Layout, zone = Zone.UTC): Scanned {
+export function scanRows(bytes: Buffer, layout: Layout, context: Wanted = {}): Scanned {
+  if (AWKWARD_SEPARATORS.includes(layout.separator)) return scanWith(undefined, bytes, layout);
+  const loop = plainLoop(layout, bytes);
+  return loop.during(context, () => scanWith(loop, bytes, layout));
+}
+
+function scanWith(loop: RowLoop | undefined, bytes: Buffer, layout: Layout): Scanned {
   const { newline, width, wanted } = layout;
-  const loop = AWKWARD_SEPARATORS.includes(layout.separator) ? undefined : plainLoop(layout, bytes);
   const room = Math.min(likelyLines(bytes, newline), Math.ceil(bytes.length / width)) + 2;
   const columns = columnsFor(
     wanted.map(({ kind }) => kind),
@@ -43,7 +49,6 @@ export function scanRows(bytes: Buffer, layout: Layout, zone = Zone.UTC): Scanne
   let starts: Int32Array = allocate(Int32Array, room).fill(0, 0, 1);
   let [rows, base, end] = [0, 0, 0];
   const breaksBefore = quotedBreaks;
-  loop?.reset(zone);
   for (let start = 0; start < bytes.length; start = starts[rows]) {
     if (rows + 1 === starts.length) {
       starts = withRoom(starts, rows + 2);
@@ -71,7 +76,7 @@ export function scanRows(bytes: Buffer, layout: Layout, zone = Zone.UTC): Scanne
     }
     starts[rows] = scanner.at;
   }
-  loop?.noteVariety(columns, rows);
+  for (const column of columns) column.finish(rows, CSV_TEXT);
   const lines = quotedBreaks === breaksBefore ? scanner.lines : countBytes(bytes, newline);
   return { starts: starts.subarray(0, rows + 1), lines, faults, columns, hasOpenQuote: scanner.hasOpenQuote };
 }

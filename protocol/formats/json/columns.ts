@@ -1,8 +1,8 @@
 /** Columns from the bytes of JSON values. A row that has no value has both its start and its end at 0. */
-import type { Coded, Value } from '../../columns/columns.ts';
+import type { Value } from '../../columns/columns.ts';
 import type { Zone } from '../../time/zone.ts';
 import { valueFrom } from '../memory/columnar.ts';
-import type { NumberColumn, Spelling, TextColumn } from '../text/columns.ts';
+import type { NumberColumn, Spelling } from '../text/columns.ts';
 import { IsoReader, numberFromBytes } from '../values/bytes.ts';
 import { parsedJson } from './values.ts';
 
@@ -15,18 +15,17 @@ export const isNull = (bytes: Buffer, start: number): boolean => start === 0 || 
 function completed(
   bytes: Buffer,
   { values, places }: NumberColumn,
-  length: number,
   read: (start: number, end: number) => number,
 ): Float64Array | undefined {
-  for (let row = 0; row < length && places.length > 0; row++) {
+  for (let row = 0; row < values.length && places.length > 0; row++) {
     if (!Number.isNaN(values[row]) || isNull(bytes, places[2 * row])) continue;
     if (!Number.isFinite((values[row] = read(places[2 * row], places[2 * row + 1])))) return undefined;
   }
-  return values.subarray(0, length);
+  return values;
 }
 
-export function numbersFromJson(bytes: Buffer, column: NumberColumn, length: number): Float64Array | undefined {
-  return completed(bytes, column, length, (start, end) => {
+export function numbersFromJson(bytes: Buffer, column: NumberColumn): Float64Array | undefined {
+  return completed(bytes, column, (start, end) => {
     const number = numberFromBytes(bytes, start, end, POINT);
     const isRarer = Number.isNaN(number) && (bytes[start] === MINUS || (bytes[start] - 48) >>> 0 <= 9);
     return isRarer ? Number(bytes.toString('latin1', start, end)) : number;
@@ -34,23 +33,13 @@ export function numbersFromJson(bytes: Buffer, column: NumberColumn, length: num
 }
 
 /** Only in ISO 8601. */
-export function datesFromJson(
-  bytes: Buffer,
-  column: NumberColumn,
-  length: number,
-  zone: Zone,
-): Float64Array | undefined {
+export function datesFromJson(bytes: Buffer, column: NumberColumn, zone: Zone): Float64Array | undefined {
   const iso = new IsoReader(zone);
-  return completed(bytes, column, length, (start, end) =>
-    bytes[start] === QUOTE ? iso.date(bytes, start + 1, end - 1) : NaN,
-  );
+  return completed(bytes, column, (start, end) => (bytes[start] === QUOTE ? iso.date(bytes, start + 1, end - 1) : NaN));
 }
 
-const JSON_TEXT: Spelling = {
+export const JSON_TEXT: Spelling = {
   escape: BACKSLASH,
   isBareText: false,
   valueOf: (field): Value => (field === '' || field === '""' ? null : valueFrom(parsedJson(field))),
 };
-
-/** The bytes are known to be UTF-8. */
-export const codedFromJson = (column: TextColumn, length: number): Coded => column.coded(length, JSON_TEXT, () => {});

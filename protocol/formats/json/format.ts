@@ -1,8 +1,8 @@
+import { JSON_TEXT } from './columns.ts';
 import { columnsFor } from '../text/loop.ts';
 import type { Kind } from '../values/rows.ts';
 import { TextColumn } from '../text/columns.ts';
 import { NumberColumn } from '../text/columns.ts';
-import { Zone } from '../../time/zone.ts';
 import { readByTemplate } from './loop.ts';
 import type { FieldColumn } from '../text/columns.ts';
 import type { JsonField } from './stencil.ts';
@@ -23,7 +23,7 @@ import {
   type Wanted,
 } from '../values/rows.ts';
 import { NOT_UTF8, hasOwnMissing } from '../values/values.ts';
-import { codedFromJson, datesFromJson, isNull, numbersFromJson } from './columns.ts';
+import { datesFromJson, isNull, numbersFromJson } from './columns.ts';
 import { Stencil } from './stencil.ts';
 import { OPEN_OBJECT, parsedJson } from './values.ts';
 
@@ -94,7 +94,8 @@ interface Filled {
 }
 
 /** Reads the wanted columns in one generated loop, if all the lines are like the first. */
-function fillAlike(bytes: Buffer, { wanted = [], zone = {} }: Wanted): Filled | undefined {
+function fillAlike(bytes: Buffer, context: Wanted): Filled | undefined {
+  const { wanted = [] } = context;
   const head = bytes.subarray(0, bytes.lastIndexOf(LINE_FEED, SAMPLE_BYTES) + 1);
   const sample = wanted.length > 0 ? Stencil.of(head) : undefined;
   if (sample?.examples.length !== 1 || sample.rows < FEWEST_ALIKE || sample.lines > sample.rows) return undefined;
@@ -109,7 +110,7 @@ function fillAlike(bytes: Buffer, { wanted = [], zone = {} }: Wanted): Filled | 
       .subarray(0, sample.rows)
       .reduce((most, _, row) => Math.max(most, spans[2 * row + 1] - spans[2 * row] - 2), 0),
   );
-  const read = readByTemplate(bytes, { gaps, kinds }, lengths, Zone.of(zone));
+  const read = readByTemplate(bytes, { gaps, kinds }, lengths, context);
   const keys = fields.flatMap(({ name }, at) => (kinds[at] ? [`${kinds[at]} ${name}`] : []));
   return read && { sample, starts: read.starts, columns: new Map(keys.map((key, slot) => [key, read.columns[slot]])) };
 }
@@ -146,12 +147,12 @@ class NdjsonRows extends ColumnRows {
 
   override numbers(name: string, reading: Reading): Float64Array {
     const column = this.#take(name, 'number') as NumberColumn | undefined;
-    return (column && numbersFromJson(this.#bytes, column, this.length)) ?? super.numbers(name, reading);
+    return (column && numbersFromJson(this.#bytes, column)) ?? super.numbers(name, reading);
   }
 
   override dates(name: string, reading: Reading): Float64Array {
     const column = hasOwnMissing(reading) ? undefined : (this.#take(name, 'date') as NumberColumn | undefined);
-    return (column && datesFromJson(this.#bytes, column, this.length, reading.zone)) ?? super.dates(name, reading);
+    return (column && datesFromJson(this.#bytes, column, reading.zone)) ?? super.dates(name, reading);
   }
 
   override dateTypeOf(): undefined {
@@ -177,7 +178,7 @@ class NdjsonRows extends ColumnRows {
   #columnNamed(name: string): InputColumn {
     const column = this.#take(name, 'text') as TextColumn | undefined;
     if (!column) return columnOf((this.#objects ??= parseLines(this.#bytes).objects), name, this.columns);
-    return codedFromJson(column, this.length);
+    return column.coded;
   }
 
   /** Undefined if the column has to be read from objects. */
@@ -190,8 +191,9 @@ class NdjsonRows extends ColumnRows {
     const field = isAbsent ? 'absent' : this.#stencil && fieldNamed(this.#stencil, name);
     if (!field) return undefined;
     const spans = field === 'absent' ? new Int32Array(2 * this.length) : field.spans;
-    const [column] = columnsFor([kind], this.length, this.#bytes, undefined);
+    const [column] = columnsFor([kind], this.length, this.#bytes);
     for (let row = 0; row < this.length; row++) column.put(row, spans[2 * row], spans[2 * row + 1]);
+    column.finish(this.length, JSON_TEXT);
     return column;
   }
 }

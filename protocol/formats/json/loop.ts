@@ -1,12 +1,12 @@
 /** Writes and runs the loop that reads lines which differ only in their values, as those of one program mostly do. */
 import { allocate } from '../../columns/arena.ts';
 import { withRoom } from '../../columns/arrays.ts';
-import { Zone } from '../../time/zone.ts';
 import type { FieldColumn } from '../text/columns.ts';
-import { KnownTexts, LastMinute, dateField, numberField, textField } from '../text/fields.ts';
+import { dateField, numberField, textField } from '../text/fields.ts';
 import { MOST_INLINED, REHEARSED, RowLoop, columnsFor, loopFor } from '../text/loop.ts';
 import { showLines } from '../text/window.ts';
-import { likelyLines, type Kind } from '../values/rows.ts';
+import { likelyLines, type Wanted, type Kind } from '../values/rows.ts';
+import { JSON_TEXT } from './columns.ts';
 import { endOfValue } from './values.ts';
 
 const [LINE_FEED, QUOTE, POINT] = [10, 34, 46];
@@ -15,6 +15,8 @@ const COMPARED_BYTES = 32;
 
 /** A line is its gaps, in Latin-1, with a value between each two. A value that is not wanted has no kind. */
 export type Template = { readonly gaps: readonly string[]; readonly kinds: readonly (Kind | undefined)[] };
+
+type Read = { readonly starts: Int32Array; readonly columns: FieldColumn[] };
 
 function gapCode(gap: string): string {
   const bytes = Buffer.from(`${gap}\0\0\0`, 'latin1');
@@ -46,8 +48,8 @@ function rowCode({ gaps, kinds }: Template, lengths: readonly number[], loop: Ro
     const quoted = { ...own, otherwise: `${otherwise} at = at - 1 | 0;` };
     const inner =
       kind === 'text'
-        ? textField(quoted, loop.remember(new KnownTexts(lengths[field])), QUOTE)
-        : dateField(quoted, loop.remember(new LastMinute()), `byte === ${QUOTE}`);
+        ? textField(quoted, loop.knownTexts(slot, lengths[field]), QUOTE)
+        : dateField(quoted, loop.lastMinute(), `byte === ${QUOTE}`);
     return `if (bytes[at] === ${QUOTE}) { at = at + 1 | 0; ${inner} at = at + 1 | 0; } else { ${otherwise} }`;
   };
   return gaps
@@ -63,18 +65,21 @@ export function readByTemplate(
   bytes: Buffer,
   template: Template,
   lengths: readonly number[],
-  zone: Zone,
-): { starts: Int32Array; columns: FieldColumn[] } | undefined {
+  context: Wanted,
+): Read | undefined {
   const kinds = template.kinds.filter((kind) => kind !== undefined);
   const loop = loopFor(
     template,
     () => new RowLoop(kinds.length, (made) => rowCode(template, lengths, made)),
-    () => readByTemplate(rehearsal(template), template, lengths, Zone.UTC),
+    () => readByTemplate(rehearsal(template), template, lengths, {}),
   );
+  return loop.during(context, () => readWith(loop, bytes, kinds));
+}
+
+function readWith(loop: RowLoop, bytes: Buffer, kinds: readonly Kind[]): Read | undefined {
   let starts = allocate(Int32Array, likelyLines(bytes, LINE_FEED) + 2).fill(0, 0, 1);
   const columns = columnsFor(kinds, starts.length, bytes, loop);
   let rows = 0;
-  loop.reset(zone);
   while (starts[rows] < bytes.length) {
     starts = withRoom(starts, rows + 2);
     for (const column of columns) column.makeRoom(starts.length);
@@ -82,7 +87,7 @@ export function readByTemplate(
     const before = rows;
     if ((rows = loop.read(columns, starts, rows, base, end)) === before) return undefined;
   }
-  loop.noteVariety(columns, rows);
+  for (const column of columns) column.finish(rows, JSON_TEXT);
   return { starts: starts.subarray(0, rows + 1), columns };
 }
 

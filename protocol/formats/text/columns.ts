@@ -1,8 +1,15 @@
 /** The columns that are filled in while text is scanned. A row that is read again overwrites its first try. */
+import { takeCodes } from '../../columns/arrays.ts';
+import { trimmed } from '../../columns/columns.ts';
+import { sequence } from '../../columns/arrays.ts';
+import { concatArrays } from '../../columns/arrays.ts';
+import { ValueTable } from '../../columns/value-table.ts';
+import { MOST_KNOWN_TEXTS } from './known-texts.ts';
+import { KnownTexts } from './known-texts.ts';
 import { allocate } from '../../columns/arena.ts';
 import { withRoom } from '../../columns/arrays.ts';
 import { isUtf8 } from 'node:buffer';
-import { PackedCoded, distinctPacked, type Coded, type Value } from '../../columns/columns.ts';
+import { PackedCoded, type Coded, type Value } from '../../columns/columns.ts';
 import { PackedValues } from '../../columns/packed-values.ts';
 import { viewOf } from '../values/lanes.ts';
 import { SpanTable } from '../values/span-table.ts';
@@ -29,6 +36,10 @@ export class NumberColumn {
   makeRoom(rows: number): void {
     this.values = withRoom(this.values, rows);
   }
+
+  finish(length: number): void {
+    this.values = this.values.subarray(0, length);
+  }
 }
 
 const [QUOTE, DELETE] = [34, 127];
@@ -42,44 +53,60 @@ export interface Spelling {
   valueOf(field: string): Value;
 }
 
-/** Each distinct spelling gets a code. */
+/** A spelling that is not known gets the next code. Only `finish` works out which value it is. */
 export class TextColumn {
   values: Int32Array;
+  /** These two are set by `finish`. */
+  coded!: Coded;
+  notUtf8: readonly number[] = [];
   readonly #bytes: Buffer;
   readonly #spellings: SpanTable;
+  readonly #known: KnownTexts | undefined;
+  readonly #firstNew: number;
 
-  constructor(rows: number, bytes: Buffer, expected: number) {
+  constructor(rows: number, bytes: Buffer, known: KnownTexts | undefined) {
     this.values = allocate(Int32Array, rows);
     this.#bytes = bytes;
-    this.#spellings = new SpanTable(bytes, expected);
-  }
-
-  get distinct(): number {
-    return this.#spellings.size;
+    this.#spellings = new SpanTable(bytes, Math.ceil(rows * (known?.variety ?? 0)));
+    this.#known = known;
+    this.#firstNew = known?.dictionary.values.length ?? 0;
   }
 
   put(row: number, start: number, end: number): void {
-    this.values[row] = this.#spellings.codeOf(start, end);
-  }
-
-  /** The first `length` rows. `refuse` hears of those that are not UTF-8. */
-  coded(length: number, spelling: Spelling, refuse: (row: number, value: Value) => void): Coded {
-    const [bytes, spans, codes] = [this.#bytes, this.#spellings, this.values.subarray(0, length)];
-    const values = PackedValues.withRoom(spans.size, Math.min(8 * spans.size, bytes.length));
-    const mayRepeat = pack(bytes, spans, spelling, values);
-    const used = values.bytes.subarray(0, 4 * values.size);
-    if (!isUtf8(used) || used.includes(REPLACEMENT)) {
-      const areBroken = Array.from(
-        { length: spans.size },
-        (_, code) => !isUtf8(bytes.subarray(spans.startOf(code), spans.endOf(code))),
-      );
-      codes.forEach((code, row) => areBroken[code] && refuse(row, values.at(code)));
-    }
-    return mayRepeat ? distinctPacked(codes, values) : new PackedCoded(codes, values);
+    this.values[row] = this.#firstNew + this.#spellings.codeOf(start, end);
   }
 
   makeRoom(rows: number): void {
     this.values = withRoom(this.values, rows);
+  }
+
+  finish(length: number, spelling: Spelling): void {
+    const [bytes, spans, known, first] = [this.#bytes, this.#spellings, this.#known, this.#firstNew];
+    const codes = this.values.subarray(0, length);
+    const values = PackedValues.withRoom(spans.size, Math.min(8 * spans.size, bytes.length));
+    const mayRepeat = pack(bytes, spans, spelling, values);
+    const text = values.bytes.subarray(0, 4 * values.size);
+    if (!isUtf8(text) || text.includes(REPLACEMENT)) {
+      const areBroken = Array.from(
+        { length: spans.size },
+        (_, code) => !isUtf8(bytes.subarray(spans.startOf(code), spans.endOf(code))),
+      );
+      this.notUtf8 = [...codes.keys()].filter((row) => areBroken[codes[row] - first]);
+    }
+    const lasts = known !== undefined && first + spans.size <= MOST_KNOWN_TEXTS && this.notUtf8.length === 0;
+    if (first === 0 && !lasts && !mayRepeat) this.coded = new PackedCoded(codes, values);
+    else {
+      const dictionary = known?.dictionary ?? new ValueTable();
+      const added = dictionary.codesOf(values);
+      const recoded =
+        dictionary.values.length < first + added.length
+          ? concatArrays(Int32Array, [sequence(first), added])
+          : undefined;
+      if (recoded) known?.recode(recoded);
+      this.coded = trimmed(new PackedCoded(recoded ? takeCodes(recoded, codes) : codes, dictionary.values));
+    }
+    if (known) known.variety = spans.size / (length + 1);
+    if (!lasts) known?.reset();
   }
 }
 

@@ -9,6 +9,7 @@ import type { Program } from '../../program.ts';
 import type { Zone } from '../../time/zone.ts';
 import { IsoReader, POWERS, numberFromBytes } from '../values/bytes.ts';
 import { everyLane } from '../values/lanes.ts';
+import { TEXT_BITS, KnownTexts } from './known-texts.ts';
 import { bytes } from './window.ts';
 
 export interface Field {
@@ -115,42 +116,6 @@ export function dateField({ program, values, otherwise }: Field, minute: LastMin
     }
     if (date === date && (${isValid})) ${values}[row] = date;
     else { ${otherwise} }`;
-}
-
-const TEXT_BITS = 13;
-const MOST_TEXT_WORDS = 12;
-
-/** The codes of a batch's first texts, by their words. An entry is the code plus 1, or 0 where empty, and then the words. */
-export class KnownTexts {
-  /** How many words a text may have, with the byte that ends it. */
-  readonly words: number;
-  readonly stride: number;
-  readonly entries: Int32Array;
-  readonly #used: number[] = [];
-
-  /** `longest` is the length of the longest text in a sample. */
-  constructor(longest: number) {
-    this.words = Math.min(MOST_TEXT_WORDS, (longest + 5) >> 2);
-    this.stride = 2 ** Math.ceil(Math.log2(this.words + 1));
-    this.entries = new Int32Array(this.stride << TEXT_BITS);
-  }
-
-  reset(): void {
-    for (const entry of this.#used.splice(0)) this.entries[entry] = 0;
-  }
-
-  /** For the text from `start` up to and with the byte at `stop`. One with a line break is not kept, as those are counted. */
-  add(entry: number, code: number, start: number, stop: number): void {
-    if (4 * this.#used.length >= 1 << TEXT_BITS) return;
-    const { entries } = this;
-    entries.fill(0, entry, entry + this.stride);
-    for (let at = 0; at <= stop - start; at++) {
-      if ((bytes[start + at] === 10 || bytes[start + at] === 13) && at < stop - start - 1) return;
-      entries[entry + 1 + (at >> 2)] |= bytes[start + at] << (8 * at);
-    }
-    entries[entry] = code + 1;
-    this.#used.push(entry);
-  }
 }
 
 const MIXERS = [0x9e3779b1, 0x85ebca6b, 0xc2b2ae35].map((mixer) => mixer | 0);

@@ -1,9 +1,10 @@
 /** A generated loop that reads rows of one layout from the window into columns. */
 import { Program } from '../../program.ts';
-import type { Zone } from '../../time/zone.ts';
-import type { Kind } from '../values/rows.ts';
+import { Zone } from '../../time/zone.ts';
+import type { Wanted, Kind } from '../values/rows.ts';
 import { NumberColumn, TextColumn, type FieldColumn } from './columns.ts';
-import { KnownTexts, LastMinute } from './fields.ts';
+import { LastMinute } from './fields.ts';
+import { KnownTexts } from './known-texts.ts';
 import { bytes, view } from './window.ts';
 
 /**
@@ -18,9 +19,11 @@ export const MOST_INLINED = 16;
 export class RowLoop {
   readonly program = new Program();
   readonly read: Read;
-  /** For each column, what share of the last batch's rows were distinct texts. */
-  variety: readonly number[] = [];
-  readonly #memories: (KnownTexts | LastMinute)[] = [];
+  /** By column. */
+  readonly texts: (KnownTexts | undefined)[] = [];
+  readonly #minutes: LastMinute[] = [];
+  /** Of the last batch, if that was read to its end. */
+  #query: object | undefined;
 
   /** `rowCode` leaves `at` at the next row, or breaks out of the loop. Its columns are `column0` with `values0`, and so on. */
   constructor(columnCount: number, rowCode: (loop: RowLoop) => string) {
@@ -38,33 +41,29 @@ export class RowLoop {
     );
   }
 
-  /** Has the loop remember something from row to row. */
-  remember<Memory extends KnownTexts | LastMinute>(memory: Memory): Memory {
-    this.#memories.push(memory);
-    return memory;
+  knownTexts(slot: number, longest: number): KnownTexts {
+    return (this.texts[slot] = new KnownTexts(longest));
   }
 
-  noteVariety(columns: readonly FieldColumn[], rows: number): void {
-    this.variety = columns.map((column) => ('distinct' in column ? column.distinct / (rows + 1) : 0));
+  lastMinute(): LastMinute {
+    return this.#minutes[this.#minutes.push(new LastMinute()) - 1];
   }
 
-  /** To be called before each batch. */
-  reset(zone: Zone): void {
-    for (const memory of this.#memories) memory.reset(zone);
+  /** Has `read` go through one batch. No query gets the texts that another has seen. */
+  during<T>({ zone = {}, query }: Wanted, read: () => T): T {
+    for (const minute of this.#minutes) minute.reset(Zone.of(zone));
+    if (!query || query !== this.#query) for (const known of this.texts) known?.reset();
+    this.#query = undefined;
+    const result = read();
+    if (result) this.#query = query;
+    return result;
   }
 }
 
-export function columnsFor(
-  kinds: readonly Kind[],
-  rows: number,
-  bytes: Buffer,
-  loop: RowLoop | undefined,
-): FieldColumn[] {
+export function columnsFor(kinds: readonly Kind[], rows: number, bytes: Buffer, loop?: RowLoop): FieldColumn[] {
   // Once V8 has optimized `map`, it gives another kind of array, and the loop would be compiled anew.
   return Array.from(kinds, (kind, slot) =>
-    kind === 'text'
-      ? new TextColumn(rows, bytes, Math.ceil(rows * (loop?.variety[slot] ?? 0)))
-      : new NumberColumn(rows),
+    kind === 'text' ? new TextColumn(rows, bytes, loop?.texts[slot]) : new NumberColumn(rows),
   );
 }
 

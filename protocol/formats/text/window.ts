@@ -5,12 +5,12 @@
 import { viewOf } from '../values/lanes.ts';
 import { copyBytes } from '../values/rows.ts';
 
-/** Loops read this much at a call. V8 then compiles them once, and not also while they run. */
-const PIECE_BYTES = 1 << 16;
+/** Text that lies elsewhere is copied in pieces of this size, which stay in the cache. */
+const PIECE_BYTES = 1 << 18;
 /** Words are read ahead by up to this many bytes, from any byte of a line. */
 const SLACK = 64;
 const MORSEL_START = PIECE_BYTES + SLACK;
-export const MOST_MORSEL_BYTES = (4 << 20) + PIECE_BYTES;
+export const MOST_MORSEL_BYTES = (4 << 20) + (1 << 16);
 
 export const bytes = Buffer.allocUnsafeSlow(MORSEL_START + MOST_MORSEL_BYTES + SLACK);
 export const view = viewOf(bytes);
@@ -26,8 +26,8 @@ export type Piece = { readonly base: number; readonly end: number };
 
 /** Has as many lines from `start` on in the window as make a piece, which may be none. */
 export function showLines(text: Buffer, start: number, newline: number): Piece {
-  const end = text.lastIndexOf(newline, start + PIECE_BYTES - 1) + 1;
   const isInPlace = text.buffer === bytes.buffer;
+  const end = isInPlace ? text.length : text.lastIndexOf(newline, start + PIECE_BYTES - 1) + 1;
   if (!isInPlace) copyBytes(text.subarray(start, end), bytes);
   const base = isInPlace ? -text.byteOffset : start;
   shownEnd = end - base;

@@ -9,6 +9,8 @@ import { viewOf } from './lanes.ts';
 /** A worker adds this to an `Input`: the columns that will be asked for, which a format may then read in one pass. */
 export type Wanted = {
   readonly wanted?: readonly (readonly [column: string, kind: Kind])[] | undefined;
+  /** Stands for the query, whose dictionaries may then last from batch to batch. */
+  readonly query?: object | undefined;
   /** Of the query's `Reading`. */
   readonly zone?: ZoneOptions | undefined;
 };
@@ -145,7 +147,7 @@ export function countBytes(bytes: Buffer, byte: number, end = bytes.length): num
   return count;
 }
 
-const SAMPLE_BYTES = 16_384;
+const SAMPLE_BYTES = 4096;
 
 /** A little more than the start of a text suggests that it has. */
 export function likelyLines(bytes: Buffer, newline: number): number {

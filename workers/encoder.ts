@@ -1,25 +1,29 @@
 /** An owner sorts and encodes its own share of the answers, so that the coordinator only has to merge text. */
 import type { Answers } from '../operators/operator.ts';
 import type { Ordering } from '../operators/shared/keys/answer-keys.ts';
-import { orderByKeys, type SortKey } from '../operators/shared/keys/key-order.ts';
-import { sequence } from '../protocol/columns/arrays.ts';
-import { compactCoded, take } from '../protocol/columns/columns.ts';
+import { sortKeysOf, type SortColumn } from '../operators/shared/keys/key-order.ts';
+import { withRoom } from '../protocol/columns/arrays.ts';
+import { concatKeys, orderOf, takeKeys, type SortKeys } from '../protocol/columns/sort-keys.ts';
 import { ByteText, type Encode } from '../protocol/formats/output/byte-text.ts';
 import { LINE_FORMATS, type LineFormatName } from '../protocol/formats/output/formats.ts';
 import type { Layout } from '../protocol/formats/output/layout.ts';
-import { viewOf } from '../protocol/formats/values/lanes.ts';
-import { copyWords, excerpt } from '../protocol/formats/values/rows.ts';
+import { excerpt } from '../protocol/formats/values/rows.ts';
 
-/** A chunk of answers as text, in the order of their `keys`. Answer i starts at `starts[i]`. */
+/** Some chunks of answers as text, each in the order of its `keys`. Answer i starts at `starts[i]`. */
 export type Encoded = {
+  /** Each chunk's time and first answer, and then the number of answers. `time` is the last chunk's. */
+  readonly times: Float64Array;
+  readonly firsts: Int32Array;
   readonly time: number;
-  readonly keys: readonly SortKey[];
+  readonly keys: SortKeys;
   readonly header: readonly string[];
   readonly lines: Uint8Array;
   readonly starts: Int32Array;
 };
 
-export const areEncoded = (chunks: readonly Answers[]): chunks is Encoded[] => 'lines' in chunks[0];
+export const isEncoded = (chunk: Answers): chunk is Encoded => 'lines' in chunk && 'firsts' in chunk;
+
+type Sorted = { readonly columns: readonly SortColumn[]; readonly order: Int32Array; readonly keys: SortKeys };
 
 export class Encoder {
   readonly #format: (typeof LINE_FORMATS)[LineFormatName];
@@ -29,7 +33,11 @@ export class Encoder {
   /** Its columns are those of the first answer. */
   #begun: { readonly header: readonly string[]; readonly encode: Encode } | undefined;
   /** A sliding window's next chunk mostly has the same keys. */
-  #sorted: { readonly from: readonly SortKey[]; readonly order: Int32Array; readonly keys: SortKey[] } | undefined;
+  #sorted: Sorted | undefined;
+  /** Of the chunks since the last `take`. The answers lie in the text in the order of their rows. */
+  #chunks: { readonly time: number; readonly sorted: Sorted }[] = [];
+  #starts: Int32Array = new Int32Array(1);
+  #count = 0;
 
   constructor(format: LineFormatName, layout: Layout, ordering: Ordering<Answers>) {
     this.#format = LINE_FORMATS[format];
@@ -37,19 +45,37 @@ export class Encoder {
     this.#ordering = ordering;
   }
 
-  encode(chunk: Answers): Encoded {
-    const { order, keys } = this.#sort(this.#ordering.keysOf(chunk));
+  /** Gives how many bytes that made. */
+  add(chunk: Answers): number {
+    const sorted = this.#sort(this.#ordering.keysOf(chunk));
+    const { length } = sorted.order;
     const answerAt = this.#ordering.answersOf(chunk, false);
-    const { header, encode } = (this.#begun ??= this.#begin(answerAt(order[0])));
-    const text = this.#text;
-    const starts = new Int32Array(order.length + 1);
-    // Row by row, the chunk is read in order. Moving the text afterwards misses the cache less than jumping about in it would.
-    for (let row = 0; row < order.length; row++) {
+    const { encode } = (this.#begun ??= this.#begin(answerAt(sorted.order[0])));
+    const [text, first] = [this.#text, this.#count];
+    const starts = (this.#starts = withRoom(this.#starts, (this.#count += length) + 1));
+    // Moving the text afterwards misses the cache less than jumping about in the chunk would.
+    for (let row = 0; row < length; row++) {
       encode(answerAt(row));
-      starts[row + 1] = text.length;
+      starts[first + row + 1] = text.length;
     }
-    const { bytes: lines, starts: moved } = excerpt(text.lend(), starts, order);
-    return { time: chunk.time, keys, header, lines, starts: moved };
+    this.#chunks.push({ time: chunk.time, sorted });
+    return text.length - starts[first];
+  }
+
+  /** The chunks since the last time as one, if there were any. */
+  take(): Encoded[] {
+    const chunks = this.#chunks.splice(0);
+    if (!this.#begun || chunks.length === 0) return [];
+    const [order, firsts] = [new Int32Array(this.#count), new Int32Array(chunks.length + 1)];
+    chunks.forEach(({ sorted: { order: own } }, at) => {
+      for (let row = 0; row < own.length; row++) order[firsts[at] + row] = firsts[at] + own[row];
+      firsts[at + 1] = firsts[at] + own.length;
+    });
+    this.#count = 0;
+    const { bytes: lines, starts } = excerpt(this.#text.lend(), this.#starts, order);
+    const times = Float64Array.from(chunks, ({ time }) => time);
+    const keys = chunks.length === 1 ? chunks[0].sorted.keys : concatKeys(chunks.map(({ sorted }) => sorted.keys));
+    return [{ times, firsts, time: times[times.length - 1], keys, header: this.#begun.header, lines, starts }];
   }
 
   #begin(first: object): { header: readonly string[]; encode: Encode } {
@@ -57,42 +83,10 @@ export class Encoder {
     return { header, encode: this.#format.encoder(this.#text, this.#layout, header) };
   }
 
-  #sort(from: readonly SortKey[]): { order: Int32Array; keys: SortKey[] } {
-    if (this.#sorted?.from === from) return this.#sorted;
-    const order = orderByKeys([from]);
-    // Compacting puts the values in order too, so the merge reads them from start to end.
-    const keys = from
-      .map((key) => take(key, order))
-      .map((key) => (key instanceof Float64Array ? key : compactCoded(key)));
-    this.#sorted = { from, order, keys };
-    return this.#sorted;
+  #sort(columns: readonly SortColumn[]): Sorted {
+    if (this.#sorted?.columns === columns) return this.#sorted;
+    const keys = sortKeysOf(columns);
+    const order = orderOf(keys);
+    return (this.#sorted = { columns, order, keys: takeKeys(keys, order) });
   }
 }
-
-const ANSWERS_A_PIECE = 1 << 14;
-
-/** The text of the owners' chunks of one time, but for the first `skipped` answers, in pieces. */
-export function* mergeEncoded(chunks: readonly Encoded[], skipped: number): Generator<Uint8Array> {
-  const order = chunks.length > 1 ? orderByKeys(chunks.map(({ keys }) => keys)) : sequence(countOf(chunks));
-  const chunkOf = new Uint8Array(order.length);
-  const firsts = chunks.map((_, at) => countOf(chunks.slice(0, at)));
-  firsts.forEach((first, chunk) => chunkOf.fill(chunk, first));
-  const views = chunks.map(({ lines }) => viewOf(lines));
-  for (let first = skipped; first < order.length; first += ANSWERS_A_PIECE) {
-    const answers = order.subarray(first, first + ANSWERS_A_PIECE);
-    const startOf = (answer: number, next: number): number =>
-      chunks[chunkOf[answer]].starts[answer - firsts[chunkOf[answer]] + next];
-    let size = 0;
-    for (let at = 0; at < answers.length; at++) size += startOf(answers[at], 1) - startOf(answers[at], 0);
-    const piece = Buffer.allocUnsafe(size);
-    const view = viewOf(piece);
-    for (let at = 0, to = 0; at < answers.length; at++) {
-      const [start, end] = [startOf(answers[at], 0), startOf(answers[at], 1)];
-      copyWords(views[chunkOf[answers[at]]], start - to, view, to, (to += end - start));
-    }
-    yield piece;
-  }
-}
-
-export const countOf = (chunks: readonly Encoded[]): number =>
-  chunks.reduce((count, { starts }) => count + starts.length - 1, 0);

@@ -46,14 +46,13 @@ export class Owner {
   }
 
   more(): Yield {
-    const chunks: Answers[] = [];
-    for (let size = 0; size < YIELD_BYTES;) {
+    const [chunks, encoder] = [[] as Answers[], this.#encoder];
+    let isLast = false;
+    for (let size = 0; size < YIELD_BYTES && !isLast;) {
       const next = this.#answers.next();
-      if (next.done) return { chunks, isLast: true, tallies: this.#state.tallies ?? {} };
-      const chunk = this.#encoder?.encode(next.value) ?? next.value;
-      chunks.push(chunk);
-      size += sizeOf(chunk);
+      if (next.done) isLast = true;
+      else size += encoder ? encoder.add(next.value) : sizeOf(chunks[chunks.push(next.value) - 1]);
     }
-    return { chunks, isLast: false, tallies: {} };
+    return { chunks: encoder?.take() ?? chunks, isLast, tallies: (isLast && this.#state.tallies) || {} };
   }
 }

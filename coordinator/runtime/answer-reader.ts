@@ -1,10 +1,11 @@
 import type { Plan } from '../../operators/statement.ts';
 import type { Table } from '../../protocol/columns/columns.ts';
 import { UsageError, errorFrom } from '../../protocol/errors.ts';
-import { countOf, areEncoded, mergeEncoded } from '../../workers/encoder.ts';
+import { isEncoded } from '../../workers/encoder.ts';
 import type { SavedState } from '../checkpoint/saved-state.ts';
 import type { QueryOptions } from '../contract/options.ts';
 import type { Reader } from './checkpointer.ts';
+import { countOf, mergeEncoded } from './encoded-answers.ts';
 import type { Outbox } from './outbox.ts';
 
 interface Answering {
@@ -56,7 +57,7 @@ export class AnswerReader implements Reader {
     try {
       for (let chunks; (chunks = await query.outbox.take());) {
         const before = Math.max(this.#given, this.count);
-        if (areEncoded(chunks)) {
+        if (chunks.every(isEncoded)) {
           for (const lines of mergeEncoded(chunks, before - this.count))
             await query.options.lineSink?.writeLines(chunks[0].header, lines);
           this.#given = Math.max(before, (this.count += countOf(chunks)));

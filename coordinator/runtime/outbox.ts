@@ -1,7 +1,7 @@
 import type { Answers } from '../../operators/operator.ts';
 import { sizeOf } from '../../protocol/columns/codec.ts';
 import { UnknownField } from '../../protocol/formats/output/csv.ts';
-import { areEncoded } from '../../workers/encoder.ts';
+import { isEncoded } from '../../workers/encoder.ts';
 import { Spool, type Ticket } from '../../workers/spool.ts';
 import { Gate } from '../waiting/gate.ts';
 
@@ -32,7 +32,7 @@ export class Outbox {
   put(chunks: Answers[]): void {
     if (this.#end) return;
     if (
-      areEncoded(chunks) &&
+      chunks.every(isEncoded) &&
       chunks.some(({ header }) => JSON.stringify(header) !== (this.#header ??= JSON.stringify(header)))
     )
       throw new UnknownField();

@@ -1,6 +1,8 @@
-import type { Answers, Progress } from '../../operators/operator.ts';
+import type { Progress } from '../../operators/operator.ts';
 import type { Actor, Yield } from '../../workers/actor.ts';
+import { isEncoded } from '../../workers/encoder.ts';
 import type { Gate } from '../waiting/gate.ts';
+import { cutAfter } from './encoded-answers.ts';
 import type { Outbox } from './outbox.ts';
 
 /** A point that the owners can advance to, once the segments up to it have been delivered. */
@@ -99,9 +101,13 @@ export class Rounds {
         );
       }
       const time = Math.min(...yields.map(({ chunks }) => chunks.at(-1)?.time ?? Infinity));
-      const due = yields
-        .filter(({ chunks }) => chunks.at(-1)?.time === time)
-        .map(({ chunks }) => chunks.pop() as Answers);
+      const due = yields.flatMap(({ chunks }) => {
+        const next = chunks.pop();
+        const [head, rest] =
+          next && isEncoded(next) ? cutAfter(next, time) : next?.time === time ? [next] : [undefined, next];
+        if (rest) chunks.push(rest);
+        return head ? [head] : [];
+      });
       if (due.length === 0 || this.#gate.error) break;
       this.#outbox.put(due);
     }

@@ -27,18 +27,9 @@ export class Intake {
   admitUpTo(time: number): void {
     for (let part; (part = this.#waiting.at(0)); this.#waiting.shift()) {
       const { rows, keyIds, firstPosition, admitted } = part;
-      const { times, positions, isWholeBatch } = rows;
-      const inColumns = countUpTo(times, time, true);
-      part.admitted = isWholeBatch ? countRowsBefore(positions, inColumns, admitted) : inColumns;
+      part.admitted = countUpTo(rows.times, time, true);
       if (part.admitted > admitted) this.#log.append(rows, keyIds, admitted, part.admitted, firstPosition);
-      if (part.admitted < positions.length) return;
+      if (part.admitted < rows.times.length) return;
     }
   }
-}
-
-/** The positions are in time order, and `position` is the first of its time. */
-function countRowsBefore(positions: Int32Array, position: number, atLeast: number): number {
-  let count = atLeast;
-  while (count < positions.length && positions[count] < position) count++;
-  return count;
 }

@@ -9,8 +9,6 @@ export type PatternRows = {
   readonly positions: Int32Array;
   /** A match lies within one key. */
   readonly keys: readonly Coded[];
-  /** If so, the columns below are those of the whole batch, and `positions` says which of their rows are meant. */
-  readonly isWholeBatch?: boolean;
   readonly times: Float64Array;
   readonly probabilities: Float64Array;
   readonly numbers: readonly Float64Array[];

@@ -50,25 +50,22 @@ export class RowLog {
   append(rows: PatternRows, keyIds: Int32Array, from: number, to: number, firstPosition: number): void {
     const [at, length] = [this.end - this.base, to - from];
     const positions = rows.positions.subarray(from, to);
-    const picked = rows.isWholeBatch ? positions : undefined;
-    const put = <A extends Float64Array | Int32Array>(column: A, added: A, indices?: Int32Array): A => {
+    const put = <A extends Float64Array | Int32Array>(column: A, added: A): A => {
       const roomy = withRoom(column, at + length);
-      if (indices) gather(added as Float64Array, indices, roomy as Float64Array, at);
-      else roomy.set(added.subarray(from, to), at);
+      roomy.set(added.subarray(from, to), at);
       return roomy;
     };
     this.marks = put(this.marks, rows.marks);
     this.keys = put(this.keys, keyIds);
-    this.times = put(this.times, rows.times, picked);
-    this.probabilities = put(this.probabilities, rows.probabilities, picked);
-    this.numbers = rows.numbers.map((added, column) => put(this.numbers[column] ?? new Float64Array(0), added, picked));
+    this.times = put(this.times, rows.times);
+    this.probabilities = put(this.probabilities, rows.probabilities);
+    this.numbers = rows.numbers.map((added, column) => put(this.numbers[column] ?? new Float64Array(0), added));
     shift(positions, firstPosition, (this.positions = withRoom(this.positions, at + length)), at);
     rows.values.forEach(({ codes, values }, index) => {
       const column = (this.values[index] ??= []);
-      for (let i = 0; i < length; i++) column[at + i] = values[codes[picked ? picked[i] : from + i]];
+      for (let i = 0; i < length; i++) column[at + i] = values[codes[from + i]];
     });
-    if (rows.records)
-      (this.records ??= new ColumnLog()).append(picked ? rows.records.take(picked) : rows.records.slice(from, to));
+    if (rows.records) (this.records ??= new ColumnLog()).append(rows.records.slice(from, to));
     if (this.#gaps) this.#chain((this.#gaps = withRoom(this.#gaps, at + length)), at, at + length);
     this.end += length;
   }
@@ -178,10 +175,6 @@ export class RowLog {
       latests[key] = this.base + at + 1;
     }
   }
-}
-
-function gather(numbers: Float64Array, indices: Int32Array, into: Float64Array, at: number): void {
-  for (let i = 0; i < indices.length; i++) into[at + i] = numbers[indices[i]];
 }
 
 function shift(numbers: Int32Array, by: number, into: Float64Array, at: number): void {

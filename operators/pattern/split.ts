@@ -1,3 +1,4 @@
+import { allocate } from '../../protocol/columns/arena.ts';
 import { takeCodes } from '../../protocol/columns/arrays.ts';
 import { take, type Column } from '../../protocol/columns/columns.ts';
 import { Scratch } from '../../protocol/columns/scratch.ts';
@@ -6,6 +7,7 @@ import { bucket, group, keyFrom } from '../shared/keys/grouping.ts';
 import { rowsByOwner } from '../shared/keys/key-groups.ts';
 import type { Carried } from './carried.ts';
 import { cutsOf } from './cuts.ts';
+import { unmarkHopeless } from './episodes.ts';
 import type { Marker } from './marker.ts';
 import { ALTERNATIVE } from './marks.ts';
 import type { PatternPart, PatternRows } from './part.ts';
@@ -33,35 +35,46 @@ export class Splitter {
   }
 
   split(batch: Batch, owners: number): PatternPart[] {
-    const { keys, isByTime, routeWidth } = this.#routing;
+    const { isByTime, routeWidth } = this.#routing;
+    const keys = this.#routing.keys.map((key) => key.of(batch));
     const batchLength = batch.times.length;
     const marks = this.#marker.mark(batch, markScratch.take(batchLength));
+    const { isExists, positives } = this.#syntax;
+    const needed = positives.filter(({ least }) => least > 0).map(({ bit }) => bit);
+    if (!isExists && needed.length > 1 && keys.length > 0 && this.#window < Infinity) {
+      const columns = keys.map(keyFrom);
+      const key = columns.length > 1 ? group(columns, allocate(Int32Array, batchLength)) : columns[0];
+      unmarkHopeless(
+        marks,
+        batch.times,
+        key,
+        needed.reduce((all, bit) => all | bit),
+        this.#window,
+      );
+    }
     const rows = markedRows(marks);
-    let all: Selection = { rows, marks: takeCodes(marks, rows), keys: keys.map((key) => take(key.of(batch), rows)) };
+    let all: Selection = { rows, marks: takeCodes(marks, rows), keys: keys.map((key) => take(key, rows)) };
     const cuts = cutsOf(batch.times, all, this.#syntax, this.#window);
     if (isByTime) all = shardByTime(all, batch.times, this.#window);
     if (batch.objects) all = markAlternatives(all, batch.objects);
 
     const types = this.#marker.typesIn(batch);
-    if (owners === 1) return [{ batchLength, cuts, types, rows: this.#rowsOf(batch, all, true) }];
     return rowsByOwner(all.keys.slice(0, routeWidth), all.rows.length, owners).map((own, owner) => ({
       batchLength,
       cuts,
       types: owner === 0 ? types : undefined,
-      rows: this.#rowsOf(batch, narrow(all, own), false),
+      rows: this.#rowsOf(batch, narrow(all, own)),
     }));
   }
 
-  /** A lone owner's part does not travel, so its rows need not be copied out of the batch. */
-  #rowsOf(batch: Batch, { rows, marks, keys }: Selection, isWholeBatch: boolean): PatternRows | undefined {
+  #rowsOf(batch: Batch, { rows, marks, keys }: Selection): PatternRows | undefined {
     if (rows.length === 0) return undefined;
     const { numbers, values, records } = this.#carried;
-    const own = <C extends Column>(column: C): C => (isWholeBatch ? column : take(column, rows));
+    const own = <C extends Column>(column: C): C => take(column, rows);
     return {
       marks,
       positions: rows,
       keys,
-      isWholeBatch,
       times: own(batch.times),
       probabilities: own(probabilitiesOf(batch)),
       numbers: numbers.map((column) => own(column.of(batch))),

@@ -109,33 +109,3 @@ function insertInOrder(numbers: Float64Array, order: Int32Array, start: number, 
   }
   return order;
 }
-
-/** Below 0 if row `a` comes first. */
-export type Compare = (a: number, b: number) => number;
-
-/** A stable sort that merges the stretches which are in order already. It gives up if there are more than `mostRuns`. */
-export function mergeRuns(rows: Int32Array, compare: Compare, mostRuns = Infinity): Int32Array | undefined {
-  let starts = [0];
-  for (let at = 1; at < rows.length; at++)
-    if (compare(rows[at - 1], rows[at]) > 0 && starts.push(at) > mostRuns) return undefined;
-  let from = rows;
-  for (let to: Int32Array | undefined; starts.length > 1; [from, to] = [to, from]) {
-    to ??= new Int32Array(rows.length);
-    for (let run = 0; run < starts.length; run += 2)
-      mergeTwo(from, to, starts[run], starts.at(run + 1) ?? rows.length, starts.at(run + 2) ?? rows.length, compare);
-    starts = starts.filter((_, run) => run % 2 === 0);
-  }
-  return from;
-}
-
-function mergeTwo(
-  from: Int32Array,
-  to: Int32Array,
-  start: number,
-  middle: number,
-  end: number,
-  compare: Compare,
-): void {
-  for (let at = start, left = start, right = middle; at < end; at++)
-    to[at] = right === end || (left < middle && compare(from[left], from[right]) <= 0) ? from[left++] : from[right++];
-}

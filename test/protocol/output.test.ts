@@ -2,6 +2,7 @@ import { parse } from 'csv-parse/sync';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { WRITERS } from '../../protocol/formats/output/formats.ts';
+import { dice } from '../worlds.ts';
 
 const written = (writer, answers) => Buffer.from(writer.write(answers)).toString();
 const decimal = fc
@@ -17,6 +18,19 @@ test('NDJSON is what JSON.stringify gives', () => {
     }),
     { seed: 1, numRuns: 300 },
   );
+});
+
+test('numbers of any size are spelled as String spells them', () => {
+  const die = dice(1);
+  const digits = (count) =>
+    Array.from({ length: count }, () => die.pick([die.below(10), die.below(10), 0, 9])).join('');
+  const numbers = Array.from({ length: 200_000 }, () =>
+    Number(`${die.pick(['', '-'])}0.${digits(1 + die.below(19))}e${die.below(54) - 32}`),
+  );
+  for (let power = -100; power < 70; power++)
+    numbers.push(2 ** power, 10 ** (power >> 2) * (1 - 2 ** -53), 1.5 * 2 ** power);
+  const lines = written(WRITERS.ndjson({}), numbers).split('\n');
+  expect(numbers.filter((number, at) => lines[at] !== String(number))).toEqual([]);
 });
 
 test('CSV reads back as its fields', () => {

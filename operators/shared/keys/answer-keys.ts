@@ -2,7 +2,7 @@
 import { rowCount, type Value } from '../../../protocol/columns/columns.ts';
 import type { Program } from '../../../protocol/program.ts';
 import { addToDate } from '../../../protocol/time/dates.ts';
-import { orderByKeys, type SortKey } from './key-order.ts';
+import { orderByKeys, type SortColumn } from './key-order.ts';
 
 /** Code for row `i` of one of the columns that `keys` is code for. */
 export const keyCode = (keys: string, column: number): string =>
@@ -21,7 +21,7 @@ export function dateFromKey(key: Value): number {
 /** Answers that go in the order of some columns. An owner can then write its own, and leave only text to be merged. */
 export interface Ordering<Chunk, Answer = object> {
   /** At least one column, with a row for each answer. Answers that are equal in all of them keep the order of the rows. */
-  keysOf(chunk: Chunk): readonly SortKey[];
+  keysOf(chunk: Chunk): readonly SortColumn[];
   /** Makes the answer of any row. With `isShared`, its reader may keep it, so what it shares with others is frozen. */
   answersOf(chunk: Chunk, isShared: boolean): (row: number) => Answer;
 }

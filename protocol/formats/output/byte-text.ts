@@ -1,8 +1,8 @@
+import { writeNumber } from './numbers.ts';
+
 /** Text built up as UTF-8. Making a string of each answer, joining those and encoding them takes four times as long. */
-const [MINUS, POINT, ZERO] = [45, 46, 48];
 const FIRST_BYTES = 1 << 12;
 const NUMBER_BYTES = 32;
-const MILLION = 1e6;
 
 /** For `plain`: 1 for each printable ASCII character but these. */
 export function allBut(characters: string): Uint8Array {
@@ -59,24 +59,11 @@ export class ByteText {
     return true;
   }
 
-  /** As `String` spells it. No two decimals of up to 15 digits are the same double, so one that fits is the shortest. */
+  /** As `String` spells it. */
   number(number: number): void {
-    const size = Math.abs(number);
-    const millionths = Math.round(size * MILLION);
-    if (!(size < 1e9 && millionths / MILLION === size)) return this.text(String(number));
-    const bytes = this.#room(NUMBER_BYTES);
-    let end = this.#length;
-    if (number < 0) bytes[end++] = MINUS;
-    const whole = size | 0;
-    let digits = 1;
-    for (let power = 10; power <= whole; power *= 10) digits++;
-    writeDigits(bytes, end, (end += digits), whole);
-    if (whole !== size) {
-      bytes[end++] = POINT;
-      writeDigits(bytes, end, (end += 6), (millionths - whole * MILLION) | 0);
-      while (bytes[end - 1] === ZERO) end--;
-    }
-    this.#length = end;
+    const end = writeNumber(number, this.#room(NUMBER_BYTES), this.#length);
+    if (end < 0) this.text(String(number));
+    else this.#length = end;
   }
 
   #room(more: number): Buffer {
@@ -90,11 +77,3 @@ export class ByteText {
 }
 
 const ANY = allBut('');
-
-function writeDigits(bytes: Uint8Array, start: number, end: number, number: number): void {
-  for (let at = end - 1, rest = number; at >= start; at--) {
-    const tens = (rest / 10) | 0;
-    bytes[at] = ZERO + rest - 10 * tens;
-    rest = tens;
-  }
-}

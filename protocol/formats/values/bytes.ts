@@ -53,7 +53,7 @@ function longNumber(bytes: Uint8Array, start: number, end: number, point: number
 }
 
 /** What rounding took from a × b (Dekker). */
-function productError(a: number, b: number): number {
+export function productError(a: number, b: number): number {
   const aHigh = a * 134217729 - (a * 134217729 - a);
   const bHigh = b * 134217729 - (b * 134217729 - b);
   return aHigh * bHigh - a * b + aHigh * (b - bHigh) + (a - aHigh) * bHigh + (a - aHigh) * (b - bHigh);

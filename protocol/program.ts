@@ -27,9 +27,13 @@ export class Program {
 
   build<Fn extends (...operands: never[]) => unknown>(parameters: string, body: string): Fn {
     const temporaries = Array.from({ length: this.#temporaries }, (_, at) => `let t${at};`).join(' ');
-    const source = `'use strict'; return (${parameters}) => { ${temporaries} ${body} };`;
+    // V8 compiles a typed array's address and length into the code, but only if it is named before any loop.
+    const arrays = [...this.#constants].flatMap(([value, name]) => (ArrayBuffer.isView(value) ? [name] : []));
+    const outer = [...this.#constants.values()].map((name) => (arrays.includes(name) ? `$${name}` : name));
+    const inner = arrays.map((name) => `const ${name} = $${name};`).join(' ');
+    const source = `'use strict'; return (${parameters}) => { ${inner} ${temporaries} ${body} };`;
     // oxlint-disable-next-line typescript/no-implied-eval -- compiling queries is this class's job
-    const close = new Function(...this.#constants.values(), source) as (...constants: unknown[]) => Fn;
+    const close = new Function(...outer, source) as (...constants: unknown[]) => Fn;
     return close(...this.#constants.keys());
   }
 }

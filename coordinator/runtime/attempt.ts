@@ -16,7 +16,7 @@ import type { RowCounts } from './row-counts.ts';
 import { Segmenter, type PlannedSegment } from './segments.ts';
 
 /** Batches on their way through each worker: enough to keep it busy while messages travel. */
-const LOADS_A_WORKER = 4;
+const LOADS_A_WORKER = 3;
 const SEGMENTS_A_WORKER = 6;
 /** About what a broker carries. */
 const SENT_BYTES_A_MS = 150_000;

@@ -12,7 +12,7 @@ type WantedField = { readonly field: number; readonly kind: Kind; readonly point
 export type Layout = Delimiters & { readonly width: number; readonly wanted: readonly WantedField[] };
 
 /** Up to this many fields in a row are passed over one by one. More are counted a word at a time. */
-const FEW_FIELDS = 2;
+const FEW_FIELDS = 6;
 
 /** `lengths` has each field's longest in a sample. Every step leaves `at` at its field's delimiter. */
 function rowCode({ separator, newline, width, wanted }: Layout, lengths: readonly number[], loop: RowLoop): string {

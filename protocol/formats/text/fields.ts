@@ -54,8 +54,9 @@ export function numberField({ program, values, otherwise }: Field, point: number
 /** The minute that the last date was in: the words of its first 16 bytes and of its offset, and its instant. */
 export class LastMinute {
   /** Four words, then two for the offset and the byte after it, their two masks, and the offset's length. */
-  readonly words = new Int32Array(9);
-  readonly instant = new Float64Array(1);
+  readonly words = new Int32Array(new ArrayBuffer(4 * 9));
+  /** Both have a buffer made for them, or V8 would keep them in its heap, where it cannot count on their addresses. */
+  readonly instant = new Float64Array(new ArrayBuffer(8));
   readonly #text = Buffer.alloc(32);
   #iso: IsoReader | undefined;
 
@@ -99,19 +100,20 @@ export function dateField({ program, values, otherwise }: Field, minute: LastMin
   return `const first = at, seconds = view.getInt32(at + 16 | 0, true) ^ 0x30303a;
     let date = NaN, byte = 0;
     if (((seconds + 0x767a7f | seconds) & 0x808080) === 0) {
-      let micros = (seconds >> 8 & 15) * 10000000 + (seconds >> 16 & 15) * 1000000 | 0;
+      let millis = (seconds >> 8 & 15) * 10000 + (seconds >> 16 & 15) * 1000 | 0, micros = 0;
       at = at + 19 | 0;
       let digits = view.getInt32(at + 1 | 0, true) ^ 0x30303030;
       const others = (digits + 0x76767676 | digits) & ${HIGH_BITS} | ${1 << 31};
       if (seconds >>> 24 === 46 && (others & 0x80) === 0) {
         digits &= (others & -others) - 1 >> 7 & 0xffffff;
-        micros = micros + (digits & 15) * 100000 + (digits >> 8 & 15) * 10000 + (digits >> 16) * 1000 | 0;
-        at = at + 1 + ${laneOf('others')} | 0;
+        millis = millis + (digits & 15) * 100 + (digits >> 8 & 15) * 10 + (digits >> 16) | 0;
+        if (others === ${1 << 31}) at = at + 4 | 0;
+        else at = at + 1 + ${laneOf('others')} | 0;
         for (let place = 100; (byte = bytes[at] - 48) >>> 0 <= 9; place = place / 10 | 0, at = at + 1 | 0)
           micros = micros + byte * place | 0;
       }
       if ((${[...differences, ...offset].join(' | ')}) !== 0) ${program.constant(minute)}.learn(first, at);
-      date = ${instant}[0] + micros / 1000;
+      date = ${instant}[0] + (micros === 0 ? millis : (millis * 1000 + micros) / 1000);
       byte = bytes[at = at + ${words}[8] | 0];
     }
     if (date === date && (${isValid})) ${values}[row] = date;
@@ -125,14 +127,17 @@ export function textField({ program, values, otherwise }: Field, known: KnownTex
   const { stride } = known;
   const entries = program.constant(known.entries);
   const words = Array.from({ length: known.words }, (_, word) => `word${word}`);
-  const findStop = words.reduceRight(
-    (further, word, at) => `${word} = view.getInt32(first + ${4 * at} | 0, true); found = ${firstOf(word, stop)};
-      if (found !== 0) { ${word} &= found ^ found - 1; at = first + ${4 * at} + ${laneOf('found')} | 0; } else { ${further} }`,
-    'at = -1;',
-  );
+  // `isOpen` is -1 until the stop is found. The words that the sample's texts need take no branch, as it would be mispredicted.
+  const take = (
+    word: string,
+    at: number,
+  ): string => `${word} = view.getInt32(first + ${4 * at} | 0, true); found = ${firstOf(word, stop)};
+    mask = (found ^ found - 1) & isOpen; ${word} &= mask; lanes = lanes + (mask & 0x01010101) | 0; isOpen = (mask & ~found) >> 31;`;
+  const findStop = `${words.map((word, at) => (at < known.usualWords ? take(word, at) : `if (isOpen !== 0) { ${take(word, at)} }`)).join('\n')}
+    at = first + (Math.imul(lanes, 0x01010101) >>> 24) - 1 | 0;`;
   const hash = words.reduceRight((rest, word, at) => `Math.imul(${word} ^ ${rest}, ${MIXERS[at % 3]})`, '0');
   const differences = words.map((word, at) => `${entries}[entry | ${at + 1}] ^ ${word}`);
-  return `const first = at; let found = 0, code = 0, ${words.map((word) => `${word} = 0`).join(', ')};
+  return `const first = at; let found = 0, mask = 0, lanes = 0, isOpen = -1, code = 0, ${words.map((word) => `${word} = 0`).join(', ')};
     ${findStop}
     let entry = ${hash} >>> ${32 - TEXT_BITS} << ${Math.log2(stride)};
     while ((code = ${entries}[entry]) !== 0 && (${differences.join(' | ')}) !== 0)

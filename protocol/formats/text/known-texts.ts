@@ -12,6 +12,7 @@ export class KnownTexts {
   variety = 0;
   /** How many words a text may have, with the byte that ends it. */
   readonly words: number;
+  readonly usualWords: number;
   readonly stride: number;
   /** A hash table. An entry is a code plus 1, or 0 where empty, and then the words of a spelling. */
   readonly entries: Int32Array;
@@ -20,6 +21,7 @@ export class KnownTexts {
   /** `longest` is the length of the longest text in a sample. */
   constructor(longest: number) {
     this.words = Math.min(MOST_TEXT_WORDS, (longest + 5) >> 2);
+    this.usualWords = (longest + 4) >> 2;
     this.stride = 2 ** Math.ceil(Math.log2(this.words + 1));
     this.entries = new Int32Array(this.stride << TEXT_BITS);
   }

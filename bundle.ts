@@ -11,8 +11,8 @@ import { withoutArrayPatterns } from './destructuring.ts';
 import { bytecodePath, scriptOf } from './workers/bytecode.ts';
 
 const FOLDER = 'dist/bundle';
-/** The small libraries that every run loads. The others stay where npm puts them. */
-const LIBRARIES = ['protobufjs', 'long', 'comlink', 'fastest-levenshtein', 'piscina'];
+/** The small libraries whose loading would hold up a run. The others stay where npm puts them. */
+const LIBRARIES = ['protobufjs', 'long', 'comlink', 'fastest-levenshtein', 'piscina', 'hyparquet'];
 
 const isBundled = (path: string): boolean =>
   path.startsWith('.') ||

@@ -55,10 +55,12 @@ export interface QuerySpec {
   readonly stepSeconds?: number | undefined;
 }
 
+/** The inode shows whether the path still leads to the same file. */
+export type OpenFile = { readonly path: string; readonly inode: number };
+export type FileStretch = { readonly start: number; readonly length: number };
+
 /** An input may have this in place of its `bytes`. It stands for the lines that start in [start, end) of a file. */
-export type FileRange = {
-  readonly path: string;
-  readonly inode: number;
+export type FileRange = OpenFile & {
   readonly size: number;
   readonly start: number;
   readonly end: number;

@@ -6,6 +6,7 @@ import { Arena } from '../protocol/columns/arena.ts';
 import { bytesFromTable, tableFromBytes } from '../protocol/columns/codec.ts';
 import { outOfArena, type Table } from '../protocol/columns/columns.ts';
 import type { Input } from '../protocol/columns/records.ts';
+import type { Packed } from '../protocol/formats/memory/packed.ts';
 import { isPacked, unpackerOf } from '../protocol/formats/unpacking.ts';
 import type {
   Actor,
@@ -27,7 +28,7 @@ import { Front } from './front.ts';
 import { MemoryGuard } from './memory-guard.ts';
 import { Owner } from './owner.ts';
 import { Parcel } from './parcel.ts';
-import { withRangeRead } from './ranges.ts';
+import { withStretchesRead, withRangeRead } from './ranges.ts';
 
 interface Hosted {
   readonly operator: Operator;
@@ -95,12 +96,12 @@ export class Host implements Actor {
   async load(query: number, order: LoadOrder, input: Parcel<Input>): Promise<Loaded> {
     const { scope } = this.#hosted(query);
     const { table } = scope.keepsRecords ? input.kept() : input;
-    if ('range' in table && !this.#readsFiles) throw new RangeError('This worker reads no files');
-    const unpack = isPacked(table) ? await unpackerOf(table) : undefined;
+    if (('range' in table || 'file' in table) && !this.#readsFiles) throw new RangeError('This worker reads no files');
+    const unpack = isPacked(table) ? await unpackerOf(table.format) : undefined;
     const { timezone, repeatedHour } = scope.settings;
     const wanted = { wanted: [...scope.columns.kinds], zone: { timezone, repeatedHour }, query: scope.identity };
     const open = (): Input => ({
-      ...(unpack?.(scope.reading.zone) ?? withRangeRead(table, scope.keepsRecords)),
+      ...(unpack?.(withStretchesRead(table as Packed), scope.reading.zone) ?? withRangeRead(table, scope.keepsRecords)),
       ...wanted,
     });
     const deliveries: Promise<void>[] = [];

@@ -1,4 +1,7 @@
 /** A worker reads its own ranges of a file, so that none of the bytes pass through the coordinator. */
+import type { Table } from '../protocol/columns/columns.ts';
+import type { FileStretch } from './actor.ts';
+import type { OpenFile } from './actor.ts';
 import { closeSync, fstatSync, openSync, readSync } from 'node:fs';
 import { allocate } from '../protocol/columns/arena.ts';
 import type { Input } from '../protocol/columns/records.ts';
@@ -31,7 +34,19 @@ export function withRangeRead(input: Input, isKept: boolean): Input {
   throw new Miscut();
 }
 
-function readInto(bytes: Uint8Array, { path, inode }: FileRange, position: number): void {
+/** The input with the bytes of its `stretches`, if those only say where in a `file` they lie. */
+export function withStretchesRead<I extends Input>(input: I): I {
+  const { file, stretches } = input as I & { file?: OpenFile; stretches: FileStretch[] };
+  if (!file) return input;
+  const read = ({ start, length }: FileStretch): Table => {
+    const bytes = allocate(Uint8Array, length);
+    readInto(bytes, file, start);
+    return { start, bytes };
+  };
+  return { ...input, stretches: stretches.map(read) };
+}
+
+function readInto(bytes: Uint8Array, { path, inode }: OpenFile, position: number): void {
   let file: number | undefined;
   try {
     file = openSync(path, 'r');

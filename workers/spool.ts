@@ -1,7 +1,7 @@
-import { closeSync, openSync, readSync, unlinkSync, writeSync } from 'node:fs';
+import { closeSync, openSync, readSync, unlinkSync, writevSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { bytesFromTable, tableFromBytes } from '../protocol/columns/codec.ts';
+import { stretchesFromTable, tableFromBytes } from '../protocol/columns/codec.ts';
 import type { Table } from '../protocol/columns/columns.ts';
 import { ManyworldsError, errorFrom } from '../protocol/errors.ts';
 
@@ -18,19 +18,20 @@ export class Spool<T extends Table> {
   #tickets = 0;
 
   put(table: T): Ticket {
-    const bytes = bytesFromTable(table);
+    const stretches = stretchesFromTable(table);
+    const length = stretches.reduce((sum, stretch) => sum + stretch.length, 0);
     const offset = this.#size;
     try {
       const file = (this.#file ??= openNameless());
-      for (let at = 0; at < bytes.length;) at += writeSync(file, bytes, at, bytes.length - at, offset + at);
+      if (writevSync(file, stretches, offset) < length) throw new Error('the disk is full');
     } catch (error) {
       throw new ManyworldsError(
         `Cannot write a temporary file in ${tmpdir()} (${errorFrom(error).message}). TMPDIR names another folder.`,
       );
     }
-    this.#size += bytes.length;
+    this.#size += length;
     this.#tickets++;
-    return { offset, length: bytes.length };
+    return { offset, length };
   }
 
   read(ticket: Ticket): T {

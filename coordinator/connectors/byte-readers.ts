@@ -31,6 +31,8 @@ export function unreadable(path: string, error: unknown): Error {
   return why ? new UsageError(`Cannot read ${path}: ${why}.`) : new ManyworldsError(`Cannot read ${path}: ${message}.`);
 }
 
+export const isStandardInput = (source: object): boolean => (source as { fd?: unknown }).fd === 0;
+
 /** A fast stream's small chunks are joined for this long, so that they do not each become a batch. */
 const LINGER_MS = 2;
 const READ_AHEAD_BYTES = 4 << 20;
@@ -47,8 +49,8 @@ export function streamReader(source: AsyncIterable<Uint8Array | string>, over: A
     if (!end && source instanceof Readable) source.destroy();
   };
   const add = (chunk: Uint8Array | string): void => {
-    // A copy, as a source may use its buffer again.
-    const bytes = Buffer.from(chunk);
+    // A copy, as a source may use its buffer again. Standard input never does.
+    const bytes = isStandardInput(source) && typeof chunk !== 'string' ? chunk : Buffer.from(chunk);
     if (bytes.length > 0) size += chunks[chunks.push(bytes) - 1].length;
     gate.check();
   };

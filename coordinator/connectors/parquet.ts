@@ -1,5 +1,6 @@
 /** Cuts a Parquet file into its row groups. Only the columns that the query uses are read. */
 import { open } from 'node:fs/promises';
+import { resolve } from 'node:path';
 import { parquetMetadataAsync, parquetSchema, type FileMetaData, type RowGroup, type TimeUnit } from 'hyparquet';
 import { durationsIn } from '../../protocol/formats/arrow/header.ts';
 import { undecodable } from '../../protocol/formats/memory/packed.ts';
@@ -23,10 +24,13 @@ function markDurations(metadata: FileMetaData): FileMetaData {
 export async function* deliverParquet(path: string, context: SourceContext): AsyncGenerator<Delivery> {
   const file = await open(path);
   try {
-    const { size } = await file.stat();
-    const read = async (start: number, end = size): Promise<Uint8Array<ArrayBuffer>> => {
+    const { size, ino: inode } = await file.stat();
+    const lengthOf = (start: number, end: number): number => {
       if (!(start >= 0 && start <= end && end <= size)) throw undecodable(path, 'it points outside itself');
-      const bytes = new Uint8Array(end - start);
+      return end - start;
+    };
+    const read = async (start: number, end = size): Promise<Uint8Array<ArrayBuffer>> => {
+      const bytes = new Uint8Array(lengthOf(start, end));
       await file.read(bytes, 0, bytes.length, start);
       return bytes;
     };
@@ -36,7 +40,11 @@ export async function* deliverParquet(path: string, context: SourceContext): Asy
       .catch((error: unknown) => Promise.reject(undecodable(path, error)));
     const { children } = parquetSchema(metadata);
 
-    const inputOf = async (group: RowGroup, wants: (name: string) => boolean): Promise<ParquetInput> => {
+    const inputOf = async (
+      group: RowGroup,
+      wants: (name: string) => boolean,
+      isDealt = false,
+    ): Promise<ParquetInput> => {
       const names = children
         .filter(({ element, children: inner }) => inner.length > 0 || wants(element.name))
         .map(({ element }) => element.name);
@@ -45,10 +53,20 @@ export async function* deliverParquet(path: string, context: SourceContext): Asy
       );
       const stretches = chunks.map(async (chunk) => {
         const start = startOf(chunk);
-        return { start, bytes: await read(start, start + Number(chunk.total_compressed_size)) };
+        const end = start + Number(chunk.total_compressed_size);
+        return isDealt
+          ? { start, length: lengthOf(start, end), bytes: new Uint8Array(0) }
+          : { start, bytes: await read(start, end) };
       });
       const own = textFromMetadata({ ...metadata, row_groups: [group], num_rows: group.num_rows });
-      return { format: 'parquet', source: path, metadata: own, names, stretches: await Promise.all(stretches) };
+      return {
+        format: 'parquet',
+        source: path,
+        metadata: own,
+        names,
+        stretches: await Promise.all(stretches),
+        ...(isDealt && { file: { path: resolve(path), inode } }),
+      };
     };
     const origin: Origin = { name: path, unit: 'row', firstLine: 1 };
     for (const [at, group] of metadata.row_groups.entries()) {
@@ -56,7 +74,7 @@ export async function* deliverParquet(path: string, context: SourceContext): Asy
       const sample = at === 0 ? await sampleOf(await inputOf(group, () => true), context) : undefined;
       const opening = sample && openingOf(sample, origin, context);
       if (opening) yield opening;
-      const input = await inputOf(group, (name) => context.wants(name));
+      const input = await inputOf(group, (name) => context.wants(name), context.dealsRanges);
       const buffers = input.stretches.map((stretch) => stretch.bytes.buffer as ArrayBuffer);
       yield { parcel: Parcel.inPlace(input, buffers), origin, bytes, sample: opening ? undefined : sample };
     }

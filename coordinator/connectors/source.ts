@@ -1,4 +1,5 @@
 /** Tells apart the things that a query can consume. */
+import { isStandardInput } from './byte-readers.ts';
 import { constants, createReadStream, open } from 'node:fs';
 import { stat } from 'node:fs/promises';
 import { Readable, pipeline } from 'node:stream';
@@ -73,7 +74,7 @@ function deliverStream(text: Text, name: string, context: SourceContext, isLive 
 }
 
 function openStream(text: Text, context: SourceContext): Opened {
-  const name = (text as { fd?: unknown }).fd === 0 ? 'stdin' : 'input';
+  const name = isStandardInput(text) ? 'stdin' : 'input';
   return { deliver: () => deliverStream(text, name, context), canRepeat: false };
 }
 

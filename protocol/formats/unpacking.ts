@@ -11,9 +11,11 @@ const UNPACKERS: Partial<Record<string, () => Promise<Unpack>>> = {
 
 export const isPacked = (input: Input): input is Packed => Object.hasOwn(UNPACKERS, input.format);
 
-export async function unpackerOf(input: Packed): Promise<(zone: Zone, manner?: Manner) => ColumnsInput> {
-  const unpack = await (UNPACKERS[input.format] as () => Promise<Unpack>)();
-  return (zone, manner = 'whole') => {
+export async function unpackerOf(
+  format: string,
+): Promise<(input: Packed, zone: Zone, manner?: Manner) => ColumnsInput> {
+  const unpack = await (UNPACKERS[format] as () => Promise<Unpack>)();
+  return (input, zone, manner = 'whole') => {
     try {
       return unpack(input, zone, manner);
     } catch (error) {
@@ -23,4 +25,4 @@ export async function unpackerOf(input: Packed): Promise<(zone: Zone, manner?: M
 }
 
 export const unpacked = async (input: Packed, zone: Zone, manner?: Manner): Promise<ColumnsInput> =>
-  (await unpackerOf(input))(zone, manner);
+  (await unpackerOf(input.format))(input, zone, manner);

@@ -107,7 +107,7 @@ export class KeyIndex {
     return program.build(
       'codes, digits, into, row',
       `${each.map((at) => `const c${at} = codes[${at}], d${at} = digits[${at}];`).join(' ')}
-      for (; row < into.length; row++) {
+      for (row |= 0; row < into.length; row = row + 1 | 0) {
         const word = ${['0', ...each.map((at) => `d${at}[c${at}[row]]`)].join(' | ')};
         let slot = Math.imul(word, ${0x9e3779b1 | 0}) >>> ${32 - SLOT_BITS} << 1, found;
         while ((found = ${slots}[slot]) !== (word + 1 | 0) && found !== 0) slot = slot + 2 & ${this.#slots.length - 1};

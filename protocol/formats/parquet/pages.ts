@@ -1,7 +1,7 @@
 /** The pages of a flat column of Parquet. hyparquet reads their headers and values, and we their runs of small numbers. */
+import { createRequire } from 'node:module';
 import { brotliDecompressSync, gunzipSync } from 'node:zlib';
 import type { ColumnMetaData, Compressors, SchemaTree } from 'hyparquet';
-import { compressors as portable } from 'hyparquet-compressors';
 import { uncompressSync } from 'snappy';
 import { parquetHeader } from 'hyparquet/src/column.js';
 import { DEFAULT_PARSERS } from 'hyparquet/src/convert.js';
@@ -13,9 +13,21 @@ import { viewOf } from '../values/lanes.ts';
 
 const sized = (length: number): object => ({ maxOutputLength: Math.max(1, length), chunkSize: Math.max(64, length) });
 
+type Decompress = NonNullable<Compressors['ZSTD']>;
+
+/** These take a while to load, so they wait until a page needs one. */
+const portable =
+  (codec: keyof Compressors): Decompress =>
+  (bytes, length) => {
+    const library = createRequire(import.meta.url)('hyparquet-compressors') as { compressors: Required<Compressors> };
+    return library.compressors[codec](bytes, length);
+  };
+
 /** Node's own are the quicker. The portable Snappy grows a WebAssembly memory, which slows every typed array of its thread. */
 export const compressors: Compressors = {
-  ...portable,
+  ZSTD: portable('ZSTD'),
+  LZ4: portable('LZ4'),
+  LZ4_RAW: portable('LZ4_RAW'),
   SNAPPY(bytes, length) {
     if (readVarInt({ view: viewOf(bytes), offset: 0 }) !== length) throw new RangeError('a page has the wrong size');
     return uncompressSync(bytes) as Buffer;

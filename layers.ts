@@ -17,6 +17,9 @@ const LAYERS = [
   ...within('coordinator', 'runtime/ api/ index apps/views/ apps/server/ apps/bench/ apps/cli/'),
 ];
 
+const RUNTIME = /^(workers|coordinator\/(runtime|checkpoint|cluster))\//;
+const VERBS_AND_FORMATS = /trend|drill|\btop\b|pattern|select|sparql|rsp-ql|rdf|csv|ndjson|parquet|\barrow/i;
+
 function layerOf(path: string): number {
   const [longest] = LAYERS.filter((layer) => path.startsWith(layer)).toSorted((a, b) => b.length - a.length);
   return LAYERS.indexOf(longest);
@@ -25,7 +28,10 @@ function layerOf(path: string): number {
 function breachesIn(path: string): string[] {
   const own = layerOf(path);
   if (own < 0) return [`${path} is in no layer. Add its folder to layers.ts.`];
-  return [...readFileSync(path, 'utf8').matchAll(/(?:from |import\()'(\.[^']+)'/g)]
+  const text = readFileSync(path, 'utf8');
+  const name = RUNTIME.test(path) && VERBS_AND_FORMATS.exec(text)?.[0];
+  if (name) return [`${path} is part of the runtime, which may not know of ${name}.`];
+  return [...text.matchAll(/(?:from |import\()'(\.[^']+)'/g)]
     .map(([, relative]) => posix.join(posix.dirname(path), relative))
     .filter((imported) => layerOf(imported) > own)
     .map((imported) => `${path} may not import ${imported}, which is in a later layer.`);

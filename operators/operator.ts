@@ -4,10 +4,12 @@
  *     any worker          the owner of some key groups          the coordinator
  *     split(batch)  ──▶   apply(part) … advance(progress)  ──▶  merge(chunks)
  *
- * Every worker builds the same operator from the query's text, so only parts and chunks travel.
+ * An operator may read other stages as well as sources, which makes a query a graph. Every worker builds the same graph
+ * from the query's text, so only parts and chunks travel.
  */
 import type { Table } from '../protocol/columns/columns.ts';
 import type { Layout } from '../protocol/formats/output/layout.ts';
+import type { From } from '../protocol/language/clauses.ts';
 import type { Parser } from '../protocol/language/parser.ts';
 import type { Batch } from './scan/batch.ts';
 import type { Scope } from './scan/scope.ts';
@@ -22,11 +24,34 @@ import type { Span } from './shared/windows/span.ts';
 export interface Verb<Answer = never, Variants = unknown> {
   /** Never set: it only carries the types. */
   readonly answers?: { readonly usual: Answer; readonly variants: Variants };
-  /** Reads what follows the verb's keyword. The result is called once the input's columns are known. */
-  parse(parser: Parser): (scope: Scope) => Operator;
+  /** Reads what follows the verb's keyword. */
+  parse(parser: Parser): Bind;
 }
 
-export interface Operator<Part extends Table = Table, Chunk extends Answers = Answers, Answer = object> {
+/** Called once the sources' columns are known: with a scope for the query's input, and one for each of the `others`. */
+export type Bind = ((scope: Scope, ...others: Scope[]) => Operator) & { readonly others?: readonly From[] };
+
+/** A step of a query that keeps state by key. Its rows reach their owners through a shuffle. */
+export interface Stage<Part extends Table = Table, Chunk extends Answers = Answers> {
+  /**
+   * By default, the query's input alone. Stages that read the same source share its scan. A stage that is read by another
+   * gives batches for its chunks, and none with a row before the clock of its previous `advance`.
+   */
+  readonly inputs?: readonly (Scope | Stage<Table, Answers & Batch>)[];
+  /**
+   * Shrinks a batch of one of the inputs to a part for each owner that it concerns; `rowsByOwner` says who owns a key. What it
+   * gives may not depend on earlier calls. A part must not be a view of memory that the next call writes to.
+   */
+  split(batch: Batch, owners: number, input: number): (Part | undefined)[];
+  /** An owner's state: new, or made of the snapshots of its key groups. */
+  createState(snapshots: readonly Table[]): State<Part, Chunk>;
+}
+
+/** A query's last stage, which gives the answers. */
+export interface Operator<Part extends Table = Table, Chunk extends Answers = Answers, Answer = object> extends Stage<
+  Part,
+  Chunk
+> {
   /** If false, every answer waits for the end of the input, so no row is ever late. */
   readonly answersEarly: boolean;
   /** True if batches may come in any order, and unsorted. Only for operators that do not answer early. */
@@ -41,15 +66,6 @@ export interface Operator<Part extends Table = Table, Chunk extends Answers = An
   readonly remarks?: readonly string[];
   /** How its answers go into a table or a CSV file. */
   readonly layout: Layout;
-
-  /**
-   * Shrinks a batch to a part for each owner that it concerns; `rowsByOwner` says who owns a key. What it gives
-   * may not depend on earlier calls. A part must not be a view of memory that the next call writes to.
-   */
-  split(batch: Batch, owners: number): (Part | undefined)[];
-
-  /** An owner's state: new, or made of the snapshots of its key groups. */
-  createState(snapshots: readonly Table[]): State<Part, Chunk>;
 
   /** Turns the owners' chunks of one `time` into answers, in their final order. */
   merge(chunks: readonly Chunk[]): Answer[];
@@ -81,7 +97,7 @@ export interface DrillRequest {
 }
 
 export interface State<Part extends Table = Table, Chunk extends Answers = Answers> {
-  /** Parts come in the order of their batches. */
+  /** Each input's parts come in the order of its batches. */
   apply(part: Part): void;
 
   /**

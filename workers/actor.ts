@@ -1,9 +1,10 @@
 /** The calls that a worker takes, from the coordinator and from other workers. */
-import type { Answers, DrillRequest, Progress } from '../operators/operator.ts';
+import type { Answers, Progress } from '../operators/operator.ts';
 import type { Batch } from '../operators/scan/batch.ts';
 import type { Settings } from '../operators/scan/scope.ts';
 import type { Period } from '../operators/shared/windows/period.ts';
 import type { Span } from '../operators/shared/windows/span.ts';
+import type { Question } from '../operators/statement.ts';
 import type { Input, Row } from '../protocol/columns/records.ts';
 import type { LineFormatName } from '../protocol/formats/output/formats.ts';
 import type { Schema } from '../protocol/formats/schema.ts';
@@ -13,8 +14,8 @@ import type { Fence, Stretch } from './stretches.ts';
 
 /** Calls from one caller run in the order in which they were made. `query` is the id given to `open`. */
 export interface Actor {
-  /** `snapshots` are those of this worker's key groups. */
-  open(query: number, spec: QuerySpec, saved: Parcel<{ snapshots: Uint8Array[] }>): Promise<void>;
+  /** For each stage, `snapshots` has those of this worker's key groups. */
+  open(query: number, spec: QuerySpec, saved: Parcel<{ snapshots: Uint8Array[][] }>): Promise<void>;
   /** Opens a query on a copy of another's state and held rows, to peek at its answer. The other must be at rest meanwhile. */
   fork(query: number, spec: QuerySpec, original: number): Promise<void>;
   /**
@@ -24,25 +25,28 @@ export interface Actor {
   /** Takes the late rows out of a batch that has been loaded. */
   screen(query: number, batch: number, clock: ClockReading, keepRows: boolean): Promise<Screened>;
   /** Gives up some held rows to a segment. It settles once the segment's parts, if this completes it, are with their owners. */
-  release(query: number, segment: Segment, cuts: readonly Cut[]): Promise<Skipped | undefined>;
-  gather(query: number, segment: Segment, pieces: Parcel<{ pieces: Piece[] }>): Promise<Skipped | undefined>;
-  accept(query: number, segment: number, part: Parcel): Promise<void>;
-  /** Applies the parts of every segment up to this one, and starts on the answers. */
+  release(query: number, segment: Segment, cuts: readonly Cut[]): Promise<Skipped[]>;
+  gather(query: number, segment: Segment, pieces: Parcel<{ pieces: Piece[] }>): Promise<Skipped[]>;
+  accept(query: number, stage: number, segment: number, part: Parcel): Promise<void>;
+  /** Advances a stage that others read, and holds the batches that it gives as runs. */
+  produce(query: number, stage: number, segment: number, progress: Progress): Promise<Produced[]>;
+  /** Has the last stage apply the parts of every segment up to this one, and starts on the answers. */
   advance(query: number, segment: number, progress: Progress): Promise<Parcel<Yield>>;
   /** More of the answers of the last `advance`. */
   more(query: number): Promise<Parcel<Yield>>;
-  /** The bytes of each key group's snapshot, or none, and how long they took to make. */
-  snapshot(query: number): Promise<Parcel<{ keyGroups: Uint8Array[]; milliseconds: number }>>;
+  /** By stage, the bytes of each key group's snapshot, or none; and how long they took to make. */
+  snapshot(query: number): Promise<Parcel<{ keyGroups: Uint8Array[][]; milliseconds: number }>>;
   close(query: number): Promise<void>;
   stats(): Promise<WorkerStats>;
 }
 
 export interface QuerySpec {
   readonly text: string;
-  readonly schema: Schema;
+  /** By source. */
+  readonly schemas: readonly Schema[];
   readonly settings: Settings;
   /** For a fork that is asked another question than the query's own. */
-  readonly drill?: DrillRequest | undefined;
+  readonly question?: Question | undefined;
   /** The owners encode their answers in this, where the operator allows it. A fork's never do. */
   readonly format?: LineFormatName | undefined;
   /** Whether `screen` may be called. */
@@ -68,6 +72,7 @@ export type FileRange = OpenFile & {
 };
 
 export interface LoadOrder {
+  readonly source: number;
   readonly batch: number;
   /** For rows that need no order: they are not held, but split at once as this segment. */
   readonly segment?: number | undefined;
@@ -88,6 +93,8 @@ export interface RunSummary {
   /** The time of every `MARK_ROWS`-th row. */
   readonly marks: Float64Array;
 }
+
+export type Produced = RunSummary & { readonly batch: number };
 
 export const MARK_ROWS = 1024;
 
@@ -135,6 +142,7 @@ export interface Screened extends Timed {
 
 /** A segment's rows that were left out, as their objects were impossible; and what was wrong with the first. */
 export interface Skipped {
+  readonly source: number;
   readonly rows: number;
   readonly problem: string;
 }
@@ -150,16 +158,18 @@ export interface Segment {
 
 /** The rows of a batch that are still held, and earlier than `before`. */
 export interface Cut {
+  readonly channel: number;
   readonly batch: number;
   readonly before: number;
 }
 
-export type Piece = { readonly batch: number; readonly rows: Batch };
+export type Piece = { readonly channel: number; readonly batch: number; readonly rows: Batch };
 
 export type Yield = {
   readonly chunks: Answers[];
   readonly isLast: boolean;
-  readonly tallies: Readonly<Record<string, number>>;
+  /** By stage. */
+  readonly tallies: readonly Readonly<Record<string, number>>[];
 };
 
 export interface WorkerStats {

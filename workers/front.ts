@@ -2,11 +2,12 @@ import { concatRows, sliceRows, sortByTime, type Batch } from '../operators/scan
 import type { Evaluated } from '../operators/scan/projection.ts';
 import { Fate } from '../operators/scan/verdicts.ts';
 import { countUpTo, spanOf, spanOfSorted } from '../operators/shared/windows/span.ts';
-import type { Plan } from '../operators/statement.ts';
+import type { Scan, Plan } from '../operators/statement.ts';
 import { Arena } from '../protocol/columns/arena.ts';
 import { outOfArena } from '../protocol/columns/columns.ts';
 import type { Input } from '../protocol/columns/records.ts';
 import type {
+  Skipped,
   RunSummary,
   ClockReading,
   Cut,
@@ -23,13 +24,13 @@ import { fenced, stretchesOf } from './stretches.ts';
 
 const MOST_HELD_ARENAS = 6;
 
-/** A worker's share of the front stage of one query: from batches of input to segments of whole objects in time order. */
+/** A worker's share of one query's scans and exchanges: from batches to segments of whole objects in time order. */
 export class Front {
   readonly #plan: Plan;
   readonly #mayBeLate: boolean;
   readonly #runs: Runs;
   /** Batches as they came, for as long as some of their rows could turn out to be late. */
-  readonly #unscreened = new Map<number, Evaluated>();
+  readonly #unscreened = new Map<number, { readonly evaluated: Evaluated; readonly scan: Scan }>();
   readonly #arenas = new Map<number, Arena>();
   /** The batches whose held rows are still in their arenas. */
   readonly #inArenas = new Set<number>();
@@ -49,15 +50,16 @@ export class Front {
     const { batch, segment, admitted, from, fence, longestJump } = order;
     for (const earlier of this.#unscreened.keys()) if (earlier < admitted) this.#unscreened.delete(earlier);
     this.recycle();
-    const { projection, scope } = this.#plan;
+    const scan = this.#plan.scans[order.source];
+    const { projection, scope } = scan;
     const arena = new Arena();
     const all = arena.fill(() => projection.evaluate(open()));
     const evaluated = fence && scope.timeline ? fenced(all, fence, scope.timeline) : all;
     const { rows, faults, missing, isSorted } = evaluated;
-    const kept = arena.fill(() => this.#keptRows(evaluated, segment === undefined, from));
+    const kept = arena.fill(() => keptRows(scan, evaluated, segment === undefined, from));
     if (segment !== undefined && kept.times.length > 0) split(kept, segment);
-    const timed = this.#timesOf(evaluated, segment === undefined ? this.#hold(batch, kept) : undefined);
-    if (this.#mayBeLate) this.#unscreened.set(batch, evaluated);
+    const timed = timesOf(scan, evaluated, segment === undefined ? this.#hold(batch, kept) : undefined);
+    if (this.#mayBeLate) this.#unscreened.set(batch, { evaluated, scan });
     this.#arenas.set(batch, arena);
     return {
       ...timed,
@@ -74,9 +76,8 @@ export class Front {
 
   /** A late row that would have been dropped anyway is not reported. */
   screen(batch: number, before: ClockReading, keepRows: boolean): Screened {
-    const evaluated = this.#unscreened.get(batch) as Evaluated;
-    const { scope } = this.#plan;
-    const timeline = scope.requireTimeline();
+    const { evaluated, scan } = this.#unscreened.get(batch) as { evaluated: Evaluated; scan: Scan };
+    const timeline = scan.scope.requireTimeline();
     const times = evaluated.batch.times.slice();
     const fates = evaluated.fates ?? new Uint8Array(times.length);
     const late: number[] = [];
@@ -103,7 +104,7 @@ export class Front {
     const { rows } = evaluated;
     const screened = { ...evaluated, batch: { ...evaluated.batch, times }, fates, isSorted: false };
     return {
-      ...this.#timesOf(screened, this.#hold(batch, this.#keptRows(screened, true))),
+      ...timesOf(scan, screened, this.#hold(batch, keptRows(scan, screened, true))),
       count: late.length,
       jumps:
         ahead.length > 0
@@ -117,27 +118,35 @@ export class Front {
   take(cuts: readonly Cut[]): Piece[] {
     return cuts.flatMap((cut) => {
       const rows = this.#runs.take(cut);
-      return rows ? [{ batch: cut.batch, rows }] : [];
+      return rows ? [{ channel: cut.channel, batch: cut.batch, rows }] : [];
     });
   }
 
-  /** Adds one holder's pieces to a segment. With the last holder's, it gives the segment's rows, if there are any. */
+  /** Holds a batch that a stage has given. */
+  hold(batch: number, rows: Batch): RunSummary | undefined {
+    return this.#runs.hold(batch, sortByTime(rows));
+  }
+
+  /** Adds one holder's pieces to a segment. With the last holder's, it gives the segment's rows of each channel that has any. */
   gather(
     { number, holders }: Segment,
     pieces: Piece[],
-    skip: (problem: string, rows: number) => void,
-  ): Batch | undefined {
+    skip: (skipped: Skipped) => void,
+  ): [channel: number, rows: Batch][] {
     const gathered = [...(this.#gathering.get(number) ?? []), pieces];
     this.#gathering.set(number, gathered);
-    if (gathered.length < holders) return undefined;
+    if (gathered.length < holders) return [];
     this.#gathering.delete(number);
-    const runs = gathered
-      .flat()
-      .toSorted((a, b) => a.batch - b.batch)
-      .map(({ rows }) => rows);
-    if (runs.length === 0) return undefined;
-    const batch = this.#plan.projection.objects(runs.length === 1 ? runs[0] : sortByTime(concatRows(runs)), skip);
-    return batch.times.length > 0 ? { ...batch, isSegment: true } : undefined;
+    const all = gathered.flat().toSorted((a, b) => a.channel - b.channel || a.batch - b.batch);
+    return [...new Set(all.map(({ channel }) => channel))].flatMap((channel): [number, Batch][] => {
+      const runs = all.filter((piece) => piece.channel === channel).map(({ rows }) => rows);
+      const merged = runs.length === 1 ? runs[0] : sortByTime(concatRows(runs));
+      const batch =
+        this.#plan.scans
+          .at(channel)
+          ?.projection.objects(merged, (problem, rows) => skip({ source: channel, problem, rows })) ?? merged;
+      return batch.times.length > 0 ? [[channel, { ...batch, isSegment: true }]] : [];
+    });
   }
 
   /** Frees the memory of the batches that are done with. What `take` has given of them is then no longer valid. */
@@ -154,28 +163,28 @@ export class Front {
     this.#runs.close();
   }
 
-  #keptRows(evaluated: Evaluated, needsOrder: boolean, from = -Infinity): Batch {
-    const sifted = this.#plan.projection.sift(evaluated);
-    const rows = evaluated.isSorted
-      ? sifted
-      : needsOrder
-        ? sortByTime(sifted)
-        : ({ ...sifted, isUnsorted: true } as const);
-    const { length } = rows.times;
-    const start = from === -Infinity ? 0 : from === Infinity ? length : countUpTo(rows.times, from, false);
-    return sliceRows(rows, start, length);
-  }
-
   /** Rows that may be held for long are copied, as an arena has much else in it. */
   #hold(batch: number, rows: Batch): RunSummary | undefined {
     const isBrief = this.#inArenas.has(batch) || this.#inArenas.size < MOST_HELD_ARENAS;
     if (isBrief) this.#inArenas.add(batch);
     return this.#runs.hold(batch, isBrief ? rows : outOfArena(rows));
   }
+}
 
-  #timesOf(evaluated: Evaluated, run: RunSummary | undefined): Timed {
-    const { times } = evaluated.batch;
-    const span = evaluated.isSorted ? spanOfSorted(times) : spanOf(times);
-    return { span, period: this.#plan.projection.periodOf(evaluated), run };
-  }
+function keptRows({ projection }: Scan, evaluated: Evaluated, needsOrder: boolean, from = -Infinity): Batch {
+  const sifted = projection.sift(evaluated);
+  const rows = evaluated.isSorted
+    ? sifted
+    : needsOrder
+      ? sortByTime(sifted)
+      : ({ ...sifted, isUnsorted: true } as const);
+  const { length } = rows.times;
+  const start = from === -Infinity ? 0 : from === Infinity ? length : countUpTo(rows.times, from, false);
+  return sliceRows(rows, start, length);
+}
+
+function timesOf({ projection }: Scan, evaluated: Evaluated, run: RunSummary | undefined): Timed {
+  const { times } = evaluated.batch;
+  const span = evaluated.isSorted ? spanOfSorted(times) : spanOf(times);
+  return { span, period: projection.periodOf(evaluated), run };
 }

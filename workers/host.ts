@@ -1,7 +1,7 @@
-import type { Operator, Progress } from '../operators/operator.ts';
+import type { Answers, Progress } from '../operators/operator.ts';
 import { parseQuery } from '../operators/plan/plan.ts';
 import type { Batch } from '../operators/scan/batch.ts';
-import type { Plan } from '../operators/statement.ts';
+import { withQuestion, type Plan } from '../operators/statement.ts';
 import { Arena } from '../protocol/columns/arena.ts';
 import { bytesFromTable, tableFromBytes } from '../protocol/columns/codec.ts';
 import { outOfArena, type Table } from '../protocol/columns/columns.ts';
@@ -9,6 +9,7 @@ import type { Input } from '../protocol/columns/records.ts';
 import type { Packed } from '../protocol/formats/memory/packed.ts';
 import { isPacked, unpackerOf } from '../protocol/formats/unpacking.ts';
 import type {
+  Produced,
   Actor,
   ClockReading,
   Cut,
@@ -30,18 +31,20 @@ import { Owner } from './owner.ts';
 import { Parcel } from './parcel.ts';
 import { withStretchesRead, withRangeRead } from './ranges.ts';
 
+/** The batches that stages give are numbered from here, far above any source's. */
+const FIRST_PRODUCED = 2 ** 50;
+
 interface Hosted {
-  readonly operator: Operator;
-  readonly scope: Plan['scope'];
+  readonly plan: Plan;
   readonly guard: MemoryGuard;
   readonly stepSeconds: number | undefined;
   readonly front: Front;
-  readonly owner: Owner;
+  /** By stage. */
+  readonly owners: readonly Owner[];
 }
 
-async function planFrom({ text, schema, settings, drill }: QuerySpec): Promise<Plan> {
-  const plan = (await parseQuery(text, settings)).plan(schema, settings);
-  return drill ? { ...plan, operator: plan.operator.drill?.(drill) ?? plan.operator } : plan;
+async function planFrom({ text, schemas: [schema, ...others], settings, question }: QuerySpec): Promise<Plan> {
+  return withQuestion((await parseQuery(text, settings)).plan(schema, settings, others), question);
 }
 
 /** The actor itself: it hosts its share of every query, in a worker thread or in the caller's own. */
@@ -51,6 +54,7 @@ export class Host implements Actor {
   /** A path is never taken from the broker. */
   readonly #readsFiles: boolean;
   readonly #queries = new Map<number, Hosted>();
+  #produced = 0;
   readonly #stats = { batches: 0, rows: 0, busySeconds: 0 };
 
   /** `peers` has all the workers in order, with a gap where this one stands. A node has `vet`, which has a say in every query. */
@@ -60,41 +64,27 @@ export class Host implements Actor {
     this.#peers = peers.map((peer) => peer ?? this);
   }
 
-  async open(query: number, spec: QuerySpec, saved: Parcel<{ snapshots: Uint8Array[] }>): Promise<void> {
+  async open(query: number, spec: QuerySpec, saved: Parcel<{ snapshots: Uint8Array[][] }>): Promise<void> {
     const plan = await planFrom(this.#vet(spec));
-    const { operator, scope } = plan;
-    this.#queries.set(query, {
-      operator,
-      scope,
-      guard: new MemoryGuard(spec.maxMemory),
-      stepSeconds: spec.stepSeconds,
-      front: new Front(plan, spec),
-      owner: new Owner(
-        operator.createState(saved.table.snapshots.map((bytes) => tableFromBytes(new Uint8Array(bytes)))),
-        false,
-        spec.format && operator.ordering && new Encoder(spec.format, operator.layout, operator.ordering),
-      ),
-    });
+    const snapshots = saved.table.snapshots.map((own) => own.map((bytes) => tableFromBytes(new Uint8Array(bytes))));
+    this.#host(query, spec, plan, snapshots);
   }
 
   async fork(query: number, spec: QuerySpec, original: number): Promise<void> {
     const plan = await planFrom(this.#vet(spec));
-    const { operator, scope } = plan;
-    const copy = this.#work(original, ({ front, owner }) => ({
-      front: new Front(plan, spec, front),
-      owner: new Owner(operator.createState(owner.snapshot().filter((table) => table !== undefined)), true),
-    }));
-    this.#queries.set(query, {
-      operator,
-      scope,
-      guard: new MemoryGuard(spec.maxMemory),
-      stepSeconds: spec.stepSeconds,
-      ...copy,
-    });
+    this.#work(original, ({ front, owners }) =>
+      this.#host(
+        query,
+        spec,
+        plan,
+        owners.map((owner) => owner.snapshot().filter((table) => table !== undefined)),
+        front,
+      ),
+    );
   }
 
   async load(query: number, order: LoadOrder, input: Parcel<Input>): Promise<Loaded> {
-    const { scope } = this.#hosted(query);
+    const { scope } = this.#hosted(query).plan.scans[order.source];
     const { table } = scope.keepsRecords ? input.kept() : input;
     if (('range' in table || 'file' in table) && !this.#readsFiles) throw new RangeError('This worker reads no files');
     const unpack = isPacked(table) ? await unpackerOf(table.format) : undefined;
@@ -106,7 +96,7 @@ export class Host implements Actor {
     });
     const deliveries: Promise<void>[] = [];
     const loaded = this.#work(query, ({ front }) =>
-      front.load(order, open, (rows, segment) => deliveries.push(...this.#split(query, rows, segment))),
+      front.load(order, open, (rows, segment) => deliveries.push(...this.#split(query, order.source, rows, segment))),
     );
     this.#stats.batches++;
     this.#stats.rows += loaded.rows;
@@ -118,7 +108,7 @@ export class Host implements Actor {
     return this.#work(query, ({ front }) => front.screen(batch, clock, keepRows));
   }
 
-  async release(query: number, segment: Segment, cuts: readonly Cut[]): Promise<Skipped | undefined> {
+  async release(query: number, segment: Segment, cuts: readonly Cut[]): Promise<Skipped[]> {
     const pieces = this.#work(query, ({ front }) => front.take(cuts));
     const isWaiting = segment.holders > 1 && this.#peers[segment.splitter] === this;
     const gathered = this.#peers[segment.splitter].gather(
@@ -130,37 +120,51 @@ export class Host implements Actor {
     return gathered;
   }
 
-  async gather(query: number, segment: Segment, pieces: Parcel<{ pieces: Piece[] }>): Promise<Skipped | undefined> {
-    let skipped: Skipped | undefined;
-    const skip = (problem: string, rows: number): void => {
-      skipped = { problem: skipped?.problem ?? problem, rows: (skipped?.rows ?? 0) + rows };
+  async gather(query: number, segment: Segment, pieces: Parcel<{ pieces: Piece[] }>): Promise<Skipped[]> {
+    const skipped: Skipped[] = [];
+    const skip = (more: Skipped): void => {
+      const last = skipped.at(-1)?.source === more.source ? skipped.pop() : undefined;
+      skipped.push({ ...(last ?? more), rows: (last?.rows ?? 0) + more.rows });
     };
     const arena = new Arena();
-    const deliveries = this.#work(query, ({ front }) => {
-      const batch = arena.fill(() => front.gather(segment, pieces.table.pieces, skip));
-      return batch ? this.#split(query, batch, segment.number) : [];
-    });
+    const deliveries = this.#work(query, ({ front }) =>
+      arena.fill(() =>
+        front
+          .gather(segment, pieces.table.pieces, skip)
+          .flatMap(([channel, batch]) => this.#split(query, channel, batch, segment.number)),
+      ),
+    );
     arena.free();
     await Promise.all(deliveries);
     return skipped;
   }
 
-  async accept(query: number, segment: number, part: Parcel): Promise<void> {
-    this.#hosted(query).owner.accept(segment, part.table);
+  async accept(query: number, stage: number, segment: number, part: Parcel): Promise<void> {
+    this.#hosted(query).owners[stage].accept(segment, part.table);
+  }
+
+  async produce(query: number, stage: number, segment: number, progress: Progress): Promise<Produced[]> {
+    return this.#work(query, ({ front, owners }) =>
+      Array.from(owners[stage].produce(segment, progress), (chunk) => {
+        const batch = FIRST_PRODUCED + this.#produced++ * this.#peers.length + this.#peers.indexOf(this);
+        const run = front.hold(batch, chunk as Answers & Batch);
+        return run ? [{ ...run, batch }] : [];
+      }).flat(),
+    );
   }
 
   async advance(query: number, segment: number, progress: Progress): Promise<Parcel<Yield>> {
-    return Parcel.of(this.#work(query, ({ owner }) => owner.advance(segment, progress)));
+    return this.#answer(query, (owner) => owner.advance(segment, progress));
   }
 
   async more(query: number): Promise<Parcel<Yield>> {
-    return Parcel.of(this.#work(query, ({ owner }) => owner.more()));
+    return this.#answer(query, (owner) => owner.more());
   }
 
-  async snapshot(query: number): Promise<Parcel<{ keyGroups: Uint8Array[]; milliseconds: number }>> {
+  async snapshot(query: number): Promise<Parcel<{ keyGroups: Uint8Array[][]; milliseconds: number }>> {
     const encode = (table: Table | undefined): Uint8Array => (table ? bytesFromTable(table) : new Uint8Array(0));
     const start = performance.now();
-    const keyGroups = this.#work(query, ({ owner }) => Array.from(owner.snapshot(), encode));
+    const keyGroups = this.#work(query, ({ owners }) => owners.map((owner) => Array.from(owner.snapshot(), encode)));
     return Parcel.of({ keyGroups, milliseconds: performance.now() - start });
   }
 
@@ -177,13 +181,46 @@ export class Host implements Actor {
     return { ...this.#stats };
   }
 
-  /** Sends each owner its part of a batch. They all have copies when this returns, so the batch's memory is free. */
-  #split(query: number, batch: Batch, segment: number): Promise<void>[] {
-    const parts = this.#hosted(query).operator.split(batch, this.#peers.length);
-    return this.#peers.flatMap((peer, owner) => {
-      const part = peer === this ? outOfArena(parts[owner]) : parts[owner];
-      return part ? [peer.accept(query, segment, Parcel.of(part))] : [];
+  /** With an `original`, it is a copy that is to be peeked at. */
+  #host(query: number, spec: QuerySpec, plan: Plan, snapshots: readonly Table[][], original?: Front): void {
+    const { ordering, layout } = plan.operator;
+    const guard = new MemoryGuard(spec.maxMemory);
+    const owners = plan.stages.map(({ stage }, at) => {
+      const [state, isLast] = [stage.createState(snapshots[at]), stage === plan.operator];
+      const encoder =
+        isLast && !original && spec.format && ordering ? new Encoder(spec.format, layout, ordering) : undefined;
+      return new Owner(state, isLast && original !== undefined, encoder);
     });
+    this.#queries.set(query, {
+      plan,
+      guard,
+      stepSeconds: spec.stepSeconds,
+      front: new Front(plan, spec, original),
+      owners,
+    });
+  }
+
+  #answer(query: number, step: (owner: Owner) => Omit<Yield, 'tallies'>): Parcel<Yield> {
+    return Parcel.of(
+      this.#work(query, ({ owners }) => ({
+        ...step(owners[owners.length - 1]),
+        tallies: owners.map(({ tallies }) => tallies),
+      })),
+    );
+  }
+
+  /** Sends the owners of every stage that reads a batch their parts. All have copies when this returns, so the batch's memory is free. */
+  #split(query: number, channel: number, batch: Batch, segment: number): Promise<void>[] {
+    const send = (stage: number, parts: readonly (Table | undefined)[]): Promise<void>[] =>
+      this.#peers.flatMap((peer, owner) => {
+        const part = peer === this ? outOfArena(parts[owner]) : parts[owner];
+        return part ? [peer.accept(query, stage, segment, Parcel.of(part))] : [];
+      });
+    return this.#hosted(query).plan.stages.flatMap(({ stage, channels }, at) =>
+      channels.flatMap((own, input) =>
+        own === channel ? send(at, stage.split(batch, this.#peers.length, input)) : [],
+      ),
+    );
   }
 
   #hosted(query: number): Hosted {

@@ -8,14 +8,14 @@ import type { Encoder } from './encoder.ts';
 const YIELD_BYTES = 1 << 20;
 
 /**
- * A worker's key groups of one query. Parts arrive in any order and wait; the state changes only in `advance`,
+ * A worker's key groups of one stage. Parts arrive in any order and wait; the state changes only in `advance`,
  * so that between two of those every owner has seen the same segments.
  */
 export class Owner {
   readonly #state: State;
   readonly #peek: State['peek'];
   readonly #encoder: Encoder | undefined;
-  readonly #waiting = new Map<number, Table>();
+  #waiting: { readonly segment: number; readonly part: Table }[] = [];
   #answers: Iterator<Answers> = [][Symbol.iterator]();
 
   constructor(state: State, isCopy: boolean, encoder?: Encoder) {
@@ -29,23 +29,29 @@ export class Owner {
   }
 
   accept(segment: number, part: Table): void {
-    this.#waiting.set(segment, part);
+    this.#waiting.push({ segment, part });
   }
 
-  advance(through: number, progress: Progress): Yield {
-    for (const [segment, part] of [...this.#waiting].toSorted(([a], [b]) => a - b)) {
-      if (segment > through) break;
-      this.#waiting.delete(segment);
-      this.#state.apply(part);
-    }
-    const answers = this.#peek && progress.hasEnded ? this.#peek(progress) : this.#state.advance(progress);
-    this.#answers = answers[Symbol.iterator]();
+  get tallies(): Readonly<Record<string, number>> {
+    return this.#state.tallies ?? {};
+  }
+
+  /** What it gives has to be read to its end. */
+  produce(through: number, progress: Progress): Iterable<Answers> {
+    const waiting = this.#waiting.toSorted((a, b) => a.segment - b.segment);
+    this.#waiting = waiting.filter(({ segment }) => segment > through);
+    for (const { segment, part } of waiting) if (segment <= through) this.#state.apply(part);
+    return this.#peek && progress.hasEnded ? this.#peek(progress) : this.#state.advance(progress);
+  }
+
+  advance(through: number, progress: Progress): Omit<Yield, 'tallies'> {
+    this.#answers = this.produce(through, progress)[Symbol.iterator]();
     // A copy that will be peeked at gives no other answers.
     if (this.#peek && !progress.hasEnded) while (!this.#answers.next().done);
     return this.more();
   }
 
-  more(): Yield {
+  more(): Omit<Yield, 'tallies'> {
     const [chunks, encoder] = [[] as Answers[], this.#encoder];
     let isLast = false;
     for (let size = 0; size < YIELD_BYTES && !isLast;) {
@@ -53,6 +59,6 @@ export class Owner {
       if (next.done) isLast = true;
       else size += encoder ? encoder.add(next.value) : sizeOf(chunks[chunks.push(next.value) - 1]);
     }
-    return { chunks: encoder?.take() ?? chunks, isLast, tallies: (isLast && this.#state.tallies) || {} };
+    return { chunks: encoder?.take() ?? chunks, isLast };
   }
 }

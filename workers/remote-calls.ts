@@ -17,6 +17,7 @@ const METHODS = Object.keys({
   release: true,
   gather: true,
   accept: true,
+  produce: true,
   advance: true,
   more: true,
   snapshot: true,

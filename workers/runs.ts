@@ -48,7 +48,7 @@ export class Runs {
     return this.#runs.has(batch);
   }
 
-  take({ batch, before }: Cut): Batch | undefined {
+  take({ batch, before }: Pick<Cut, 'batch' | 'before'>): Batch | undefined {
     const run = this.#runs.get(batch);
     if (!run) return undefined;
     const taken: Batch[] = [];

@@ -1,4 +1,5 @@
 /** The entry of a node's thread: a task for each pool that the thread has a slot in, which lasts as long as the slot. */
+import { portable } from '../operators/scan/resources.ts';
 import { once } from 'node:events';
 import { posix } from 'node:path';
 import type { MessagePort } from 'node:worker_threads';
@@ -27,7 +28,7 @@ function vetted(spec: QuerySpec, own: readonly string[]): QuerySpec {
     if (url === undefined) throw new UsageError(`Start every node with --extension ${name}, as the query uses it.`);
     return url;
   });
-  return { ...spec, settings: { ...spec.settings, extensions, algebra: undefined } };
+  return { ...spec, settings: portable({ ...spec.settings, extensions }) };
 }
 
 export default async function fillSlot({ port, worker, workers, extensions }: TaskSlot): Promise<void> {

@@ -5,7 +5,7 @@ import type { Layout } from '../../protocol/formats/output/layout.ts';
 import type { QueryStats } from '../checkpoint/checkpoint.ts';
 import { MemorySource, type Data } from '../connectors/memory.ts';
 import type { Subjects } from '../connectors/nats/subjects.ts';
-import { openSource, type Source } from '../connectors/source.ts';
+import { openOthers, openSource, type Source } from '../connectors/source.ts';
 import { Paused } from '../contract/delivery.ts';
 import type { Job } from '../runtime/job.ts';
 import { Gate } from '../waiting/gate.ts';
@@ -88,6 +88,7 @@ export class Query<Answer = Record<string, unknown>> implements AsyncIterable<An
   /** Like `current`, but of any cuboid of a TREND's dimensions, and with conditions of its own. */
   async drill(request: DrillRequest = {}): Promise<TrendAnswer[]> {
     await this.#caughtUp();
+    if (this.#job.statement.verb !== 'TREND') throw new UsageError('Only a TREND query has a cube to drill into.');
     return (await this.#job.current(request)) as TrendAnswer[];
   }
 
@@ -159,7 +160,10 @@ export class Query<Answer = Record<string, unknown>> implements AsyncIterable<An
         throw new UsageError('A query that reads a subject takes no other input.');
       const opened = subscription?.open(job) ?? (await openSource(source, job));
       if ('deliver' in opened) {
-        await this.#inTurn(() => (opened.canRepeat ? job.feedWhole(opened.deliver) : job.feed(opened.deliver())));
+        const others = await openOthers(job);
+        await this.#inTurn(() =>
+          opened.canRepeat ? job.feedWhole([opened.deliver, ...others]) : job.feed(opened.deliver()),
+        );
       } else if (Symbol.iterator in opened.pieces) {
         for (const data of opened.pieces) {
           const waiting = this.#add(data);
@@ -175,7 +179,7 @@ export class Query<Answer = Record<string, unknown>> implements AsyncIterable<An
   #add(data: Data): Promise<void> | undefined {
     const job = this.#job;
     job.stopReading.throwIfAborted();
-    const { sparql } = job;
+    const { sparql } = job.statement;
     if (sparql)
       return this.#inTurn(async () =>
         job.feed((await import('../connectors/rdf.ts')).deliverPushed(data, sparql, job)),

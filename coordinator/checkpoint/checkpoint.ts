@@ -18,6 +18,7 @@ export type ClockState = {
   readonly span: Span;
   readonly period?: Period | undefined;
   readonly now: number;
+  readonly hasEnded?: boolean;
   readonly stretches?: readonly Stretch[];
 };
 
@@ -44,7 +45,7 @@ export type Accounts = {
 };
 
 /**
- * A run at rest between two rounds. The rows that the front stage holds are not in it: they are loaded again, from the
+ * A run at rest between two rounds. The rows that the workers hold are not in it: they are loaded again, from the
  * events between `replayFrom` and `position`, less those that were released. All of this is part of the stored format.
  */
 export type AttemptState = {
@@ -55,11 +56,10 @@ export type AttemptState = {
   readonly horizon: number;
   /** Of a whole input's batches so far. */
   readonly checksum: number;
-  readonly clock: ClockState;
-  readonly accounts: Accounts;
+  readonly sources: readonly { readonly clock: ClockState; readonly accounts: Accounts }[];
   readonly tallies: Readonly<Record<string, number>>;
-  /** Each key group's snapshot as a protobuf table, or no bytes. */
-  readonly keyGroups: readonly Uint8Array[];
+  /** By stage, each key group's snapshot as a protobuf table, or no bytes. */
+  readonly keyGroups: readonly (readonly Uint8Array[])[];
   /** Not stored, but set when it is read from a frame of that version. */
   readonly isVersion1?: boolean | undefined;
 };
@@ -72,10 +72,11 @@ export type Receipt = {
 };
 
 export type Checkpoint = {
-  readonly schema: Schema;
+  /** By source. */
+  readonly schemas: readonly Schema[];
   readonly pace: Pace;
-  /** For a run that starts again in order to leave out strays. */
-  readonly fence?: Fence | undefined;
+  /** For a run that starts again in order to leave out strays: by source. */
+  readonly fences?: readonly (Fence | null)[] | undefined;
   /** Absent at the start of the input. */
   readonly run?: AttemptState | undefined;
   /** The answers that an optimistic run was holding back. */
@@ -84,3 +85,16 @@ export type Checkpoint = {
 };
 
 export type SavedCheckpoint = Checkpoint & Receipt & { readonly lateBytes: number };
+
+/** Format version 1 had one source and one stage, and other names for two paces. */
+export function fromVersion1(saved: Table): SavedCheckpoint {
+  const { schema, fence = null, pace, run: old, ...rest } = saved;
+  const { clock, accounts, keyGroups, ...run } = (old ?? {}) as Table;
+  return {
+    ...rest,
+    schemas: [schema],
+    fences: [fence],
+    pace: { hopeful: 'optimistic', patient: 'blocking', live: 'live' }[pace as string],
+    run: old && { ...run, sources: [{ clock, accounts }], keyGroups: [keyGroups], isVersion1: true },
+  } as unknown as SavedCheckpoint;
+}

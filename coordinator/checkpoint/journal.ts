@@ -1,12 +1,12 @@
 import { sizeOf } from '../../protocol/columns/codec.ts';
 import type { Table } from '../../protocol/columns/columns.ts';
 import type { Input } from '../../protocol/columns/records.ts';
-import type { Decimal } from '../../protocol/formats/values/values.ts';
+import { applyMarks, marksFor, type Marks } from '../../protocol/formats/carry-over.ts';
 import { Parcel } from '../../workers/parcel.ts';
 import { Spool } from '../../workers/spool.ts';
 import type { Delivery, Keeper, Origin } from '../contract/delivery.ts';
+import type { QueryOptions } from '../contract/options.ts';
 import type { Gate } from '../waiting/gate.ts';
-import { applyMarks, marksFor, settled, type Marks } from './decimal-marks.ts';
 import type { ClockMove, Event, ReplayableSource } from './replay.ts';
 
 /** Where a journal keeps its events. */
@@ -33,8 +33,8 @@ export class Journal implements ReplayableSource {
   readonly #fresh = new Map<number, Event>();
   #origin: Origin | undefined;
   #marks: Marks | undefined;
-  /** The option, which comes before anything that is remembered. */
-  readonly #decimal: Decimal | undefined;
+  /** They come before anything that is remembered. */
+  readonly #options: QueryOptions;
   #storing = 0;
   #played = -1;
   #player: object | undefined;
@@ -43,11 +43,11 @@ export class Journal implements ReplayableSource {
   /** Of the latest batch. Moves of the clock carry it on, so that any event says how far the input had got. */
   bookmark: Table | undefined;
 
-  constructor(log: EventLog, gate: Gate, keeper?: Keeper, decimal?: Decimal) {
+  constructor(log: EventLog, gate: Gate, options: QueryOptions) {
     this.log = log;
     this.#gate = gate;
-    this.#keeper = keeper;
-    this.#decimal = decimal;
+    this.#keeper = options.keeper;
+    this.#options = options;
     const last = this.#eventAt(log.end - 1);
     [this.bookmark, this.#marks] = [last?.bookmark, last?.marks];
   }
@@ -110,9 +110,10 @@ export class Journal implements ReplayableSource {
     const startsOrigin = delivery.origin !== this.#origin;
     // A pipe's first header in this process is from the writer that the last one had.
     const isSameWriter = !this.#origin && !this.#keeper;
-    if (startsOrigin) this.#marks = marksFor(delivery, this.#decimal ? undefined : this.#marks, isSameWriter);
+    if (startsOrigin)
+      this.#marks = marksFor(delivery.parcel.table, delivery.sample?.input, this.#marks, isSameWriter, this.#options);
     this.#origin = delivery.origin;
-    applyMarks(delivery, this.#marks);
+    applyMarks(delivery.parcel.table, this.#marks);
     return { ...delivery, startsOrigin, marks: this.#marks };
   }
 
@@ -121,7 +122,7 @@ export class Journal implements ReplayableSource {
     const { bookmark, marks } = event;
     const { parcel, origin, latestDate } =
       bookmark && this.#keeper?.recall ? await this.#keeper.recall(bookmark) : event;
-    applyMarks({ parcel }, marks && this.#decimal ? settled(marks, this.#decimal) : marks);
+    applyMarks(parcel.table, marks, this.#options);
     return { ...event, parcel, origin, latestDate };
   }
 }

@@ -1,11 +1,21 @@
 /** A query's input as something that can be played again from any point, which is what recovery needs of it. */
+import type { Input } from '../../protocol/columns/records.ts';
+import { applyMarks } from '../../protocol/formats/carry-over.ts';
+import { marksFor } from '../../protocol/formats/carry-over.ts';
+import type { Marks } from '../../protocol/formats/carry-over.ts';
+import type { Sample } from '../contract/delivery.ts';
 import { crc32 } from 'node:zlib';
 import { bytesFromTable } from '../../protocol/columns/codec.ts';
 import type { Delivery, Origin } from '../contract/delivery.ts';
-import { applyMarks, marksFor, type Marks } from './decimal-marks.ts';
 
-/** A batch, or a move of the clock by hand. A position on the source is a count of these. */
+/** A batch, or a move of the clock by hand. A position is a count of these, over all of a query's sources. */
 export type Event = ((Delivery & Provenance) | ClockMove) & {
+  /** By default the first. A clock that moves to Infinity says that this source has ended while others go on. */
+  readonly source?: number | undefined;
+  /** The first event of several sources has the samples of them all. One that is empty has none. */
+  readonly samples?: readonly (Sample | undefined)[] | undefined;
+  /** Of a whole input's batches up to this one. */
+  readonly checksum?: number | undefined;
   /** A journal's events carry them on, so that the last has what the next process must know. */
   readonly marks?: Marks | undefined;
 };
@@ -15,8 +25,6 @@ export type ClockMove = { readonly clock: number } & Pick<Delivery, 'sample' | '
 
 export interface Provenance extends Pick<Delivery, 'origin' | 'bytes'> {
   readonly startsOrigin: boolean;
-  /** Of a whole input's batches up to this one. */
-  readonly checksum?: number | undefined;
 }
 
 export interface ReplayableSource {
@@ -28,31 +36,59 @@ export interface ReplayableSource {
 
 export type Deliver = () => AsyncIterable<Delivery> | Iterable<Delivery>;
 
-/** Files or arrays, which are simply read again. They come in the same batches each time. */
-export function wholeInput(deliver: Deliver, hasChecksums: boolean): ReplayableSource {
+/** Files or arrays, which are simply read again. They come in the same batches each time, and the sources take turns. */
+export function wholeInput(sources: readonly Deliver[], hasChecksums: boolean): ReplayableSource {
   return {
     isLive: false,
     async *play(from) {
-      let origin: Origin | undefined;
-      let marks: Marks | undefined;
+      const readers = sources.map((deliver, source) => eventsOf(deliver, source, hasChecksums));
+      const checksums = readers.map(() => 0);
       let position = 0;
-      let checksum = 0;
-      for await (const delivery of deliver()) {
-        if (hasChecksums) {
-          const { table } = delivery.parcel;
-          const text = table.bytes instanceof Uint8Array ? table.bytes : undefined;
-          checksum = crc32(
-            bytesFromTable({ ...table, source: undefined, metadata: undefined, bytes: text ? undefined : table.bytes }),
-            checksum,
-          );
-          if (text) checksum = crc32(text, checksum);
+      try {
+        const firsts: (Event | undefined)[] = [];
+        for (const reader of readers) firsts.push((await reader.next()).value);
+        const samples = firsts.map((event) => event?.sample);
+        if (firsts.every((event) => !event)) return;
+        for (const turns = [...readers.keys()]; turns.length > 0; position++) {
+          const source = turns.shift() as number;
+          const event = position < readers.length ? firsts[source] : (await readers[source].next()).value;
+          if (event) turns.push(source);
+          else if (turns.length === 0) break;
+          checksums[source] = event?.checksum ?? checksums[source];
+          const checksum = checksums.reduce((sum, own, at) => sum + (at + 1) * own);
+          if (position >= from)
+            yield {
+              ...(event ?? { clock: Infinity, source }),
+              checksum,
+              samples: position === 0 ? samples : undefined,
+            };
         }
-        const startsOrigin = delivery.origin !== origin;
-        origin = delivery.origin;
-        if (startsOrigin) marks = marksFor(delivery, marks, false);
-        applyMarks(delivery, marks);
-        if (position++ >= from) yield { ...delivery, startsOrigin, checksum };
+      } finally {
+        for (const reader of readers) await reader.return(undefined);
       }
     },
   };
+}
+
+async function* eventsOf(deliver: Deliver, source: number, hasChecksums: boolean): AsyncGenerator<Event, undefined> {
+  let checksum = 0;
+  let origin: Origin | undefined;
+  let marks: Marks | undefined;
+  for await (const delivery of deliver()) {
+    if (hasChecksums) checksum = checksumWith(delivery.parcel.table, checksum);
+    const startsOrigin = delivery.origin !== origin;
+    origin = delivery.origin;
+    if (startsOrigin) marks = marksFor(delivery.parcel.table, delivery.sample?.input, marks, false);
+    applyMarks(delivery.parcel.table, marks);
+    yield { ...delivery, startsOrigin, source, checksum };
+  }
+}
+
+function checksumWith(input: Input, earlier: number): number {
+  const text = input.bytes instanceof Uint8Array ? input.bytes : undefined;
+  const checksum = crc32(
+    bytesFromTable({ ...input, source: undefined, metadata: undefined, bytes: text ? undefined : input.bytes }),
+    earlier,
+  );
+  return text ? crc32(text, checksum) : checksum;
 }

@@ -1,8 +1,9 @@
+import { fromVersion1 } from './checkpoint.ts';
 import { randomBytes } from 'node:crypto';
 import { crc32 } from 'node:zlib';
 import type { Table } from '../../protocol/columns/columns.ts';
 import { DataError, ManyworldsError, UsageError } from '../../protocol/errors.ts';
-import type { Pace, SavedCheckpoint } from './checkpoint.ts';
+import type { SavedCheckpoint } from './checkpoint.ts';
 import { frameAt, frameFrom } from './frames.ts';
 import type { EventLog } from './journal.ts';
 import type { LateFile } from './late-file.ts';
@@ -29,8 +30,6 @@ export interface Storage {
   remove(name: string): Promise<void>;
   close(): Promise<void>;
 }
-
-const PACES_OF_VERSION_1: Partial<Record<string, Pace>> = { hopeful: 'optimistic', patient: 'blocking' };
 
 const checkpointsIn = (names: readonly string[]): number[] =>
   names
@@ -116,11 +115,7 @@ export class SavedState {
     this.#numbers = checkpointsIn(names);
     for (const number of this.#numbers) {
       const { table, version } = (await this.#read<SavedCheckpoint>(`checkpoint-${number}`)) ?? {};
-      this.resumed = table && {
-        ...table,
-        pace: PACES_OF_VERSION_1[table.pace] ?? table.pace,
-        run: table.run && { ...table.run, isVersion1: version === 1 },
-      };
+      this.resumed = table && version === 1 ? fromVersion1(table) : table;
       if (this.resumed) break;
       notify(`${this.path}/checkpoint-${number} is damaged, so the run goes back to an earlier point.`);
     }

@@ -1,5 +1,4 @@
 /** Cuts the body of a request or a message into a query's batches. The same body always makes the same ones, which recovery relies on. */
-import type { Statement } from '../../operators/statement.ts';
 import { DataError, ValueError, grouped } from '../../protocol/errors.ts';
 import { isPacked, unpacked } from '../../protocol/formats/unpacking.ts';
 import { Zone } from '../../protocol/time/zone.ts';
@@ -46,11 +45,11 @@ function readerOf(pieces: Pieces): ByteReader {
 /** All of the body is looked at here, so that what a worker could not open at all is refused before any of it counts. */
 export async function rowBatches(
   body: Pieces,
-  { words }: Pick<Statement, 'words'>,
+  statement: SourceContext['statement'],
   options: QueryOptions,
   name = NAME,
 ): Promise<Delivery[]> {
-  const context: SourceContext = { options, words, wants: () => true, notify: () => {}, stopReading: NEVER };
+  const context: SourceContext = { options, statement, wants: () => true, notify: () => {}, stopReading: NEVER };
   const batches = [];
   for await (const batch of deliverBytes(readerOf(body), name, context)) {
     const input = batch.parcel.table;

@@ -6,7 +6,6 @@ import { parseQuery } from '../../operators/plan/plan.ts';
 import type { Statement } from '../../operators/statement.ts';
 import type { DataDocument, Document } from '../../protocol/documents.ts';
 import { DataError, UsageError } from '../../protocol/errors.ts';
-import { isSparql } from '../../protocol/language/sparql/recognition.ts';
 import type { Content, ResourceOptions } from '../contract/resource-options.ts';
 import { unreadable } from './byte-readers.ts';
 import { entriesOf, split } from './named-files.ts';
@@ -40,11 +39,6 @@ async function dataOf(item: NonNullable<ResourceOptions['data']>[number], at: nu
 /** Reads what the options name, and parses the query. */
 export async function prepareQuery(text: string, options: ResourceOptions): Promise<Statement> {
   const { stream, data, network, extension, results } = options;
-  const [misplaced] =
-    Object.entries({ stream, data, extension, 'format sparql-json': results }).find(([, value]) => value) ?? [];
-  if (misplaced && !isSparql(text))
-    throw new UsageError(`--${misplaced} is for RSP-QL* and SPARQL queries, and this is not one.`);
-
   const networks: [string, Document][] = [];
   for (const [name, content] of entriesOf(network, 'network')) {
     if (networks.some(([other]) => other === name)) throw new UsageError(`Two networks are called ${name}.`);
@@ -58,5 +52,10 @@ export async function prepareQuery(text: string, options: ResourceOptions): Prom
     extensions: extension?.map((path) => (path instanceof URL ? path : pathToFileURL(path)).href),
     keepsTerms: results && results === 'sparql-json',
   };
-  return { ...(await parseQuery(text, resources)), resources };
+  const statement = await parseQuery(text, resources);
+  const forRdf = { stream: statement.others.length === 0 && stream, data, 'format sparql-json': results };
+  const [misplaced] = Object.entries(forRdf).find(([, value]) => value) ?? [];
+  if (misplaced && !statement.sparql)
+    throw new UsageError(`--${misplaced} is for RSP-QL* and SPARQL queries, and this is not one.`);
+  return { ...statement, resources };
 }

@@ -1,4 +1,6 @@
 /** Tells apart the things that a query can consume. */
+import { entriesOf } from './named-files.ts';
+import type { Deliver } from '../checkpoint/replay.ts';
 import { isStandardInput } from './byte-readers.ts';
 import { constants, createReadStream, open } from 'node:fs';
 import { stat } from 'node:fs/promises';
@@ -25,7 +27,8 @@ export type Opened =
 const isPath = (source: unknown): source is Path => typeof source === 'string' || source instanceof URL;
 
 export async function openSource(source: Source, context: SourceContext): Promise<Opened> {
-  if (context.sparql) return (await import('./rdf.ts')).openStreams(source, context.sparql, context);
+  if (context.statement.sparql)
+    return (await import('./rdf.ts')).openStreams(source, context.statement.sparql, context);
   const list: unknown[] = Array.isArray(source) ? source : [source];
   if (list.length > 0 && list.every(isPath))
     return openFiles(
@@ -56,6 +59,19 @@ export async function openSource(source: Source, context: SourceContext): Promis
   };
   const all = { [Symbol.asyncIterator in source ? Symbol.asyncIterator : Symbol.iterator]: () => rest } as unknown;
   return isText ? openStream(all as Text, context) : { pieces: all as AsyncIterable<Data> };
+}
+
+/** The sources that a query reads besides its input: the files that the option `stream` gives those names. */
+export async function openOthers(context: SourceContext): Promise<Deliver[]> {
+  const open = async (name: string): Promise<Deliver> => {
+    const paths = entriesOf(context.options.stream, 'stream')
+      .filter(([own]) => own === name)
+      .flatMap(([, path]) => path);
+    const opened = paths.length > 0 ? await openSource(paths, context) : undefined;
+    if (opened && 'deliver' in opened && opened.canRepeat) return opened.deliver;
+    throw new UsageError(`The query reads ${name}. Name a plain file for it, with --stream ${name}=FILE.`);
+  };
+  return Promise.all(context.statement.others.map(open));
 }
 
 function notASource(source: unknown): Error {

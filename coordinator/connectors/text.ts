@@ -20,7 +20,11 @@ async function readHead(
   name: string,
   context: SourceContext,
 ): Promise<Head | undefined> {
-  const hints = { words: context.words, separator: context.options.separator, decimal: context.options.decimal };
+  const hints = {
+    words: context.statement.words,
+    separator: context.options.separator,
+    decimal: context.options.decimal,
+  };
   for (;;) {
     if (unsent.isAll && unsent.bytes.at(-1) !== 13) unsent.endWith(10);
     for (const size of [SAMPLE_BYTES, Infinity]) {

@@ -1,6 +1,6 @@
+import type { Statement } from '../../operators/statement.ts';
 import type { Table } from '../../protocol/columns/columns.ts';
 import type { Input } from '../../protocol/columns/records.ts';
-import type { Query } from '../../protocol/language/sparql/algebra.ts';
 import type { Parcel } from '../../workers/parcel.ts';
 import type { QueryOptions } from './options.ts';
 
@@ -49,9 +49,7 @@ export type Sample = {
 /** What a source has to know of its query. */
 export interface SourceContext {
   readonly options: QueryOptions;
-  readonly words: ReadonlySet<string>;
-  /** Set for RSP-QL*, whose input is RDF. */
-  readonly sparql?: Query | undefined;
+  readonly statement: Pick<Statement, 'words' | 'sparql' | 'others'>;
   /** Whether the workers can be left to read a file's ranges for themselves. */
   readonly dealsRanges?: boolean;
   /** Before the query is planned, it wants every column. */

@@ -1,6 +1,6 @@
-import type { Answers, DrillRequest, Progress } from '../../operators/operator.ts';
+import type { Answers, Progress } from '../../operators/operator.ts';
 import { KEY_GROUPS, ownerOf } from '../../operators/shared/keys/key-groups.ts';
-import type { Plan } from '../../operators/statement.ts';
+import type { Question, Plan } from '../../operators/statement.ts';
 import { sizeOf } from '../../protocol/columns/codec.ts';
 import { errorFrom } from '../../protocol/errors.ts';
 import { isPacked } from '../../protocol/formats/unpacking.ts';
@@ -9,11 +9,11 @@ import { Parcel } from '../../workers/parcel.ts';
 import type { AttemptState } from '../checkpoint/checkpoint.ts';
 import type { ClockMove, Event } from '../checkpoint/replay.ts';
 import { Gate } from '../waiting/gate.ts';
-import type { Clock } from './clock.ts';
+import { watermarkOf, progressAt, finalProgress, type Clock } from './clock.ts';
 import { Outbox } from './outbox.ts';
 import { Rounds } from './rounds.ts';
 import type { RowCounts } from './row-counts.ts';
-import { Segmenter, type PlannedSegment } from './segments.ts';
+import { release, Segmenter } from './segments.ts';
 
 /** Batches on their way through each worker: enough to keep it busy while messages travel. */
 const LOADS_A_WORKER = 3;
@@ -34,8 +34,9 @@ export interface AttemptSetup {
   readonly isRemote: boolean;
   readonly plan: Plan;
   readonly spec: QuerySpec;
-  readonly clock: Clock;
-  readonly counts: RowCounts;
+  /** These two are by source. */
+  readonly clocks: readonly Clock[];
+  readonly counts: readonly RowCounts[];
   readonly outbox: Outbox;
   readonly keepsLateRows: boolean;
   /** Hears whenever `isReady` may have changed. */
@@ -51,7 +52,7 @@ export class Attempt {
   position: number;
   /** What the last `save` cost the slowest worker. Its wait behind batches that had to be loaded anyway is no cost. */
   snapshotMilliseconds = 0;
-  /** Whether its workers had no work of its when they were lost. */
+  /** Whether it had nothing for its workers to do when they were lost. */
   wasIdle = false;
   readonly #id = ++lastId;
   readonly #setup: AttemptSetup;
@@ -73,22 +74,25 @@ export class Attempt {
 
   /** It starts from nothing, from a checkpoint, or as a copy of a run that is at rest. */
   constructor(setup: AttemptSetup, origin?: AttemptState | Attempt) {
-    const { actors, lost, plan, spec, outbox } = setup;
+    const { actors, lost, plan, spec } = setup;
     const saved = (this.#saved = origin instanceof Attempt ? undefined : origin);
     this.#setup = setup;
     this.#isCopy = origin instanceof Attempt;
     this.fed = this.position = saved?.replayFrom ?? 0;
-    this.#segmenter = origin instanceof Attempt ? origin.#segmenter.copy() : new Segmenter(plan.scope.hasAlternatives);
+    this.#segmenter =
+      origin instanceof Attempt
+        ? origin.#segmenter.copy()
+        : new Segmenter(plan.scans.some(({ scope }) => scope.hasAlternatives));
     // Only a live stream's answers are waited for one by one.
-    const fewestSegments = setup.clock.pace === 'live' ? 0 : (SEGMENTS_A_WORKER * actors.length) / 3;
-    this.#rounds = new Rounds(this.#id, actors, outbox, this.#gate, fewestSegments, saved?.tallies);
+    const fewestSegments = setup.clocks[0].pace === 'live' ? 0 : (SEGMENTS_A_WORKER * actors.length) / 3;
+    this.#rounds = new Rounds(this.#id, setup, this.#gate, fewestSegments, saved?.tallies);
     this.#loads = actors.map(() => 0);
     const open = (actor: Actor, worker: number): Promise<void> => {
       if (origin instanceof Attempt) return actor.fork(this.#id, spec, origin.#id);
-      const snapshots = saved?.keyGroups.filter(
-        (bytes, group) => bytes.length > 0 && ownerOf(group, actors.length) === worker,
-      );
-      return actor.open(this.#id, spec, Parcel.of({ snapshots: snapshots ?? [] }));
+      const isOwn = (bytes: Uint8Array, group: number): boolean =>
+        bytes.length > 0 && ownerOf(group, actors.length) === worker;
+      const snapshots = plan.stages.map((_, stage) => saved?.keyGroups[stage].filter(isOwn) ?? []);
+      return actor.open(this.#id, spec, Parcel.of({ snapshots }));
     };
     this.#opened = Promise.all(actors.map(open));
     this.#inTurn(() => this.#opened.then(() => (this.#isOpen = true)));
@@ -115,7 +119,7 @@ export class Attempt {
   }
 
   get #isOrdered(): boolean {
-    return this.#setup.plan.needsOrder || this.#setup.clock.pace === 'optimistic';
+    return this.#setup.plan.needsOrder || this.#setup.clocks[0].pace === 'optimistic';
   }
 
   /** `work`'s result, unless this run fails first. */
@@ -129,10 +133,11 @@ export class Attempt {
     const saved = this.isReplaying ? this.#saved : undefined;
     // Version 1 took the checksum of a binary file's decoded values, some of which were wrong.
     const isComparable = !(saved?.isVersion1 && 'parcel' in event && isPacked(event.parcel.table));
-    const admit = 'clock' in event ? () => this.#moveClock(event.clock) : this.#load(event, saved);
+    const admit = 'clock' in event ? () => this.#moveClock(event.source ?? 0, event.clock) : this.#load(event, saved);
     this.fed++;
     this.#inTurn(async () => {
       if (!(saved && 'clock' in event)) await admit();
+      this.#checksum = event.checksum ?? 0;
       this.position++;
       if (this.position === saved?.position && isComparable && this.#checksum !== saved.checksum)
         throw new ChangedInput();
@@ -148,23 +153,24 @@ export class Attempt {
 
   /** To be called at rest. Undefined if the run is behind some of its own effects, having gone back. */
   async save(isFinished: boolean): Promise<AttemptState | undefined> {
-    const { actors, clock, counts } = this.#setup;
-    if (counts.isBehind) return undefined;
+    const { actors, plan, clocks, counts } = this.#setup;
+    if (counts.some(({ isBehind }) => isBehind)) return undefined;
     const parcels = isFinished ? [] : await this.during(Promise.all(actors.map((actor) => actor.snapshot(this.#id))));
     const travel = this.#setup.isRemote ? sizeOf(parcels.map(({ table }) => table)) / SENT_BYTES_A_MS : 0;
     this.snapshotMilliseconds = Math.max(0, ...parcels.map(({ table }) => table.milliseconds)) + travel;
-    const keyGroups = Array.from(
-      { length: KEY_GROUPS },
-      (_, group) => parcels[ownerOf(group, actors.length)]?.table.keyGroups[group] ?? new Uint8Array(0),
+    const keyGroups = plan.stages.map((_, stage) =>
+      Array.from(
+        { length: KEY_GROUPS },
+        (__, group) => parcels[ownerOf(group, actors.length)]?.table.keyGroups[stage][group] ?? new Uint8Array(0),
+      ),
     );
     return {
       position: this.position,
       // The last event is always played again, for its checksum.
       replayFrom: Math.max(0, Math.min(this.position - 1, this.#segmenter.oldestBatch)),
-      horizon: this.#isOrdered && !isFinished ? this.#segmenter.horizonAt(clock.now) : Infinity,
+      horizon: this.#isOrdered && !isFinished ? this.#segmenter.horizonAt(watermarkOf(clocks)) : Infinity,
       checksum: this.#checksum,
-      clock: clock.state,
-      accounts: counts.accounts,
+      sources: clocks.map((clock, source) => ({ clock: clock.state, accounts: counts[source].accounts })),
       tallies: this.tallies,
       keyGroups,
     };
@@ -177,15 +183,21 @@ export class Attempt {
   }
 
   /** The chunks of the answer as things stand, from a copy of this run that is ended while this one goes on. */
-  async peek(drill?: DrillRequest): Promise<Answers[][]> {
+  async peek(question?: Question): Promise<Answers[][]> {
     // What an operator makes of rows in order may answer no question but its own.
-    if (drill && this.#isOrdered && !this.#setup.plan.needsOrder) this.#gate.fail(new OutOfOrder());
+    if (question && this.#isOrdered && !this.#setup.plan.needsOrder) this.#gate.fail(new OutOfOrder());
     const outbox = new Outbox();
     let copy: Attempt | undefined;
     const makeCopy = async (): Promise<void> => {
-      const { spec, clock } = this.#setup;
+      const { spec, clocks } = this.#setup;
       copy = new Attempt(
-        { ...this.#setup, spec: { ...spec, drill }, clock: clock.copy(), outbox, onChange: () => {} },
+        {
+          ...this.#setup,
+          spec: { ...spec, question },
+          clocks: clocks.map((clock) => clock.copy()),
+          outbox,
+          onChange: () => {},
+        },
         this,
       );
       await Promise.allSettled([copy.#opened]);
@@ -203,12 +215,12 @@ export class Attempt {
   }
 
   async finish(): Promise<void> {
-    const { clock, outbox } = this.#setup;
+    const { clocks, outbox } = this.#setup;
     this.#inTurn(async () => {
-      clock.checkForStrays();
+      const progress = finalProgress(clocks);
       outbox.release();
       await this.#release(Infinity);
-      this.#step(clock.final);
+      this.#step(progress);
     });
     await this.settle();
   }
@@ -237,14 +249,14 @@ export class Attempt {
   #load(event: Exclude<Event, ClockMove>, saved: AttemptState | undefined): () => Promise<void> {
     const batch = this.fed;
     const worker = this.#idlest(batch);
-    const { origin, startsOrigin, bytes, checksum = 0 } = event;
-    const terms = this.#setup.clock.termsFor(saved?.clock.span, event.latestDate);
+    const { origin, startsOrigin, bytes, source = 0 } = event;
+    const terms = this.#setup.clocks[source].termsFor(saved?.sources[source].clock.span, event.latestDate);
     const segment = this.#isOrdered ? undefined : batch + 1;
     this.#loads[worker]++;
     const loading = this.#setup.actors[worker]
       .load(
         this.#id,
-        { batch, segment, admitted: this.position, from: saved?.horizon ?? -Infinity, ...terms },
+        { source, batch, segment, admitted: this.position, from: saved?.horizon ?? -Infinity, ...terms },
         event.parcel,
       )
       .finally(() => {
@@ -254,10 +266,9 @@ export class Attempt {
     loading.catch(() => {});
     return async () => {
       const loaded = await loading;
-      this.#checksum = checksum;
-      if (saved) return loaded.run && this.#segmenter.add({ ...loaded.run, batch, worker });
-      const fault = this.#setup.counts.enter({ origin, startsOrigin, bytes }, loaded);
-      await this.#admit(batch, worker, loaded, event.latestDate);
+      if (saved) return loaded.run && this.#segmenter.add({ ...loaded.run, channel: source, batch, worker });
+      const fault = this.#setup.counts[source].enter({ origin, startsOrigin, bytes }, loaded);
+      await this.#admit(source, batch, worker, loaded, event.latestDate);
       if (!fault) return undefined;
       // The rows before a bad one still give their answers.
       await this.#rounds.drained();
@@ -265,8 +276,8 @@ export class Attempt {
     };
   }
 
-  async #moveClock(time: number): Promise<void> {
-    this.#setup.clock.moveTo(time);
+  async #moveClock(source: number, time: number): Promise<void> {
+    this.#setup.clocks[source].moveTo(time);
     await this.#catchUp();
   }
 
@@ -278,13 +289,14 @@ export class Attempt {
     return next < 0 ? loads.indexOf(fewest) : next;
   }
 
-  async #admit(batch: number, worker: number, loaded: Loaded, latestDate = Infinity): Promise<void> {
-    const { actors, plan, clock, counts, keepsLateRows } = this.#setup;
+  async #admit(source: number, batch: number, worker: number, loaded: Loaded, latestDate = Infinity): Promise<void> {
+    const { actors, plan, clocks, keepsLateRows } = this.#setup;
+    const [clock, counts] = [clocks[source], this.#setup.counts[source]];
     let timed: Timed = loaded;
     const isBehind = loaded.span.first < clock.now;
     const isUnbroken = clock.chart(loaded.stretches);
     if (clock.pace === 'optimistic' && (isBehind || !isUnbroken)) throw new OutOfOrder();
-    const ceiling = plan.scope.timeline?.isDated ? latestDate : Infinity;
+    const ceiling = plan.scans[source].scope.timeline?.isDated ? latestDate : Infinity;
     const mayBeAhead = clock.mayJumpIn(loaded.span) || loaded.span.last > ceiling;
     if (this.#setup.spec.mayBeLate && (isBehind || loaded.isUnsorted || mayBeAhead)) {
       const screened = await actors[worker].screen(this.#id, batch, { ...clock.reading, ceiling }, keepsLateRows);
@@ -293,45 +305,39 @@ export class Attempt {
       timed = screened;
     }
     clock.see(timed);
-    if (timed.run) this.#segmenter.add({ ...timed.run, batch, worker });
+    if (timed.run) this.#segmenter.add({ ...timed.run, channel: source, batch, worker });
     if (!this.#isOrdered) {
       await this.#roomForSegment();
       this.#segments = batch + 1;
-      this.#step(clock.progressAt(-Infinity));
+      this.#step(progressAt(clocks, -Infinity));
     }
     await this.#catchUp();
   }
 
   async #catchUp(): Promise<void> {
-    const { clock } = this.#setup;
-    if (clock.now === -Infinity) return;
-    await this.#release(clock.now);
-    this.#step(clock.progressAt(clock.now));
+    const { clocks } = this.#setup;
+    const watermark = watermarkOf(clocks);
+    if (watermark === -Infinity) return;
+    await this.#release(watermark);
+    this.#step(progressAt(clocks, watermark));
   }
 
-  async #release(clock: number): Promise<void> {
-    for (const segment of this.#segmenter.upTo(clock)) await this.#dispatch(segment);
-  }
-
-  async #dispatch({ time, cuts }: PlannedSegment): Promise<void> {
-    const { actors, clock } = this.#setup;
-    await this.#roomForSegment();
-    const holders = [...new Set(cuts.map(({ worker }) => worker))];
-    const number = ++this.#segments;
-    const segment = { number, splitter: holders[number % holders.length], holders: holders.length };
-    const releases = holders.map(async (holder) => {
-      const own = cuts.filter(({ worker }) => worker === holder);
-      const skipped = await actors[holder].release(this.#id, segment, own);
-      if (skipped && !this.#isCopy) this.#setup.counts.enterSkipped(skipped);
-    });
-    this.#step(clock.progressAt(time), releases);
+  async #release(watermark: number): Promise<void> {
+    const { actors, clocks, counts } = this.#setup;
+    for (const segment of this.#segmenter.upTo(watermark)) {
+      await this.#roomForSegment();
+      const delivery = release(actors, this.#id, ++this.#segments, segment).then((all) => {
+        for (const skipped of this.#isCopy ? [] : all) counts[skipped.source].enterSkipped(skipped);
+      });
+      this.#step(progressAt(clocks, segment.time), delivery);
+    }
   }
 
   #roomForSegment(): Promise<void> {
     return this.#gate.until(() => this.#rounds.backlog < SEGMENTS_A_WORKER * this.#setup.actors.length);
   }
 
-  #step(progress: Progress, deliveries: Promise<void>[] = []): void {
-    this.#rounds.add(this.#segments, progress, Promise.all(deliveries));
+  #step(progress: Progress, delivery = Promise.resolve()): void {
+    this.#rounds.add(this.#segments, progress, delivery);
   }
 }

@@ -50,7 +50,7 @@ export class Checkpointer {
   }
 
   /** Goes back to the start of the input. */
-  reset(start: Pick<Checkpoint, 'schema' | 'pace' | 'fence'>): void {
+  reset(start: Pick<Checkpoint, 'schemas' | 'pace' | 'fences'>): void {
     this.latest = { ...start, held: [], isFinished: false };
     this.#receipt = { answers: 0 };
   }
@@ -85,8 +85,8 @@ export class Checkpointer {
       const state = held && (await run.save(isFinished));
       // A run may be lost just as its snapshots arrive, and its successor has then chosen where to start.
       if (!state || !run.isReady) return;
-      const { schema, pace, fence } = this.latest as Checkpoint;
-      const checkpoint = (this.latest = { schema, pace, fence, run: state, held, isFinished });
+      const { schemas, pace, fences } = this.latest as Checkpoint;
+      const checkpoint = (this.latest = { schemas, pace, fences, run: state, held, isFinished });
       const cost = run.snapshotMilliseconds + (this.#store ? sizeOf([state.keyGroups, held]) / SAVED_BYTES_A_MS : 0);
       this.#notBefore = performance.now() + cost / MOST_SHARE;
       // Answers that are held have not been read, so there is nothing to wait for.

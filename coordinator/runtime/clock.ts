@@ -7,21 +7,23 @@ import type { ClockReading, LoadOrder, Timed } from '../../workers/actor.ts';
 import { describeStray, joinStretches, type Fence, type Stretch } from '../../workers/stretches.ts';
 import type { ClockState, Pace } from '../checkpoint/checkpoint.ts';
 
-/** A whole input has rows that are too far from the others. A run with this fence finds them, to name or to skip. */
+/** A whole input has rows that are too far from the others. A run with these fences, by source, finds them, to name or to skip. */
 export class Strays extends DataError {
-  readonly fence: Fence;
+  readonly fences: readonly (Fence | null)[];
 
-  constructor(message: string, fence: Fence) {
+  constructor(message: string, fences: Strays['fences']) {
     super(message);
-    this.fence = fence;
+    this.fences = fences;
   }
 }
 
+/** One source's watermark, `now`, and what its times have shown. */
 export class Clock {
   readonly pace: Pace;
   span: Span = NO_SPAN;
   period: Period | undefined;
   now = -Infinity;
+  hasEnded = false;
   stretches: readonly Stretch[] = [];
   fence: Fence | undefined;
   readonly #lateness: number;
@@ -40,7 +42,7 @@ export class Clock {
   }
 
   get state(): ClockState {
-    return { span: this.span, period: this.period, now: this.now, stretches: this.stretches };
+    return { span: this.span, period: this.period, now: this.now, hasEnded: this.hasEnded, stretches: this.stretches };
   }
 
   get reading(): ClockReading {
@@ -71,10 +73,10 @@ export class Clock {
     return this.stretches.length <= 1;
   }
 
-  /** To be called when no more rows will come. */
-  checkForStrays(): void {
-    const [own, other] = this.stretches;
-    if (other && this.#timeline) throw new Strays(`${describeStray(other.first, this.#timeline)}.`, own);
+  /** To be asked when no more rows will come. */
+  get strays(): { readonly problem: string; readonly fence: Fence } | undefined {
+    const [fence, other] = this.stretches;
+    return other && this.#timeline && { problem: `${describeStray(other.first, this.#timeline)}.`, fence };
   }
 
   /** Takes in the times of one more batch. */
@@ -87,16 +89,29 @@ export class Clock {
     if (last > before) this.moveTo(this.#timeline?.add(last, -this.#lateness) ?? last);
   }
 
-  /** Only a live clock can be moved, and only forward. */
+  /** Only a live clock can be moved, and only forward. Infinity is the end of any source. */
   moveTo(time: number): void {
-    if (this.pace === 'live') this.now = Math.max(this.now, time);
+    if (time === Infinity) this.hasEnded = true;
+    else if (this.pace === 'live') this.now = Math.max(this.now, time);
   }
+}
 
-  progressAt(clock: number): Progress {
-    return { clock, span: this.span, period: this.period, hasEnded: false };
-  }
+/** A query's watermark is the least of those of its sources that have not ended. */
+export const watermarkOf = (clocks: readonly Clock[]): number =>
+  Math.min(...clocks.map(({ now, hasEnded }) => (hasEnded ? Infinity : now)));
 
-  get final(): Progress {
-    return { clock: Math.max(this.now, this.span.last), span: this.span, period: this.period, hasEnded: true };
-  }
+export function progressAt(clocks: readonly Clock[], clock: number): Progress {
+  const span = clocks.map((each) => each.span).reduce((all, own) => joinSpans(all, own));
+  return { clock, span, period: clocks[0].period, hasEnded: false };
+}
+
+export function finalProgress(clocks: readonly Clock[]): Progress {
+  const strays = clocks.map((clock) => clock.strays);
+  const first = strays.find((each) => each !== undefined);
+  if (first)
+    throw new Strays(
+      first.problem,
+      strays.map((each, source) => each?.fence ?? clocks[source].fence ?? null),
+    );
+  return { ...progressAt(clocks, Math.max(...clocks.flatMap(({ now, span }) => [now, span.last]))), hasEnded: true };
 }

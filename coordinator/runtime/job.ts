@@ -1,6 +1,5 @@
-import type { DrillRequest } from '../../operators/operator.ts';
 import type { Settings } from '../../operators/scan/scope.ts';
-import type { Plan, Statement } from '../../operators/statement.ts';
+import { withQuestion, type Question, type Plan, type Statement } from '../../operators/statement.ts';
 import type { Table } from '../../protocol/columns/columns.ts';
 import type { Row } from '../../protocol/columns/records.ts';
 import { DataError, ManyworldsError, QueryError, UsageError, errorFrom, quoted } from '../../protocol/errors.ts';
@@ -21,7 +20,6 @@ import { Gate } from '../waiting/gate.ts';
 import { AnswerReader } from './answer-reader.ts';
 import { OutOfOrder, type Attempt } from './attempt.ts';
 import { Checkpointer } from './checkpointer.ts';
-import { describeSource } from './explanation.ts';
 import { Outbox } from './outbox.ts';
 import { Scheduler, type Scheduled } from './scheduler.ts';
 import { followWallClock } from './wall-clock.ts';
@@ -42,7 +40,7 @@ export interface Home {
 export class Job implements SourceContext, Scheduled {
   readonly text: string;
   readonly options: QueryOptions;
-  readonly words: ReadonlySet<string>;
+  readonly statement: Statement;
   readonly outbox = new Outbox();
   readonly reader: AnswerReader;
   readonly gate = new Gate();
@@ -51,7 +49,6 @@ export class Job implements SourceContext, Scheduled {
   dealsRanges: boolean;
   isPausing = false;
   hasSucceeded = false;
-  readonly #statement: Statement;
   readonly #home: Home;
   readonly #life = new AbortController();
   readonly #reading = new AbortController();
@@ -66,10 +63,9 @@ export class Job implements SourceContext, Scheduled {
 
   constructor(text: string, statement: Statement, home: Home, options: QueryOptions) {
     this.text = text;
-    this.#statement = statement;
+    this.statement = statement;
     this.#home = home;
     this.options = options;
-    this.words = statement.words;
     // A checkpoint has the checksum of the bytes so far, so the coordinator has to see them.
     this.dealsRanges = home.isLocal && !home.store && options.batchRows === undefined;
     this.reader = new AnswerReader(this, home.store);
@@ -79,10 +75,6 @@ export class Job implements SourceContext, Scheduled {
       this.over.addEventListener('abort', () => signal?.removeEventListener('abort', stop));
       if (signal?.aborted) stop();
     }
-  }
-
-  get sparql(): Statement['sparql'] {
-    return this.#statement.sparql;
   }
 
   get over(): AbortSignal {
@@ -107,7 +99,7 @@ export class Job implements SourceContext, Scheduled {
   }
 
   get stats(): QueryStats {
-    return { rows: 0, missing: 0, unreadable: 0, late: 0, bytes: 0, ...this.#scheduler?.counts?.stats };
+    return this.#scheduler?.stats ?? { rows: 0, missing: 0, unreadable: 0, late: 0, bytes: 0 };
   }
 
   /** The run as its latest checkpoint has it. */
@@ -116,8 +108,8 @@ export class Job implements SourceContext, Scheduled {
   }
 
   wants(column: string): boolean {
-    const scope = this.plan?.scope;
-    return !scope || !!this.options.late || !!this.options.state || scope.wants(column);
+    const scans = this.plan?.scans;
+    return !scans || !!this.options.late || !!this.options.state || scans.some(({ scope }) => scope.wants(column));
   }
 
   /** Adds to a live input. One call at a time. */
@@ -130,7 +122,7 @@ export class Job implements SourceContext, Scheduled {
         if (this.#scheduler?.isFinished) throw this.#scheduler.refusal();
         // A query that does not fit its columns is refused before the journal has any of them.
         const { sample } = delivery;
-        if (!this.plan) this.planFor(this.schemaOf(sample as Sample));
+        if (!this.plan) this.planFor([this.schemaOf(sample)]);
         if (this.#earlyTime !== undefined) await journal.write({ clock: this.#timeFrom(this.#earlyTime), sample });
         this.#earlyTime = undefined;
         await journal.write({ ...delivery, parcel: delivery.parcel.kept() });
@@ -143,10 +135,10 @@ export class Job implements SourceContext, Scheduled {
     }
   }
 
-  /** Reads an input that can be read again, and may be in any order. After pushed rows, it can only be more of them. */
-  async feedWhole(deliver: Deliver): Promise<void> {
-    if (this.#starting) return this.feed(deliver());
-    await (this.#starting = this.#start(() => wholeInput(deliver, this.options.state !== undefined), false));
+  /** Reads sources that can be read again, and may be in any order. After pushed rows, it can only be more of them. */
+  async feedWhole(sources: readonly Deliver[]): Promise<void> {
+    if (this.#starting) return this.feed(sources[0]());
+    await (this.#starting = this.#start(() => wholeInput(sources, this.options.state !== undefined), false));
     return this.#driving;
   }
 
@@ -185,11 +177,10 @@ export class Job implements SourceContext, Scheduled {
     return { first: journal.bookmarkAt(journal.log.start), last: journal.bookmark };
   }
 
-  async current(drill?: DrillRequest): Promise<object[]> {
-    if (drill && this.#statement.verb !== 'TREND') throw new UsageError('Only a TREND query has a cube to drill into.');
+  async current(question?: Question): Promise<object[]> {
     const answers = await this.withAttempt(async (run) => {
-      const operator = drill ? this.plan?.operator.drill?.(drill) : this.plan?.operator;
-      return (await run.peek(drill)).flatMap((chunks) => operator?.merge(chunks) ?? []);
+      const { operator } = withQuestion(this.plan as Plan, question);
+      return (await run.peek(question)).flatMap((chunks) => operator.merge(chunks));
     });
     return answers ?? [];
   }
@@ -233,15 +224,19 @@ export class Job implements SourceContext, Scheduled {
     else this.#home.lateFile?.add(rows);
   }
 
-  schemaOf({ input, hasAllColumns }: Sample): Schema {
-    return this.plan?.scope.columns.schema ?? schemaOf(input, hasAllColumns, readingFrom(this.options));
+  /** A source that is empty has no sample. */
+  schemaOf(sample: Sample | undefined, source = 0): Schema {
+    const known = this.plan?.scans[source].scope.columns.schema;
+    return (
+      known ??
+      (sample ? schemaOf(sample.input, sample.hasAllColumns, readingFrom(this.options)) : { columns: [], isOpen: true })
+    );
   }
 
-  planFor(schema: Schema): Plan {
+  planFor([schema, ...others]: readonly Schema[]): Plan {
     if (this.plan) return this.plan;
-    const plan = (this.plan = this.#statement.plan(schema, this.settings));
-    for (const notice of [...(this.sparql ? [] : [describeSource(plan)]), ...(plan.operator.remarks ?? [])])
-      this.notify(notice);
+    const plan = (this.plan = this.statement.plan(schema, this.settings, others));
+    for (const remark of plan.remarks) this.notify(remark);
     const { timeline } = plan.scope;
     const lateness = latenessFrom(this.options, timeline);
     if (this.options.clock === 'wall') {
@@ -259,9 +254,10 @@ export class Job implements SourceContext, Scheduled {
 
   /** The journal, once the run has played whatever an earlier process left in it. */
   async #live(): Promise<Journal> {
-    const { keeper, decimal } = this.options;
+    if (this.statement.others.length > 0)
+      throw new UsageError('A query with several sources reads only whole files and arrays.');
     const open = (): Journal =>
-      (this.#journal = new Journal(this.#home.store?.log ?? new MemoryLog(), this.gate, keeper, decimal));
+      (this.#journal = new Journal(this.#home.store?.log ?? new MemoryLog(), this.gate, this.options));
     await (this.#starting ??= this.#start(open, true));
     const journal = this.#journal as Journal;
     await this.gate.until(() => journal.isPlayed);
@@ -271,7 +267,7 @@ export class Job implements SourceContext, Scheduled {
   async #start(open: () => ReplayableSource, isLive: boolean): Promise<void> {
     const { store } = this.#home;
     this.over.throwIfAborted();
-    await store?.resume(identityOf(this.text, this.options, this.#statement.resources, isLive), isLive, (notice) =>
+    await store?.resume(identityOf(this.text, this.options, this.statement.resources, isLive), isLive, (notice) =>
       this.notify(notice),
     );
     await this.reader.resume();

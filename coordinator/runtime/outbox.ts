@@ -1,6 +1,6 @@
 import type { Answers } from '../../operators/operator.ts';
 import { sizeOf } from '../../protocol/columns/codec.ts';
-import { UnknownField } from '../../protocol/formats/output/csv.ts';
+import { UnknownField } from '../../protocol/formats/output/layout.ts';
 import { isEncoded } from '../../workers/encoder.ts';
 import { Spool, type Ticket } from '../../workers/spool.ts';
 import { Gate } from '../waiting/gate.ts';

@@ -1,9 +1,11 @@
 import type { Progress } from '../../operators/operator.ts';
+import type { Plan } from '../../operators/statement.ts';
 import type { Actor, Yield } from '../../workers/actor.ts';
 import { isEncoded } from '../../workers/encoder.ts';
 import type { Gate } from '../waiting/gate.ts';
 import { cutAfter } from './encoded-answers.ts';
 import type { Outbox } from './outbox.ts';
+import { release, Segmenter } from './segments.ts';
 
 /** A point that the owners can advance to, once the segments up to it have been delivered. */
 interface Step {
@@ -21,6 +23,9 @@ export class Rounds {
   tallies: Record<string, number>;
   readonly #earlier: Readonly<Record<string, number>>;
   readonly #query: number;
+  readonly #plan: Plan;
+  /** The segments that stages give are numbered from far below any source's, so they are due in the round that made them. */
+  #innerSegments = -(2 ** 50);
   readonly #actors: readonly Actor[];
   readonly #outbox: Outbox;
   readonly #gate: Gate;
@@ -32,8 +37,7 @@ export class Rounds {
 
   constructor(
     query: number,
-    actors: readonly Actor[],
-    outbox: Outbox,
+    { plan, actors, outbox }: { readonly plan: Plan; readonly actors: readonly Actor[]; readonly outbox: Outbox },
     gate: Gate,
     fewestSegments: number,
     earlier: Readonly<Record<string, number>> = {},
@@ -41,6 +45,7 @@ export class Rounds {
     this.#earlier = earlier;
     this.tallies = { ...earlier };
     this.#query = query;
+    this.#plan = plan;
     this.#actors = actors;
     this.#outbox = outbox;
     this.#gate = gate;
@@ -87,7 +92,20 @@ export class Rounds {
     this.#isRunning = false;
   }
 
-  async #round({ segment, progress }: Step): Promise<void> {
+  /** Advances a stage that others read, and waits until they have all that it gave, merged in time order. */
+  async #shuffle(stage: number, { segment, progress }: Step): Promise<void> {
+    const [actors, query, segmenter] = [this.#actors, this.#query, new Segmenter(false)];
+    const channel = this.#plan.scans.length + stage;
+    const produced = await Promise.all(actors.map((actor) => actor.produce(query, stage, segment, progress)));
+    produced.forEach((runs, worker) => runs.forEach((run) => segmenter.add({ ...run, channel, worker })));
+    await Promise.all(
+      Array.from(segmenter.upTo(Infinity), (planned) => release(actors, query, this.#innerSegments++, planned)),
+    );
+  }
+
+  async #round(step: Step): Promise<void> {
+    const { segment, progress } = step;
+    for (let stage = 0; stage < this.#plan.stages.length - 1; stage++) await this.#shuffle(stage, step);
     const unpack = ({ table }: { table: Yield }): Yield => ({ ...table, chunks: table.chunks.toReversed() });
     let yields = (await Promise.all(this.#actors.map((actor) => actor.advance(this.#query, segment, progress)))).map(
       unpack,
@@ -112,7 +130,7 @@ export class Rounds {
       this.#outbox.put(due);
     }
     this.tallies = { ...this.#earlier };
-    for (const [name, count] of yields.flatMap(({ tallies }) => Object.entries(tallies))) {
+    for (const [name, count] of yields.flatMap(({ tallies }) => tallies.flatMap((own) => Object.entries(own)))) {
       this.tallies[name] = (this.tallies[name] ?? 0) + count;
     }
     await this.#outbox.room();

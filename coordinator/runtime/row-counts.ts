@@ -1,4 +1,4 @@
-import type { Plan } from '../../operators/statement.ts';
+import { Scope } from '../../operators/scan/scope.ts';
 import type { Row } from '../../protocol/columns/records.ts';
 import { DataError, plural, quoted } from '../../protocol/errors.ts';
 import { spellName } from '../../protocol/language/tokens.ts';
@@ -16,10 +16,10 @@ interface Audience {
   keepLate(rows: readonly Row[]): void;
 }
 
-/** Accounts for every row of a run, and words what the user should hear about those that were not used. */
+/** Accounts for every row of a source, and words what the user should hear about those that were not used. */
 export class RowCounts {
   readonly stats: Record<keyof QueryStats, number>;
-  readonly #plan: Plan;
+  readonly #scope: Scope;
   readonly #options: QueryOptions;
   readonly #audience: Audience;
   /** Late rows that an earlier process has answered for. */
@@ -35,14 +35,14 @@ export class RowCounts {
   /** How many late rows have been handed on, by this run or by the one that it replaces. */
   #lateKept: number;
 
-  constructor(plan: Plan, audience: Audience, saved?: Accounts, replaced?: RowCounts) {
-    this.#plan = plan;
+  constructor(scope: Scope, audience: Audience, saved?: Accounts, replaced?: RowCounts) {
+    this.#scope = scope;
     this.#options = audience.options;
     this.#audience = audience;
     this.#lateBefore = replaced ? replaced.#lateBefore : (saved?.stats.late ?? 0);
     this.stats = { rows: 0, missing: 0, unreadable: 0, late: 0, bytes: 0, ...saved?.stats };
     this.#missing = new Map(Object.entries(saved?.missing ?? {}));
-    this.#awaited = new Set(saved?.awaited ?? plan.scope.columns.awaited.keys());
+    this.#awaited = new Set(saved?.awaited ?? scope.columns.awaited.keys());
     this.#nextLine = saved?.nextLine ?? 0;
     this.#firstUnreadable = saved?.firstUnreadable ?? '';
     this.#worstLag = saved?.worstLag ?? 0;
@@ -95,7 +95,7 @@ export class RowCounts {
     return undefined;
   }
 
-  enterSkipped({ rows, problem }: Skipped): void {
+  enterSkipped({ rows, problem }: Omit<Skipped, 'source'>): void {
     this.#firstUnreadable ||= problem;
     this.#options.keeper?.onUnreadable?.(problem);
     this.stats.unreadable += rows;
@@ -104,7 +104,7 @@ export class RowCounts {
   /** The rows of the batch last entered that were too far ahead. They are as unreadable ones. */
   enterJumps({ jumps }: Screened, ceiling: number): void {
     if (!jumps) return;
-    const timeline = this.#plan.scope.requireTimeline();
+    const timeline = this.#scope.requireTimeline();
     const problem =
       jumps.time > ceiling
         ? `The time ${timeline.show(jumps.time)} is in the future. If that is meant, raise the option ahead.`
@@ -125,7 +125,7 @@ export class RowCounts {
     this.#audience.keepLate(rows);
     if (worst.lag <= this.#worstLag) return;
     this.#worstLag = worst.lag;
-    const time = this.#plan.scope.requireTimeline().show(worst.time);
+    const time = this.#scope.requireTimeline().show(worst.time);
     this.#audience.notify(
       `${this.#where(worst.line)}: the row at ${time} is late, and left out. ${this.#latenessAdvice()} it in.`,
     );
@@ -133,18 +133,18 @@ export class RowCounts {
 
   /** Fails if a column that the query waited for never came. */
   checkColumns(): void {
-    const { columns } = this.#plan.scope;
+    const { columns } = this.#scope;
     for (const [name, reference] of columns.awaited) if (this.#awaited.has(name)) throw columns.unknown(reference);
   }
 
   /** Says what was left out. Gives an error if late rows were lost. */
-  close(tallies: Readonly<Record<string, number>>, isPausing: boolean): Error | undefined {
+  close(remarks: readonly string[]): Error | undefined {
     const { unreadable, late } = this.stats;
     for (const [what, count] of this.#missing)
       this.#audience.notify(`Skipped ${plural(count, 'row')} where ${what} is missing.`);
     if (unreadable > 0)
       this.#audience.notify(`Skipped ${plural(unreadable, 'unreadable row')}. The first: ${this.#firstUnreadable}`);
-    for (const remark of this.#plan.operator.conclude?.(tallies, isPausing) ?? []) this.#audience.notify(remark);
+    for (const remark of remarks) this.#audience.notify(remark);
     if (late === 0) return undefined;
     const summary = `The answers leave out ${plural(late, 'late row')}. ${this.#latenessAdvice()} all in`;
     if (this.#options.late === undefined && late > this.#lateBefore)
@@ -154,7 +154,7 @@ export class RowCounts {
   }
 
   #latenessAdvice(): string {
-    const lag = textFromLength(this.#worstLag, this.#plan.scope.requireTimeline().isDated);
+    const lag = textFromLength(this.#worstLag, this.#scope.requireTimeline().isDated);
     return `--lateness ${lag.includes(' ') ? `'${lag}'` : lag} would have let`;
   }
 

@@ -1,10 +1,11 @@
+import { portable } from '../../operators/scan/resources.ts';
 import type { Plan } from '../../operators/statement.ts';
 import type { Row } from '../../protocol/columns/records.ts';
 import { ManyworldsError, UsageError, errorFrom, plural } from '../../protocol/errors.ts';
-import { UnknownField } from '../../protocol/formats/output/csv.ts';
+import { UnknownField } from '../../protocol/formats/output/layout.ts';
 import type { Schema } from '../../protocol/formats/schema.ts';
 import { Miscut } from '../../protocol/formats/values/rows.ts';
-import type { Pace, Checkpoint, AttemptState } from '../checkpoint/checkpoint.ts';
+import type { QueryStats, Pace, Checkpoint, AttemptState } from '../checkpoint/checkpoint.ts';
 import { Journal } from '../checkpoint/journal.ts';
 import type { Event, ReplayableSource } from '../checkpoint/replay.ts';
 import { Paused, type Sample } from '../contract/delivery.ts';
@@ -31,8 +32,9 @@ export interface Scheduled {
   readonly isPausing: boolean;
   dealsRanges: boolean;
   pool(): Promise<WorkerPool>;
-  schemaOf(sample: Sample): Schema;
-  planFor(schema: Schema): Plan;
+  readonly plan: Plan | undefined;
+  schemaOf(sample: Sample | undefined, source: number): Schema;
+  planFor(schemas: readonly Schema[]): Plan;
   notify(notice: string): void;
   keepLate(rows: readonly Row[]): void;
 }
@@ -41,10 +43,11 @@ export interface Scheduled {
 export class Scheduler {
   /** Absent before the first rows, and between a loss and the next run. */
   run: Attempt | undefined;
-  counts: RowCounts | undefined;
   readonly #query: Scheduled;
   readonly #source: ReplayableSource;
   readonly #checkpointer: Checkpointer;
+  /** By source. */
+  #counts: readonly RowCounts[] = [];
   #timer: NodeJS.Timeout | undefined;
   #furthest = -1;
   #deaths = 0;
@@ -63,6 +66,17 @@ export class Scheduler {
 
   get saved(): Checkpoint['run'] {
     return this.#checkpointer.latest?.run;
+  }
+
+  get stats(): QueryStats {
+    const sum = (name: keyof QueryStats): number => this.#counts.reduce((total, { stats }) => total + stats[name], 0);
+    return {
+      rows: sum('rows'),
+      missing: sum('missing'),
+      unreadable: sum('unreadable'),
+      late: sum('late'),
+      bytes: sum('bytes'),
+    };
   }
 
   /** For input other than what the saved state was made from. */
@@ -107,12 +121,12 @@ export class Scheduler {
       void events.return?.().catch(() => {});
     }
 
-    const { run, counts } = this;
+    const { run } = this;
     const { isPausing, options } = query;
     clearInterval(this.#timer);
     await run?.settle();
-    if (!run || !counts) query.notify(isPausing ? 'Paused before any row.' : 'The input has no rows.');
-    if (!run || !counts) return undefined;
+    if (!run) query.notify(isPausing ? 'Paused before any row.' : 'The input has no rows.');
+    if (!run) return undefined;
     if (run.isReplaying && isPausing) return undefined;
     if (run.isReplaying) throw new ChangedInput();
     if (this.isFinished) {
@@ -120,15 +134,16 @@ export class Scheduler {
       return undefined;
     }
     if (!isPausing) {
-      counts.checkColumns();
+      for (const counts of this.#counts) counts.checkColumns();
       await run.finish();
     }
     if (options.state !== undefined) await checkpointer.take(run, !isPausing);
     const more = this.#source.isLive ? ', and with --finish closes the last windows' : '';
     if (isPausing)
-      query.notify(`Paused after ${plural(counts.stats.rows, 'row')}. The same command goes on from there${more}.`);
-    else if (counts.stats.rows === 0) query.notify('The input has no rows.');
-    return counts.close(run.tallies, isPausing);
+      query.notify(`Paused after ${plural(this.stats.rows, 'row')}. The same command goes on from there${more}.`);
+    else if (this.stats.rows === 0) query.notify('The input has no rows.');
+    const remarks = query.plan?.operator.conclude?.(run.tallies, isPausing) ?? [];
+    return this.#counts.map((counts, source) => counts.close(source === 0 ? remarks : [])).find((error) => error);
   }
 
   /** Rethrows what another run would not cure. */
@@ -137,14 +152,14 @@ export class Scheduler {
     if (error instanceof ChangedInput) throw this.refusal();
     if (error.name === Miscut.name && latest) {
       this.#query.dealsRanges = false;
-      return this.#checkpointer.reset({ schema: latest.schema, pace: latest.pace, fence: latest.fence });
+      return this.#checkpointer.reset({ schemas: latest.schemas, pace: latest.pace, fences: latest.fences });
     }
     // The coordinator sees all the answers of a time before it chooses their columns.
     if (error.name === UnknownField.name && this.#encodesOnWorkers) return void (this.#encodesOnWorkers = false);
     if (error instanceof OutOfOrder && latest)
-      return this.#checkpointer.reset({ schema: latest.schema, pace: 'blocking' });
+      return this.#checkpointer.reset({ schemas: latest.schemas, pace: 'blocking' });
     if (error instanceof Strays && latest)
-      return this.#checkpointer.reset({ schema: latest.schema, pace: 'blocking', fence: error.fence });
+      return this.#checkpointer.reset({ schemas: latest.schemas, pace: 'blocking', fences: error.fences });
     if (!(error instanceof WorkerDeath) || this.#query.gate.error) throw error;
     // A run that got past all that the last one had been given, or had nothing to do, has died of something else.
     if ((this.run?.position ?? 0) > this.#furthest || this.run?.wasIdle)
@@ -152,30 +167,30 @@ export class Scheduler {
     if (!(error instanceof Reshuffle)) this.#deaths++;
     if (this.#deaths >= MOST_DEATHS) {
       throw new ManyworldsError(
-        `${error.message}. That is ${MOST_DEATHS} deaths at one place, soon after ${this.counts?.place}, so the query stops.`,
+        `${error.message}. That is ${MOST_DEATHS} deaths at one place, soon after ${this.#counts[0]?.place}, so the query stops.`,
       );
     }
     return this.#query.notify(`${error.message}. New workers go on from the last checkpoint.`);
   }
 
   async #startFrom(first: Event): Promise<Attempt> {
-    const schema = this.#query.schemaOf((first as { sample: Sample }).sample);
-    this.#checkpointer.reset({ schema, pace: paceOf(this.#query.planFor(schema), this.#source) });
+    const schemas = (first.samples ?? [first.sample]).map((sample, source) => this.#query.schemaOf(sample, source));
+    this.#checkpointer.reset({ schemas, pace: paceOf(this.#query.planFor(schemas), this.#source) });
     return this.#start(this.#checkpointer.latest as Checkpoint);
   }
 
-  async #start({ schema, pace, fence, run: saved }: Checkpoint): Promise<Attempt> {
+  async #start({ schemas, pace, fences, run: saved }: Checkpoint): Promise<Attempt> {
     const query = this.#query;
     const { options, outbox, text } = query;
-    const plan = query.planFor(schema);
+    const plan = query.planFor(schemas);
     const state = saved?.isVersion1 ? upgraded(saved, plan) : saved;
     const { timeline, settings } = plan.scope;
     const { actors, lost, isRemote, bytesAWorker } = await query.gate.during(query.pool());
     const share = (megabytes: number): number => (megabytes * 2 ** 20) / actors.length;
     const spec = {
       text,
-      schema,
-      settings: isRemote ? { ...settings, algebra: undefined } : settings,
+      schemas,
+      settings: isRemote ? portable(settings) : settings,
       // Answers that are saved with a checkpoint may be wanted in another format later.
       format: this.#encodesOnWorkers && options.state === undefined ? options.lineSink?.format : undefined,
       mayBeLate: pace === 'live' && !!timeline,
@@ -183,11 +198,15 @@ export class Scheduler {
       stepSeconds: options.stepSeconds,
       maxMemory: options.maxMemory === undefined ? bytesAWorker : share(options.maxMemory),
     };
-    const clock = Object.assign(
-      new Clock(pace, latenessFrom(options, timeline), longestJump(options, plan.operator), timeline),
-      { ...state?.clock, fence },
+    const clocks = plan.scans.map(({ scope: { timeline: own } }, source) =>
+      Object.assign(new Clock(pace, latenessFrom(options, own), longestJump(options, plan.operator), own), {
+        ...state?.sources[source].clock,
+        fence: fences?.[source] ?? undefined,
+      }),
     );
-    const counts = (this.counts = new RowCounts(plan, query, state?.accounts, this.counts));
+    const counts = (this.#counts = plan.scans.map(
+      ({ scope }, source) => new RowCounts(scope, query, state?.sources[source].accounts, this.#counts[source]),
+    ));
     this.#checkpointer.rewind();
     const run = (this.run = new Attempt(
       {
@@ -196,7 +215,7 @@ export class Scheduler {
         isRemote,
         plan,
         spec,
-        clock,
+        clocks,
         counts,
         outbox,
         keepsLateRows: options.late !== undefined,
@@ -217,8 +236,9 @@ export class Scheduler {
 }
 
 function upgraded(state: AttemptState, { operator }: Plan): AttemptState {
-  const { keyGroups = state.keyGroups, period } = operator.upgrade?.(state.keyGroups, state.clock.span) ?? {};
-  return { ...state, keyGroups, clock: { ...state.clock, period } };
+  const [{ clock, accounts }] = state.sources;
+  const { keyGroups = state.keyGroups[0], period } = operator.upgrade?.(state.keyGroups[0], clock.span) ?? {};
+  return { ...state, keyGroups: [keyGroups], sources: [{ clock: { ...clock, period }, accounts }] };
 }
 
 function paceOf({ needsOrder, operator, scope }: Plan, { isLive }: ReplayableSource): Pace {

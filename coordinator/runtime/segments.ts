@@ -3,11 +3,12 @@
  * whole, on the workers that hold them; those that overlap are merged, a bounded number of rows at a time.
  */
 import { countUpTo, justAfter } from '../../operators/shared/windows/span.ts';
-import { MARK_ROWS, type Cut, type RunSummary } from '../../workers/actor.ts';
+import { MARK_ROWS, type Skipped, type Actor, type Cut, type RunSummary } from '../../workers/actor.ts';
 
 const SEGMENT_MARKS = 2 ** 18 / MARK_ROWS;
 
 export interface HeldRun extends RunSummary {
+  readonly channel: number;
   readonly batch: number;
   readonly worker: number;
 }
@@ -30,6 +31,25 @@ interface Pending extends HeldRun {
 }
 
 const compare = (a: Position, b: Position): number => a.time - b.time || a.batch - b.batch;
+
+/** Has a segment's holders give up its rows to one of them, which splits it. */
+export async function release(
+  actors: readonly Actor[],
+  query: number,
+  number: number,
+  { cuts }: PlannedSegment,
+): Promise<Skipped[]> {
+  const holders = [...new Set(cuts.map(({ worker }) => worker))];
+  const segment = { number, splitter: holders[Math.abs(number) % holders.length], holders: holders.length };
+  const releases = holders.map((holder) =>
+    actors[holder].release(
+      query,
+      segment,
+      cuts.filter(({ worker }) => worker === holder),
+    ),
+  );
+  return (await Promise.all(releases)).flat();
+}
 
 export class Segmenter {
   /** Whether all the rows of one time must share a segment, as alternatives must. */
@@ -77,7 +97,7 @@ export class Segmenter {
       this.#active = this.#active.filter((run) => run.next <= run.last);
       yield {
         time: Math.min(end.time, clock),
-        cuts: cuts.map(({ run: { batch, worker }, before }) => ({ batch, worker, before })),
+        cuts: cuts.map(({ run: { channel, batch, worker }, before }) => ({ channel, batch, worker, before })),
       };
     }
   }

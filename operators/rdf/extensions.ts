@@ -1,6 +1,7 @@
 /** Users' own functions and distribution types. They come as modules, since every worker has to load them. */
-import { UsageError, ValueError, errorFrom } from '../../protocol/errors.ts';
+import { ValueError, errorFrom } from '../../protocol/errors.ts';
 import { inPaperSpelling } from '../../protocol/terms/vocabulary.ts';
+import { loadExtension, unusableExtension } from '../scan/resources.ts';
 import { BUILT_IN, type DistributionType } from './distributions.ts';
 import { plain, type Definition } from './functions/definition.ts';
 import { valueOf } from './results.ts';
@@ -40,13 +41,10 @@ export async function loadExtensions(urls: readonly string[] = []): Promise<Exte
   const loaded = { functions: new Map<string, Definition>(), distributions: new Map<string, DistributionType>() };
   for (const url of urls) {
     const refuse = (why: string): never => {
-      throw new UsageError(`Cannot use the extension ${url}: ${why}.`);
+      throw unusableExtension(url, why);
     };
-    const module = (await import(url).catch((error: unknown) => refuse(errorFrom(error).message))) as {
-      default?: Extension;
-    };
-    const { functions, distributions } = module.default ?? {};
-    if (!functions && !distributions) refuse('its default export has neither functions nor distributions');
+    const { functions, distributions, verbs } = await loadExtension<Extension & { verbs: unknown }>(url);
+    if (!functions && !distributions && !verbs) refuse('its default export has neither functions nor distributions');
     for (const [iri, implementation] of Object.entries(functions ?? {})) {
       if (!iri.includes(':') || typeof implementation !== 'function') refuse(`${iri} must be an IRI, with a function`);
       loaded.functions.set(inPaperSpelling(iri), definitionOf(implementation));

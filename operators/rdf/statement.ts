@@ -5,10 +5,9 @@ import { addRdfFormats } from '../../protocol/formats/rdf/trig.ts';
 import { placeOf, type Query } from '../../protocol/language/sparql/algebra.ts';
 import type { Reference } from '../../protocol/language/tree.ts';
 import { iriMeantBy } from '../../protocol/terms/iris.ts';
-import { Projection } from '../scan/projection.ts';
 import type { Resources } from '../scan/resources.ts';
 import { Scope } from '../scan/scope.ts';
-import type { Statement } from '../statement.ts';
+import { planOf, type Statement } from '../statement.ts';
 import { Analysis } from './analysis.ts';
 import { Engine } from './engine.ts';
 import { loadExtensions } from './extensions.ts';
@@ -41,11 +40,12 @@ export async function sparqlStatement(source: string, resources: Resources): Pro
   return {
     verb: query.form,
     words: new Set(),
+    others: [],
     sparql: query,
     plan(_, settings) {
       const scope = new Scope({ time }, place, schema, { ...settings, ...resources, algebra: query });
       const operator = operatorOf(setup, new Results(query, keepsTerms, scope.reading.zone), scope);
-      return { scope, projection: new Projection(scope), operator, needsOrder: true };
+      return planOf([scope], operator);
     },
   };
 }

@@ -1,4 +1,5 @@
 import type { Document, DataDocument } from '../../protocol/documents.ts';
+import { errorFrom, UsageError } from '../../protocol/errors.ts';
 import type { Query } from '../../protocol/language/sparql/algebra.ts';
 
 /** What a query needs besides its text and its input. The coordinator gathers it, and it goes to every worker as JSON can. */
@@ -13,4 +14,18 @@ export interface Resources {
   readonly keepsTerms?: boolean | undefined;
   /** An RSP-QL* query that has been parsed already. */
   readonly algebra?: Query | undefined;
+}
+
+/** Without what only a thread of the same process may be given. */
+export const portable = <R extends Resources>(resources: R): R => ({ ...resources, algebra: undefined });
+
+export const unusableExtension = (url: string, why: string): Error =>
+  new UsageError(`Cannot use the extension ${url}: ${why}.`);
+
+/** The module's default export. */
+export async function loadExtension<Export extends object>(url: string): Promise<Partial<Export>> {
+  const module = (await import(url).catch((error: unknown) =>
+    Promise.reject(unusableExtension(url, errorFrom(error).message)),
+  )) as { default?: Export };
+  return module.default ?? {};
 }

@@ -5,7 +5,7 @@ import { Outbox } from '../../coordinator/runtime/outbox.ts';
 // The next run starts from the checkpoint that stood at the loss, and the reader has to go back to the same one.
 test.each([true, false])('snapshots count only if their run is still there when they arrive: %s', async (isReady) => {
   const checkpointer = new Checkpointer(new Outbox(), { count: 0 }, undefined);
-  checkpointer.reset({ schema: { columns: [], isOpen: false }, pace: 'live' });
+  checkpointer.reset({ schemas: [{ columns: [], isOpen: false }], pace: 'live' });
   const run = {
     isReady: true,
     snapshotMilliseconds: 0,

@@ -1,9 +1,9 @@
+import { explain } from '../../../operators/plan/explanation.ts';
 import { DataError } from '../../../protocol/errors.ts';
 import { schemaOf } from '../../../protocol/formats/schema.ts';
 import { readingFrom } from '../../../protocol/formats/values/values.ts';
 
 import { settingsFrom } from '../../contract/options.ts';
-import { explain } from '../../runtime/explanation.ts';
 import { prepareQuery } from '../../connectors/resources.ts';
 import type { SourceContext } from '../../contract/delivery.ts';
 import { openSource } from '../../connectors/source.ts';
@@ -26,7 +26,7 @@ export async function check({ text, inputs, options }: QueryCommand): Promise<vo
   }
   const context: SourceContext = {
     options,
-    words: statement.words,
+    statement,
     wants: () => true,
     notify: say,
     stopReading: new AbortController().signal,

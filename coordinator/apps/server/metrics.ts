@@ -15,7 +15,7 @@ function metric(name: string, help: string, samples: readonly Sample[]): string 
 }
 
 function lagSeconds({ job }: StandingQuery): number | undefined {
-  const latest = job?.saved?.clock.span.last;
+  const latest = job?.saved?.sources[0].clock.span.last;
   return job?.plan?.scope.timeline?.isDated && latest !== undefined ? (Date.now() - latest) / 1000 : undefined;
 }
 
@@ -40,7 +40,7 @@ export function metricsOf(queries: readonly StandingQuery[], { workers }: Cluste
     [
       'state_bytes',
       'The size of the state in the last checkpoint.',
-      each(({ job }) => job?.saved?.keyGroups.reduce((sum, { length }) => sum + length, 0) ?? 0),
+      each(({ job }) => job?.saved?.keyGroups.flat().reduce((sum, { length }) => sum + length, 0) ?? 0),
     ],
     ['waiting_bytes', 'Of bodies that have yet to be answered.', [['', intake.bytes]]],
     ['refused_requests_total', 'Requests answered with 429.', [['', intake.refused]]],

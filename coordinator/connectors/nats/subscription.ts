@@ -58,7 +58,10 @@ export class Subscription implements Keeper {
   }
 
   async *#deliver(context: ResumingContext): AsyncGenerator<Delivery> {
-    const { store, sparql } = context;
+    const {
+      store,
+      statement: { sparql },
+    } = context;
     if (context.isFinished) return;
     const saved = (this.#mark = (await context.bookmarks()).last as Bookmark | undefined);
     const needed = (): number => (this.#mark ? nextAfter(this.#mark) : 1);
@@ -141,7 +144,9 @@ export class Subscription implements Keeper {
     } catch (error) {
       if (!(error instanceof ManyworldsError)) throw error;
       if (first === last) refuseOrSkip(error.message, context);
-      else for (const message of messages) yield* this.#batchesOf(bodiesOf([message], !!context.sparql)[0], context);
+      else
+        for (const message of messages)
+          yield* this.#batchesOf(bodiesOf([message], !!context.statement.sparql)[0], context);
     }
     const place = { first, last, offset, batches: batches.length, bytes: lengthOf(pieces) };
     for (let at = begun?.taken ?? 0; at < batches.length; at++) {
@@ -163,10 +168,11 @@ async function cut(
   offset: number,
   context: ResumingContext,
 ): Promise<Delivery[]> {
-  const { sparql, options } = context;
+  const { statement, options } = context;
+  const { sparql } = statement;
   const excess = excessOf(pieces);
   if (excess) throw new DataError(`${name}: ${excess}`);
-  if (!sparql) return rowBatches(pieces, context, options, name);
+  if (!sparql) return rowBatches(pieces, statement, options, name);
   const { streams } = sparql;
   const iri = messages[0].headers?.get(STREAM_HEADER) || (streams.length === 1 ? streams[0] : '');
   if (!streams.includes(iri))

@@ -1,7 +1,6 @@
 import type { Value } from '../../columns/columns.ts';
-import { ManyworldsError } from '../../errors.ts';
 import { allBut, type ByteText, type Encode } from './byte-text.ts';
-import { ABSENT, columnsAcross, flatten, visitRows, type Layout, type SetField } from './layout.ts';
+import { UnknownField, ABSENT, columnsAcross, flatten, visitRows, type Layout, type SetField } from './layout.ts';
 
 const [LINE_FEED, COMMA] = [10, 44];
 const UNQUOTED = allBut('",;');
@@ -17,11 +16,6 @@ function fieldFrom(value: Value): string {
 function hasOddEnd(text: string): boolean {
   const first = text.charCodeAt(0);
   return !(first >= 48 && first !== 61 && first !== 64 && text.charCodeAt(text.length - 1) !== 32);
-}
-
-/** An answer has a field that the header lacks. */
-export class UnknownField extends ManyworldsError {
-  override name = 'UnknownField';
 }
 
 export const csvColumns = (answers: readonly object[], layout: Layout): string[] =>

@@ -1,4 +1,5 @@
 import type { Value } from '../../columns/columns.ts';
+import { ManyworldsError } from '../../errors.ts';
 
 /** How a verb's answers become the rows of a table. */
 export interface Layout {
@@ -81,4 +82,9 @@ export function columnsAcross(rows: readonly FlatRow[], known: readonly string[]
   const columns = new Set(known);
   for (const row of rows) for (const name of row.keys()) columns.add(name);
   return [...columns];
+}
+
+/** An answer has a field that the header lacks. */
+export class UnknownField extends ManyworldsError {
+  override name = 'UnknownField';
 }

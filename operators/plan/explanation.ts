@@ -1,10 +1,11 @@
 /** What a planned query tells its user. */
-import type { Plan } from '../../operators/statement.ts';
 import { spellName } from '../../protocol/language/tokens.ts';
 import { textOf } from '../../protocol/language/tree.ts';
+import { Scope } from '../scan/scope.ts';
+import type { Plan } from '../statement.ts';
 
 /** Which columns it took for the time, the probability and the objects. */
-export function describeSource({ scope }: Plan): string {
+export function describeSource(scope: Scope): string {
   const { time, probability, timeline, from } = scope;
   const parts = [
     time
@@ -21,7 +22,9 @@ export function describeSource({ scope }: Plan): string {
 
 export function explain(plan: Plan): string {
   const columns = [...plan.scope.columns.kinds].map(([name, kind]) => `${spellName(name)} (${kind})`);
-  return [...plan.operator.explanation, describeSource(plan), `Columns read: ${columns.join(', ') || 'none'}.`].join(
-    '\n',
-  );
+  return [
+    ...plan.operator.explanation,
+    describeSource(plan.scope),
+    `Columns read: ${columns.join(', ') || 'none'}.`,
+  ].join('\n');
 }

@@ -114,8 +114,17 @@ test('the loop for lines that are alike reads what JSON.parse does, and finds a 
     const wanted = names.slice(die.below(2)).map((name) => [name, die.pick(['text', 'number', 'date'])]);
     const bytes = Buffer.from(`${lines.join('\n')}\n`);
     const ours = openInput({ format: 'ndjson', bytes, wanted, zone: { timezone: zone.name } });
-    expect(ours.faults.map(({ row }) => row), `seed ${seed}`).toEqual(objects[399] ? [] : [399]);
-    const theirs = new ColumnRows(400, names, (name) => columnOf(objects.map((object) => object ?? {}), name, names));
+    expect(
+      ours.faults.map(({ row }) => row),
+      `seed ${seed}`,
+    ).toEqual(objects[399] ? [] : [399]);
+    const theirs = new ColumnRows(400, names, (name) =>
+      columnOf(
+        objects.map((object) => object ?? {}),
+        name,
+        names,
+      ),
+    );
     expect(ours.columns).toEqual(names);
     for (const [name] of wanted) expect(readingsOf(ours, name), `seed ${seed}, ${name}`).toBe(readingsOf(theirs, name));
   }

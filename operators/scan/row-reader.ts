@@ -1,3 +1,4 @@
+import { hasBeyond } from '../../protocol/columns/arrays.ts';
 import { distinctCoded, mapCoded, type Coded, type Value } from '../../protocol/columns/columns.ts';
 import { isRounded } from '../../protocol/columns/digits.ts';
 import { Records, type Input } from '../../protocol/columns/records.ts';
@@ -39,7 +40,7 @@ export class RowReader {
   /** For a column whose last digits matter. A whole number that a double rounds is a fault, and `fix` says what to do. */
   exactNumbers(column: string, fix: string): Float64Array {
     const numbers = this.numbers(column);
-    if (!hasLongNumber(numbers)) return numbers;
+    if (!hasBeyond(2 ** 53, numbers)) return numbers;
     const { codes, values } = this.values(column);
     numbers.forEach((number, row) => {
       const value = withAllDigits(values[codes[row]], number);
@@ -81,9 +82,4 @@ export class RowReader {
     if (!this.#parsed.has(key)) this.#parsed.set(key, parse());
     return this.#parsed.get(key) as C;
   }
-}
-
-function hasLongNumber(numbers: Float64Array): boolean {
-  for (let row = 0; row < numbers.length; row++) if (Math.abs(numbers[row]) > Number.MAX_SAFE_INTEGER) return true;
-  return false;
 }

@@ -1,3 +1,4 @@
+import { nextBeyond } from '../../protocol/columns/arrays.ts';
 import type { Fault } from '../../protocol/formats/values/rows.ts';
 import { nameOf, textOf, type Expression } from '../../protocol/language/tree.ts';
 import { TIE } from '../shared/probability/ties.ts';
@@ -17,7 +18,7 @@ export class Verdicts {
   }
 
   require(numbers: Float64Array, expression: Expression, fate: number): void {
-    for (let row = nextUnusable(numbers, 0); row < numbers.length; row = nextUnusable(numbers, row + 1)) {
+    for (let row = nextBeyond(LARGEST, numbers, 0); row < numbers.length; row = nextBeyond(LARGEST, numbers, row + 1)) {
       if (Number.isNaN(numbers[row])) this.#skip(row, expression, fate);
       else this.#refuse(row, expression, numbers[row], 'is too large a number');
     }
@@ -72,23 +73,6 @@ export class Verdicts {
 
 /** Sums of the squares of larger numbers would overflow. */
 const LARGEST = 1e120;
-
-function nextUnusable(numbers: Float64Array, from: number): number {
-  let row = from;
-  for (const end = numbers.length - 3; row < end; row += 4) {
-    if (
-      !(
-        Math.abs(numbers[row]) +
-          Math.abs(numbers[row + 1]) +
-          (Math.abs(numbers[row + 2]) + Math.abs(numbers[row + 3])) <
-        LARGEST
-      )
-    )
-      break;
-  }
-  while (row < numbers.length && Math.abs(numbers[row]) < LARGEST) row++;
-  return row;
-}
 
 const isInUnit = (number: number): boolean => number > 0 && number <= 1;
 

@@ -2,7 +2,7 @@ import { allocate, allocateZeros } from '../../protocol/columns/arena.ts';
 import { concatArrays, positionsOf, sequence, takeCodes } from '../../protocol/columns/arrays.ts';
 import { PackedCoded, packedOf, type Coded } from '../../protocol/columns/columns.ts';
 import { PackedValues } from '../../protocol/columns/packed-values.ts';
-import { groupLoosely, keyFrom } from '../shared/keys/grouping.ts';
+import { group, keyFrom } from '../shared/keys/grouping.ts';
 import type { Cuboid } from './cuboids.ts';
 import type { Kept } from './kept.ts';
 
@@ -42,11 +42,11 @@ export class BatchCells {
       const below = finer === undefined ? undefined : this.#layers[finer];
       const members = dimensions.map((at) => ({ ...keyFrom(keys[at]), codes: below?.codes.get(at) ?? keys[at].codes }));
       const parents = allocateZeros(Int32Array, below ? below.first + below.all.length : 0);
-      const groups = groupLoosely(members, below ? parents.subarray(below.first) : this.cellOfRow);
+      const groups = group(members, below ? parents.subarray(below.first) : this.cellOfRow);
       const first = size;
       const all = raise(sequence(groups.size), first);
       raise(parents.subarray(below?.first), first);
-      const codes = new Map(dimensions.map((at, place) => [at, groups.keys[place]]));
+      const codes = new Map(dimensions.map((at, place) => [at, takeCodes(members[place].codes, groups.firstRows)]));
       this.#layers[cuboid] = { first, all, codes, parents, touched: allocateZeros(Int32Array, all.length + 1) };
       size += all.length;
     }

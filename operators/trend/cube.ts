@@ -1,7 +1,7 @@
 import { sequence, takeCodes } from '../../protocol/columns/arrays.ts';
 import type { Coded } from '../../protocol/columns/columns.ts';
 import { KEY_GROUPS } from '../shared/keys/key-groups.ts';
-import { MOST_INDEXED } from '../shared/keys/key-index.ts';
+import { fingerprintOf, MOST_INDEXED } from '../shared/keys/key-index.ts';
 import { KeyTable } from '../shared/keys/key-table.ts';
 import { countUpTo } from '../shared/windows/span.ts';
 import { Dealing } from './dealing.ts';
@@ -9,7 +9,7 @@ import { renumbered, type Rows } from './kept.ts';
 import { KeptReadings } from './kept-readings.ts';
 import type { Model } from './model.ts';
 import { PaneLog, type Entries } from './pane-log.ts';
-import { fingerprintOf, type TrendPart } from './part.ts';
+import type { TrendPart } from './part.ts';
 import { PartBuilder } from './part-builder.ts';
 import { Sketch } from './sketch.ts';
 import { SlidingWindow } from './sliding-window.ts';

@@ -4,13 +4,13 @@ import { nameOf } from '../../protocol/language/tree.ts';
 import { Program } from '../../protocol/program.ts';
 import { isComputed } from '../expressions/conditions.ts';
 import { shownKeyCode, type Ordering as AnswerOrder } from '../shared/keys/answer-keys.ts';
+import { fingerprintOf } from '../shared/keys/key-index.ts';
 import { compareValues, orderByKeys } from '../shared/keys/key-order.ts';
 import { areTied } from '../shared/probability/ties.ts';
 import type { Timeline } from '../shared/windows/timeline.ts';
 import { joinChunks, joinKeys, type TrendChunk } from './chunk.ts';
 import type { Cuboid } from './cuboids.ts';
 import type { Fields, OfCell, Shown } from './fields.ts';
-import { fingerprintOf } from './part.ts';
 import { orderedBy, type Ordering, type TrendSyntax } from './syntax.ts';
 
 /** The cells of a window, put together and in order. The next window mostly has the same. */

@@ -1,5 +1,5 @@
 /** What travels to the owner of some cells. */
-import { packedOf, type Coded } from '../../protocol/columns/columns.ts';
+import type { Coded } from '../../protocol/columns/columns.ts';
 import type { Kept } from './kept.ts';
 import type { Readings } from './model.ts';
 
@@ -42,18 +42,4 @@ export function sliceReadings(
     variances: variances?.subarray(start, end),
     spreads: spreads?.subarray(start, end),
   };
-}
-
-/** The same for two lists of keys only if they are the same, code for code. */
-export function fingerprintOf(keys: readonly Coded[]): string {
-  const arrays = keys.flatMap((key) => {
-    const { words, starts, length, size } = packedOf(key);
-    return [key.codes, words.subarray(0, size), starts.subarray(0, length + 1)];
-  });
-  return arrays
-    .map(
-      ({ buffer, byteOffset, byteLength, length }) =>
-        `${length} ${byteLength} ${Buffer.from(buffer, byteOffset, byteLength).toString('latin1')}`,
-    )
-    .join('');
 }

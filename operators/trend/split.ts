@@ -2,7 +2,7 @@
 import { withoutArena } from '../../protocol/columns/arena.ts';
 import type { Coded } from '../../protocol/columns/columns.ts';
 import { Scratch } from '../../protocol/columns/scratch.ts';
-import { MOST_INDEXED, KeyIndex } from '../shared/keys/key-index.ts';
+import { KeyIndex } from '../shared/keys/key-index.ts';
 import { countUpTo } from '../shared/windows/span.ts';
 import { BatchCells } from './batch-cells.ts';
 import type { Cuboid } from './cuboids.ts';
@@ -42,7 +42,6 @@ export class Splitter {
   readonly #coarser: readonly number[][];
   readonly #summer: Summer<unknown>;
   readonly #index = new KeyIndex();
-  /** The cells of the index's keys, as of that size and generation. */
   #lasting: (Cells & { readonly version: string }) | undefined;
 
   constructor(model: Model, summer: Summer<unknown>, windows: Windows, cuboids: readonly Cuboid[]) {
@@ -97,23 +96,18 @@ export class Splitter {
     return parts.build({ rows, groups: cube.cellOfRow, ...cube.links(this.#cuboids) });
   }
 
-  /** Cells that are few beside the rows are worked out once for many batches. Codes that are bytes are quicker to group anew. */
+  /** Cells that are few beside the rows are worked out once for many batches. */
   #cellsOf(keys: readonly Coded[], length: number, owners: number): Cells {
     const cellsFrom = (own: readonly Coded[], rows: number, lasts: boolean): Cells => {
       const cube = new BatchCells(own, rows, this.#cuboids);
       return { cube, dealing: new Dealing(cube.keys, owners, lasts) };
     };
-    const index = this.#index;
-    const areBytes = keys.every(({ codes }) => codes instanceof Uint8Array);
-    const numbers =
-      areBytes || length < FEWEST_INDEXED_ROWS
-        ? undefined
-        : index.numbersOf(keys, length, Math.min(MOST_INDEXED, length / 2));
-    if (!numbers) return cellsFrom(keys, length, false);
-    const version = [index.generation, index.size, owners].join();
+    const numbering = length < FEWEST_INDEXED_ROWS ? undefined : this.#index.number(keys, length);
+    if (!numbering) return cellsFrom(keys, length, false);
+    const version = `${owners} ${numbering.version}`;
     if (this.#lasting?.version !== version)
-      this.#lasting = { version, ...withoutArena(() => cellsFrom(index.keys, index.size, true)) };
-    this.#lasting.cube.cellOfRow = numbers;
+      this.#lasting = { version, ...withoutArena(() => cellsFrom(numbering.keys(), numbering.size, true)) };
+    this.#lasting.cube.cellOfRow = numbering.numbers;
     return this.#lasting;
   }
 }

@@ -96,3 +96,28 @@ export function prefetch(records: Float64Array, width: number, rows: Int32Array)
     sum += records[rows[i] * width] + records[rows[i] * width + (width >> 1)] + records[(rows[i] + 1) * width - 1];
   fetched[0] = sum;
 }
+
+/** The first row from there on that is NaN, or at least as large as `limit` either way; or the length. */
+export function nextBeyond(limit: number, numbers: Float64Array, from: number): number {
+  let row = from;
+  for (const end = numbers.length - 3; row < end; row += 4) {
+    if (
+      !(
+        Math.abs(numbers[row]) +
+          Math.abs(numbers[row + 1]) +
+          (Math.abs(numbers[row + 2]) + Math.abs(numbers[row + 3])) <
+        limit
+      )
+    )
+      break;
+  }
+  while (row < numbers.length && Math.abs(numbers[row]) < limit) row++;
+  return row;
+}
+
+/** Whether there is such a row, NaN aside. */
+export function hasBeyond(limit: number, numbers: Float64Array): boolean {
+  let row = nextBeyond(limit, numbers, 0);
+  while (row < numbers.length && Number.isNaN(numbers[row])) row = nextBeyond(limit, numbers, row + 1);
+  return row < numbers.length;
+}

@@ -11,7 +11,7 @@ const hashes = new Int32Array(BLOCK + 1);
 
 /** Gives each distinct value a code, in the order of arrival. */
 export class ValueTable {
-  readonly values = PackedValues.withRoom(0, 0);
+  readonly values = new PackedValues(new Int32Array(0), new Int32Array(1));
   /** Pairs of a code + 1, or 0 where empty, and a hash. */
   #slots = new Int32Array(0);
 

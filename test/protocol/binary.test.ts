@@ -102,9 +102,14 @@ test('rows and Arrow have the checksums that state folders hold', async () => {
     [objects, 3328382321],
     [new URL('writers/polars.arrow', import.meta.url), 1605890027],
   ]) {
-    const demand = { options: { state: 'folder' }, wants: () => true, stopReading: new AbortController().signal };
+    const context = {
+      options: { state: 'folder' },
+      statement: {},
+      wants: () => true,
+      stopReading: new AbortController().signal,
+    };
     const checksums = [];
-    for await (const { checksum } of wholeInput((await openSource(source, demand)).deliver, true).play(0))
+    for await (const { checksum } of wholeInput([(await openSource(source, context)).deliver], true).play(0))
       checksums.push(checksum);
     expect(checksums).toEqual([expected]);
   }

@@ -1,9 +1,9 @@
 /** Groups the rows of one batch by columns of small whole numbers. */
 import { allocateZeros, allocate } from '../../../protocol/columns/arena.ts';
-import { takeCodes, type Codes } from '../../../protocol/columns/arrays.ts';
+import type { Codes } from '../../../protocol/columns/arrays.ts';
 import { valueCount, type Coded } from '../../../protocol/columns/columns.ts';
 import { Scratch } from '../../../protocol/columns/scratch.ts';
-import { allDigits, numberFromDigits } from './digits.ts';
+import { numberFromDigits } from './digits.ts';
 import { PairTable } from './pair-table.ts';
 
 /** Every code is below `size`. */
@@ -43,18 +43,6 @@ export function group(keys: readonly Key[], codes: Int32Array): Groups {
   const firstRows = allocate(Int32Array, codes.length);
   const size = renumber(combined.codes, seenScratch.zeros(combined.size), codes, firstRows);
   return { codes, size, firstRows: firstRows.subarray(0, size) };
-}
-
-/**
- * Like `group`, with each group's code in every key. Where the keys have few combinations, each of those is a group,
- * with rows or without: that saves a pass, and the groups are in the same order from batch to batch.
- */
-export function groupLoosely(keys: readonly Key[], codes: Int32Array): { size: number; keys: Int32Array[] } {
-  const combinations = keys.reduce((product, { size }) => product * size, 1);
-  if (2 * combinations <= codes.length)
-    return { size: numberFromDigits(keys, codes).size, keys: allDigits(keys, combinations) };
-  const { size, firstRows } = group(keys, codes);
-  return { size, keys: keys.map((key) => takeCodes(key.codes, firstRows)) };
 }
 
 function pair({ codes: first, size }: Key, { codes: second }: Key, into: Int32Array): number {

@@ -1,15 +1,34 @@
 import { allocate } from '../../../protocol/columns/arena.ts';
 import type { Codes } from '../../../protocol/columns/arrays.ts';
-import { valueCount, compactCoded, PackedCoded, packedOf, type Coded } from '../../../protocol/columns/columns.ts';
-import type { PackedValues } from '../../../protocol/columns/packed-values.ts';
+import {
+  withCodes,
+  valueCount,
+  compactCoded,
+  PackedCoded,
+  packedOf,
+  type Coded,
+} from '../../../protocol/columns/columns.ts';
+import { PackedValues } from '../../../protocol/columns/packed-values.ts';
 import { ValueTable } from '../../../protocol/columns/value-table.ts';
 import { Program } from '../../../protocol/program.ts';
+import { allDigits, numberFromDigits } from './digits.ts';
+import { keyFrom } from './grouping.ts';
 
 const SLOT_BITS = 15;
-export const MOST_INDEXED = 1 << (SLOT_BITS - 2);
+export const MOST_INDEXED = 1 << (SLOT_BITS - 1);
 
 /** Numbers the rows from `row` on, up to the first whose key is new. It gives that row, and has the key and its slot in `missed`. */
 type Loop = (codes: readonly Codes[], digits: readonly Int32Array[], into: Int32Array, row: number) => number;
+
+export interface Numbering {
+  /** Each row's, below `size`. */
+  readonly numbers: Int32Array;
+  readonly size: number;
+  /** Two numberings of one version give each key the same number. */
+  readonly version: string;
+  /** Of every number. */
+  keys(): Coded[];
+}
 
 interface Dimension {
   readonly table: ValueTable;
@@ -27,7 +46,7 @@ interface Dimension {
  */
 export class KeyIndex {
   /** Goes up whenever the numbers start again from 0. */
-  generation = 0;
+  #generation = 0;
   #words: number[] = [];
   #dimensions: Dimension[] = [];
   /** Pairs of a key + 1, or 0 where empty, and its number. */
@@ -35,12 +54,30 @@ export class KeyIndex {
   readonly #missed = new Int32Array(2);
   #loop: Loop | undefined;
 
-  get size(): number {
-    return this.#words.length;
+  /** Undefined if the keys are too many for that to pay. */
+  number(keys: readonly Coded[], length: number): Numbering | undefined {
+    // Where all the combinations are few, each has a number, with rows or without: that takes no lookup.
+    const digits = keys.map(keyFrom);
+    const combinations = digits.reduce((product, { size }) => product * size, 1);
+    if (2 * combinations <= length && combinations <= MOST_INDEXED) {
+      const numbers = allocate(Int32Array, length);
+      numberFromDigits(digits, numbers);
+      return {
+        numbers,
+        size: combinations,
+        version: fingerprintOf(keys.map((key) => withCodes(key, new Int32Array(0)))),
+        keys: () =>
+          allDigits(digits, combinations).map(
+            (codes, at) => new PackedCoded(codes, PackedValues.concat([packedOf(keys[at])])),
+          ),
+      };
+    }
+    const numbers = this.#lookUp(keys, length, Math.min(MOST_INDEXED, length / 2));
+    const size = this.#words.length;
+    return numbers && { numbers, size, version: `${this.#generation}:${size}`, keys: () => this.#keys() };
   }
 
-  /** Of every number. */
-  get keys(): Coded[] {
+  #keys(): Coded[] {
     return this.#dimensions.map(({ table, bits, shift }) =>
       compactCoded(
         new PackedCoded(
@@ -51,15 +88,15 @@ export class KeyIndex {
     );
   }
 
-  /** Each row's number. Undefined if there would be more than `most`, and it then starts afresh. */
-  numbersOf(keys: readonly Coded[], length: number, most: number): Int32Array | undefined {
+  /** Undefined if there would be more than `most` keys, and it then starts afresh. */
+  #lookUp(keys: readonly Coded[], length: number, most: number): Int32Array | undefined {
     const numbers =
-      keys.every((key) => valueCount(key) <= most) && this.size <= most && this.#learn(keys)
+      keys.every((key) => valueCount(key) <= most) && this.#words.length <= most && this.#learn(keys)
         ? allocate(Int32Array, length)
         : undefined;
     const [codes, digits] = [Array.from(keys, (key) => key.codes), Array.from(this.#dimensions, (each) => each.digits)];
     const loop = (this.#loop ??= this.#loopFor(keys.length));
-    for (let row = 0; numbers && this.size <= most;) {
+    for (let row = 0; numbers && this.#words.length <= most;) {
       if ((row = loop(codes, digits, numbers, row)) === length) return numbers;
       const [word, slot] = this.#missed;
       this.#slots[slot] = word + 1;
@@ -94,8 +131,8 @@ export class KeyIndex {
   }
 
   #forget(): void {
-    if (this.size === 0) return;
-    this.generation++;
+    if (this.#words.length === 0) return;
+    this.#generation++;
     this.#words = [];
     this.#slots.fill(0);
   }
@@ -117,4 +154,18 @@ export class KeyIndex {
       return row;`,
     );
   }
+}
+
+/** The same for two lists of keys only if they are the same, code for code. */
+export function fingerprintOf(keys: readonly Coded[]): string {
+  const arrays = keys.flatMap((key) => {
+    const { words, starts, length, size } = packedOf(key);
+    return [key.codes, words.subarray(0, size), starts.subarray(0, length + 1)];
+  });
+  return arrays
+    .map(
+      ({ buffer, byteOffset, byteLength, length }) =>
+        `${length} ${byteLength} ${Buffer.from(buffer, byteOffset, byteLength).toString('latin1')}`,
+    )
+    .join('');
 }

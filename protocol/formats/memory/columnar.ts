@@ -1,5 +1,5 @@
 /** Input that is already in columns. Rows of objects are put into this form too. */
-import { isNumberArray, takeCodes, takeNumbers, type NumberArray } from '../../columns/arrays.ts';
+import { hasBeyond, isNumberArray, takeCodes, takeNumbers, type NumberArray } from '../../columns/arrays.ts';
 import {
   withCodes,
   PackedCoded,
@@ -173,11 +173,6 @@ function doublesFrom(numbers: NumberArray): Float64Array {
 
 const isBeyondDates = (date: number): boolean => Math.abs(date) >= LAST_DATE - DAY;
 
-function areAllDates(dates: Float64Array): boolean {
-  for (let row = 0; row < dates.length; row++) if (isBeyondDates(dates[row])) return false;
-  return true;
-}
-
 /** The column's instants. A value that is none is reported, and NaN. */
 function placed(
   { dates, kind = 'timestamp' }: Dates,
@@ -185,7 +180,7 @@ function placed(
   reading: Pick<Reading, 'zone' | 'report'>,
 ): Float64Array {
   const { zone } = reading;
-  if ((kind === 'timestamp' || zone.name === 'UTC') && areAllDates(dates)) return dates;
+  if ((kind === 'timestamp' || zone.name === 'UTC') && !hasBeyond(LAST_DATE - DAY, dates)) return dates;
   return dates.map((date, row) => {
     const instant = kind === 'timestamp' ? date : kind === 'day' ? zone.instantFrom(date) : zone.read(date);
     if (Number.isNaN(date) || !(isBeyondDates(date) || Number.isNaN(instant))) return instant;

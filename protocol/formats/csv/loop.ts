@@ -44,7 +44,7 @@ function rowCode({ separator, newline, width, wanted }: Layout, lengths: readonl
     if (kind === 'number') return numberField(own, point === separator ? -1 : point, isEnd);
     const isClosed = `(first === start || byte === ${QUOTE} && (byte = ${next}, true))`;
     return `if (bytes[at] === ${QUOTE}) at = at + 1 | 0;
-      ${dateField(own, loop.lastMinute(), `${isClosed} && ${isEnd}`)}`;
+      ${dateField(own, loop.lastHour(), `${isClosed} && ${isEnd}`)}`;
   };
 
   const steps = wanted.flatMap((field, slot) => [

@@ -49,7 +49,7 @@ function rowCode({ gaps, kinds }: Template, lengths: readonly number[], loop: Ro
     const inner =
       kind === 'text'
         ? textField(quoted, loop.knownTexts(slot, lengths[field]), QUOTE)
-        : dateField(quoted, loop.lastMinute(), `byte === ${QUOTE}`);
+        : dateField(quoted, loop.lastHour(), `byte === ${QUOTE}`);
     return `if (bytes[at] === ${QUOTE}) { at = at + 1 | 0; ${inner} at = at + 1 | 0; } else { ${otherwise} }`;
   };
   return gaps

@@ -51,8 +51,8 @@ export function numberField({ program, values, otherwise }: Field, point: number
     else { ${otherwise} }`;
 }
 
-/** The minute that the last date was in: the words of its first 16 bytes and of its offset, and its instant. */
-export class LastMinute {
+/** The hour that the last date was in: the words of its first 14 bytes and of its offset, and its instant. */
+export class LastHour {
   /** Four words, then two for the offset and the byte after it, their two masks, and the offset's length. */
   readonly words = new Int32Array(new ArrayBuffer(4 * 9));
   /** Both have a buffer made for them, or V8 would keep them in its heap, where it cannot count on their addresses. */
@@ -66,13 +66,14 @@ export class LastMinute {
     this.instant[0] = NaN;
   }
 
-  /** For a date at `start` whose seconds end at `end`. The instant is NaN if its seconds cannot simply be added. */
+  /** For a date at `start` whose seconds end at `end`. The instant is NaN if its minutes and seconds cannot simply be added. */
   learn(start: number, end: number): void {
     const [text, words] = [this.#text, this.words];
     const length = bytes[end] === 90 ? 1 : bytes[end] === 43 || bytes[end] === 45 ? 6 : 0;
     for (let at = 0; at < 17; at++) text[at] = bytes[start + at];
     for (let at = 0; at < 8; at++) text[19 + at] = bytes[end + at];
     for (let word = 0; word < 4; word++) words[word] = text.readInt32LE(4 * word);
+    words[3] &= 0xffff;
     words[6] = [0xff, 0xffff][length] ?? -1;
     words[7] = length === 6 ? 0xffffff : 0;
     words[4] = text.readInt32LE(19) & words[6];
@@ -80,26 +81,28 @@ export class LastMinute {
     words[8] = length;
     const first = this.#instantAt(0, length);
     // Close to 1970, a double is fine enough for the order of the additions to show.
-    this.instant[0] = this.#instantAt(59, length) - first === 59_000 && Math.abs(first) > 2 ** 36 ? first : NaN;
+    this.instant[0] = this.#instantAt(59, length) - first === 3_599_000 && Math.abs(first) > 2 ** 36 ? first : NaN;
   }
 
-  #instantAt(second: number, offsetLength: number): number {
-    this.#text[17] = 48 + second / 10;
-    this.#text[18] = 48 + (second % 10);
+  /** With that for both its minute and its second. */
+  #instantAt(count: number, offsetLength: number): number {
+    this.#text[14] = this.#text[17] = 48 + count / 10;
+    this.#text[15] = this.#text[18] = 48 + (count % 10);
     return this.#iso?.date(this.#text, 0, 19 + offsetLength) ?? NaN;
   }
 }
 
-/** An ISO date with seconds. All but those are nearly always as in the row before. `isValid` may look at the `byte` after it. */
-export function dateField({ program, values, otherwise }: Field, minute: LastMinute, isValid: string): string {
-  const [words, instant] = [program.constant(minute.words), program.constant(minute.instant)];
-  const differences = [0, 1, 2, 3].map((word) => `view.getInt32(first + ${4 * word} | 0, true) ^ ${words}[${word}]`);
+/** An ISO date with seconds. Its hour is nearly always as in the row before. `isValid` may look at the `byte` after it. */
+export function dateField({ program, values, otherwise }: Field, hour: LastHour, isValid: string): string {
+  const [words, instant] = [program.constant(hour.words), program.constant(hour.instant)];
+  const differences = [0, 1, 2].map((word) => `view.getInt32(first + ${4 * word} | 0, true) ^ ${words}[${word}]`);
   const offset = [0, 1].map(
     (word) => `view.getInt32(at + ${4 * word} | 0, true) & ${words}[${6 + word}] ^ ${words}[${4 + word}]`,
   );
   return `const first = at, seconds = view.getInt32(at + 16 | 0, true) ^ 0x30303a;
+    const fourth = view.getInt32(at + 12 | 0, true), minutes = fourth >>> 16 ^ 0x3030;
     let date = NaN, byte = 0;
-    if (((seconds + 0x767a7f | seconds) & 0x808080) === 0) {
+    if (((seconds + 0x767a7f | seconds | minutes + 0x767a | minutes) & 0x808080) === 0) {
       let millis = (seconds >> 8 & 15) * 10000 + (seconds >> 16 & 15) * 1000 | 0, micros = 0;
       at = at + 19 | 0;
       let digits = view.getInt32(at + 1 | 0, true) ^ 0x30303030;
@@ -112,8 +115,8 @@ export function dateField({ program, values, otherwise }: Field, minute: LastMin
         for (let place = 100; (byte = bytes[at] - 48) >>> 0 <= 9; place = place / 10 | 0, at = at + 1 | 0)
           micros = micros + byte * place | 0;
       }
-      if ((${[...differences, ...offset].join(' | ')}) !== 0) ${program.constant(minute)}.learn(first, at);
-      date = ${instant}[0] + (micros === 0 ? millis : (millis * 1000 + micros) / 1000);
+      if ((${[...differences, `fourth & 0xffff ^ ${words}[3]`, ...offset].join(' | ')}) !== 0) ${program.constant(hour)}.learn(first, at);
+      date = ${instant}[0] + ((minutes & 15) * 600000 + (minutes >> 8) * 60000 | 0) + (micros === 0 ? millis : (millis * 1000 + micros) / 1000);
       byte = bytes[at = at + ${words}[8] | 0];
     }
     if (date === date && (${isValid})) ${values}[row] = date;

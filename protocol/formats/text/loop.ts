@@ -3,7 +3,7 @@ import { Program } from '../../program.ts';
 import { Zone } from '../../time/zone.ts';
 import type { Wanted, Kind } from '../values/rows.ts';
 import { NumberColumn, TextColumn, type FieldColumn } from './columns.ts';
-import { LastMinute } from './fields.ts';
+import { LastHour } from './fields.ts';
 import { KnownTexts } from './known-texts.ts';
 import { bytes, view } from './window.ts';
 
@@ -21,7 +21,7 @@ export class RowLoop {
   readonly read: Read;
   /** By column. */
   readonly texts: (KnownTexts | undefined)[] = [];
-  readonly #minutes: LastMinute[] = [];
+  readonly #hours: LastHour[] = [];
   /** Of the last batch, if that was read to its end. */
   #query: object | undefined;
 
@@ -45,13 +45,13 @@ export class RowLoop {
     return (this.texts[slot] = new KnownTexts(longest));
   }
 
-  lastMinute(): LastMinute {
-    return this.#minutes[this.#minutes.push(new LastMinute()) - 1];
+  lastHour(): LastHour {
+    return this.#hours[this.#hours.push(new LastHour()) - 1];
   }
 
   /** Has `read` go through one batch. No query gets the texts that another has seen. */
   during<T>({ zone = {}, query }: Wanted, read: () => T): T {
-    for (const minute of this.#minutes) minute.reset(Zone.of(zone));
+    for (const hour of this.#hours) hour.reset(Zone.of(zone));
     if (!query || query !== this.#query) for (const known of this.texts) known?.reset();
     this.#query = undefined;
     const result = read();

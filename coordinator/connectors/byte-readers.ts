@@ -6,6 +6,8 @@ import { ManyworldsError, UsageError, errorFrom } from '../../protocol/errors.ts
 import { Paused } from '../contract/delivery.ts';
 import { Gate } from '../waiting/gate.ts';
 
+const TOP_BYTES = 1 << 18;
+
 export interface ByteReader {
   /** Set for one piece of a longer stream, which is all in memory. */
   readonly size?: number;
@@ -15,12 +17,14 @@ export interface ByteReader {
   close(): Promise<void>;
 }
 
-export async function fileReader(path: string): Promise<ByteReader> {
+/** If the workers may read the rest for themselves, the first read is only of the top of the file. */
+export async function fileReader(path: string, dealsRanges = false): Promise<ByteReader> {
+  const limits = dealsRanges ? [TOP_BYTES] : [];
   const file = await open(path);
   const { ino: inode, size } = await file.stat();
   return {
     file: { path: resolve(path), inode, size },
-    read: async (into) => (await file.read(into, 0, into.length, null)).bytesRead,
+    read: async (into) => (await file.read(into, 0, Math.min(into.length, limits.pop() ?? Infinity), null)).bytesRead,
     close: () => file.close(),
   };
 }

@@ -16,7 +16,7 @@ import type { RowCounts } from './row-counts.ts';
 import { release, Segmenter } from './segments.ts';
 
 /** Batches on their way through each worker: enough to keep it busy while messages travel. */
-const LOADS_A_WORKER = 3;
+const LOADS_A_WORKER = { onThreads: 3, onNodes: 4 };
 const SEGMENTS_A_WORKER = 6;
 /** About what a broker carries. */
 const SENT_BYTES_A_MS = 150_000;
@@ -129,7 +129,9 @@ export class Attempt {
 
   /** Waits while the workers are behind. One call at a time. */
   async feed(event: Event): Promise<void> {
-    await this.#gate.until(() => this.#isOpen && this.fed - this.position < LOADS_A_WORKER * this.#setup.actors.length);
+    const { actors, isRemote } = this.#setup;
+    const most = LOADS_A_WORKER[isRemote ? 'onNodes' : 'onThreads'] * actors.length;
+    await this.#gate.until(() => this.#isOpen && this.fed - this.position < most);
     const saved = this.isReplaying ? this.#saved : undefined;
     // Version 1 took the checksum of a binary file's decoded values, some of which were wrong.
     const isComparable = !(saved?.isVersion1 && 'parcel' in event && isPacked(event.parcel.table));

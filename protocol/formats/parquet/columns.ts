@@ -2,6 +2,9 @@
  * The usual columns of Parquet, from their pages to typed arrays. hyparquet would make an object of every date, long and
  * text, and look each row up in its dictionary, which takes ten times as long.
  */
+import { PackedValues } from '../../columns/packed-values.ts';
+import { PackedCoded } from '../../columns/columns.ts';
+import { distinctCoded } from '../../columns/columns.ts';
 import { allocate } from '../../columns/arena.ts';
 import type { ColumnMetaData, SchemaTree } from 'hyparquet';
 import { isNumberArray } from '../../columns/arrays.ts';
@@ -62,7 +65,11 @@ function textsOf(pages: Iterable<Page>, length: number): Coded {
     }
     if (count < rows) spread(codes.subarray(first, first + rows), count, levels, values.push(null) - 1);
   }
-  return { codes, values };
+  const distinct = distinctCoded(
+    codes,
+    values.map((value) => value || null),
+  );
+  return new PackedCoded(distinct.codes, PackedValues.of(distinct.values));
 }
 
 function decodeNumbers(stored: ArrayLike<unknown>, { name, ticks, scale }: Meaning, into: Float64Array): boolean {
@@ -78,10 +85,7 @@ function decodeNumbers(stored: ArrayLike<unknown>, { name, ticks, scale }: Meani
 }
 
 function lookUp(codes: Int32Array, dictionary: Float64Array, into: Float64Array): void {
-  for (let at = 0; at < into.length; at++) {
-    if (!(codes[at] >>> 0 < dictionary.length)) throw new RangeError('a code is not in its dictionary');
-    into[at] = dictionary[codes[at]];
-  }
+  for (let at = 0; at < into.length; at++) into[at] = dictionary[codes[at]];
 }
 
 /** Moves the first `present` cells to the rows that are not null. */

@@ -75,7 +75,7 @@ export function* pagesOf(
     return values;
   };
   const reader = { view: viewOf(bytes), offset: 0 };
-  for (let first = 0; first < length;) {
+  for (let first = 0, distinct = 0; first < length;) {
     if (reader.offset >= bytes.length - 1)
       throw new RangeError(`column ${element.name} has ${first} of ${length} values`);
     const header = parquetHeader(reader);
@@ -90,6 +90,7 @@ export function* pagesOf(
     const page = isPacked
       ? decompressPage(packed.subarray(before), size, chunk.codec, compressors)
       : packed.subarray(before);
+    distinct = dictionary?.num_values ?? distinct;
     if (dictionary)
       yield {
         kind: 'dictionary',
@@ -112,7 +113,8 @@ export function* pagesOf(
       count = readLevels(runs, rows);
     }
     if (data.encoding.endsWith('_DICTIONARY')) {
-      readRuns(body.subarray(1), body[0], (codes = withRoom(codes, count)), count);
+      if (readRuns(body.subarray(1), body[0], (codes = withRoom(codes, count)), count, distinct - 1) < 0)
+        throw new RangeError('a code is not in its dictionary');
       yield { kind: 'codes', first, rows, count, stored: codes, levels };
     } else {
       const rarer = (): ArrayLike<unknown> =>
@@ -125,8 +127,9 @@ export function* pagesOf(
   }
 }
 
-/** Reads `count` numbers of `width` bits, in runs that are either one repeated or bit-packed. */
-function readRuns(bytes: Uint8Array, width: number, into: Int32Array, count: number): void {
+/** Reads `count` numbers of `width` bits, in runs that are either one repeated or bit-packed. Negative if one is above `most`. */
+function readRuns(bytes: Uint8Array, width: number, into: Int32Array, count: number, most: number): number {
+  let margins = count > 0 ? most : 0;
   if (width > 31) throw new RangeError('a dictionary is too large');
   const reader = { view: viewOf(bytes), offset: 0 };
   if (width === 0) into.fill(0, 0, count);
@@ -140,26 +143,37 @@ function readRuns(bytes: Uint8Array, width: number, into: Int32Array, count: num
     if (stop > bytes.length) throw new RangeError('a page is cut short');
     if (isRepeat) {
       into.fill(bitsAt(bytes, start, 0, width), at, end);
+      if (at < end) margins |= most - into[at];
       continue;
     }
     // A word is read for each number, which must not reach past the end.
     const quick = width > 25 || stop > 2 ** 27 ? at : stop + 4 <= bytes.length ? end : Math.max(at, end - 32);
-    unpack(reader.view, 8 * start, width, into, at, quick);
+    margins |= unpack(reader.view, 8 * start, width, into, at, quick, most);
     for (let row = quick, bit = (quick - at) * width; row < end; row++, bit += width)
-      into[row] = bitsAt(bytes, start + Math.floor(bit / 8), bit % 8, width);
+      margins |= most - (into[row] = bitsAt(bytes, start + Math.floor(bit / 8), bit % 8, width));
   }
+  return margins;
 }
 
-function unpack(view: DataView, firstBit: number, width: number, into: Int32Array, from: number, to: number): void {
+function unpack(
+  view: DataView,
+  firstBit: number,
+  width: number,
+  into: Int32Array,
+  from: number,
+  to: number,
+  most: number,
+): number {
   const mask = ~(-1 << width);
-  let [at, bit] = [from | 0, firstBit | 0];
+  let [at, bit, margins] = [from | 0, firstBit | 0, 0];
   // Narrow numbers come two to a word.
   for (; width <= 12 && at + 1 < to; at = (at + 2) | 0, bit = (bit + 2 * width) | 0) {
     const word = view.getInt32(bit >> 3, true) >> (bit & 7);
-    into[at] = word & mask;
-    into[(at + 1) | 0] = (word >> width) & mask;
+    margins |= (most - (into[at] = word & mask)) | (most - (into[(at + 1) | 0] = (word >> width) & mask));
   }
-  for (; at < to; at++, bit = (bit + width) | 0) into[at] = (view.getInt32(bit >> 3, true) >> (bit & 7)) & mask;
+  for (; at < to; at++, bit = (bit + width) | 0)
+    margins |= most - (into[at] = (view.getInt32(bit >> 3, true) >> (bit & 7)) & mask);
+  return margins;
 }
 
 /** Reads the levels of so many rows, unless one run says that none is null. Gives how many are not. */
@@ -167,7 +181,7 @@ function readLevels(runs: Uint8Array, rows: number): number {
   const reader = { view: viewOf(runs), offset: 0 };
   const header = rows > 0 ? readVarInt(reader) : 0;
   if (header % 2 === 0 && header >= 2 * rows && runs[reader.offset] === 1) return rows;
-  readRuns(runs, 1, (levels = withRoom(levels, rows)), rows);
+  readRuns(runs, 1, (levels = withRoom(levels, rows)), rows, 1);
   let count = 0;
   for (let row = 0; row < rows; row++) count += levels[row];
   return count;

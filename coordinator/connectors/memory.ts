@@ -132,12 +132,12 @@ export class MemorySource {
     // Columns that are not copied can go in larger batches yet, until the end. A checkpoint counts batches of the usual size.
     const sizeAt = (start: number): number =>
       batchRows ??
-      (isInPlace && state === undefined
+      (isInPlace && state === undefined && this.#context.prefersLargeBatches
         ? Math.max(COLUMN_BATCH_ROWS, Math.min(4 * COLUMN_BATCH_ROWS, (length - start) >> 2))
         : COLUMN_BATCH_ROWS);
     const sample = { input: inputFrom(0, Math.min(length, 100)), hasAllColumns: true };
-    for (let start = 0; start < length; start += sizeAt(start)) {
-      const input = inputFrom(start, Math.min(start + sizeAt(start), length));
+    for (let start = 0, end; start < length; start = end) {
+      const input = inputFrom(start, (end = Math.min(start + sizeAt(start), length)));
       yield {
         parcel: isInPlace ? Parcel.inPlace(input) : Parcel.copyOf(input),
         origin: this.#origin,

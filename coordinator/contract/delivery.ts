@@ -52,6 +52,8 @@ export interface SourceContext {
   readonly statement: Pick<Statement, 'words' | 'sparql' | 'others'>;
   /** Whether the workers can be left to read a file's ranges for themselves. */
   readonly dealsRanges?: boolean;
+  /** Whether a batch shrinks to much the same size however many rows it has. */
+  readonly prefersLargeBatches?: boolean;
   /** Before the query is planned, it wants every column. */
   wants(column: string): boolean;
   notify(notice: string): void;

@@ -77,6 +77,10 @@ export class Job implements SourceContext, Scheduled {
     }
   }
 
+  get prefersLargeBatches(): boolean {
+    return this.plan?.operator.prefersOrder ?? false;
+  }
+
   get over(): AbortSignal {
     return this.#life.signal;
   }

@@ -5,14 +5,14 @@
 import { allocate } from '../../protocol/columns/arena.ts';
 import type { Key } from '../shared/keys/grouping.ts';
 
-/** Takes the marks off the rows of such episodes. Those that could go on in another batch are left alone. */
+/** Takes the marks off the rows of such episodes, and counts those rows. Episodes that could go on in another batch are left alone. */
 export function unmarkHopeless(
   marks: Int32Array,
   times: Float64Array,
   { codes, size }: Key,
   needed: number,
   window: number,
-): void {
+): number {
   // A little more than the window, against rounding.
   const reach = 1.01 * window + 1e-12 * Math.max(-times[0], times[times.length - 1]);
   const [episodeOf, found] = [allocate(Int32Array, marks.length), allocate(Int32Array, marks.length)];
@@ -27,5 +27,11 @@ export function unmarkHopeless(
     found[row] = 0;
     found[episode] |= marks[row] | -(+(time <= early) | +(time >= late));
   }
-  for (let row = 0; row < marks.length; row++) marks[row] &= -+((found[episodeOf[row]] & needed) === needed);
+  let hopeless = 0;
+  for (let row = 0; row < marks.length; row++) {
+    const isHopeless = +((found[episodeOf[row]] & needed) !== needed);
+    marks[row] &= isHopeless - 1;
+    hopeless += isHopeless;
+  }
+  return hopeless;
 }

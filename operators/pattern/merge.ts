@@ -8,7 +8,8 @@ export const orderingOf = ({ read }: Fields, typing: Typing): Ordering<PatternCh
   keysOf: ({ times, keys, positions }) => (keys.length > 0 ? [times, ...keys] : [positions]),
   answersOf(chunk) {
     const cursor = new AnswerCursor(chunk, typing);
-    const answers = Array.from(chunk.times, (_, i) => read(cursor, chunk, i));
+    const answers: object[] = [];
+    for (let i = 0; i < chunk.times.length; i++) answers.push(read(cursor, chunk, i));
     for (const i of chunk.undecided) Object.assign(answers[i], { undecided: true });
     return (i) => answers[i];
   },

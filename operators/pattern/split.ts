@@ -1,4 +1,4 @@
-import { allocate } from '../../protocol/columns/arena.ts';
+import { withoutArena, allocate } from '../../protocol/columns/arena.ts';
 import { takeCodes } from '../../protocol/columns/arrays.ts';
 import { take, type Column } from '../../protocol/columns/columns.ts';
 import { Scratch } from '../../protocol/columns/scratch.ts';
@@ -25,6 +25,8 @@ export class Splitter {
   readonly #marker: Marker;
   readonly #carried: Carried;
   readonly #window: number;
+  /** Where few episodes were hopeless, so many batches go by before the next look. No answer depends on it. */
+  #pause = 0;
 
   constructor(syntax: PatternSyntax, routing: Routing, marker: Marker, carried: Carried, window: number) {
     this.#syntax = syntax;
@@ -41,16 +43,17 @@ export class Splitter {
     const marks = this.#marker.mark(batch, markScratch.take(batchLength));
     const { isExists, positives } = this.#syntax;
     const needed = positives.filter(({ least }) => least > 0).map(({ bit }) => bit);
-    if (!isExists && needed.length > 1 && keys.length > 0 && this.#window < Infinity) {
+    if (!isExists && needed.length > 1 && keys.length > 0 && this.#window < Infinity && --this.#pause < 0) {
       const columns = keys.map(keyFrom);
       const key = columns.length > 1 ? group(columns, allocate(Int32Array, batchLength)) : columns[0];
-      unmarkHopeless(
+      const hopeless = unmarkHopeless(
         marks,
         batch.times,
         key,
         needed.reduce((all, bit) => all | bit),
         this.#window,
       );
+      this.#pause = 2 * hopeless > batchLength ? 0 : 32;
     }
     const rows = markedRows(marks);
     let all: Selection = { rows, marks: takeCodes(marks, rows), keys: keys.map((key) => take(key, rows)) };
@@ -63,7 +66,8 @@ export class Splitter {
       batchLength,
       cuts,
       types: owner === 0 ? types : undefined,
-      rows: this.#rowsOf(batch, narrow(all, own)),
+      // An owner keeps these, so in an arena they would only be copied again.
+      rows: withoutArena(() => this.#rowsOf(batch, owners === 1 ? all : narrow(all, own))),
     }));
   }
 

@@ -49,6 +49,8 @@ export class Projection {
 
     let times = (reader.times = time ? time.evaluate(reader) : zeros(rows.length));
     const isInOrder = !time || (isSorted(times) && Number.isFinite(times[0] + times[times.length - 1]));
+    if (!isInOrder || Math.max(-times[0], times[times.length - 1]) > Number.MAX_SAFE_INTEGER)
+      time?.checkLarge?.(reader);
     if (time && !isInOrder) verdicts.require(times, time.expression, Fate.VOID);
     reader.passed = filter?.(reader);
     if (reader.passed) verdicts.dropUnless(reader.passed);

@@ -19,6 +19,7 @@ import { missingPart, withDefaults } from './defaults.ts';
 import { InputColumns } from './input-columns.ts';
 import { mayBeProbability } from './probability-columns.ts';
 import type { Resources } from './resources.ts';
+import { RowReader } from './row-reader.ts';
 
 /** The options that bear on what a query computes. They go to every worker. */
 export interface Settings extends ReadingOptions, Resources {
@@ -69,7 +70,8 @@ export class Scope {
   readonly columns: InputColumns;
   /** Absent if the input has no time. */
   readonly timeline: Timeline | undefined;
-  readonly time: Computed<Float64Array> | undefined;
+  /** `checkLarge` reports the times that a double has rounded. */
+  readonly time: (Computed<Float64Array> & { readonly checkLarge: Evaluator<unknown> | undefined }) | undefined;
   readonly probability: Computed<Float64Array> | undefined;
   readonly requests: Request[] = [];
   /** Run on every batch for the faults that they report. */
@@ -105,10 +107,8 @@ export class Scope {
       const formula = dateFormula(textOf(time), column?.example);
       const evaluate = compiler.numbers(compiler.convert(code, isDated ? 'date' : 'number', time).js, time);
       const fix = `If it counts from 1970, write FROM input (TIME ${formula}), which keeps microseconds`;
-      this.time = {
-        expression: time,
-        evaluate: column && !isDated ? (reader) => reader.exactNumbers(column.name, fix) : evaluate,
-      };
+      const checkLarge = column && !isDated ? (reader: RowReader) => reader.exactNumbers(column.name, fix) : undefined;
+      this.time = { expression: time, evaluate, checkLarge };
       const onAverageMonth = settings.isFromVersion1 ? () => void this.remarks.add(AVERAGE_MONTHS) : undefined;
       this.timeline = new Timeline(isDated, this.reading.zone, formula, onAverageMonth);
     }

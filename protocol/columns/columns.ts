@@ -201,7 +201,7 @@ export function outOfArena(field: Field | undefined): Field | undefined {
         : field.packed;
     return new PackedCoded(outOfArena(field.codes), packed);
   }
-  if (field instanceof Records) return field.isCompact ? field : field.compact();
+  if (field instanceof Records) return field.outOfArena();
   // A list that starts with a plain value is a dictionary, or some other list of those.
   if (Array.isArray(field)) return typeof field[0] === 'object' && field[0] ? field.map(outOfArena) : field;
   return Object.fromEntries(Object.entries(field).map(([name, inner]) => [name, outOfArena(inner)]));

@@ -10,6 +10,8 @@ export type Input = Table & { readonly format: string };
 /** An input that its format has opened. */
 export interface RowSet {
   readonly length: number;
+  /** Whether it stays valid after the arena that it was opened in. */
+  readonly isLasting?: boolean;
   /** Every column of one row. `typing` is the formats' own. */
   row(index: number, typing?: object): Row;
   /** A batch of these rows alone, which shares no memory with this one. */
@@ -109,6 +111,17 @@ export class Records {
   /** A copy that holds these rows and nothing else. */
   compact(): Records {
     return withoutArena(() => Records.unpack(this.pack()));
+  }
+
+  outOfArena(): Records {
+    if (this.isCompact) return this;
+    if (!this.#sources.every(({ rows }) => rows.isLasting)) return this.compact();
+    return new Records(
+      this.length,
+      this.#sources,
+      this.#source?.slice(),
+      typeof this.#row === 'number' ? this.#row : this.#row.slice(),
+    );
   }
 
   pack(): PackedRecords {

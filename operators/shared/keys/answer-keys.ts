@@ -3,6 +3,7 @@ import { rowCount, type Value } from '../../../protocol/columns/columns.ts';
 import type { Program } from '../../../protocol/program.ts';
 import { addToDate } from '../../../protocol/time/dates.ts';
 import { orderByKeys, type SortColumn } from './key-order.ts';
+import { numbered } from './numbering.ts';
 
 /** Code for row `i` of one of the columns that `keys` is code for. */
 export const keyCode = (keys: string, column: number): string =>
@@ -28,11 +29,14 @@ export interface Ordering<Chunk, Answer = object> {
 
 export function mergeInOrder<Chunk, Answer>(ordering: Ordering<Chunk, Answer>, chunks: readonly Chunk[]): Answer[] {
   const keys = chunks.map((chunk) => ordering.keysOf(chunk));
-  const answers: Answer[] = [];
-  chunks.forEach((chunk, at) => {
-    const answerAt = ordering.answersOf(chunk, true);
-    for (let row = 0, length = rowCount(keys[at][0]); row < length; row++) answers.push(answerAt(row));
-  });
   const order = orderByKeys(keys);
-  return answers.map((_, at) => answers[order[at]]);
+  const [places, answers] = [new Int32Array(order.length), Array<Answer>(order.length)];
+  numbered(order, places);
+  let first = 0;
+  chunks.forEach((chunk, at) => {
+    const [answerAt, length] = [ordering.answersOf(chunk, true), rowCount(keys[at][0])];
+    for (let row = 0; row < length; row++) answers[places[first + row]] = answerAt(row);
+    first += length;
+  });
+  return answers;
 }

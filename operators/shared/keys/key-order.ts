@@ -1,9 +1,10 @@
 /** The order of cells and partitions in answers: numbers, then text by code point, then null. */
 import type { Codes } from '../../../protocol/columns/arrays.ts';
 import { compareText } from '../../../protocol/columns/code-points.ts';
-import { packedOf, rowCount, type Coded, type Value } from '../../../protocol/columns/columns.ts';
+import { concat, packedOf, rowCount, type Coded, type Value } from '../../../protocol/columns/columns.ts';
 import { PackedValues } from '../../../protocol/columns/packed-values.ts';
 import { concatKeys, orderOf, type SortKeys } from '../../../protocol/columns/sort-keys.ts';
+import { sortedOrder } from '../../../protocol/columns/sorting.ts';
 import { numberFromBytes } from '../../../protocol/formats/values/bytes.ts';
 
 export type SortColumn = Float64Array | Coded;
@@ -102,5 +103,7 @@ function append({ words, starts }: SortKeys, codes: Codes, into: Int32Array, end
 }
 
 /** The rows of some parts, counted through them all, in the order of their keys. Rows with equal keys stay as they were. */
-export const orderByKeys = (parts: readonly (readonly SortColumn[])[]): Int32Array =>
-  orderOf(concatKeys(parts.map(sortKeysOf)));
+export function orderByKeys(parts: readonly (readonly SortColumn[])[]): Int32Array {
+  const areNumbers = parts.every((part) => part.length === 1 && part[0] instanceof Float64Array);
+  return areNumbers ? sortedOrder(concat(parts.flat() as Float64Array[])) : orderOf(concatKeys(parts.map(sortKeysOf)));
+}

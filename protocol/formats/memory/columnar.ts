@@ -1,4 +1,5 @@
 /** Input that is already in columns. Rows of objects are put into this form too. */
+import { isInArena } from '../../columns/arena.ts';
 import { hasBeyond, isNumberArray, takeCodes, takeNumbers, type NumberArray } from '../../columns/arrays.ts';
 import {
   withCodes,
@@ -38,11 +39,17 @@ export const COLUMNS: Format = {
   hasHeader: false,
   open(input) {
     const { length, names, columns } = input as ColumnsInput;
-    return new ColumnRows(
+    const rows = new ColumnRows(
       length,
       names,
       (name) => columns[names.includes(name) ? names.indexOf(name) : names.map(fold).indexOf(fold(name))],
     );
+    const arrays = columns.map((column) =>
+      'codes' in column ? column.codes : 'dates' in column ? column.dates : column,
+    );
+    return Object.assign(rows, {
+      isLasting: !arrays.some(isInArena) && !columns.some((column) => column instanceof PackedCoded),
+    });
   },
 };
 
@@ -79,6 +86,7 @@ export class ColumnRows implements Rows {
   readonly lines: number;
   readonly columns: readonly string[];
   readonly faults: readonly Fault[] = [];
+  readonly isLasting: boolean = false;
   readonly #columnNamed: (name: string) => InputColumn | undefined;
   #all: (InputColumn | undefined)[] | undefined;
 

@@ -37,7 +37,7 @@ async function measure(site: Site): Promise<void> {
         ? [QUERY, writeText(makeColumns(rows), temporaryPath('rows'))]
         : [workload.query, fileOf(workload, rows)];
     const command = (output: string, ...more: string[]) =>
-      node(CLI, 'run', '-e', text, file, '-o', temporaryPath(output), ...more);
+      node(CLI, 'run', '-e', text, file, '-o', temporaryPath(output), '--overwrite', ...more);
     const run = (cluster: Cluster) => drain(cluster, text, file);
     const times = await race({
       commandOnThreads: () => command('threads', '--workers', '2'),

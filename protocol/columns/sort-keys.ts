@@ -6,8 +6,8 @@ import { sortedOrder } from './sorting.ts';
 /** Words are compared without a sign. */
 export type SortKeys = { readonly words: Int32Array; readonly starts: Int32Array };
 
-/** Rows that are in no more sorted runs than this are merged, and not sorted. */
-const FEW_RUNS = 130;
+/** Rows that are in no more sorted runs than this are merged. A radix sort would take longer to compile than that takes. */
+const FEW_RUNS = 1 << 14;
 const FEW_ROWS = 16;
 
 export function takeKeys({ words, starts }: SortKeys, rows: Codes): SortKeys {

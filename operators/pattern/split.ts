@@ -53,7 +53,7 @@ export class Splitter {
         needed.reduce((all, bit) => all | bit),
         this.#window,
       );
-      this.#pause = 2 * hopeless > batchLength ? 0 : 32;
+      this.#pause = 2 * hopeless > batchLength ? 0 : Math.min(32, batchLength >> 14);
     }
     const rows = markedRows(marks);
     let all: Selection = { rows, marks: takeCodes(marks, rows), keys: keys.map((key) => take(key, rows)) };

@@ -1,3 +1,4 @@
+import { startTuned } from './v8-flags.ts';
 import { constants } from 'node:os';
 
 import { UsageError, errorFrom, grouped, plural } from '../../../protocol/errors.ts';
@@ -32,7 +33,7 @@ export async function run(command: QueryCommand): Promise<void> {
   checkPaths(command, paths, isPiped);
 
   const cluster = await (nats === undefined
-    ? Cluster.start({ workers: workers ?? (size < SMALL_INPUT_BYTES ? 0 : undefined) })
+    ? startTuned(workers ?? (size < SMALL_INPUT_BYTES ? 0 : undefined))
     : Cluster.connect(nats, { workers }));
   const stop = new AbortController();
   const sink = new AnswerSink(command, stop);

@@ -14,11 +14,16 @@ export type Layout = Delimiters & { readonly width: number; readonly wanted: rea
 /** Up to this many fields in a row are passed over one by one. More are counted a word at a time. */
 const FEW_FIELDS = 6;
 
-/** `lengths` has each field's longest in a sample. Every step leaves `at` at its field's delimiter. */
-function rowCode({ separator, newline, width, wanted }: Layout, lengths: readonly number[], loop: RowLoop): string {
+/** `lengths` has each field's in a sample. Every step leaves `at` at its field's delimiter. */
+function rowCode({ separator, newline, width, wanted }: Layout, lengths: readonly number[][], loop: RowLoop): string {
   const { program } = loop;
   const stopAfter = (field: number): number => (field < width - 1 ? separator : newline);
   const check = (field: number): string => `if (at < 0 || bytes[at] !== ${stopAfter(field)}) break;`;
+  // Where a field's length is foreseeable, this changes nothing, but lets the processor go on before it has found the end.
+  const foresee = (field: number): string =>
+    new Set(lengths[field]).size === 1
+      ? `if (at === (start + ${lengths[field][0]} | 0)) at = start + ${lengths[field][0]} | 0;`
+      : '';
   const findEnd = `at = ${program.call(endOfField, 'start', `${separator}`, `${newline}`)};`;
 
   const skipOne = (field: number): string => `let word = view.getInt32(at, true), found;
@@ -27,7 +32,7 @@ function rowCode({ separator, newline, width, wanted }: Layout, lengths: readonl
       while ((found = ${firstOf('word', separator, newline)}) === 0) word = view.getInt32(at = at + 4 | 0, true);
       at = at + ${laneOf('found')} | 0;
     }
-    ${check(field)}`;
+    ${foresee(field)} ${check(field)}`;
   const skip = (from: number, to: number): string[] =>
     to - from <= FEW_FIELDS
       ? Array.from({ length: to - from }, (_, at) => skipOne(from + at))
@@ -40,7 +45,8 @@ function rowCode({ separator, newline, width, wanted }: Layout, lengths: readonl
     const afterReturn = stop === newline && newline !== RETURN ? ` || byte === ${RETURN} && ${next} === ${stop}` : '';
     const isEnd = `(byte === ${stop}${afterReturn})`;
     if (slot >= MOST_INLINED) return otherwise;
-    if (kind === 'text') return textField(own, loop.knownTexts(slot, lengths[field]), stop);
+    if (kind === 'text')
+      return textField(own, loop.knownTexts(slot, Math.max(0, ...lengths[field])), stop) + foresee(field);
     if (kind === 'number') return numberField(own, point === separator ? -1 : point, isEnd);
     const isClosed = `(first === start || byte === ${QUOTE} && (byte = ${next}, true))`;
     return `if (bytes[at] === ${QUOTE}) at = at + 1 | 0;
@@ -57,5 +63,5 @@ function rowCode({ separator, newline, width, wanted }: Layout, lengths: readonl
     if ((bytes[line] <= ${QUOTE} || bytes[line] === ${separator}) && ${program.call(isBlank, 'bytes, line, at', `${separator}`)}) break;`;
 }
 
-export const rowLoopFor = (layout: Layout, lengths: readonly number[]): RowLoop =>
+export const rowLoopFor = (layout: Layout, lengths: readonly number[][]): RowLoop =>
   new RowLoop(layout.wanted.length, (loop) => rowCode(layout, lengths, loop));

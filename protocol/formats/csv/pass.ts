@@ -105,21 +105,21 @@ function scanOddRow(
 function plainLoop(layout: Layout, bytes: Buffer): RowLoop {
   return loopFor(
     layout,
-    () => rowLoopFor(layout, longestFields(bytes, layout)),
+    () => rowLoopFor(layout, lengthsIn(bytes, layout)),
     () => scanRows(rehearsal(layout), layout),
   );
 }
 
-function longestFields(bytes: Buffer, layout: Layout): number[] {
+/** For each field, its lengths in the first rows. */
+function lengthsIn(bytes: Buffer, layout: Layout): number[][] {
   const scanner = new RowScanner(bytes, layout);
   const starts = new Int32Array(layout.width + 1);
-  const longest = Array.from({ length: layout.width }, () => 0);
+  const lengths = Array.from({ length: layout.width }, (): number[] => []);
   for (let row = 0; row < SAMPLE_ROWS && scanner.at < bytes.length; row++) {
     if (scanner.scan(starts, 0, layout.width) !== layout.width) continue;
-    for (const { field } of layout.wanted)
-      longest[field] = Math.max(longest[field], starts[field + 1] - starts[field] - 1);
+    lengths.forEach((own, field) => own.push(starts[field + 1] - starts[field] - 1));
   }
-  return longest;
+  return lengths;
 }
 
 function rehearsal({ separator, newline, width }: Layout): Buffer {

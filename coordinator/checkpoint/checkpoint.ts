@@ -6,7 +6,7 @@ import type { Schema } from '../../protocol/formats/schema.ts';
 import type { Fence, Stretch } from '../../workers/stretches.ts';
 
 /**
- * How a run comes to know that no earlier row will follow.
+ * How an attempt comes to know that no earlier row will follow.
  * - `live`: by decree. The clock is the latest time less the lateness, and a row behind it is late.
  * - `optimistic`: it takes a file to be in order, give or take a batch, and starts again if it is not.
  * - `blocking`: it waits for the end of the input.
@@ -45,11 +45,11 @@ export type Accounts = {
 };
 
 /**
- * A run at rest between two rounds. The rows that the workers hold are not in it: they are loaded again, from the
+ * An attempt at rest between two rounds. The rows that the workers hold are not in it: they are loaded again, from the
  * events between `replayFrom` and `position`, less those that were released. All of this is part of the stored format.
  */
 export type AttemptState = {
-  /** The run has taken in this many events. */
+  /** The attempt has taken in this many events. */
   readonly position: number;
   readonly replayFrom: number;
   /** Of those events' rows, the ones before this time are in the key groups. */
@@ -75,11 +75,11 @@ export type Checkpoint = {
   /** By source. */
   readonly schemas: readonly Schema[];
   readonly pace: Pace;
-  /** For a run that starts again in order to leave out strays: by source. */
+  /** For an attempt that starts again in order to leave out strays: by source. */
   readonly fences?: readonly (Fence | null)[] | undefined;
   /** Absent at the start of the input. */
-  readonly run?: AttemptState | undefined;
-  /** The answers that an optimistic run was holding back. */
+  readonly attempt?: AttemptState | undefined;
+  /** The answers that an optimistic attempt was holding back. */
   readonly held: readonly Answers[][];
   readonly isFinished: boolean;
 };
@@ -95,6 +95,6 @@ export function fromVersion1(saved: Table): SavedCheckpoint {
     schemas: [schema],
     fences: [fence],
     pace: { hopeful: 'optimistic', patient: 'blocking', live: 'live' }[pace as string],
-    run: old && { ...run, sources: [{ clock, accounts }], keyGroups: [keyGroups], isVersion1: true },
+    attempt: old && { ...run, sources: [{ clock, accounts }], keyGroups: [keyGroups], isVersion1: true },
   } as unknown as SavedCheckpoint;
 }

@@ -24,7 +24,7 @@ export interface EventLog {
   close(): void;
 }
 
-/** A live stream, kept for as long as a recovery could need it. Whoever writes waits until the run has caught up. */
+/** A live stream, kept for as long as a recovery could need it. Whoever writes waits until the attempt has caught up. */
 export class Journal implements ReplayableSource {
   readonly isLive = true;
   readonly log: EventLog;

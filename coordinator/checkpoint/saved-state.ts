@@ -126,7 +126,7 @@ export class SavedState {
       );
       await this.#startAgain(claim);
     }
-    const { replayFrom = 0, position = 0 } = this.resumed?.run ?? {};
+    const { replayFrom = 0, position = 0 } = this.resumed?.attempt ?? {};
     this.#needed = replayFrom;
     if (isLive && (this.log.start > replayFrom || this.log.end < position))
       throw this.#refusal('no whole checkpoint has the journal that it needs');
@@ -158,7 +158,7 @@ export class SavedState {
     this.isFinished = checkpoint.isFinished;
     for (const old of this.#numbers.splice(2)) await this.#storage.remove(`checkpoint-${old}`);
     log?.trim(this.#needed);
-    this.#needed = checkpoint.run?.replayFrom ?? 0;
+    this.#needed = checkpoint.attempt?.replayFrom ?? 0;
   }
 
   close(): Promise<void> {

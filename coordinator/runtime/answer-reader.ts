@@ -15,7 +15,7 @@ interface Answering {
   end(error?: Error): void;
 }
 
-/** Turns a query's chunks into answers, and counts them, so that a run that goes back repeats none. */
+/** Turns a query's chunks into answers, and counts them, so that an attempt that goes back repeats none. */
 export class AnswerReader implements Reader {
   /** The number of the last answer made. After a rewind, that is behind the last one given. */
   count = 0;

@@ -21,7 +21,7 @@ const SEGMENTS_A_WORKER = 6;
 /** About what a broker carries. */
 const SENT_BYTES_A_MS = 150_000;
 
-/** An optimistic run has met a row that is earlier than some that it has used. */
+/** An optimistic attempt has met a row that is earlier than some that it has used. */
 export class OutOfOrder extends Error {}
 
 /** The input is not the one that a checkpoint was made from. */
@@ -72,7 +72,7 @@ export class Attempt {
   /** What has been loaded is dealt with in the order of the input, one thing at a time. */
   #admissions: Promise<void> = Promise.resolve();
 
-  /** It starts from nothing, from a checkpoint, or as a copy of a run that is at rest. */
+  /** It starts from nothing, from a checkpoint, or as a copy of an attempt that is at rest. */
   constructor(setup: AttemptSetup, origin?: AttemptState | Attempt) {
     const { actors, lost, plan, spec } = setup;
     const saved = (this.#saved = origin instanceof Attempt ? undefined : origin);
@@ -122,7 +122,7 @@ export class Attempt {
     return this.#setup.plan.needsOrder || this.#setup.clocks[0].pace === 'optimistic';
   }
 
-  /** `work`'s result, unless this run fails first. */
+  /** `work`'s result, unless this attempt fails first. */
   during<T>(work: Promise<T>): Promise<T> {
     return this.#gate.during(work);
   }
@@ -153,7 +153,7 @@ export class Attempt {
     await this.#gate.during(this.#admissions);
   }
 
-  /** To be called at rest. Undefined if the run is behind some of its own effects, having gone back. */
+  /** To be called at rest. Undefined if the attempt is behind some of its own effects, having gone back. */
   async save(isFinished: boolean): Promise<AttemptState | undefined> {
     const { actors, plan, clocks, counts } = this.#setup;
     if (counts.some(({ isBehind }) => isBehind)) return undefined;
@@ -184,7 +184,7 @@ export class Attempt {
     await this.#rounds.drained();
   }
 
-  /** The chunks of the answer as things stand, from a copy of this run that is ended while this one goes on. */
+  /** The chunks of the answer as things stand, from a copy of this attempt that is ended while this one goes on. */
   async peek(question?: Question): Promise<Answers[][]> {
     // What an operator makes of rows in order may answer no question but its own.
     if (question && this.#isOrdered && !this.#setup.plan.needsOrder) this.#gate.fail(new OutOfOrder());
@@ -227,7 +227,7 @@ export class Attempt {
     await this.settle();
   }
 
-  /** Frees the workers' share, and fails whatever still waits on this run. */
+  /** Frees the workers' share, and fails whatever still waits on this attempt. */
   close(reason: Error): void {
     this.#gate.fail(reason);
     this.#setup.onChange();

@@ -8,7 +8,7 @@ import type { Outbox } from './outbox.ts';
 
 /** Checkpoints are spaced so that taking them is at most about this share of the time, however large the state. */
 const MOST_SHARE = 0.05;
-/** Beyond this, an optimistic run stops saving the answers that it holds, and a restart goes back further. */
+/** Beyond this, an optimistic attempt stops saving the answers that it holds, and a restart goes back further. */
 const MOST_HELD_BYTES = 32 << 20;
 
 /** About what encoding, checksumming and writing manage. */
@@ -18,7 +18,7 @@ const SAVED_BYTES_A_MS = 500_000;
 export interface Reader {
   /** The number of the last answer made. */
   readonly count: number;
-  /** Whether it has had later ones, from a run that was lost. */
+  /** Whether it has had later ones, from an attempt that was lost. */
   readonly isAhead: boolean;
   /** The next answers are those after this many. Any that it has had already are not given again. */
   rewindTo(count: number): void;
@@ -55,7 +55,7 @@ export class Checkpointer {
     this.#receipt = { answers: 0 };
   }
 
-  /** Makes the outbox as it was at the latest checkpoint, for a run that starts from there. */
+  /** Makes the outbox as it was at the latest checkpoint, for an attempt that starts from there. */
   rewind(): void {
     const { pace, held } = this.latest as Checkpoint;
     const receipt = this.#receipt;
@@ -69,25 +69,26 @@ export class Checkpointer {
   }
 
   /** Takes one, unless it is too soon, nothing has happened, or the last is still waiting for the reader. */
-  async takeIfDue(run: Attempt, log: EventLog | undefined): Promise<void> {
-    const isNew = run.isReady && run.position > (this.latest?.run?.position ?? 0);
+  async takeIfDue(attempt: Attempt, log: EventLog | undefined): Promise<void> {
+    const isNew = attempt.isReady && attempt.position > (this.latest?.attempt?.position ?? 0);
     if (this.#isTaking || this.#unsaved > 0 || performance.now() < this.#notBefore || !isNew) return;
     this.#isTaking = true;
-    await this.take(run, false).finally(() => (this.#isTaking = false));
-    if (!this.#store) log?.trim(this.latest?.run?.replayFrom ?? 0);
+    await this.take(attempt, false).finally(() => (this.#isTaking = false));
+    if (!this.#store) log?.trim(this.latest?.attempt?.replayFrom ?? 0);
   }
 
-  async take(run: Attempt, isFinished: boolean): Promise<void> {
+  async take(attempt: Attempt, isFinished: boolean): Promise<void> {
     const outbox = this.#outbox;
     let saved: Promise<void> | undefined;
-    await run.atRest(async () => {
+    await attempt.atRest(async () => {
       const held = outbox.isHeld ? outbox.contents(MOST_HELD_BYTES) : [];
-      const state = held && (await run.save(isFinished));
-      // A run may be lost just as its snapshots arrive, and its successor has then chosen where to start.
-      if (!state || !run.isReady) return;
+      const state = held && (await attempt.save(isFinished));
+      // An attempt may be lost just as its snapshots arrive, and its successor has then chosen where to start.
+      if (!state || !attempt.isReady) return;
       const { schemas, pace, fences } = this.latest as Checkpoint;
-      const checkpoint = (this.latest = { schemas, pace, fences, run: state, held, isFinished });
-      const cost = run.snapshotMilliseconds + (this.#store ? sizeOf([state.keyGroups, held]) / SAVED_BYTES_A_MS : 0);
+      const checkpoint = (this.latest = { schemas, pace, fences, attempt: state, held, isFinished });
+      const cost =
+        attempt.snapshotMilliseconds + (this.#store ? sizeOf([state.keyGroups, held]) / SAVED_BYTES_A_MS : 0);
       this.#notBefore = performance.now() + cost / MOST_SHARE;
       // Answers that are held have not been read, so there is nothing to wait for.
       if (!outbox.isHeld) this.#afterAnswers(checkpoint);

@@ -7,7 +7,7 @@ import type { ClockReading, LoadOrder, Timed } from '../../workers/actor.ts';
 import { describeStray, joinStretches, type Fence, type Stretch } from '../../workers/stretches.ts';
 import type { ClockState, Pace } from '../checkpoint/checkpoint.ts';
 
-/** A whole input has rows that are too far from the others. A run with these fences, by source, finds them, to name or to skip. */
+/** A whole input has rows that are too far from the others. An attempt with these fences, by source, finds them, to name or to skip. */
 export class Strays extends DataError {
   readonly fences: readonly (Fence | null)[];
 

@@ -106,7 +106,7 @@ export class Job implements SourceContext, Scheduled {
     return this.#scheduler?.stats ?? { rows: 0, missing: 0, unreadable: 0, late: 0, bytes: 0 };
   }
 
-  /** The run as its latest checkpoint has it. */
+  /** The attempt as its latest checkpoint has it. */
   get saved(): AttemptState | undefined {
     return this.#scheduler?.saved;
   }
@@ -152,15 +152,15 @@ export class Job implements SourceContext, Scheduled {
     else if (this.plan.scope.timeline) await journal.write({ clock: this.#timeFrom(time) });
   }
 
-  /** Does something with the run once it has all the input so far, and again with the next if that one is lost meanwhile. */
-  async withAttempt<T>(work: (run: Attempt) => Promise<T>): Promise<T | undefined> {
+  /** Does something with the attempt once it has all the input so far, and again with the next if that one is lost meanwhile. */
+  async withAttempt<T>(work: (attempt: Attempt) => Promise<T>): Promise<T | undefined> {
     await (this.#home.store && !this.#starting ? this.#live() : this.#starting);
     for (;;) {
-      const isReady = (): boolean => this.#scheduler?.run?.isReady === true && (this.#journal?.isPlayed ?? true);
+      const isReady = (): boolean => this.#scheduler?.attempt?.isReady === true && (this.#journal?.isPlayed ?? true);
       await this.outbox.unblocking(() => this.gate.until(() => !this.plan || isReady()));
-      const run = this.#scheduler?.run;
+      const attempt = this.#scheduler?.attempt;
       try {
-        return run && (await work(run));
+        return attempt && (await work(attempt));
       } catch (error) {
         if (!(error instanceof OutOfOrder || error instanceof WorkerDeath || errorFrom(error).name === Miscut.name))
           throw revived(errorFrom(error));
@@ -170,7 +170,7 @@ export class Job implements SourceContext, Scheduled {
 
   /** Waits until the input so far has given the answers that it can, and the reader has had them. */
   async settle(): Promise<void> {
-    await this.withAttempt((run) => run.settle());
+    await this.withAttempt((attempt) => attempt.settle());
     await this.gate.during(new Promise<void>((resolve) => this.outbox.mark(async () => resolve())));
   }
 
@@ -182,9 +182,9 @@ export class Job implements SourceContext, Scheduled {
   }
 
   async current(question?: Question): Promise<object[]> {
-    const answers = await this.withAttempt(async (run) => {
+    const answers = await this.withAttempt(async (attempt) => {
       const { operator } = withQuestion(this.plan as Plan, question);
-      return (await run.peek(question)).flatMap((chunks) => operator.merge(chunks));
+      return (await attempt.peek(question)).flatMap((chunks) => operator.merge(chunks));
     });
     return answers ?? [];
   }
@@ -213,7 +213,7 @@ export class Job implements SourceContext, Scheduled {
     this.#reading.abort(reason);
     this.gate.fail(reason);
     this.outbox.end(error && reason);
-    this.#scheduler?.run?.close(reason);
+    this.#scheduler?.attempt?.close(reason);
     if (!this.#home.store) this.#journal?.log.close();
     else if (error && !this.reader.isTaken) void this.#home.store.close();
   }
@@ -256,10 +256,12 @@ export class Job implements SourceContext, Scheduled {
     this.options.onNotice?.(notice);
   }
 
-  /** The journal, once the run has played whatever an earlier process left in it. */
+  /** The journal, once the attempt has played whatever an earlier process left in it. */
   async #live(): Promise<Journal> {
     if (this.statement.others.length > 0)
       throw new UsageError('A query with several sources reads only whole files and arrays.');
+    // A journal has to hold the bytes themselves.
+    this.dealsRanges = false;
     const open = (): Journal =>
       (this.#journal = new Journal(this.#home.store?.log ?? new MemoryLog(), this.gate, this.options));
     await (this.#starting ??= this.#start(open, true));

@@ -32,7 +32,7 @@ export class RowCounts {
   #nextLine: number;
   #firstUnreadable: string;
   #worstLag: number;
-  /** How many late rows have been handed on, by this run or by the one that it replaces. */
+  /** How many late rows have been handed on, by this attempt or by the one that it replaces. */
   #lateKept: number;
 
   constructor(scope: Scope, audience: Audience, saved?: Accounts, replaced?: RowCounts) {
@@ -60,7 +60,7 @@ export class RowCounts {
     };
   }
 
-  /** Whether late rows have been handed on that this run has yet to meet. */
+  /** Whether late rows have been handed on that this attempt has yet to meet. */
   get isBehind(): boolean {
     return this.#lateKept > this.stats.late;
   }
@@ -70,7 +70,7 @@ export class RowCounts {
     return this.#origin ? this.#where(this.#nextLine - this.#line) : 'the start of the input';
   }
 
-  /** Batches are entered in order. Gives the error that has to end the run, if this one has any. */
+  /** Batches are entered in order. Gives the error that has to end the attempt, if this one has any. */
   enter(
     { origin, startsOrigin, bytes }: Provenance,
     { rows, lines, missing, faults, fault, arrivals }: Loaded,

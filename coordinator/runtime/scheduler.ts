@@ -39,10 +39,10 @@ export interface Scheduled {
   keepLate(rows: readonly Row[]): void;
 }
 
-/** Plays a source into a run, and into a new run from the last checkpoint whenever that one is lost. */
+/** Plays a source into an attempt, and into a new attempt from the last checkpoint whenever that one is lost. */
 export class Scheduler {
-  /** Absent before the first rows, and between a loss and the next run. */
-  run: Attempt | undefined;
+  /** Absent before the first rows, and between a loss and the next attempt. */
+  attempt: Attempt | undefined;
   readonly #query: Scheduled;
   readonly #source: ReplayableSource;
   readonly #checkpointer: Checkpointer;
@@ -64,8 +64,8 @@ export class Scheduler {
     return this.#checkpointer.latest?.isFinished ?? false;
   }
 
-  get saved(): Checkpoint['run'] {
-    return this.#checkpointer.latest?.run;
+  get saved(): Checkpoint['attempt'] {
+    return this.#checkpointer.latest?.attempt;
   }
 
   get stats(): QueryStats {
@@ -97,8 +97,8 @@ export class Scheduler {
         this.#prepareRetry(errorFrom(error));
       } finally {
         clearInterval(this.#timer);
-        this.run?.close(new UsageError('The query has ended.'));
-        this.run = undefined;
+        this.attempt?.close(new UsageError('The query has ended.'));
+        this.attempt = undefined;
       }
     }
   }
@@ -107,13 +107,13 @@ export class Scheduler {
     const query = this.#query;
     const checkpointer = this.#checkpointer;
     const from = checkpointer.latest;
-    const events = this.#source.play(from?.run?.replayFrom ?? 0)[Symbol.asyncIterator]();
+    const events = this.#source.play(from?.attempt?.replayFrom ?? 0)[Symbol.asyncIterator]();
     try {
       if (from) await this.#start(from);
-      for (let next; !(next = await (this.run ?? query.gate).during(events.next())).done;) {
+      for (let next; !(next = await (this.attempt ?? query.gate).during(events.next())).done;) {
         if (query.isPausing && !this.#source.isLive) break;
-        if (this.isFinished && !this.run?.isReplaying) throw this.refusal();
-        await (this.run ?? (await this.#startFrom(next.value))).feed(next.value);
+        if (this.isFinished && !this.attempt?.isReplaying) throw this.refusal();
+        await (this.attempt ?? (await this.#startFrom(next.value))).feed(next.value);
       }
     } catch (error) {
       if (!(error instanceof Paused)) throw error;
@@ -121,32 +121,32 @@ export class Scheduler {
       void events.return?.().catch(() => {});
     }
 
-    const { run } = this;
+    const { attempt } = this;
     const { isPausing, options } = query;
     clearInterval(this.#timer);
-    await run?.settle();
-    if (!run) query.notify(isPausing ? 'Paused before any row.' : 'The input has no rows.');
-    if (!run) return undefined;
-    if (run.isReplaying && isPausing) return undefined;
-    if (run.isReplaying) throw new ChangedInput();
+    await attempt?.settle();
+    if (!attempt) query.notify(isPausing ? 'Paused before any row.' : 'The input has no rows.');
+    if (!attempt) return undefined;
+    if (attempt.isReplaying && isPausing) return undefined;
+    if (attempt.isReplaying) throw new ChangedInput();
     if (this.isFinished) {
       query.notify(`The run in ${options.state} had already finished.`);
       return undefined;
     }
     if (!isPausing) {
       for (const counts of this.#counts) counts.checkColumns();
-      await run.finish();
+      await attempt.finish();
     }
-    if (options.state !== undefined) await checkpointer.take(run, !isPausing);
+    if (options.state !== undefined) await checkpointer.take(attempt, !isPausing);
     const more = this.#source.isLive ? ', and with --finish closes the last windows' : '';
     if (isPausing)
       query.notify(`Paused after ${plural(this.stats.rows, 'row')}. The same command goes on from there${more}.`);
     else if (this.stats.rows === 0) query.notify('The input has no rows.');
-    const remarks = query.plan?.operator.conclude?.(run.tallies, isPausing) ?? [];
+    const remarks = query.plan?.operator.conclude?.(attempt.tallies, isPausing) ?? [];
     return this.#counts.map((counts, source) => counts.close(source === 0 ? remarks : [])).find((error) => error);
   }
 
-  /** Rethrows what another run would not cure. */
+  /** Rethrows what another attempt would not cure. */
   #prepareRetry(error: Error): void {
     const { latest } = this.#checkpointer;
     if (error instanceof ChangedInput) throw this.refusal();
@@ -161,9 +161,9 @@ export class Scheduler {
     if (error instanceof Strays && latest)
       return this.#checkpointer.reset({ schemas: latest.schemas, pace: 'blocking', fences: error.fences });
     if (!(error instanceof WorkerDeath) || this.#query.gate.error) throw error;
-    // A run that got past all that the last one had been given, or had nothing to do, has died of something else.
-    if ((this.run?.position ?? 0) > this.#furthest || this.run?.wasIdle)
-      [this.#deaths, this.#furthest] = [0, this.run?.fed ?? 0];
+    // An attempt that got past all that the last one had been given, or had nothing to do, has died of something else.
+    if ((this.attempt?.position ?? 0) > this.#furthest || this.attempt?.wasIdle)
+      [this.#deaths, this.#furthest] = [0, this.attempt?.fed ?? 0];
     if (!(error instanceof Reshuffle)) this.#deaths++;
     if (this.#deaths >= MOST_DEATHS) {
       throw new ManyworldsError(
@@ -179,7 +179,7 @@ export class Scheduler {
     return this.#start(this.#checkpointer.latest as Checkpoint);
   }
 
-  async #start({ schemas, pace, fences, run: saved }: Checkpoint): Promise<Attempt> {
+  async #start({ schemas, pace, fences, attempt: saved }: Checkpoint): Promise<Attempt> {
     const query = this.#query;
     const { options, outbox, text } = query;
     const plan = query.planFor(schemas);
@@ -208,7 +208,7 @@ export class Scheduler {
       ({ scope }, source) => new RowCounts(scope, query, state?.sources[source].accounts, this.#counts[source]),
     ));
     this.#checkpointer.rewind();
-    const run = (this.run = new Attempt(
+    const attempt = (this.attempt = new Attempt(
       {
         actors,
         lost,
@@ -227,11 +227,11 @@ export class Scheduler {
     // Without a state, a whole input is read again from its start. Only nodes are lost often enough to need more.
     const log = this.#source instanceof Journal ? this.#source.log : undefined;
     const take = (): void =>
-      void this.#checkpointer.takeIfDue(run, log).catch((error: unknown) => run.close(errorFrom(error)));
+      void this.#checkpointer.takeIfDue(attempt, log).catch((error: unknown) => attempt.close(errorFrom(error)));
     const isNeeded = log !== undefined || options.state !== undefined;
     if (isNeeded || isRemote)
       this.#timer = setInterval(take, checkpointMilliseconds(options, isNeeded ? 1 : 10)).unref();
-    return run;
+    return attempt;
   }
 }
 

@@ -12,7 +12,6 @@ import {
 import { PackedValues, type Value } from './packed-values.ts';
 import { Records } from './records.ts';
 import { Scratch } from './scratch.ts';
-import { TextIndex } from './text-index.ts';
 import { ValueTable } from './value-table.ts';
 
 export type { Value };
@@ -54,24 +53,18 @@ export const rowCount = (column: Column): number => ('codes' in column ? column.
 export type Table = { readonly [name: string]: Field | undefined };
 export type Field = Value | NumberArray | Records | Coded | Table | readonly Field[];
 
-const MANY_VALUES = 4096;
 const placeScratch = new Scratch(Int32Array);
 
 /** Gives each distinct value a code, in the order of arrival. */
 export class Dictionary {
   readonly values: Value[] = [];
   readonly #codes = new Map<Value, number>();
-  /** Once there are many values, texts are looked up here instead. */
-  #texts: TextIndex | undefined;
 
   codeOf(value: Value): number {
-    const { values } = this;
-    const code =
-      this.#texts && typeof value === 'string' ? this.#texts.placeOf(value, values.length) : this.#codes.get(value);
-    if (code !== undefined && code < values.length) return code;
-    if (code === undefined) this.#codes.set(value, values.length);
-    if (values.push(value) === MANY_VALUES) this.#indexTexts();
-    return values.length - 1;
+    const code = this.#codes.get(value);
+    if (code !== undefined) return code;
+    this.#codes.set(value, this.values.length);
+    return this.values.push(value) - 1;
   }
 
   /** This dictionary's code for each of another's values. */
@@ -79,11 +72,6 @@ export class Dictionary {
     const codes = new Int32Array(values.length);
     for (let i = 0; i < codes.length; i++) codes[i] = this.codeOf(values[i]);
     return codes;
-  }
-
-  #indexTexts(): void {
-    const texts = (this.#texts = new TextIndex(this.values));
-    this.values.forEach((value, code) => typeof value === 'string' && texts.placeOf(value, code));
   }
 }
 

@@ -61,6 +61,15 @@ test('a range that starts inside quotes loses no row', async () => {
   expectClose(await answersOf(text, fileWith(csvFrom(rows)), { workers: 2 }), await answersOf(text, ROWS));
 });
 
+test('nor does it when the file follows pushed rows, and so is live', async () => {
+  const rows = ROWS.map((row) => ({ ...row, note: `"one\n${row.time},north,s1,A,1,1,two"` }));
+  const text = 'TREND COUNT(*) PER 1 minute BY zone';
+  const query = await (await clusterOf(2)).query(text);
+  await query.push(ROWS[0]);
+  void query.consume(fileWith(csvFrom(rows.slice(1))));
+  expectClose(await query.toArray(), await answersOf(text, ROWS));
+});
+
 test('a bad row deep in a file is named by its line', async () => {
   const file = fileWith(csvFrom(ROWS.with(33_333, { ...ROWS[33_333], value: 'x' })));
   await expect(answersOf('TOP 1 BY value', file, { workers: 2 })).rejects.toThrow('line 33335, column value');

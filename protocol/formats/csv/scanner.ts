@@ -1,6 +1,5 @@
 /** Finds the rows and fields of delimited text. It reads no value. */
 
-export const TAB = 9;
 export const LINE_FEED = 10;
 export const RETURN = 13;
 export const SPACE = 32;

@@ -59,13 +59,17 @@ export interface QuerySpec {
   readonly stepSeconds?: number | undefined;
 }
 
-/** The inode shows whether the path still leads to the same file. */
-export type OpenFile = { readonly path: string; readonly inode: number };
+/** Threads share descriptors. The inode shows whether this one has been closed, and given to another file. */
+export type OpenFile = {
+  readonly path: string;
+  readonly descriptor: number;
+  readonly inode: number;
+  readonly size: number;
+};
 export type FileStretch = { readonly start: number; readonly length: number };
 
 /** An input may have this in place of its `bytes`. It stands for the lines that start in [start, end) of a file. */
 export type FileRange = OpenFile & {
-  readonly size: number;
   readonly start: number;
   readonly end: number;
   readonly newline: number;

@@ -30,7 +30,7 @@ export class Encoder {
   readonly #layout: Layout;
   readonly #ordering: Ordering<Answers>;
   readonly #text = new ByteText();
-  /** Its columns are those of the first answer. */
+  /** Set at the first answer, whose fields become the header. */
   #begun: { readonly header: readonly string[]; readonly encode: Encode } | undefined;
   /** A sliding window's next chunk mostly has the same keys. */
   #sorted: Sorted | undefined;

@@ -41,7 +41,7 @@ export class Front {
     this.#plan = plan;
     this.#mayBeLate = mayBeLate;
     this.#runs = new Runs(sortMemory, original && original.#runs);
-    // The two share those rows, so their memory is left to the collector.
+    // Both now use the held rows, so their arenas may not be used again, and are left to the collector.
     if (original) for (const batches of [original.#arenas, original.#inArenas]) batches.clear();
   }
 

@@ -26,8 +26,10 @@ export class Parcel<T extends Table = Table> {
   }
 
   /** Not encoded at all: for input in shared memory, or in buffers that are handed over. */
-  static inPlace<T extends Table>(table: T, transfer: ArrayBuffer[] = []): Parcel<T> {
-    return new Parcel(table, { table, transfer });
+  static inPlace<T extends Table>(table: T, transfer: ArrayBuffer[] = [], onReturn?: () => void): Parcel<T> {
+    const parcel = new Parcel(table, { table, transfer });
+    parcel.#onReturn = onReturn;
+    return parcel;
   }
 
   /** For text whose `bytes` are shared memory that will be used again, once the parcel has been given back. */

@@ -2,7 +2,7 @@
 import type { Table } from '../protocol/columns/columns.ts';
 import type { FileStretch } from './actor.ts';
 import type { OpenFile } from './actor.ts';
-import { closeSync, fstatSync, openSync, readSync } from 'node:fs';
+import { fstatSync, readSync } from 'node:fs';
 import { allocate } from '../protocol/columns/arena.ts';
 import type { Input } from '../protocol/columns/records.ts';
 import { DataError, errorFrom } from '../protocol/errors.ts';
@@ -46,15 +46,11 @@ export function withStretchesRead<I extends Input>(input: I): I {
   return { ...input, stretches: stretches.map(read) };
 }
 
-function readInto(bytes: Uint8Array, { path, inode }: OpenFile, position: number): void {
-  let file: number | undefined;
+function readInto(bytes: Uint8Array, { path, descriptor, inode }: OpenFile, position: number): void {
   try {
-    file = openSync(path, 'r');
-    if (fstatSync(file).ino !== inode || readSync(file, bytes, 0, bytes.length, position) < bytes.length)
-      throw new Error('it was replaced or cut short while it was being read');
+    if (fstatSync(descriptor).ino !== inode || readSync(descriptor, bytes, 0, bytes.length, position) < bytes.length)
+      throw new Error('it was cut short while it was being read');
   } catch (error) {
     throw new DataError(`Cannot read ${path}: ${errorFrom(error).message}.`);
-  } finally {
-    if (file !== undefined) closeSync(file);
   }
 }

@@ -1,6 +1,6 @@
 /** Files and streams, read straight into the buffers that go to the workers. */
-import { open } from 'node:fs/promises';
-import { resolve } from 'node:path';
+import type { SourceContext } from '../contract/delivery.ts';
+import { SharedFile } from './shared-file.ts';
 import { Readable } from 'node:stream';
 import { ManyworldsError, UsageError, errorFrom } from '../../protocol/errors.ts';
 import { Paused } from '../contract/delivery.ts';
@@ -11,21 +11,24 @@ const TOP_BYTES = 1 << 18;
 export interface ByteReader {
   /** Set for one piece of a longer stream, which is all in memory. */
   readonly size?: number;
-  readonly file?: { readonly path: string; readonly inode: number; readonly size: number };
+  readonly file?: SharedFile;
   /** Waits for some bytes, and gives as many as come promptly and fit. 0 is the end. */
   read(into: Uint8Array): Promise<number>;
   close(): Promise<void>;
 }
 
 /** If the workers may read the rest for themselves, the first read is only of the top of the file. */
-export async function fileReader(path: string, dealsRanges = false): Promise<ByteReader> {
+export async function fileReader(
+  path: string,
+  { dealsRanges, stopReading }: Pick<SourceContext, 'dealsRanges' | 'stopReading'>,
+): Promise<ByteReader> {
   const limits = dealsRanges ? [TOP_BYTES] : [];
-  const file = await open(path);
-  const { ino: inode, size } = await file.stat();
+  const file = await SharedFile.open(path, stopReading);
   return {
-    file: { path: resolve(path), inode, size },
-    read: async (into) => (await file.read(into, 0, Math.min(into.length, limits.pop() ?? Infinity), null)).bytesRead,
-    close: () => file.close(),
+    file,
+    read: async (into) =>
+      (await file.handle.read(into, 0, Math.min(into.length, limits.pop() ?? Infinity), null)).bytesRead,
+    close: async () => file.close(),
   };
 }
 

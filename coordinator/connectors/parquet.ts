@@ -1,6 +1,5 @@
 /** Cuts a Parquet file into its row groups. Only the columns that the query uses are read. */
-import { open } from 'node:fs/promises';
-import { resolve } from 'node:path';
+import { SharedFile } from './shared-file.ts';
 import { parquetMetadataAsync, parquetSchema, type FileMetaData, type RowGroup, type TimeUnit } from 'hyparquet';
 import { durationsIn } from '../../protocol/formats/arrow/header.ts';
 import { undecodable } from '../../protocol/formats/memory/packed.ts';
@@ -22,16 +21,16 @@ function markDurations(metadata: FileMetaData): FileMetaData {
 }
 
 export async function* deliverParquet(path: string, context: SourceContext): AsyncGenerator<Delivery> {
-  const file = await open(path);
+  const file = await SharedFile.open(path, context.stopReading);
   try {
-    const { size, ino: inode } = await file.stat();
+    const { size } = file.description;
     const lengthOf = (start: number, end: number): number => {
       if (!(start >= 0 && start <= end && end <= size)) throw undecodable(path, 'it points outside itself');
       return end - start;
     };
     const read = async (start: number, end = size): Promise<Uint8Array<ArrayBuffer>> => {
       const bytes = new Uint8Array(lengthOf(start, end));
-      await file.read(bytes, 0, bytes.length, start);
+      await file.handle.read(bytes, 0, bytes.length, start);
       return bytes;
     };
     const slice = async (start: number, end?: number): Promise<ArrayBuffer> => (await read(start, end)).buffer;
@@ -65,7 +64,7 @@ export async function* deliverParquet(path: string, context: SourceContext): Asy
         metadata: own,
         names,
         stretches: await Promise.all(stretches),
-        ...(isDealt && { file: { path: resolve(path), inode } }),
+        ...(isDealt && { file: file.description }),
       };
     };
     const origin: Origin = { name: path, unit: 'row', firstLine: 1 };
@@ -76,9 +75,14 @@ export async function* deliverParquet(path: string, context: SourceContext): Asy
       if (opening) yield opening;
       const input = await inputOf(group, (name) => context.wants(name), context.dealsRanges);
       const buffers = input.stretches.map((stretch) => stretch.bytes.buffer as ArrayBuffer);
-      yield { parcel: Parcel.inPlace(input, buffers), origin, bytes, sample: opening ? undefined : sample };
+      yield {
+        parcel: context.dealsRanges ? file.deal(input) : Parcel.inPlace(input, buffers),
+        origin,
+        bytes,
+        sample: opening ? undefined : sample,
+      };
     }
   } finally {
-    await file.close();
+    file.close();
   }
 }

@@ -99,7 +99,7 @@ async function fileFeed(path: string, context: SourceContext): Promise<Feed> {
         !isRegular,
       );
     return isRegular && !context.options.encoding
-      ? fileReader(path)
+      ? fileReader(path, { stopReading: context.stopReading })
       : readerOf(createReadStream(path), context, !isRegular);
   };
   return textFeed(path, isRegular, open, context);

@@ -123,7 +123,7 @@ async function openFiles(paths: string[], context: SourceContext): Promise<Opene
             !isRegular,
           );
         } else if (isRegular && !context.options.encoding)
-          yield* deliverBytes(await fileReader(path, context.dealsRanges), path, context, true);
+          yield* deliverBytes(await fileReader(path, context), path, context, true);
         else yield* deliverStream(await streamOf(path, isFifo), path, context, !isRegular);
       } catch (error) {
         throw error instanceof Error && 'code' in error ? unreadable(path, error) : error;

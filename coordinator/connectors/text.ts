@@ -3,7 +3,6 @@ import { DataError, plural } from '../../protocol/errors.ts';
 import { formatNamed } from '../../protocol/formats/input.ts';
 import { countBytes, type Format, type Head } from '../../protocol/formats/values/rows.ts';
 import type { FileRange } from '../../workers/actor.ts';
-import { Parcel } from '../../workers/parcel.ts';
 import type { Delivery, SourceContext, Origin, Sample } from '../contract/delivery.ts';
 import type { RestOfFile, Unsent } from './unsent.ts';
 
@@ -47,12 +46,17 @@ function cutLines(bytes: Buffer, head: Head, lines: number): number {
 }
 
 /** Ranges are small at the start, while V8 compiles, and at the end, so that the workers finish together. */
-function* deliverRanges(file: RestOfFile, { blindInput, newline }: Head, origin: Origin): Generator<Delivery> {
-  for (let { start } = file, end; start < file.size; start = end) {
-    const length = Math.max(LEAST_RANGE_BYTES, Math.min(MOST_RANGE_BYTES, start, (file.size - start) / 4));
-    end = Math.min(file.size, start + Math.floor(length));
-    const range: FileRange = { ...file, start, end, newline };
-    yield { parcel: Parcel.inPlace({ ...blindInput, range }), origin, bytes: end - start };
+function* deliverRanges(
+  { file, start: first }: RestOfFile,
+  { blindInput, newline }: Head,
+  origin: Origin,
+): Generator<Delivery> {
+  const { size } = file.description;
+  for (let start = first, end; start < size; start = end) {
+    const length = Math.max(LEAST_RANGE_BYTES, Math.min(MOST_RANGE_BYTES, start, (size - start) / 4));
+    end = Math.min(size, start + Math.floor(length));
+    const range: FileRange = { ...file.description, start, end, newline };
+    yield { parcel: file.deal({ ...blindInput, range }), origin, bytes: end - start };
   }
 }
 
@@ -96,7 +100,8 @@ export async function* deliverText(
       yield { parcel: unsent.send(count, (bytes) => head.input(bytes)), origin, bytes: count, sample };
       sample = undefined;
       const rest = context.dealsRanges ? unsent.rest : undefined;
-      if (rest && rest.size - rest.start > LEAST_RANGE_BYTES) return yield* deliverRanges(rest, head, origin);
+      if (rest && rest.file.description.size - rest.start > LEAST_RANGE_BYTES)
+        return yield* deliverRanges(rest, head, origin);
       if (hasMore || unsent.isAll) continue;
     }
     if (unsent.isAll) return;

@@ -1,13 +1,13 @@
 import type { Input } from '../../protocol/columns/records.ts';
-import type { FileRange } from '../../workers/actor.ts';
 import { Parcel } from '../../workers/parcel.ts';
 import { BATCH_BYTES, borrowBuffer, returnBuffer } from './buffer-pool.ts';
 import type { ByteReader } from './byte-readers.ts';
+import { SharedFile } from './shared-file.ts';
 
 /** Smaller, so that the workers share one piece. */
 const PIECE_BATCH_BYTES = 1 << 20;
 
-export type RestOfFile = Omit<FileRange, 'end' | 'newline'>;
+export type RestOfFile = { readonly file: SharedFile; readonly start: number };
 
 /** The bytes that have been read but not yet sent. The sizes of its buffers decide the batches, and so may not change. */
 export class Unsent {
@@ -38,7 +38,7 @@ export class Unsent {
   /** Where these bytes start, if they are a file's as it stands. */
   get rest(): RestOfFile | undefined {
     const { file } = this.#reader;
-    return file && !this.#rewrite && !this.isAll ? { ...file, start: this.#read - this.bytes.length } : undefined;
+    return file && !this.#rewrite && !this.isAll ? { file, start: this.#read - this.bytes.length } : undefined;
   }
 
   /** Has these bytes, and all later ones, changed in place as they are read. */

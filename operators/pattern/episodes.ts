@@ -5,7 +5,10 @@
 import { allocate } from '../../protocol/columns/arena.ts';
 import type { Key } from '../shared/keys/grouping.ts';
 
-/** Takes the marks off the rows of such episodes, and counts those rows. Episodes that could go on in another batch are left alone. */
+/**
+ * `marks` has a bit for each component that a row fits, and `needed` has those that every match has. The rows of hopeless
+ * episodes lose their marks, and are counted. An episode that could go on in another batch is taken to have every bit.
+ */
 export function unmarkHopeless(
   marks: Int32Array,
   times: Float64Array,

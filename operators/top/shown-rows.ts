@@ -45,11 +45,15 @@ export function shownRows({ returns, score }: TopSyntax, scope: Scope, leading: 
       ? scope.columns.find(expression).name
       : undefined,
   );
-  // A column that the query reads anyway is cheaper to carry than the row. Format version 1 carried the row all the same.
+  // A column that the query reads anyway is cheaper to carry than the row. But where any field may come, text may turn
+  // out to be an object, which a row shows otherwise. And state from format version 1 has rows, so it needs their slot.
   const isRead = ({ expression }: Named): boolean => {
     const column = scope.plainColumn(expression);
     const isScore = column?.looksLike === 'number' && column === scope.plainColumn(score);
-    return isScore || (column?.looksLike === 'text' && scope.columns.kinds.get(column.name) === 'text');
+    return (
+      isScore ||
+      (!scope.columns.schema.isOpen && column?.looksLike === 'text' && scope.columns.kinds.get(column.name) === 'text')
+    );
   };
   const needsRows = scope.settings.isFromVersion1 || returns.some((item, at) => own[at] !== undefined && !isRead(item));
   let records: number | undefined;

@@ -1,7 +1,10 @@
 /** Files that are large enough for the workers to read their own ranges, to use memory again, and to keep dictionaries. */
+import { existsSync, renameSync } from 'node:fs';
 import { parse } from 'csv-parse/sync';
 import { describe, expect, test } from 'vitest';
+import { Arena, allocate, isInArena } from '../../protocol/columns/arena.ts';
 import { WRITERS } from '../../protocol/formats/output/formats.ts';
+import { within } from '../../workers/deadline.ts';
 import { answersOf, cli, clusterOf, csvFrom, expectClose, fileWith } from '../harness.ts';
 import { dice } from '../worlds.ts';
 
@@ -68,6 +71,38 @@ test('nor does it when the file follows pushed rows, and so is live', async () =
   await query.push(ROWS[0]);
   void query.consume(fileWith(csvFrom(rows.slice(1))));
   expectClose(await query.toArray(), await answersOf(text, ROWS));
+});
+
+test('a file that is renamed while it is read is read to its end', async () => {
+  const [file, text] = [fileWith(csvFrom(ROWS)), 'TREND COUNT(*) PER 1 minute PARTIAL RETURN count'];
+  const onNotice = () => existsSync(file) && renameSync(file, `${file}.1`);
+  expectClose(await answersOf(text, file, { workers: 2, onNotice }), await answersOf(text, ROWS));
+});
+
+test('a second header is found although some of its names are numbers', async () => {
+  const rows = (values) => Array.from({ length: 30_000 }, (_, row) => `n${row},${values}\n`).join('');
+  const file = fileWith(`name,2023,2024\n${rows('1,9')}name,2024,2023\n${rows('9,2')}`);
+  const [{ top }] = await answersOf('TOP 1 BY "2023" RETURN "2023" AS x', file, { workers: 2 });
+  expect(top[0].row).toEqual({ x: 2 });
+});
+
+test('a field that turns out to be an object is shown alike, whether or not the query reads it', async () => {
+  const rows = [...Array.from({ length: 3000 }, () => ({ k: 'x', v: 1 })), { k: { a: 1 }, v: 2 }];
+  const file = fileWith(ndjsonFrom(rows), 'ndjson');
+  expect(await answersOf("TOP 1 BY v WHERE k <> 'q' RETURN k", file)).toEqual(
+    await answersOf('TOP 1 BY v RETURN k', file),
+  );
+});
+
+test('work that is stopped for taking too long leaves no arena in use', () => {
+  expect(() =>
+    within(0.01, () =>
+      new Arena().fill(() => {
+        for (;;);
+      }),
+    ),
+  ).toThrow('took more than');
+  expect(isInArena(allocate(Float64Array, 10_000))).toBe(false);
 });
 
 test('a bad row deep in a file is named by its line', async () => {

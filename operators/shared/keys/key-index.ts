@@ -21,12 +21,12 @@ export const MOST_INDEXED = 1 << (SLOT_BITS - 1);
 type Loop = (codes: readonly Codes[], digits: readonly Int32Array[], into: Int32Array, row: number) => number;
 
 export interface Numbering {
-  /** Each row's, below `size`. */
+  /** The number of each row's key, which is below `size`. */
   readonly numbers: Int32Array;
   readonly size: number;
   /** Two numberings of one version give each key the same number. */
   readonly version: string;
-  /** Of every number. */
+  /** The key that each number stands for. */
   keys(): Coded[];
 }
 

@@ -185,7 +185,8 @@ class CsvRows implements Rows {
   #checkedPass(fields: readonly (readonly [field: number, kind: Kind])[], needle: Needle): Scanned {
     const scanned = this.#pass(fields);
     if (scanned.hasOpenQuote) throw new Miscut();
-    const numbers = scanned.columns.filter((column) => 'places' in column);
+    const areNamesWords = !this.columns.some((name) => /^[+-]?[.,]?\d/.test(name));
+    const numbers = areNamesWords ? scanned.columns.filter((column) => 'places' in column) : [];
     if (scanned.faults.length === 0 && numbers.some(({ places }) => places.length === 0)) return scanned;
     let hasChanged = false;
     if (nextHeader(this.#bytes, this.#dialect, needle, () => (hasChanged = true))) throw new Miscut();

@@ -15,8 +15,8 @@ export function isHeader(fields: readonly string[], columns: readonly string[]):
   return (
     names.length > 1 &&
     new Set(names).size === names.length &&
-    names.every(isName) &&
-    names.some((name) => known.has(name))
+    names.every((name) => isName(name) || known.has(name)) &&
+    names.some((name) => isName(name) && known.has(name))
   );
 }
 

@@ -80,11 +80,11 @@ export class LastHour {
     words[5] = text.readInt32LE(23) & words[7];
     words[8] = length;
     const first = this.#instantAt(0, length);
-    // Close to 1970, a double is fine enough for the order of the additions to show.
+    // Close to 1970 a double has digits below a microsecond, and these additions would round otherwise than the slow reader's.
     this.instant[0] = this.#instantAt(59, length) - first === 3_599_000 && Math.abs(first) > 2 ** 36 ? first : NaN;
   }
 
-  /** With that for both its minute and its second. */
+  /** The instant in this hour whose minute and second are both `count`. */
   #instantAt(count: number, offsetLength: number): number {
     this.#text[14] = this.#text[17] = 48 + count / 10;
     this.#text[15] = this.#text[18] = 48 + (count % 10);
@@ -99,6 +99,8 @@ export function dateField({ program, values, otherwise }: Field, hour: LastHour,
   const offset = [0, 1].map(
     (word) => `view.getInt32(at + ${4 * word} | 0, true) & ${words}[${6 + word}] ^ ${words}[${4 + word}]`,
   );
+  // An XOR with the usual bytes, such as ":00", leaves each digit's value in its lane. Adding 0x76 then sets the lane's top
+  // bit if that is above 9, 0x7a if above 5, and 0x7f if above 0. `others` has that bit for what follows the milliseconds.
   return `const first = at, seconds = view.getInt32(at + 16 | 0, true) ^ 0x30303a;
     const fourth = view.getInt32(at + 12 | 0, true), minutes = fourth >>> 16 ^ 0x3030;
     let date = NaN, byte = 0;
@@ -125,7 +127,7 @@ export function dateField({ program, values, otherwise }: Field, hour: LastHour,
 
 const MIXERS = [0x9e3779b1, 0x85ebca6b, 0xc2b2ae35].map((mixer) => mixer | 0);
 
-/** A text that the batch has had before, up to the first byte `stop`, which is where it leaves `at`. So must `otherwise`. */
+/** A text that the batch has had before, up to the first byte `stop`, where both this code and `otherwise` leave `at`. */
 export function textField({ program, values, otherwise }: Field, known: KnownTexts, stop: number): string {
   const { stride } = known;
   const entries = program.constant(known.entries);

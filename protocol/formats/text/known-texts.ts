@@ -35,7 +35,7 @@ export class KnownTexts {
     for (const entry of this.#used) this.entries[entry] = codes[this.entries[entry] - 1] + 1;
   }
 
-  /** For the text from `start` up to and with the byte at `stop`. One with a line break is not kept, as those are counted. */
+  /** For the text from `start` up to and with the byte at `stop`. One with a line break is not kept, as a look at it has to count lines. */
   add(entry: number, code: number, start: number, stop: number): void {
     if (this.#used.length >= MOST_KNOWN_TEXTS) return;
     const { entries } = this;

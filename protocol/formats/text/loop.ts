@@ -22,7 +22,7 @@ export class RowLoop {
   /** By column. */
   readonly texts: (KnownTexts | undefined)[] = [];
   readonly #hours: LastHour[] = [];
-  /** Of the last batch, if that was read to its end. */
+  /** The query that the known texts are from. It is unset while a batch is read, so that one that fails leaves none known. */
   #query: object | undefined;
 
   /** `rowCode` leaves `at` at the next row, or breaks out of the loop. Its columns are `column0` with `values0`, and so on. */
@@ -72,7 +72,8 @@ const loops = new Map<string, { readonly loop: RowLoop; rehearsed?: unknown }>()
 
 /**
  * The loop for a layout. A new one is rehearsed on rows that take its every branch, since V8 leaves out those that it has
- * not seen taken, and compiles anew at each. The result is kept: once a class has no instance, V8 drops its code.
+ * not seen taken, and compiles anew at each. The rehearsal's columns are kept, since V8 drops the code for a class
+ * once none of its instances is left.
  */
 export function loopFor(layout: object, make: () => RowLoop, rehearse: () => unknown): RowLoop {
   const key = JSON.stringify(layout);

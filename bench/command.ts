@@ -26,5 +26,5 @@ export function peakMegabytes(...args: string[]): number {
     const peak = () => process.platform === 'linux' ? /VmHWM:\\s*(\\d+)/.exec(readFileSync('/proc/self/status', 'utf8'))[1] : process.resourceUsage().maxRSS;
     process.on('exit', () => isMainThread && console.log(String(peak())));`;
   const preload = `data:text/javascript,${encodeURIComponent(report)}`;
-  return Number(node('--import', preload, CLI, ...args, '--output', temporaryPath('ignored'))) / 1024;
+  return Number(node('--import', preload, CLI, ...args, '--output', temporaryPath('ignored'), '--overwrite')) / 1024;
 }

@@ -58,7 +58,10 @@ const linesOf = (path: string) => (): Answer[] =>
     .flatMap((line) => (line ? [JSON.parse(line)] : []));
 
 export function byCommand(text: string, path: string, isPiped: boolean, output = temporaryPath('ours.ndjson')) {
-  spawned([CLI, 'run', '-e', text, isPiped ? '-' : path, '--output', output], isPiped ? path : undefined);
+  spawned(
+    [CLI, 'run', '-e', text, isPiped ? '-' : path, '--output', output, '--overwrite'],
+    isPiped ? path : undefined,
+  );
   return linesOf(output);
 }
 

@@ -33,7 +33,17 @@ for (const [family, workload] of Object.entries(WORKLOADS)) {
   writeInput(workload, rows);
   for (const [way, script] of Object.entries(WAYS)) {
     const run = (output: string, ...more: string[]): void => {
-      const command = [process.execPath, CLI, 'run', '-e', workload.query, '--output', temporaryPath(output), ...more];
+      const command = [
+        process.execPath,
+        CLI,
+        'run',
+        '-e',
+        workload.query,
+        '--output',
+        temporaryPath(output),
+        '--overwrite',
+        ...more,
+      ];
       execFileSync('sh', ['-c', script, input, ...command], { stdio: 'ignore' });
     };
     const counts: number[] = [];

@@ -68,7 +68,8 @@ const times = await race({
   'Library, columns in memory': () => drain(cluster, QUERY, columns),
   'Only writing and syncing the Arrow': () => toDisk(arrow),
   'HTTP, CSV': () => overHttp(csv),
-  'Command line, CSV file': () => node(CLI, 'run', '-e', QUERY, csvFile, '--output', temporaryPath('ignored')),
+  'Command line, CSV file': () =>
+    node(CLI, 'run', '-e', QUERY, csvFile, '--output', temporaryPath('ignored'), '--overwrite'),
 });
 printTable(
   'Ingest',

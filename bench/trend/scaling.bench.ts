@@ -36,7 +36,7 @@ async function measure(name: string, text: string, source: Source): Promise<void
     const [speedUp, share] = [times[1] / times[workers], median(shares[at].slice(1))];
     const judged =
       workers === 2
-        ? [verdict(speedUp, '≥', 1.7), verdict(share, '≤', 5, '%')]
+        ? [verdict(speedUp, '≥', 1.7), verdict(share, '≤', 3, '%')]
         : [[`${figure(speedUp)}×`], [`${figure(share)}%`]];
     results.push([
       name,

@@ -180,7 +180,11 @@ test.each(['v1', 'v2'])('pages of Parquet %s give the columns that its values do
     await peer.run(`COPY (SELECT ${kinds.map((sql, at) => `${sql} AS c${at}`).join()} FROM (SELECT (${form})::BIGINT AS n FROM range(1200)))
       TO '${path}' (PARQUET_VERSION ${version})`);
     const deliveries = [];
-    for await (const { parcel } of deliverParquet(path, { options: {}, wants: () => true }))
+    for await (const { parcel } of deliverParquet(path, {
+      options: {},
+      wants: () => true,
+      stopReading: new AbortController().signal,
+    }))
       deliveries.push(parcel.table);
     const input = deliveries.at(-1);
     const metadata = metadataFrom(input.metadata);

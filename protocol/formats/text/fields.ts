@@ -35,17 +35,16 @@ export const laneOf = (found: string): string => `(31 - Math.clz32(${found} & -$
  * it, at where its digits start, `first`, and at how many `wholes` and `decimals` it has.
  */
 export function numberField({ program, values, otherwise }: Field, point: number, isValid: string): string {
-  const digits = (number: string): string =>
-    `while (byte - 48 >>> 0 <= 9) { ${number} = ${number} * 10 + (byte - 48) | 0; ${ADVANCE} }`;
-  return `let byte = bytes[at], whole = 0, fraction = 0, decimals = 0, sign = 1, number;
-    if (byte === 45) { sign = -1; ${ADVANCE} }
+  const digits = `while (byte - 48 >>> 0 <= 9) { digits = digits * 10 + (byte - 48); ${ADVANCE} }`;
+  return `let byte = bytes[at], digits = 0, decimals = 0, number;
+    if (byte === 45) ${ADVANCE}
     const first = at;
-    ${digits('whole')}
+    ${digits}
     const wholes = at - first | 0;
-    if (byte === ${point}) { ${ADVANCE} ${digits('fraction')} decimals = at - first - wholes - 1 | 0; }
-    if (wholes - 1 >>> 0 < 9 && decimals <= 9 && (wholes + decimals | 0) <= ${EXACT_DIGITS}) {
-      const scale = ${program.constant(POWERS)}[decimals];
-      number = sign * (whole * scale + fraction) / scale;
+    if (byte === ${point}) { ${ADVANCE} ${digits} decimals = at - first - wholes - 1 | 0; }
+    if (wholes + decimals - 1 >>> 0 < ${EXACT_DIGITS}) {
+      number = decimals === 0 ? digits : digits / ${program.constant(POWERS)}[decimals];
+      if (first !== start) number = -number;
     } else number = ${program.call(numberFromBytes, 'bytes', 'start', 'at', `${point}`)};
     if (number === number && (${isValid})) ${values}[row] = number;
     else { ${otherwise} }`;

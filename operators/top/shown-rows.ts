@@ -1,6 +1,5 @@
 import type { Coded, Column, Value } from '../../protocol/columns/columns.ts';
 import type { Records, Row } from '../../protocol/columns/records.ts';
-import type { Named } from '../../protocol/language/tree.ts';
 import { Program } from '../../protocol/program.ts';
 import { presenter } from '../expressions/conversions.ts';
 import type { Slot } from '../scan/batch.ts';
@@ -45,17 +44,10 @@ export function shownRows({ returns, score }: TopSyntax, scope: Scope, leading: 
       ? scope.columns.find(expression).name
       : undefined,
   );
-  // A column that the query reads anyway is cheaper to carry than the row. But where any field may come, text may turn
-  // out to be an object, which a row shows otherwise. And state from format version 1 has rows, so it needs their slot.
-  const isRead = ({ expression }: Named): boolean => {
-    const column = scope.plainColumn(expression);
-    const isScore = column?.looksLike === 'number' && column === scope.plainColumn(score);
-    return (
-      isScore ||
-      (!scope.columns.schema.isOpen && column?.looksLike === 'text' && scope.columns.kinds.get(column.name) === 'text')
-    );
-  };
-  const needsRows = scope.settings.isFromVersion1 || returns.some((item, at) => own[at] !== undefined && !isRead(item));
+  // The score is cheaper to carry as a number than in its row. State from format version 1 has rows, so it needs their slot.
+  const scored = scope.plainColumn(score);
+  const isScore = (name: string): boolean => scored?.looksLike === 'number' && name === scored.name;
+  const needsRows = scope.settings.isFromVersion1 || own.some((name) => name !== undefined && !isScore(name));
   let records: number | undefined;
   const fields = returns.map(({ name, expression }, at): [string, string] => {
     if (own[at] !== undefined && needsRows) {
@@ -68,8 +60,6 @@ export function shownRows({ returns, score }: TopSyntax, scope: Scope, leading: 
           : `row[${column}] ?? null`,
       ];
     }
-    if (scope.plainColumn(expression)?.looksLike === 'text')
-      return [name, program.call(valueAt, `columns[${slots.push(scope.key(expression)) - 1}]`, 'index')];
     const compiler = scope.compiler();
     const code = compiler.any(expression, own[at] === undefined ? undefined : 'number');
     const present = presenter(code, scope.reading.zone);

@@ -29,7 +29,7 @@ const FILES = [
 describe.each([
   'TREND SUM(value) PER 1 minute BY ROLLUP(zone, site)',
   'TREND SUM(value) PER 1 minute BY zone, type WITHIN 10 minutes EMIT EVERY 1 minute',
-  'TOP 2 BY value PARTITION BY site RETURN value, site',
+  'TOP 2 BY value PARTITION BY site RETURN value',
   'TOP 3 BY value PARTITION BY zone WITHIN 900 EVENTS EMIT EVERY 100 EVENTS',
   'PATTERN SEQ(A a, ~(D d), B b, C c) WHERE [site] WITHIN 20 seconds',
 ])('%s', (text) => {

@@ -2,9 +2,6 @@
  * The usual columns of Parquet, from their pages to typed arrays. hyparquet would make an object of every date, long and
  * text, and look each row up in its dictionary, which takes ten times as long.
  */
-import { PackedValues } from '../../columns/packed-values.ts';
-import { PackedCoded } from '../../columns/columns.ts';
-import { distinctCoded } from '../../columns/columns.ts';
 import { allocate } from '../../columns/arena.ts';
 import type { ColumnMetaData, SchemaTree } from 'hyparquet';
 import { isNumberArray } from '../../columns/arrays.ts';
@@ -65,11 +62,7 @@ function textsOf(pages: Iterable<Page>, length: number): Coded {
     }
     if (count < rows) spread(codes.subarray(first, first + rows), count, levels, values.push(null) - 1);
   }
-  const distinct = distinctCoded(
-    codes,
-    values.map((value) => value || null),
-  );
-  return new PackedCoded(distinct.codes, PackedValues.of(distinct.values));
+  return { codes, values };
 }
 
 function decodeNumbers(stored: ArrayLike<unknown>, { name, ticks, scale }: Meaning, into: Float64Array): boolean {

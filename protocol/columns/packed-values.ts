@@ -10,6 +10,8 @@ export type Value = string | number | boolean | null;
 
 /** The first word of a double, and that of JSON: for null, true, false, and text that has a 0 or half a surrogate pair. */
 const [DOUBLE, JSON_TEXT] = [1 << 8, 2 << 8];
+/** That of bytes which have yet to be decoded. Its third byte is the length of their padding. */
+export const RAW = 3 << 8;
 const NULL_WORD = Buffer.from('null').readInt32LE();
 /** V8 copies a slice of up to this length. A longer one would keep the whole text alive. */
 const SHORT_TEXT = 12;
@@ -102,6 +104,13 @@ export class PackedValues {
     return double[0];
   }
 
+  /** The bytes of a text, or of a raw value. */
+  bytesAt(code: number): Buffer {
+    const start = 4 * this.starts[code];
+    if (this.isText(code)) return this.bytes.subarray(start, this.endOf(code));
+    return this.bytes.subarray(start + 4, 4 * this.starts[code + 1] - this.bytes[start + 2]);
+  }
+
   /** -1 if there is none. */
   codeOfNull(): number {
     const { words, starts } = this;
@@ -122,21 +131,6 @@ export class PackedValues {
       this.words[this.size - 1] = 0;
       this.bytes.write(text, 4 * start);
     }
-  }
-
-  /** Adds a stretch of UTF-8, unless it has a 0. The view has to go on for three bytes more. */
-  addText(view: DataView, start: number, end: number): boolean {
-    let to = this.#open((end - start + 3) >> 2);
-    const { words } = this;
-    let zeros = 0;
-    for (let at = start; at < end; at += 4) {
-      const padding = end - at < 4 ? -1 << (8 * (end - at)) : 0;
-      const word = view.getInt32(at, true) | padding;
-      zeros |= (word - 0x01010101) & ~word & 0x80808080;
-      words[to++] = word ^ padding;
-    }
-    if (zeros !== 0) this.length--;
-    return zeros === 0;
   }
 
   addFrom({ words, starts }: PackedValues, code: number): void {
@@ -170,11 +164,16 @@ export class PackedValues {
     return true;
   }
 
+  reserve(values: number, words: number): void {
+    const { length, size } = this;
+    if (length + values >= this.starts.length) this.starts = withRoom(this.starts, length + values + 1);
+    if (size + words > this.words.length) [this.words, this.#bytes] = [withRoom(this.words, size + words), undefined];
+  }
+
   /** Adds a value of so many words, which have yet to be written, and gives its start. */
   #open(size: number): number {
+    this.reserve(1, size);
     const start = this.starts[this.length++];
-    if (this.length === this.starts.length) this.starts = withRoom(this.starts, this.length + 1);
-    if (start + size > this.words.length) [this.words, this.#bytes] = [withRoom(this.words, start + size), undefined];
     this.starts[this.length] = start + size;
     return start;
   }

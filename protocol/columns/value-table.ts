@@ -1,65 +1,109 @@
+import { allocate, allocateZeros } from './arena.ts';
 import { sequence, type Codes } from './arrays.ts';
-import { PackedValues } from './packed-values.ts';
+import { PackedValues, RAW } from './packed-values.ts';
 
 /** Chosen afresh, so that no input can be made to collide. Nothing but speed depends on it. */
 const SEED = (Math.random() * 2 ** 32) | 0;
 /** Values are looked up so many at a time, which lets the processor wait for all of their cache misses at once. */
 const BLOCK = 256;
-const CACHED_SLOTS = 1 << 15;
-
+const CACHED_SLOTS = 1 << 17;
 const hashes = new Int32Array(BLOCK + 1);
+
+function mixed(hash: number, word: number): number {
+  const product = Math.imul(hash ^ word, 0x9e3779b1);
+  return Math.imul(product ^ (product >>> 15), 0x85ebca6b);
+}
 
 /** Gives each distinct value a code, in the order of arrival. */
 export class ValueTable {
-  readonly values = new PackedValues(new Int32Array(0), new Int32Array(1));
-  /** Pairs of a code + 1, or 0 where empty, and a hash. */
-  #slots = new Int32Array(0);
+  readonly values: PackedValues;
+  /** Pairs of a code + 1, or 0 where empty, and a hash. The hash's top bits are its first place. */
+  #slots: Int32Array;
+  #shift: number;
+
+  /** With room for so many values and words, it lies in the arena that is being filled. */
+  constructor(values = 0, words = 0) {
+    this.values = PackedValues.withRoom(values, words);
+    this.#slots = allocateZeros(Int32Array, 2 << (32 - Math.clz32(1.5 * values + 8)));
+    this.#shift = Math.clz32(this.#slots.length) + 1;
+  }
 
   /** The code for each of some values of a list. */
   codesOf(list: PackedValues, wanted: Codes = sequence(list.length)): Int32Array {
-    const codes = new Int32Array(wanted);
+    const codes = allocate(Int32Array, wanted.length);
+    codes.set(wanted);
     for (let first = 0; first < codes.length; first += BLOCK) {
       const block = codes.subarray(first, first + BLOCK);
-      if (4 * (this.values.length + block.length) > this.#slots.length) this.#grow(block.length);
-      hashAll(list, block);
+      this.#reserve(block.length, hashAll(list, block));
       if (this.#slots.length > CACHED_SLOTS) this.#fetch(block.length);
       this.#lookUp(list, block);
     }
     return codes;
   }
 
+  /** The code of a stretch of bytes: as text if it `isText` and has no 0, and otherwise as a raw value. */
+  codeOfBytes(view: DataView, start: number, end: number, isText: boolean): number {
+    this.#reserve(1, ((end - start) >> 2) + 2);
+    const { words, size } = this.values;
+    let [to, at, hash, zeros] = [size, start, SEED, 0];
+    if (!isText) hash = mixed(hash, (words[to++] = RAW + (((start - end) << 16) & 0x30000)));
+    for (; at < end; at += 4) {
+      const padding = end - at < 4 ? -1 << (8 * (end - at)) : 0;
+      const word = (at + 4 <= view.byteLength ? view.getInt32(at, true) : lastWord(view, at)) | padding;
+      zeros |= (word - 0x01010101) & ~word & 0x80808080;
+      hash = mixed(hash, (words[to++] = word ^ padding));
+    }
+    return zeros !== 0 && isText ? this.codeOfBytes(view, start, end, false) : this.#codeOf(words, size, to, hash);
+  }
+
   /** Brings into the cache what the lookups will read. The result is stored only so that V8 keeps the loads. */
   #fetch(count: number): void {
-    const slots = this.#slots;
-    const { words, starts } = this.values;
+    const [slots, shift, { words, starts }] = [this.#slots, this.#shift, this.values];
     let any = 0;
-    for (let i = 0; i < count; i++) any ^= slots[(hashes[i] << 1) & (slots.length - 1)];
-    for (let i = 0; i < count; i++) any ^= words[starts[Math.max(0, slots[(hashes[i] << 1) & (slots.length - 1)] - 1)]];
+    for (let i = 0; i < count; i++) any ^= slots[(hashes[i] >>> shift) & -2];
+    for (let i = 0; i < count; i++) any ^= starts[slots[(hashes[i] >>> shift) & -2]];
+    for (let i = 0; i < count; i++) any ^= words[starts[slots[(hashes[i] >>> shift) & -2]]];
     hashes[BLOCK] = any;
   }
 
-  #lookUp(list: PackedValues, block: Int32Array): void {
-    const slots = this.#slots;
-    const { values } = this;
-    for (let i = 0; i < block.length; i++) {
-      let at = (hashes[i] << 1) & (slots.length - 1);
-      while (slots[at] !== 0 && !(slots[at + 1] === hashes[i] && areEqual(values, slots[at] - 1, list, block[i])))
-        at = (at + 2) & (slots.length - 1);
-      if (slots[at] === 0) {
-        values.addFrom(list, block[i]);
-        slots[at] = values.length;
-        slots[at + 1] = hashes[i];
-      }
-      block[i] = slots[at] - 1;
-    }
+  #lookUp({ words, starts }: PackedValues, block: Int32Array): void {
+    for (let i = 0; i < block.length; i++)
+      block[i] = this.#codeOf(words, starts[block[i]], starts[block[i] + 1], hashes[i]);
   }
 
+  /** There has to be room for the value. */
+  #codeOf(from: Int32Array, start: number, end: number, hash: number): number {
+    const [slots, values] = [this.#slots, this.values];
+    const { words, starts } = values;
+    let slot = (hash >>> this.#shift) & -2;
+    for (let next; (next = slots[slot]) !== 0; slot = (slot + 2) & (slots.length - 1)) {
+      if (slots[slot + 1] !== hash || starts[next] - starts[next - 1] !== end - start) continue;
+      let at = start;
+      for (const shift = starts[next] - end; at < end && from[at] === words[at + shift];) at++;
+      if (at === end) return next - 1;
+    }
+    const code = values.length++;
+    let to = starts[code];
+    for (let at = start; at < end; at++) words[to++] = from[at];
+    starts[code + 1] = to;
+    slots[slot] = code + 1;
+    slots[slot + 1] = hash;
+    return code;
+  }
+
+  #reserve(count: number, words: number): void {
+    this.values.reserve(count, words + 1);
+    if (3 * (this.values.length + count) > this.#slots.length) this.#grow(count);
+  }
+
+  /** Slots are in the order of their hashes, so moving them misses no cache. */
   #grow(more: number): void {
     const old = this.#slots;
-    const slots = (this.#slots = new Int32Array(2 ** Math.ceil(Math.log2(8 * (this.values.length + more)))));
+    const slots = (this.#slots = new Int32Array(2 << (32 - Math.clz32(4 * (this.values.length + more)))));
+    const shift = (this.#shift = Math.clz32(slots.length) + 1);
     for (let from = 0; from < old.length; from += 2) {
       if (old[from] === 0) continue;
-      let at = (old[from + 1] << 1) & (slots.length - 1);
+      let at = (old[from + 1] >>> shift) & -2;
       while (slots[at] !== 0) at = (at + 2) & (slots.length - 1);
       slots[at] = old[from];
       slots[at + 1] = old[from + 1];
@@ -67,23 +111,19 @@ export class ValueTable {
   }
 }
 
-function hashAll({ words, starts }: PackedValues, block: Int32Array): void {
-  for (let i = 0; i < block.length; i++) {
-    let hash = SEED;
-    for (let at = starts[block[i]], end = starts[block[i] + 1]; at < end; at++) {
-      hash = Math.imul(hash ^ words[at], 0x9e3779b1);
-      hash ^= hash >>> 15;
-    }
-    hash = Math.imul(hash, 0x85ebca6b);
-    hashes[i] = hash ^ (hash >>> 13);
-  }
+function lastWord(view: DataView, start: number): number {
+  let word = 0;
+  for (let at = view.byteLength - 1; at >= start; at--) word = (word << 8) | view.getUint8(at);
+  return word;
 }
 
-function areEqual(a: PackedValues, aCode: number, b: PackedValues, bCode: number): boolean {
-  const aStart = a.starts[aCode];
-  const bStart = b.starts[bCode];
-  const size = a.starts[aCode + 1] - aStart;
-  if (size !== b.starts[bCode + 1] - bStart) return false;
-  for (let at = 0; at < size; at++) if (a.words[aStart + at] !== b.words[bStart + at]) return false;
-  return true;
+/** Gives how many words they have. */
+function hashAll({ words, starts }: PackedValues, block: Int32Array): number {
+  let size = 0;
+  for (let i = 0; i < block.length; i++) {
+    let hash = SEED;
+    for (let at = starts[block[i]], end = starts[block[i] + 1]; at < end; at++, size++) hash = mixed(hash, words[at]);
+    hashes[i] = hash;
+  }
+  return size;
 }

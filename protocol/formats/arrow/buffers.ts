@@ -1,4 +1,6 @@
 /** The usual columns of Arrow, from their buffers to ours, with no object for each value. */
+import { viewOf } from '../values/lanes.ts';
+import { ValueTable } from '../../columns/value-table.ts';
 import { DateUnit, Precision, Type, type Batch, type Field } from '@uwdata/flechette';
 import { isNumberArray } from '../../columns/arrays.ts';
 import type { Coded, Value } from '../../columns/columns.ts';
@@ -7,7 +9,6 @@ import { valueFrom, type InputColumn } from '../memory/columnar.ts';
 import { doublesFromFloat32 } from '../values/floats.ts';
 import { datesFromLongs, numbersFromLongs } from '../values/longs.ts';
 import { bufferFrom } from '../values/rows.ts';
-import { SpanTable } from '../values/span-table.ts';
 import { textFromUtf8 } from '../values/typed-values.ts';
 import { TICKS, dictionaryOf } from './values.ts';
 
@@ -73,12 +74,13 @@ function textsOf(batch: Batch<unknown>, length: number): Coded {
   // A batch is under a gigabyte, so a long offset is all in its first word.
   const stride = offsets.BYTES_PER_ELEMENT / 4;
   const words = new Int32Array(offsets.buffer, offsets.byteOffset, stride * offsets.length);
-  const table = new SpanTable(bytes);
-  const codes = new Int32Array(length);
-  for (let row = 0; row < length; row++) codes[row] = table.codeOf(words[stride * row], words[stride * (row + 1)]);
+  const [table, view, codes] = [new ValueTable(), viewOf(bytes), new Int32Array(length)];
   const values: Value[] = [];
-  for (let code = 0; code < table.size; code++)
-    values.push(textFromUtf8(bytes, table.startOf(code), table.endOf(code)));
+  for (let row = 0; row < length; row++) {
+    const [start, end] = [words[stride * row], words[stride * (row + 1)]];
+    if ((codes[row] = table.codeOfBytes(view, start, end, true)) === values.length)
+      values.push(textFromUtf8(bytes, start, end));
+  }
   return { codes: withNulls(codes, batch, values.push(null) - 1), values };
 }
 

@@ -1,8 +1,10 @@
 import type { Coded } from '../../columns/columns.ts';
 import type { Row } from '../../columns/records.ts';
+import { ValueTable } from '../../columns/value-table.ts';
 import { DataError, quoted } from '../../errors.ts';
 import type { FieldColumn, NumberColumn, TextColumn } from '../text/columns.ts';
 import { IsoReader, numberFromBytes } from '../values/bytes.ts';
+import { viewOf } from '../values/lanes.ts';
 import {
   bufferFrom,
   countBytes,
@@ -18,7 +20,6 @@ import {
   type Typing,
   type Wanted,
 } from '../values/rows.ts';
-import { SpanTable } from '../values/span-table.ts';
 import { NOT_UTF8, dateFromValue, numberFromValue, settle, typed, type Read } from '../values/values.ts';
 import { findHeader, type Dialect } from './head.ts';
 import { isHeader, needleFor, nextHeader, type Needle } from './later-heads.ts';
@@ -226,7 +227,7 @@ class CsvRows implements Rows {
   ): Float64Array {
     if (places.length === 0) return into;
     const bytes = this.#bytes;
-    const spans = new SpanTable(bytes);
+    const [fields, view] = [new ValueTable(), viewOf(bytes)];
     const reads: Read[] = [];
     for (let row = 0; row < into.length; row++) {
       if (!Number.isNaN(into[row])) continue;
@@ -238,7 +239,7 @@ class CsvRows implements Rows {
       const quotes = +(bytes[start] === QUOTE && bytes[end - 1] === QUOTE);
       into[row] = quick(start + quotes, end - quotes);
       if (!Number.isNaN(into[row])) continue;
-      const read = (reads[spans.codeOf(start, end)] ??= careful(fieldText(bytes, start, end)));
+      const read = (reads[fields.codeOfBytes(view, start, end, true)] ??= careful(fieldText(bytes, start, end)));
       if (typeof read === 'string') this.#refuseHeader(row);
       into[row] = typeof read === 'number' ? read : settle(read, row, column, fieldText(bytes, start, end), reading);
     }

@@ -24,7 +24,7 @@ function rowCode({ separator, newline, width, wanted }: Layout, lengths: readonl
     new Set(lengths[field]).size === 1
       ? `if (at === (start + ${lengths[field][0]} | 0)) at = start + ${lengths[field][0]} | 0;`
       : '';
-  const findEnd = `at = ${program.call(endOfField, 'start', `${separator}`, `${newline}`)};`;
+  const findEnd = `at = ${program.call(endOfField, 'start', `${separator}`, `${newline}`)} | 0;`;
 
   const skipOne = (field: number): string => `let word = view.getInt32(at, true), found;
     if ((word & 255) <= ${QUOTE}) ${findEnd}
@@ -36,17 +36,15 @@ function rowCode({ separator, newline, width, wanted }: Layout, lengths: readonl
   const skip = (from: number, to: number): string[] =>
     to - from <= FEW_FIELDS
       ? Array.from({ length: to - from }, (_, at) => skipOne(from + at))
-      : [`at = ${program.call(endOfFields, 'at', `${to - from}, ${separator}, ${newline}`)}; ${check(to - 1)}`];
+      : [`at = ${program.call(endOfFields, 'at', `${to - from}, ${separator}, ${newline}`)} | 0; ${check(to - 1)}`];
 
   const read = ({ field, kind, point }: WantedField, slot: number): string => {
-    const otherwise = `${findEnd} ${check(field)} column${slot}.put(row, base + start | 0, base + at | 0);`;
-    const [own, stop] = [{ program, values: `values${slot}`, otherwise }, stopAfter(field)];
+    const [own, stop] = [loop.field(slot, `${findEnd} ${check(field)}`), stopAfter(field)];
     const next = 'bytes[at = at + 1 | 0]';
     const afterReturn = stop === newline && newline !== RETURN ? ` || byte === ${RETURN} && ${next} === ${stop}` : '';
     const isEnd = `(byte === ${stop}${afterReturn})`;
-    if (slot >= MOST_INLINED) return otherwise;
-    if (kind === 'text')
-      return textField(own, loop.knownTexts(slot, Math.max(0, ...lengths[field])), stop) + foresee(field);
+    if (slot >= MOST_INLINED) return own.otherwise;
+    if (kind === 'text') return textField(own, loop.knownTexts(slot, stop, lengths[field]));
     if (kind === 'number') return numberField(own, point === separator ? -1 : point, isEnd);
     const isClosed = `(first === start || byte === ${QUOTE} && (byte = ${next}, true))`;
     return `if (bytes[at] === ${QUOTE}) at = at + 1 | 0;
@@ -63,5 +61,9 @@ function rowCode({ separator, newline, width, wanted }: Layout, lengths: readonl
     if ((bytes[line] <= ${QUOTE} || bytes[line] === ${separator}) && ${program.call(isBlank, 'bytes, line, at', `${separator}`)}) break;`;
 }
 
-export const rowLoopFor = (layout: Layout, lengths: readonly number[][]): RowLoop =>
-  new RowLoop(layout.wanted.length, (loop) => rowCode(layout, lengths, loop));
+export const rowLoopFor = (layout: Layout, lengths: readonly number[][], earlier?: RowLoop): RowLoop =>
+  new RowLoop(
+    layout.wanted.map(({ kind }) => kind),
+    (loop) => rowCode(layout, lengths, loop),
+    earlier,
+  );

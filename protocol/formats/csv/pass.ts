@@ -2,7 +2,8 @@
 import { allocate } from '../../columns/arena.ts';
 import { withRoom } from '../../columns/arrays.ts';
 import { plural } from '../../errors.ts';
-import type { Spelling, FieldColumn } from '../text/columns.ts';
+import type { FieldColumn } from '../text/columns.ts';
+import type { Spelling } from '../text/dictionary.ts';
 import { columnsFor, REHEARSED, loopFor, type RowLoop } from '../text/loop.ts';
 import { showLines } from '../text/window.ts';
 import { countBytes, likelyLines, type Wanted, type Fault } from '../values/rows.ts';
@@ -41,21 +42,22 @@ function scanWith(loop: RowLoop | undefined, bytes: Buffer, layout: Layout): Sca
     wanted.map(({ kind }) => kind),
     room,
     bytes,
+    CSV_TEXT,
     loop,
   );
   const scanner = new RowScanner(bytes, layout);
   const fields = new Int32Array(width + 1);
   const faults: Fault[] = [];
   let starts: Int32Array = allocate(Int32Array, room).fill(0, 0, 1);
-  let [rows, base, end] = [0, 0, 0];
+  let [rows, piece] = [0, { base: 0, end: 0 }];
   const breaksBefore = quotedBreaks;
   for (let start = 0; start < bytes.length; start = starts[rows]) {
     if (rows + 1 === starts.length) {
       starts = withRoom(starts, rows + 2);
       for (const column of columns) column.makeRoom(starts.length);
     }
-    if (loop && start >= end) ({ base, end } = showLines(bytes, start, newline));
-    const plain = loop ? loop.read(columns, starts, rows, base, end) - rows : 0;
+    if (loop && start >= piece.end) piece = showLines(bytes, start, newline);
+    const plain = loop?.read(columns, starts, rows, piece) ?? 0;
     rows += plain;
     scanner.lines += plain;
     if (plain > 0) continue;
@@ -76,7 +78,7 @@ function scanWith(loop: RowLoop | undefined, bytes: Buffer, layout: Layout): Sca
     }
     starts[rows] = scanner.at;
   }
-  for (const column of columns) column.finish(rows, CSV_TEXT);
+  for (const column of columns) column.finish(rows);
   const lines = quotedBreaks === breaksBefore ? scanner.lines : countBytes(bytes, newline);
   return { starts: starts.subarray(0, rows + 1), lines, faults, columns, hasOpenQuote: scanner.hasOpenQuote };
 }
@@ -105,7 +107,7 @@ function scanOddRow(
 function plainLoop(layout: Layout, bytes: Buffer): RowLoop {
   return loopFor(
     layout,
-    () => rowLoopFor(layout, lengthsIn(bytes, layout)),
+    (earlier) => rowLoopFor(layout, lengthsIn(bytes, layout), earlier),
     () => scanRows(rehearsal(layout), layout),
   );
 }

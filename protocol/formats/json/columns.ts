@@ -2,7 +2,8 @@
 import type { Value } from '../../columns/columns.ts';
 import type { Zone } from '../../time/zone.ts';
 import { valueFrom } from '../memory/columnar.ts';
-import type { NumberColumn, Spelling } from '../text/columns.ts';
+import type { NumberColumn } from '../text/columns.ts';
+import type { Spelling } from '../text/dictionary.ts';
 import { IsoReader, numberFromBytes } from '../values/bytes.ts';
 import { parsedJson } from './values.ts';
 

@@ -105,11 +105,8 @@ function fillAlike(bytes: Buffer, context: Wanted): Filled | undefined {
   const kinds = fields.map(({ name }) => wanted.find(([column]) => column === name)?.[1]);
   const edges = [0, ...fields.flatMap(({ spans }) => [spans[0], spans[1]]), sample.starts[1]];
   const gaps = [...fields, undefined].map((_, at) => bytes.toString('latin1', edges[2 * at], edges[2 * at + 1]));
-  const lengths = fields.map(({ spans }) =>
-    sample.starts
-      .subarray(0, sample.rows)
-      .reduce((most, _, row) => Math.max(most, spans[2 * row + 1] - spans[2 * row] - 2), 0),
-  );
+  const lengths = (): number[][] =>
+    fields.map(({ spans }) => Array.from({ length: sample.rows }, (_, row) => spans[2 * row + 1] - spans[2 * row]));
   const read = readByTemplate(bytes, { gaps, kinds }, lengths, context);
   const keys = fields.flatMap(({ name }, at) => (kinds[at] ? [`${kinds[at]} ${name}`] : []));
   return read && { sample, starts: read.starts, columns: new Map(keys.map((key, slot) => [key, read.columns[slot]])) };
@@ -191,9 +188,9 @@ class NdjsonRows extends ColumnRows {
     const field = isAbsent ? 'absent' : this.#stencil && fieldNamed(this.#stencil, name);
     if (!field) return undefined;
     const spans = field === 'absent' ? new Int32Array(2 * this.length) : field.spans;
-    const [column] = columnsFor([kind], this.length, this.#bytes);
+    const [column] = columnsFor([kind], this.length, this.#bytes, JSON_TEXT);
     for (let row = 0; row < this.length; row++) column.put(row, spans[2 * row], spans[2 * row + 1]);
-    column.finish(this.length, JSON_TEXT);
+    column.finish(this.length);
     return column;
   }
 }

@@ -2,14 +2,14 @@
 import { allocate } from '../../columns/arena.ts';
 import { withRoom } from '../../columns/arrays.ts';
 import type { FieldColumn } from '../text/columns.ts';
-import { dateField, numberField, textField } from '../text/fields.ts';
+import { laneOf, firstOf, dateField, numberField, textField } from '../text/fields.ts';
 import { MOST_INLINED, REHEARSED, RowLoop, columnsFor, loopFor } from '../text/loop.ts';
 import { showLines } from '../text/window.ts';
 import { likelyLines, type Wanted, type Kind } from '../values/rows.ts';
 import { JSON_TEXT } from './columns.ts';
 import { endOfValue } from './values.ts';
 
-const [LINE_FEED, QUOTE, POINT] = [10, 34, 46];
+const [LINE_FEED, QUOTE, POINT, BACKSLASH] = [10, 34, 46, 92];
 /** A gap is compared so many bytes at a time, which may not reach further past a line than the window allows. */
 const COMPARED_BYTES = 32;
 
@@ -32,25 +32,26 @@ function gapCode(gap: string): string {
   return `${checks.join(' ')} at = at + ${gap.length} | 0;`;
 }
 
-function rowCode({ gaps, kinds }: Template, lengths: readonly number[], loop: RowLoop): string {
-  const { program } = loop;
-  const skip = `if ((at = ${program.call(endOfValue, 'bytes, view, start, 0')}) === 0) break;`;
+function rowCode({ gaps, kinds }: Template, lengths: readonly number[][], loop: RowLoop): string {
+  const skip = `if ((at = ${loop.program.call(endOfValue, 'bytes, view, start, 0')} | 0) === 0) break;`;
+  // Most values that are passed over are text without an escape or a control character.
+  const skipText = `let word = view.getInt32(at, true), found = 0;
+    if ((word & 255) === ${QUOTE}) {
+      for (at = at + 1 | 0; word = view.getInt32(at, true), (found = ${firstOf('word', QUOTE, BACKSLASH)} | word - 0x20202020 & ~word & 0x80808080) === 0; )
+        at = at + 4 | 0;
+      at = at + ${laneOf('found')} + 1 | 0;
+    }
+    if (found === 0 || bytes[at - 1 | 0] !== ${QUOTE}) { ${skip} }`;
   let slots = 0;
   const valueCode = (kind: Kind | undefined, field: number): string => {
-    if (!kind) return skip;
+    if (!kind) return skipText;
     const slot = slots++;
-    const otherwise = `${skip} column${slot}.put(row, base + start | 0, base + at | 0);`;
-    const own = { program, values: `values${slot}`, otherwise };
-    if (slot >= MOST_INLINED) return otherwise;
+    const own = loop.field(slot, skip);
+    if (slot >= MOST_INLINED) return own.otherwise;
     const isNumber = `(wholes === 1 || wholes > 1 && bytes[first] !== 48) && bytes[at - 1] !== ${POINT} && (byte | 32) !== 101`;
     if (kind === 'number') return numberField(own, POINT, isNumber);
-    // These two stop at the closing quote.
-    const quoted = { ...own, otherwise: `${otherwise} at = at - 1 | 0;` };
-    const inner =
-      kind === 'text'
-        ? textField(quoted, loop.knownTexts(slot, lengths[field]), QUOTE)
-        : dateField(quoted, loop.lastHour(), `byte === ${QUOTE}`);
-    return `if (bytes[at] === ${QUOTE}) { at = at + 1 | 0; ${inner} at = at + 1 | 0; } else { ${otherwise} }`;
+    if (kind === 'text') return textField(own, loop.knownTexts(slot, gaps[field + 1].charCodeAt(0), lengths[field]));
+    return `at = at + 1 | 0; ${dateField(own, loop.lastHour(), `bytes[start] === ${QUOTE} && byte === ${QUOTE} && (at = at + 1 | 0, true)`)}`;
   };
   return gaps
     .map(
@@ -60,17 +61,17 @@ function rowCode({ gaps, kinds }: Template, lengths: readonly number[], loop: Ro
     .join('\n');
 }
 
-/** Undefined unless every line fits. `lengths` has each value's longest in a sample. */
+/** Undefined unless every line fits. `lengths` has each value's in a sample. */
 export function readByTemplate(
   bytes: Buffer,
   template: Template,
-  lengths: readonly number[],
+  lengths: () => number[][],
   context: Wanted,
 ): Read | undefined {
   const kinds = template.kinds.filter((kind) => kind !== undefined);
   const loop = loopFor(
     template,
-    () => new RowLoop(kinds.length, (made) => rowCode(template, lengths, made)),
+    (earlier) => new RowLoop(kinds, (made) => rowCode(template, lengths(), made), earlier),
     () => readByTemplate(rehearsal(template), template, lengths, {}),
   );
   return loop.during(context, () => readWith(loop, bytes, kinds));
@@ -78,16 +79,17 @@ export function readByTemplate(
 
 function readWith(loop: RowLoop, bytes: Buffer, kinds: readonly Kind[]): Read | undefined {
   let starts = allocate(Int32Array, likelyLines(bytes, LINE_FEED) + 2).fill(0, 0, 1);
-  const columns = columnsFor(kinds, starts.length, bytes, loop);
-  let rows = 0;
+  const columns = columnsFor(kinds, starts.length, bytes, JSON_TEXT, loop);
+  let [rows, piece] = [0, { base: 0, end: 0 }];
   while (starts[rows] < bytes.length) {
     starts = withRoom(starts, rows + 2);
     for (const column of columns) column.makeRoom(starts.length);
-    const { base, end } = showLines(bytes, starts[rows], LINE_FEED);
-    const before = rows;
-    if ((rows = loop.read(columns, starts, rows, base, end)) === before) return undefined;
+    if (starts[rows] >= piece.end) piece = showLines(bytes, starts[rows], LINE_FEED);
+    const count = loop.read(columns, starts, rows, piece);
+    if (count === 0) return undefined;
+    rows += count;
   }
-  for (const column of columns) column.finish(rows, JSON_TEXT);
+  for (const column of columns) column.finish(rows);
   return { starts: starts.subarray(0, rows + 1), columns };
 }
 

@@ -6,7 +6,6 @@
 import { withRoom } from '../../columns/arrays.ts';
 import { MAX_DEPTH, isRowObject, type RowObject } from '../memory/objects.ts';
 import { viewOf } from '../values/lanes.ts';
-import { areSame } from '../values/span-table.ts';
 import { endOfValue, parsedJson } from './values.ts';
 
 const LINE_FEED = 10;
@@ -142,4 +141,12 @@ function matchLine(bytes: Uint8Array, view: DataView, start: number, first: Json
     tried = 0;
   }
   return 0;
+}
+
+/** Whether the stretches of that length at `a` and `b` have the same bytes. */
+function areSame(view: DataView, a: number, b: number, length: number): boolean {
+  let at = 0;
+  for (; at + 4 <= length; at += 4) if (view.getInt32(a + at, true) !== view.getInt32(b + at, true)) return false;
+  for (; at < length; at++) if (view.getUint8(a + at) !== view.getUint8(b + at)) return false;
+  return true;
 }

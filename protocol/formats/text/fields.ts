@@ -9,8 +9,8 @@ import type { Program } from '../../program.ts';
 import type { Zone } from '../../time/zone.ts';
 import { IsoReader, POWERS, numberFromBytes } from '../values/bytes.ts';
 import { everyLane } from '../values/lanes.ts';
-import { TEXT_BITS, KnownTexts } from './known-texts.ts';
-import { bytes } from './window.ts';
+import { MIXERS, TEXT_BITS, KnownTexts } from './known-texts.ts';
+import { view, bytes } from './window.ts';
 
 export interface Field {
   readonly program: Program;
@@ -21,7 +21,6 @@ export interface Field {
 }
 
 const HIGH_BITS = everyLane(0x80);
-const ADVANCE = 'byte = bytes[at = at + 1 | 0];';
 
 /** Code for a number whose lowest set bit is the top bit of the first lane of `word` that has one of these ASCII bytes. */
 export const firstOf = (word: string, ...stops: number[]): string =>
@@ -30,57 +29,75 @@ export const firstOf = (word: string, ...stops: number[]): string =>
 /** Code for the number of that lane. */
 export const laneOf = (found: string): string => `(31 - Math.clz32(${found} & -${found}) >> 3)`;
 
+/** Code for a number with the top bit set in the first lane of `digits` that is above 9. */
+const aboveNine = (digits: string): string => `((${digits} + 0x76767676 | ${digits}) & ${HIGH_BITS})`;
+/** Code for the number that the four lanes of `digits` spell, each from 0 to 9. */
+const valueOf = (digits: string): string => `(Math.imul(Math.imul(${digits}, 2561) >>> 8 & 0xff00ff, 6553601) >>> 16)`;
+
 /**
  * A decimal without an exponent. `point` is the byte of its mark. `isValid` is code that may look at the `byte` after
  * it, at where its digits start, `first`, and at how many `wholes` and `decimals` it has.
  */
 export function numberField({ program, values, otherwise }: Field, point: number, isValid: string): string {
-  const digits = `while (byte - 48 >>> 0 <= 9) { digits = digits * 10 + (byte - 48); ${ADVANCE} }`;
-  return `let byte = bytes[at], digits = 0, decimals = 0, number;
-    if (byte === 45) ${ADVANCE}
+  const powers = program.constant(POWERS);
+  const load = `word = view.getInt32(at, true) ^ 0x30303030`;
+  // No branch depends on the number of digits within a word, which could not be foreseen.
+  const digits = `for (; (found = ${aboveNine('word')}) === 0; at = at + 4 | 0, ${load})
+      number = number * 10000 + ${valueOf('word')};
+    found = Math.clz32(found & -found);
+    number = number * ${powers}[24 - found >> 3] + ${valueOf('word << 8 << found')};
+    byte = (word << found >>> 24) ^ 48;
+    at = at + (24 - found >> 3) | 0;`;
+  return `let ${load}, found = 0, byte = 0, number = 0, decimals = 0;
+    if ((word & 255) === ${45 ^ 48}) { at = at + 1 | 0; ${load}; }
     const first = at;
     ${digits}
     const wholes = at - first | 0;
-    if (byte === ${point}) { ${ADVANCE} ${digits} decimals = at - first - wholes - 1 | 0; }
-    if (wholes + decimals - 1 >>> 0 < ${EXACT_DIGITS}) {
-      number = decimals === 0 ? digits : digits / ${program.constant(POWERS)}[decimals];
-      if (first !== start) number = -number;
-    } else number = ${program.call(numberFromBytes, 'bytes', 'start', 'at', `${point}`)};
-    if (number === number && (${isValid})) ${values}[row] = number;
+    if (byte === ${point}) {
+      at = at + 1 | 0; ${load};
+      ${digits}
+      decimals = at - first - wholes - 1 | 0;
+      number /= ${powers}[decimals & 15];
+    }
+    if (first !== start) number = -number;
+    if ((wholes + decimals - 1 >>> 0 < ${EXACT_DIGITS} || (number = +${program.call(numberFromBytes, 'bytes', 'start', 'at', `${point}`)}) === number) && ${isValid})
+      ${values}[row] = number;
     else { ${otherwise} }`;
 }
 
-/** The hour that the last date was in: the words of its first 14 bytes and of its offset, and its instant. */
+/** The hour that the last date was in. */
 export class LastHour {
-  /** Four words, then two for the offset and the byte after it, their two masks, and the offset's length. */
-  readonly words = new Int32Array(new ArrayBuffer(4 * 9));
-  /** Both have a buffer made for them, or V8 would keep them in its heap, where it cannot count on their addresses. */
-  readonly instant = new Float64Array(new ArrayBuffer(8));
+  /**
+   * Its bytes 0 to 7 and 6 to 13, as doubles, and its instant. Both arrays have a buffer made for them, or V8 would keep
+   * them in its heap, where it cannot count on their addresses.
+   */
+  readonly doubles = new Float64Array(new ArrayBuffer(8 * 3));
+  /** Two words for its offset and the byte after that, their two masks, and the offset's length. */
+  readonly words = new Int32Array(new ArrayBuffer(4 * 5));
   readonly #text = Buffer.alloc(32);
   #iso: IsoReader | undefined;
 
   reset(zone: Zone): void {
     this.#iso = new IsoReader(zone);
-    this.words.fill(0);
-    this.instant[0] = NaN;
+    this.doubles.fill(NaN);
   }
 
   /** For a date at `start` whose seconds end at `end`. The instant is NaN if its minutes and seconds cannot simply be added. */
   learn(start: number, end: number): void {
-    const [text, words] = [this.#text, this.words];
+    const [text, words, doubles] = [this.#text, this.words, this.doubles];
     const length = bytes[end] === 90 ? 1 : bytes[end] === 43 || bytes[end] === 45 ? 6 : 0;
     for (let at = 0; at < 17; at++) text[at] = bytes[start + at];
     for (let at = 0; at < 8; at++) text[19 + at] = bytes[end + at];
-    for (let word = 0; word < 4; word++) words[word] = text.readInt32LE(4 * word);
-    words[3] &= 0xffff;
-    words[6] = [0xff, 0xffff][length] ?? -1;
-    words[7] = length === 6 ? 0xffffff : 0;
-    words[4] = text.readInt32LE(19) & words[6];
-    words[5] = text.readInt32LE(23) & words[7];
-    words[8] = length;
+    words[2] = length === 6 ? -1 : length === 1 ? 0xffff : 0xff;
+    words[3] = length === 6 ? 0xffffff : 0;
+    words[0] = view.getInt32(end, true) & words[2];
+    words[1] = view.getInt32(end + 4, true) & words[3];
+    words[4] = length;
+    doubles[0] = view.getFloat64(start, true);
+    doubles[1] = view.getFloat64(start + 6, true);
     const first = this.#instantAt(0, length);
     // Close to 1970 a double has digits below a microsecond, and these additions would round otherwise than the slow reader's.
-    this.instant[0] = this.#instantAt(59, length) - first === 3_599_000 && Math.abs(first) > 2 ** 36 ? first : NaN;
+    doubles[2] = this.#instantAt(59, length) - first === 3_599_000 && Math.abs(first) > 2 ** 36 ? first : NaN;
   }
 
   /** The instant in this hour whose minute and second are both `count`. */
@@ -93,63 +110,59 @@ export class LastHour {
 
 /** An ISO date with seconds. Its hour is nearly always as in the row before. `isValid` may look at the `byte` after it. */
 export function dateField({ program, values, otherwise }: Field, hour: LastHour, isValid: string): string {
-  const [words, instant] = [program.constant(hour.words), program.constant(hour.instant)];
-  const differences = [0, 1, 2].map((word) => `view.getInt32(first + ${4 * word} | 0, true) ^ ${words}[${word}]`);
-  const offset = [0, 1].map(
-    (word) => `view.getInt32(at + ${4 * word} | 0, true) & ${words}[${6 + word}] ^ ${words}[${4 + word}]`,
-  );
-  // An XOR with the usual bytes, such as ":00", leaves each digit's value in its lane. Adding 0x76 then sets the lane's top
-  // bit if that is above 9, 0x7a if above 5, and 0x7f if above 0. `others` has that bit for what follows the milliseconds.
-  return `const first = at, seconds = view.getInt32(at + 16 | 0, true) ^ 0x30303a;
-    const fourth = view.getInt32(at + 12 | 0, true), minutes = fourth >>> 16 ^ 0x3030;
+  const [words, doubles] = [program.constant(hour.words), program.constant(hour.doubles)];
+  const hasOffset = (word: number): string =>
+    `(view.getInt32(at + ${4 * word} | 0, true) & ${words}[${2 + word}]) === ${words}[${word}]`;
+  // An XOR with the usual bytes leaves each digit's value in its lane. Adding 0x7a then sets the lane's top bit if that
+  // is above 5. `clock` has the two digits of the minute, and the two of the second.
+  return `const first = at, tail = view.getInt32(at + 16 | 0, true) ^ 0x2e30303a;
+    const clock = view.getUint16(at + 14 | 0, true) ^ 0x3030 | tail >> 8 << 16;
     let date = NaN, byte = 0;
-    if (((seconds + 0x767a7f | seconds | minutes + 0x767a | minutes) & 0x808080) === 0) {
-      let millis = (seconds >> 8 & 15) * 10000 + (seconds >> 16 & 15) * 1000 | 0, micros = 0;
+    if (((clock + 0x767a767a | clock) & ${HIGH_BITS} | tail & 255) === 0) {
+      const pairs = Math.imul(clock, 2561) >>> 8 & 0xff00ff;
+      let millis = 0, micros = 0, digits = view.getInt32(at + 20 | 0, true) ^ 0x30303030, found = ${aboveNine('digits')};
       at = at + 19 | 0;
-      let digits = view.getInt32(at + 1 | 0, true) ^ 0x30303030;
-      const others = (digits + 0x76767676 | digits) & ${HIGH_BITS} | ${1 << 31};
-      if (seconds >>> 24 === 46 && (others & 0x80) === 0) {
-        digits &= (others & -others) - 1 >> 7 & 0xffffff;
-        millis = millis + (digits & 15) * 100 + (digits >> 8 & 15) * 10 + (digits >> 16) | 0;
-        if (others === ${1 << 31}) at = at + 4 | 0;
-        else at = at + 1 + ${laneOf('others')} | 0;
-        for (let place = 100; (byte = bytes[at] - 48) >>> 0 <= 9; place = place / 10 | 0, at = at + 1 | 0)
-          micros = micros + byte * place | 0;
+      if (tail >>> 24 === 0 && (found & 0x80) === 0) {
+        if ((found & 0x808080) === 0) at = at + 4 | 0;
+        else { at = at + 1 + ${laneOf('found')} | 0; digits &= (found & -found) - 1 >> 7; }
+        millis = ${valueOf('digits << 8')};
+        if (found === 0)
+          for (let place = 100; (byte = bytes[at] - 48) >>> 0 <= 9; place = place / 10 | 0, at = at + 1 | 0)
+            micros = micros + byte * place | 0;
       }
-      if ((${[...differences, `fourth & 0xffff ^ ${words}[3]`, ...offset].join(' | ')}) !== 0) ${program.constant(hour)}.learn(first, at);
-      date = ${instant}[0] + ((minutes & 15) * 600000 + (minutes >> 8) * 60000 | 0) + (micros === 0 ? millis : (millis * 1000 + micros) / 1000);
-      byte = bytes[at = at + ${words}[8] | 0];
+      const isKnown = view.getFloat64(first, true) === ${doubles}[0] && view.getFloat64(first + 6 | 0, true) === ${doubles}[1];
+      if (!(isKnown && ${hasOffset(0)} && (${words}[4] < 6 || ${hasOffset(1)}))) ${program.constant(hour)}.learn(first, at);
+      const seconds = Math.imul(pairs, ${(60 << 16) | 1}) >>> 16;
+      date = micros === 0 ? ${doubles}[2] + (seconds * 1000 + millis | 0) : ${doubles}[2] + (seconds - (pairs >> 16)) * 1000 + (((pairs >> 16) * 1000 + millis) * 1000 + micros) / 1000;
+      byte = bytes[at = at + ${words}[4] | 0];
     }
     if (date === date && (${isValid})) ${values}[row] = date;
     else { ${otherwise} }`;
 }
 
-const MIXERS = [0x9e3779b1, 0x85ebca6b, 0xc2b2ae35].map((mixer) => mixer | 0);
-
-/** A text that the batch has had before, up to the first byte `stop`, where both this code and `otherwise` leave `at`. */
-export function textField({ program, values, otherwise }: Field, known: KnownTexts, stop: number): string {
-  const { stride } = known;
+/** A text that the column has had before, with the byte after it. */
+export function textField({ program, values, otherwise }: Field, known: KnownTexts): string {
+  const { prefix, openWords, stride, stop } = known;
   const entries = program.constant(known.entries);
-  const words = Array.from({ length: known.words }, (_, word) => `word${word}`);
-  // `isOpen` is -1 until the stop is found. The words that the sample's texts need take no branch, as it would be mispredicted.
-  const take = (
-    word: string,
-    at: number,
-  ): string => `${word} = view.getInt32(first + ${4 * at} | 0, true); found = ${firstOf(word, stop)};
-    mask = (found ^ found - 1) & isOpen; ${word} &= mask; lanes = lanes + (mask & 0x01010101) | 0; isOpen = (mask & ~found) >> 31;`;
-  const findStop = `${words.map((word, at) => (at < known.usualWords ? take(word, at) : `if (isOpen !== 0) { ${take(word, at)} }`)).join('\n')}
-    at = first + (Math.imul(lanes, 0x01010101) >>> 24) - 1 | 0;`;
-  const hash = words.reduceRight((rest, word, at) => `Math.imul(${word} ^ ${rest}, ${MIXERS[at % 3]})`, '0');
-  const differences = words.map((word, at) => `${entries}[entry | ${at + 1}] ^ ${word}`);
-  return `const first = at; let found = 0, mask = 0, lanes = 0, isOpen = -1, code = 0, ${words.map((word) => `${word} = 0`).join(', ')};
-    ${findStop}
-    let entry = ${hash} >>> ${32 - TEXT_BITS} << ${Math.log2(stride)};
-    while ((code = ${entries}[entry]) !== 0 && (${differences.join(' | ')}) !== 0)
-      entry = entry + ${stride} & ${known.entries.length - 1};
-    if (code !== 0) ${values}[row] = code - 1;
-    else {
-      const likelyStop = at;
-      ${otherwise}
-      if (at === likelyStop) ${program.constant(known)}.add(entry, ${values}[row], first, at);
-    }`;
+  const load = (offset: number): string => `view.getInt32(start + ${offset} | 0, true)`;
+  const fixed = Array.from({ length: (prefix + 3) >> 2 }, (_, at) =>
+    prefix - 4 * at < 4 ? `${load(4 * at)} & ${~(-1 << (8 * prefix))}` : load(4 * at),
+  );
+  // `isOpen` is -1 until the stop is found. That takes no branch, as one would be mispredicted.
+  const open = Array.from(
+    { length: openWords },
+    (_, at) => `(word = ${load(prefix + 4 * at)}, found = ${firstOf('word', stop)},
+    mask = (found ^ found - 1) & isOpen, bits = bits - Math.clz32(mask) | 0, isOpen = (mask & ~found) >> 31, word & mask)`,
+  );
+  const keys = [...fixed, ...open].map((_, at) => `key${at}`);
+  const hash = keys.reduce((rest, key, at) => `Math.imul(${rest} ^ ${key}, ${MIXERS[at % 3]})`, '0');
+  const differences = keys.map((key, at) => `${entries}[entry + ${at + 1}] ^ ${key}`).join(' | ');
+  return `let word = 0, found = 0, mask = 0, bits = ${32 * openWords}, isOpen = -1, code = 0;
+    const ${[...fixed, ...open].map((js, at) => `${keys[at]} = ${js}`).join(', ')};
+    let entry = (${hash} >>> ${32 - TEXT_BITS} << ${Math.log2(stride)}) - ${stride};
+    do code = ${entries}[entry = entry + ${stride} & ${known.entries.length - 1}];
+    while ((${differences}) !== 0 && code >= 0);
+    ${values}[row] = code;
+    at = start + ${prefix - 1} + (bits >> 3) | 0;
+    if (code < 0) { ${otherwise} }`;
 }

@@ -1,92 +1,106 @@
 /** An owner sorts and encodes its own share of the answers, so that the coordinator only has to merge text. */
 import type { Answers } from '../operators/operator.ts';
 import type { Ordering } from '../operators/shared/keys/answer-keys.ts';
-import { sortKeysOf, type SortColumn } from '../operators/shared/keys/key-order.ts';
+import { putNumber, sortKeysOf, type SortColumn } from '../operators/shared/keys/key-order.ts';
+import { Arena } from '../protocol/columns/arena.ts';
 import { withRoom } from '../protocol/columns/arrays.ts';
-import { concatKeys, orderOf, takeKeys, type SortKeys } from '../protocol/columns/sort-keys.ts';
+import { orderOf, type SortKeys } from '../protocol/columns/sort-keys.ts';
 import { ByteText, type Encode } from '../protocol/formats/output/byte-text.ts';
-import { LINE_FORMATS, type LineFormatName } from '../protocol/formats/output/formats.ts';
+import { LINE_FORMATS, type LineFormat, type LineFormatName } from '../protocol/formats/output/formats.ts';
 import type { Layout } from '../protocol/formats/output/layout.ts';
-import { excerpt } from '../protocol/formats/values/rows.ts';
+import { TemplateWriter } from '../protocol/formats/output/template.ts';
 
-/** Some chunks of answers as text, each in the order of its `keys`. Answer i starts at `starts[i]`. */
-export type Encoded = {
-  /** Each chunk's time and first answer, and then the number of answers. `time` is the last chunk's. */
-  readonly times: Float64Array;
-  readonly firsts: Int32Array;
-  readonly time: number;
-  readonly keys: SortKeys;
+/** Answers as text. Answer i starts at `starts[i]`. */
+export type Lines = Answers & {
   readonly header: readonly string[];
   readonly lines: Uint8Array;
   readonly starts: Int32Array;
 };
+/** One owner's, in the order of their `keys`, which start with the time of their chunk. */
+export type Encoded = Lines & { readonly keys: SortKeys };
 
-export const isEncoded = (chunk: Answers): chunk is Encoded => 'lines' in chunk && 'firsts' in chunk;
+export const isLines = (chunk: Answers): chunk is Lines => 'lines' in chunk && 'header' in chunk;
 
-type Sorted = { readonly columns: readonly SortColumn[]; readonly order: Int32Array; readonly keys: SortKeys };
+/** The text leaves in pieces of about this size. */
+const PIECE_BYTES = 1 << 19;
+/** So many answers are gathered and written at a time. */
+const BLOCK = 1024;
 
 export class Encoder {
-  readonly #format: (typeof LINE_FORMATS)[LineFormatName];
+  readonly #format: LineFormat;
   readonly #layout: Layout;
   readonly #ordering: Ordering<Answers>;
   readonly #text = new ByteText();
-  /** Set at the first answer, whose fields become the header. */
-  #begun: { readonly header: readonly string[]; readonly encode: Encode } | undefined;
+  readonly #writer: TemplateWriter<Answers> | undefined;
+  /** Without a template, these are set at the first answer. */
+  #header: readonly string[] | undefined;
+  #encode: Encode | undefined;
   /** A sliding window's next chunk mostly has the same keys. */
-  #sorted: Sorted | undefined;
-  /** Of the chunks since the last `take`. The answers lie in the text in the order of their rows. */
-  #chunks: { readonly time: number; readonly sorted: Sorted }[] = [];
-  #starts: Int32Array = new Int32Array(1);
+  #sorted: { readonly columns: readonly SortColumn[]; readonly order: Int32Array; readonly keys: SortKeys } | undefined;
+  /** Of the answers in the text. */
   #count = 0;
+  #starts: Int32Array = new Int32Array(1);
+  #keyStarts: Int32Array = new Int32Array(1);
+  #keyWords: Int32Array = new Int32Array(0);
 
   constructor(format: LineFormatName, layout: Layout, ordering: Ordering<Answers>) {
-    this.#format = LINE_FORMATS[format];
-    this.#layout = layout;
-    this.#ordering = ordering;
+    const { template } = ordering;
+    [this.#format, this.#layout, this.#ordering] = [LINE_FORMATS[format], layout, ordering];
+    this.#writer = template && new TemplateWriter(this.#text, this.#format.templates, template, layout);
+    this.#header = template && this.#format.columnsOf(template.shapes, layout);
   }
 
-  /** Gives how many bytes that made. */
-  add(chunk: Answers): number {
-    const sorted = this.#sort(this.#ordering.keysOf(chunk));
-    const { length } = sorted.order;
-    const answerAt = this.#ordering.answersOf(chunk, false);
-    const { encode } = (this.#begun ??= this.#begin(answerAt(sorted.order[0])));
-    const [text, first] = [this.#text, this.#count];
-    const starts = (this.#starts = withRoom(this.#starts, (this.#count += length) + 1));
-    // Moving the text afterwards misses the cache less than jumping about in the chunk would.
-    for (let row = 0; row < length; row++) {
-      encode(answerAt(row));
-      starts[first + row + 1] = text.length;
+  *encode(chunks: Iterable<Answers>): Generator<Encoded> {
+    for (const chunk of chunks) {
+      const columns = this.#ordering.keysOf(chunk);
+      if (this.#sorted?.columns !== columns) {
+        const keys = sortKeysOf(columns);
+        this.#sorted = { columns, order: orderOf(keys), keys };
+      }
+      const { order, keys } = this.#sorted;
+      const answerAt = this.#writer ? undefined : this.#ordering.answersOf(chunk, false);
+      for (let first = 0; first < order.length; first += BLOCK) {
+        const [rows, arena] = [order.subarray(first, first + BLOCK), new Arena()];
+        this.#starts = withRoom(this.#starts, this.#count + rows.length + 1);
+        const ends = this.#starts.subarray(this.#count + 1, this.#count + rows.length + 1);
+        arena.fill(() => {
+          if (answerAt) this.#writeObjects(answerAt, rows, ends);
+          else this.#writer?.write(chunk, rows, ends);
+          this.#addKeys(chunk.time, keys, rows);
+        });
+        arena.free();
+        if (this.#text.length >= PIECE_BYTES) yield this.#take();
+      }
     }
-    this.#chunks.push({ time: chunk.time, sorted });
-    return text.length - starts[first];
+    if (this.#count > 0) yield this.#take();
   }
 
-  /** The chunks since the last time as one, if there were any. */
-  take(): Encoded[] {
-    const chunks = this.#chunks.splice(0);
-    if (!this.#begun || chunks.length === 0) return [];
-    const [order, firsts] = [new Int32Array(this.#count), new Int32Array(chunks.length + 1)];
-    chunks.forEach(({ sorted: { order: own } }, at) => {
-      for (let row = 0; row < own.length; row++) order[firsts[at] + row] = firsts[at] + own[row];
-      firsts[at + 1] = firsts[at] + own.length;
-    });
+  #writeObjects(answerAt: (row: number) => object, rows: Int32Array, ends: Int32Array): void {
+    const header = (this.#header ??= this.#format.columnsOf([answerAt(rows[0])], this.#layout));
+    const encode = (this.#encode ??= this.#format.encoder(this.#text, this.#layout, header));
+    for (let at = 0; at < rows.length; ends[at++] = this.#text.length) encode(answerAt(rows[at]));
+  }
+
+  #addKeys(time: number, { words, starts }: SortKeys, rows: Int32Array): void {
+    const places = (this.#keyStarts = withRoom(this.#keyStarts, this.#count + rows.length + 1));
+    let to = places[this.#count];
+    for (let at = 0, end = to; at < rows.length; at++)
+      places[++this.#count] = end += 2 + starts[rows[at] + 1] - starts[rows[at]];
+    const into = (this.#keyWords = withRoom(this.#keyWords, places[this.#count]));
+    for (let at = 0; at < rows.length; at++) {
+      to = putNumber(time, into, to);
+      for (let from = starts[rows[at]], end = starts[rows[at] + 1]; from < end;) into[to++] = words[from++];
+    }
+  }
+
+  #take(): Encoded {
+    const count = this.#count;
     this.#count = 0;
-    const { bytes: lines, starts } = excerpt(this.#text.lend(), this.#starts, order);
-    const times = Float64Array.from(chunks, ({ time }) => time);
-    const keys = chunks.length === 1 ? chunks[0].sorted.keys : concatKeys(chunks.map(({ sorted }) => sorted.keys));
-    return [{ times, firsts, time: times[times.length - 1], keys, header: this.#begun.header, lines, starts }];
-  }
-
-  #begin(first: object): { header: readonly string[]; encode: Encode } {
-    const header = this.#format.columnsOf([first], this.#layout);
-    return { header, encode: this.#format.encoder(this.#text, this.#layout, header) };
-  }
-
-  #sort(columns: readonly SortColumn[]): Sorted {
-    if (this.#sorted?.columns === columns) return this.#sorted;
-    const keys = sortKeysOf(columns);
-    const order = orderOf(keys);
-    return (this.#sorted = { columns, order, keys: takeKeys(keys, order) });
+    const keys = {
+      words: this.#keyWords.slice(0, this.#keyStarts[count]),
+      starts: this.#keyStarts.slice(0, count + 1),
+    };
+    const lines = new Uint8Array(this.#text.lend());
+    return { time: 0, header: this.#header ?? [], keys, lines, starts: this.#starts.slice(0, count + 1) };
   }
 }

@@ -5,7 +5,7 @@ import type { Yield } from './actor.ts';
 import type { Encoder } from './encoder.ts';
 
 /** Answers leave in messages of about this many bytes, so that a long stretch of them needs little memory. */
-const YIELD_BYTES = 1 << 20;
+const YIELD_BYTES = 1 << 19;
 
 /**
  * A worker's key groups of one stage. Parts arrive in any order and wait; the state changes only in `advance`,
@@ -45,20 +45,21 @@ export class Owner {
   }
 
   advance(through: number, progress: Progress): Omit<Yield, 'tallies'> {
-    this.#answers = this.produce(through, progress)[Symbol.iterator]();
+    const chunks = this.produce(through, progress);
+    this.#answers = (this.#encoder?.encode(chunks) ?? chunks)[Symbol.iterator]();
     // A copy that will be peeked at gives no other answers.
     if (this.#peek && !progress.hasEnded) while (!this.#answers.next().done);
     return this.more();
   }
 
   more(): Omit<Yield, 'tallies'> {
-    const [chunks, encoder] = [[] as Answers[], this.#encoder];
+    const chunks: Answers[] = [];
     let isLast = false;
     for (let size = 0; size < YIELD_BYTES && !isLast;) {
       const next = this.#answers.next();
       if (next.done) isLast = true;
-      else size += encoder ? encoder.add(next.value) : sizeOf(chunks[chunks.push(next.value) - 1]);
+      else size += sizeOf(chunks[chunks.push(next.value) - 1]);
     }
-    return { chunks: encoder?.take() ?? chunks, isLast };
+    return { chunks, isLast };
   }
 }

@@ -1,11 +1,10 @@
 import type { Plan } from '../../operators/statement.ts';
 import type { Table } from '../../protocol/columns/columns.ts';
 import { UsageError, errorFrom } from '../../protocol/errors.ts';
-import { isEncoded } from '../../workers/encoder.ts';
+import { isLines } from '../../workers/encoder.ts';
 import type { SavedState } from '../checkpoint/saved-state.ts';
 import type { QueryOptions } from '../contract/options.ts';
 import type { Reader } from './checkpointer.ts';
-import { countOf, mergeEncoded } from './encoded-answers.ts';
 import type { Outbox } from './outbox.ts';
 
 interface Answering {
@@ -57,10 +56,10 @@ export class AnswerReader implements Reader {
     try {
       for (let chunks; (chunks = await query.outbox.take());) {
         const before = Math.max(this.#given, this.count);
-        if (chunks.every(isEncoded)) {
-          for (const lines of mergeEncoded(chunks, before - this.count))
-            await query.options.lineSink?.writeLines(chunks[0].header, lines);
-          this.#given = Math.max(before, (this.count += countOf(chunks)));
+        if (isLines(chunks[0])) {
+          const { header, lines, starts } = chunks[0];
+          await query.options.lineSink?.writeLines(header, lines.subarray(starts[before - this.count] ?? lines.length));
+          this.#given = Math.max(before, (this.count += starts.length - 1));
           continue;
         }
         const made = query.plan?.operator.merge(chunks) ?? [];

@@ -1,7 +1,6 @@
 import type { Answers } from '../../operators/operator.ts';
 import { sizeOf } from '../../protocol/columns/codec.ts';
 import { UnknownField } from '../../protocol/formats/output/layout.ts';
-import { isEncoded } from '../../workers/encoder.ts';
 import { Spool, type Ticket } from '../../workers/spool.ts';
 import { Gate } from '../waiting/gate.ts';
 
@@ -23,7 +22,6 @@ export class Outbox {
   #entries: (Entry | undefined)[] = [];
   #next = 0;
   #inMemory = 0;
-  /** Each owner that encodes its answers chooses columns for itself, and all have to choose the same. */
   #header: string | undefined;
   #hasReader = false;
   #unblockers = 0;
@@ -31,16 +29,16 @@ export class Outbox {
 
   put(chunks: Answers[]): void {
     if (this.#end) return;
-    if (
-      chunks.every(isEncoded) &&
-      chunks.some(({ header }) => JSON.stringify(header) !== (this.#header ??= JSON.stringify(header)))
-    )
-      throw new UnknownField();
     const size = sizeOf(chunks);
     const fits = this.#inMemory === 0 || this.#inMemory + size <= MEMORY_BYTES;
     this.#entries.push(fits ? { chunks, size } : { ticket: this.#spool.put({ chunks }), size: 0 });
     if (fits) this.#inMemory += size;
     this.#gate.check();
+  }
+
+  /** Each owner that encodes its answers chooses columns for itself, and all have to choose the same. */
+  checkHeader(header: readonly string[]): void {
+    if (JSON.stringify(header) !== (this.#header ??= JSON.stringify(header))) throw new UnknownField();
   }
 
   /** Something for the reader to do once it has had the answers so far. */

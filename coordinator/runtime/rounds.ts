@@ -1,9 +1,10 @@
-import type { Progress } from '../../operators/operator.ts';
+import type { Answers, Progress } from '../../operators/operator.ts';
 import type { Plan } from '../../operators/statement.ts';
 import type { Actor, Yield } from '../../workers/actor.ts';
-import { isEncoded } from '../../workers/encoder.ts';
+import { isLines } from '../../workers/encoder.ts';
+import { Parcel } from '../../workers/parcel.ts';
 import type { Gate } from '../waiting/gate.ts';
-import { cutAfter } from './encoded-answers.ts';
+import { takeFirst } from './merge.ts';
 import type { Outbox } from './outbox.ts';
 import { release, Segmenter } from './segments.ts';
 
@@ -106,28 +107,26 @@ export class Rounds {
   async #round(step: Step): Promise<void> {
     const { segment, progress } = step;
     for (let stage = 0; stage < this.#plan.stages.length - 1; stage++) await this.#shuffle(stage, step);
-    const unpack = ({ table }: { table: Yield }): Yield => ({ ...table, chunks: table.chunks.toReversed() });
-    let yields = (await Promise.all(this.#actors.map((actor) => actor.advance(this.#query, segment, progress)))).map(
-      unpack,
+    const actors = this.#actors;
+    const queues = actors.map((): Answers[] => []);
+    const yields: Yield[] = [];
+    // Each owner works on its next answers while its last are merged.
+    const coming: (Promise<Parcel<Yield>> | undefined)[] = actors.map((actor) =>
+      actor.advance(this.#query, segment, progress),
     );
-    const isDry = ({ chunks, isLast }: Yield): boolean => chunks.length === 0 && !isLast;
-    for (;;) {
-      if (yields.some(isDry)) {
+    for (const call of coming) call?.catch(() => {});
+    while (!this.#gate.error) {
+      const dry = queues.findIndex((queue, owner) => queue.length === 0 && coming[owner]);
+      if (dry >= 0) {
+        const { chunks, isLast } = (yields[dry] = (await (coming[dry] as Promise<Parcel<Yield>>)).table);
+        queues[dry] = [...chunks];
+        for (const { header } of chunks.filter(isLines)) this.#outbox.checkHeader(header);
         await this.#outbox.room();
-        yields = await Promise.all(
-          yields.map(async (last, owner) => (isDry(last) ? unpack(await this.#actors[owner].more(this.#query)) : last)),
-        );
-      }
-      const time = Math.min(...yields.map(({ chunks }) => chunks.at(-1)?.time ?? Infinity));
-      const due = yields.flatMap(({ chunks }) => {
-        const next = chunks.pop();
-        const [head, rest] =
-          next && isEncoded(next) ? cutAfter(next, time) : next?.time === time ? [next] : [undefined, next];
-        if (rest) chunks.push(rest);
-        return head ? [head] : [];
-      });
-      if (due.length === 0 || this.#gate.error) break;
-      this.#outbox.put(due);
+        coming[dry] = isLast ? undefined : actors[dry].more(this.#query);
+        coming[dry]?.catch(() => {});
+      } else if (queues.some(({ length }) => length > 0))
+        this.#outbox.put(takeFirst(queues.filter(({ length }) => length > 0)));
+      else break;
     }
     this.tallies = { ...this.#earlier };
     for (const [name, count] of yields.flatMap(({ tallies }) => tallies.flatMap((own) => Object.entries(own)))) {

@@ -1,10 +1,12 @@
-import { rangeOf } from '../../protocol/columns/arrays.ts';
-import { take, type Coded } from '../../protocol/columns/columns.ts';
+import { allocate } from '../../protocol/columns/arena.ts';
+import { takeCodes, takeNumbers, rangeOf } from '../../protocol/columns/arrays.ts';
+import { mapCoded, take, type Coded } from '../../protocol/columns/columns.ts';
 import type { Row } from '../../protocol/columns/records.ts';
+import { Vector } from '../../protocol/formats/output/vector.ts';
 import type { Named } from '../../protocol/language/tree.ts';
 import { Program } from '../../protocol/program.ts';
 import type { Scope } from '../scan/scope.ts';
-import { shownKeyCode, type Ordering } from '../shared/keys/answer-keys.ts';
+import { shownKeys, shownKeyCode, type Ordering } from '../shared/keys/answer-keys.ts';
 import type { TopAnswer } from './answer.ts';
 import type { TopChunk } from './listings.ts';
 import type { ShownRows } from './shown-rows.ts';
@@ -12,7 +14,12 @@ import type { ShownRows } from './shown-rows.ts';
 type Answer = TopAnswer<object>;
 
 /** Answers go by time and then by partition. Those that have the same row or partition share it. */
-export function orderingOf(scope: Scope, partition: readonly Named[], shown: ShownRows): Ordering<TopChunk, Answer> {
+export function orderingOf(
+  scope: Scope,
+  partition: readonly Named[],
+  shown: ShownRows,
+  hasOneTime: boolean,
+): Ordering<TopChunk, Answer> {
   const { timeline } = scope;
   const program = new Program();
   const fields = partition.map(
@@ -22,8 +29,33 @@ export function orderingOf(scope: Scope, partition: readonly Named[], shown: Sho
     'keys, i',
     `return ${program.object(fields)};`,
   );
+  const vector = (of: Vector<TopChunk>['of']): never => new Vector(of) as never;
+  const shape = shown.template && {
+    time: vector(({ listings }, rows) =>
+      mapCoded(codedFromRuns(takeNumbers(listings.times, rows)), (time) => timeline?.show(time as number) ?? null),
+    ),
+    partition: Object.fromEntries(
+      partition.map(({ name, expression }, at) => {
+        const show = scope.dateKey(expression)?.show;
+        return [
+          name,
+          vector(({ keys, listings }, rows) => shownKeys(keys[at], takeCodes(listings.partitions, rows), show)),
+        ];
+      }),
+    ),
+    top: [
+      shown.entryOf(
+        vector(({ listings }, entries) => takeNumbers(listings.probabilities, entries)),
+        shown.template as Row,
+      ),
+    ],
+  };
   return {
-    keysOf: ({ listings, keys }) => [listings.times, ...keys.map((key) => take(key, listings.partitions))],
+    template: shape && { shapes: [shape], startsOf: ({ listings }) => listings.starts },
+    keysOf: ({ listings, keys }) => [
+      ...(hasOneTime ? [] : [listings.times]),
+      ...keys.map((key) => take(key, listings.partitions)),
+    ],
     answersOf({ listings: { times, partitions, starts, rows, probabilities }, keys, shown: columns }, isShared) {
       const subjectAt = madeOnce(rows, isShared, (row) => shown.subjectAt(columns, row));
       const partitionAt = madeOnce(partitions, isShared, (id) => partitionOf(keys, id));
@@ -46,4 +78,12 @@ function madeOnce<T>(numbers: Int32Array, isShared: boolean, make: (number: numb
   const made: T[] = [];
   while (made.length < count) made.push(isShared ? Object.freeze(make(made.length)) : make(made.length));
   return (number) => made[number];
+}
+
+/** Of numbers that are in order. */
+function codedFromRuns(numbers: Float64Array): Coded {
+  const [codes, values] = [allocate(Int32Array, numbers.length), [numbers[0]]];
+  for (let at = 0; at < numbers.length; at++)
+    codes[at] = (numbers[at] === values[values.length - 1] ? values.length : values.push(numbers[at])) - 1;
+  return { codes, values };
 }

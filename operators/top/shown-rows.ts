@@ -1,10 +1,14 @@
-import type { Coded, Column, Value } from '../../protocol/columns/columns.ts';
+import { takeNumbers, takeCodes } from '../../protocol/columns/arrays.ts';
+import { codedFrom, type Coded, type Column, type Value } from '../../protocol/columns/columns.ts';
 import type { Records, Row } from '../../protocol/columns/records.ts';
+import { Vector } from '../../protocol/formats/output/vector.ts';
 import { Program } from '../../protocol/program.ts';
 import { presenter } from '../expressions/conversions.ts';
 import type { Slot } from '../scan/batch.ts';
 import { isTime } from '../scan/column-compiler.ts';
 import type { Scope } from '../scan/scope.ts';
+import { shownKeys } from '../shared/keys/answer-keys.ts';
+import type { TopChunk } from './listings.ts';
 import type { TopSyntax } from './syntax.ts';
 
 /** The columns that travel with a row for the sake of answers, and how an entry is made of them. */
@@ -13,11 +17,22 @@ export interface ShownRows {
   /** An entry's `row`, or its `group`. */
   subjectAt(columns: readonly Column[], index: number): Row | Value;
   entryOf(probability: number, subject: Row | Value): object;
+  /** The subject in a template, unless it is made of the input's own rows. */
+  readonly template?: object | undefined;
 }
 
 function valueAt(column: Column, index: number): Value {
   const { codes, values } = column as Coded;
   return values[codes[index]];
+}
+
+/** A slot's values for some entries. */
+function vectorOf(slot: number, show?: (value: never) => Value): Vector<TopChunk> {
+  return new Vector(({ shown, listings }, entries) => {
+    const [column, rows] = [shown[slot] as Coded | Float64Array, takeCodes(listings.rows, entries)];
+    if (!(column instanceof Float64Array)) return shownKeys(column, rows, show as (value: Value) => Value);
+    return show ? codedFrom(rows.length, (at) => show(column[rows[at]] as never)) : takeNumbers(column, rows);
+  });
 }
 
 /** The first slot is the group's. */
@@ -26,6 +41,7 @@ export function shownGroups(slots: readonly Slot<Column>[], show = (key: Value):
     slots,
     subjectAt: ([groups], index) => show(valueAt(groups, index)),
     entryOf: (probability, group) => ({ probability, group }),
+    template: vectorOf(0, show),
   };
 }
 
@@ -49,6 +65,7 @@ export function shownRows({ returns, score }: TopSyntax, scope: Scope, leading: 
   const isScore = (name: string): boolean => scored?.looksLike === 'number' && name === scored.name;
   const needsRows = scope.settings.isFromVersion1 || own.some((name) => name !== undefined && !isScore(name));
   let records: number | undefined;
+  const vectors: [string, object][] = [];
   const fields = returns.map(({ name, expression }, at): [string, string] => {
     if (own[at] !== undefined && needsRows) {
       records ??= slots.push(scope.records(own.filter((column) => column !== undefined))) - 1;
@@ -66,6 +83,7 @@ export function shownRows({ returns, score }: TopSyntax, scope: Scope, leading: 
     const slot = present
       ? scope.request(compiler.numbers(code.js, expression))
       : scope.request(compiler.coded(code, expression));
+    vectors.push([name, vectorOf(slots.length, code.type === 'number' ? undefined : present)]);
     const column = `columns[${slots.push(slot) - 1}]`;
     return [name, present ? program.call(present, `${column}[index]`) : program.call(valueAt, column, 'index')];
   });
@@ -73,6 +91,7 @@ export function shownRows({ returns, score }: TopSyntax, scope: Scope, leading: 
   return {
     slots,
     entryOf,
+    template: records === undefined ? Object.fromEntries(vectors) : undefined,
     subjectAt: program.build('columns, index', `${row} return ${program.object(fields)};`),
   };
 }

@@ -35,7 +35,7 @@ function topOperator(syntax: TopSyntax, scope: Scope): Operator<TopPart, TopChun
     : shownRows(syntax, scope, scoring.slots);
   const names = syntax.partition.map(({ name }) => name);
   const slots = { scoresOf: scoring.scoresOf, keys, shown: shown.slots };
-  const ordering = orderingOf(scope, syntax.partition, shown);
+  const ordering = orderingOf(scope, syntax.partition, shown, !syntax.emit && keys.length > 0);
   const design: Design = {
     method: scoring.method,
     traitReader: scoring.traitReader,

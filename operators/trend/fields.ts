@@ -1,18 +1,21 @@
-import type { Value } from '../../protocol/columns/columns.ts';
+import { allocate } from '../../protocol/columns/arena.ts';
+import { codedFrom, type Value } from '../../protocol/columns/columns.ts';
 import { didYouMean, errorAt } from '../../protocol/errors.ts';
+import { Vector } from '../../protocol/formats/output/vector.ts';
 import { fold, type Kind, type Look } from '../../protocol/formats/values/rows.ts';
 import { spellName } from '../../protocol/language/tokens.ts';
-import { nameOf, type Call, type Reference } from '../../protocol/language/tree.ts';
+import { nameOf, type Expression, type Call, type Reference } from '../../protocol/language/tree.ts';
 import { Program } from '../../protocol/program.ts';
 import type { Code, Names } from '../expressions/code.ts';
 import { Compiler } from '../expressions/compiler.ts';
 import type { Scope } from '../scan/scope.ts';
-import { dateFromKey, keyCode } from '../shared/keys/answer-keys.ts';
+import { shownKeys, dateFromKey, keyCode } from '../shared/keys/answer-keys.ts';
 import type { Atoms } from '../shared/probability/atoms.ts';
 import { METHODS } from '../shared/probability/bracket.ts';
 import { NUMBERS, STATES, type TrendChunk } from './chunk.ts';
 import { BELIEFS, CONFIDENCE, linesFromAtoms, type Line } from './confidence/beliefs.ts';
 import type { Inquiry } from './confidence/inquiry.ts';
+import type { Cuboid } from './cuboids.ts';
 import type { TrendSyntax } from './syntax.ts';
 
 /** A chunk, with what only the coordinator makes of it. */
@@ -39,6 +42,8 @@ export class Fields implements Names {
   readonly #inquiry: Inquiry | undefined;
   readonly #syntax: TrendSyntax;
   readonly #scope: Scope;
+  /** By dimension. */
+  readonly #keys: readonly Vector<TrendChunk>[];
 
   constructor(syntax: TrendSyntax, scope: Scope, inquiry: Inquiry | undefined) {
     const subject = inquiry?.question?.subject;
@@ -50,6 +55,10 @@ export class Fields implements Names {
     this.#syntax = syntax;
     this.#scope = scope;
     this.compiler = new Compiler(this, scope.reading, new Program());
+    this.#keys = syntax.grouping.dimensions.map((_, at) => {
+      const show = this.showOf(at);
+      return new Vector(({ keys }, rows) => shownKeys(keys[at + 1], rows, show));
+    });
   }
 
   build<T>(js: string): OfCell<T> {
@@ -61,11 +70,40 @@ export class Fields implements Names {
     return this.#scope.dateKey(this.#syntax.grouping.dimensions[dimension].expression)?.show;
   }
 
-  /** A field by its own name, as an answer shows it. */
-  shown(name: string): string | undefined {
-    if (name === 'from' || name === 'to') return `chunk.shown.${name}`;
-    const code = this.#field(name);
-    return code && this.compiler.present(code);
+  /** What an answer shows of an expression, or of a field by its own name: as code, and if it can be, for a template. */
+  shown(expression: Expression | string): { js: string; vector: ((cuboid: Cuboid) => object) | undefined } {
+    const spelled =
+      typeof expression === 'string' ? expression : expression.kind === 'reference' ? nameOf(expression) : '';
+    const name = fold(spelled);
+    const field = this.#field(name);
+    const code = field ?? this.compiler.any(expression as Expression);
+    const js = name === 'from' || name === 'to' ? `chunk.shown.${name}` : this.compiler.present(code);
+    if (name === 'cell')
+      return {
+        js,
+        vector: ({ dimensions }) =>
+          Object.fromEntries(dimensions.map((at) => [this.#syntax.grouping.dimensions[at].name, this.#keys[at]])),
+      };
+    const vector = this.#keys[field || !spelled ? -1 : this.dimensionOf(spelled)] ?? this.#vectorOf(name, code, js);
+    return { js, vector: vector && (() => vector) };
+  }
+
+  #vectorOf(name: string, code: Code, js: string): Vector<TrendChunk> | undefined {
+    if (name === 'from' || name === 'to')
+      return new Vector(({ from, time }, { length }) => ({
+        codes: new Int32Array(length),
+        values: [this.#scope.requireTimeline().show(name === 'to' ? time : from)],
+      }));
+    if (code.type === 'object') return undefined;
+    if (code.type !== 'number') {
+      const valueAt = this.build<Value>(js);
+      return new Vector((chunk, rows) => codedFrom(rows.length, (at) => valueAt(chunk, rows[at])));
+    }
+    const fill = this.compiler.program.build<(chunk: TrendChunk, rows: Int32Array, into: Float64Array) => Float64Array>(
+      'chunk, rows, into',
+      `for (let at = 0; at < rows.length; at++) { const i = rows[at]; into[at] = ${code.js}; } return into;`,
+    );
+    return new Vector((chunk, rows) => fill(chunk, rows, allocate(Float64Array, rows.length)));
   }
 
   looseKind(reference: Reference): Look | undefined {

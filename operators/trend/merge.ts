@@ -1,6 +1,6 @@
+import { takeCodes } from '../../protocol/columns/arrays.ts';
 import type { Coded, Value } from '../../protocol/columns/columns.ts';
-import { fold } from '../../protocol/formats/values/rows.ts';
-import { nameOf } from '../../protocol/language/tree.ts';
+import type { Template } from '../../protocol/formats/output/template.ts';
 import { Program } from '../../protocol/program.ts';
 import { isComputed } from '../expressions/conditions.ts';
 import { shownKeyCode, type Ordering as AnswerOrder } from '../shared/keys/answer-keys.ts';
@@ -22,6 +22,9 @@ interface Lineup {
   readonly cells: object[];
 }
 
+const cuboidsAt = ({ keys: [{ codes, values }] }: TrendChunk, rows: Int32Array): Int32Array =>
+  takeCodes(new Int32Array(values as number[]), takeCodes(codes, rows));
+
 /** Makes one window's answers from its owners' chunks. */
 export class Merger {
   readonly #timeline: Timeline;
@@ -29,6 +32,7 @@ export class Merger {
   readonly #answer: OfCell<object>;
   readonly #orderings: { readonly valueOf: OfCell<Value>; readonly sign: number; readonly mayTie: boolean }[];
   readonly #cellMakers: ((keys: readonly Coded[], i: number) => object)[];
+  readonly #template: Template<TrendChunk> | undefined;
   #lineup: Lineup | undefined;
 
   constructor(
@@ -43,15 +47,20 @@ export class Merger {
     this.#timeline = timeline;
     this.#limit = limit ?? Infinity;
 
-    const own = fields.names
-      .filter((name) => showsMethod || name !== 'method')
-      .map((name) => [name, fields.shown(name) as string] as const);
-    const named = returns?.map(({ name, expression }) => {
-      const field = expression.kind === 'reference' ? fields.shown(fold(nameOf(expression))) : undefined;
-      return [name, field ?? compiler.present(compiler.any(expression))] as const;
-    });
-    this.#answer = fields.build(compiler.program.object(named ?? own));
-
+    const own = fields.names.filter((name) => showsMethod || name !== 'method');
+    const shown = (returns ?? own.map((name) => ({ name, expression: undefined }))).map(({ name, expression }) => ({
+      name,
+      ...fields.shown(expression ?? name),
+    }));
+    this.#answer = fields.build(compiler.program.object(shown.map(({ name, js }) => [name, js])));
+    this.#template = shown.every(({ vector }) => vector)
+      ? {
+          shapes: cuboids.map((cuboid) =>
+            Object.fromEntries(shown.map(({ name, vector }) => [name, vector?.(cuboid) as object])),
+          ),
+          ...(cuboids.length > 1 && { shapesOf: cuboidsAt }),
+        }
+      : undefined;
     this.#orderings = order.map(({ expression, isDescending }: Ordering) => ({
       valueOf: fields.build<Value>(compiler.any(orderedBy(expression, syntax)).js),
       sign: isDescending ? -1 : 1,
@@ -80,6 +89,7 @@ export class Merger {
     if (this.#orderings.length > 0 || this.#limit < Infinity) return undefined;
     return {
       keysOf: ({ keys }) => keys,
+      template: this.#template,
       answersOf: (chunk) => {
         const shown = this.#shown(chunk, (i) => this.#cellAt(chunk.keys, i));
         return (i) => this.#answer(shown, i);

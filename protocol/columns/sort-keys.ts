@@ -1,5 +1,5 @@
 /** Rows' keys as strings of words that sort as the rows do, which DuckDB calls normalized keys. Row i is from `starts[i]`. */
-import { sequence, takeCodes, type Codes } from './arrays.ts';
+import { sequence, takeCodes } from './arrays.ts';
 import { PackedValues } from './packed-values.ts';
 import { sortedOrder } from './sorting.ts';
 
@@ -9,11 +9,6 @@ export type SortKeys = { readonly words: Int32Array; readonly starts: Int32Array
 /** Rows that are in no more sorted runs than this are merged. A radix sort would take longer to compile than that takes. */
 const FEW_RUNS = 1 << 14;
 const FEW_ROWS = 16;
-
-export function takeKeys({ words, starts }: SortKeys, rows: Codes): SortKeys {
-  const taken = new PackedValues(words, starts).take(rows);
-  return { words: taken.words, starts: taken.starts };
-}
 
 export function concatKeys(parts: readonly SortKeys[]): SortKeys {
   const all = PackedValues.concat(parts.map(({ words, starts }) => new PackedValues(words, starts)));

@@ -1,5 +1,7 @@
 /** Partitions as answers show them, and in the order that answers have. */
-import { rowCount, type Value } from '../../../protocol/columns/columns.ts';
+import { takeCodes } from '../../../protocol/columns/arrays.ts';
+import { trimmed, mapCoded, withCodes, rowCount, type Coded, type Value } from '../../../protocol/columns/columns.ts';
+import type { Template } from '../../../protocol/formats/output/template.ts';
 import type { Program } from '../../../protocol/program.ts';
 import { addToDate } from '../../../protocol/time/dates.ts';
 import { orderByKeys, type SortColumn } from './key-order.ts';
@@ -13,6 +15,12 @@ export const keyCode = (keys: string, column: number): string =>
 export const shownKeyCode = (keys: string, column: number, program: Program, show?: (key: Value) => Value): string =>
   show ? program.call(show, keyCode(keys, column)) : keyCode(keys, column);
 
+/** Like `shownKeyCode`, for some rows at once. */
+export function shownKeys(column: Coded, rows: Int32Array, show?: (key: Value) => Value): Coded {
+  const taken = withCodes(column, takeCodes(column.codes, rows));
+  return show ? mapCoded(trimmed(taken), show) : taken;
+}
+
 /** The date of a key, which is spelled in UTC. */
 export function dateFromKey(key: Value): number {
   const microseconds = /\.\d{3}(\d{3})Z$/.exec(String(key))?.[1] ?? 0;
@@ -25,6 +33,8 @@ export interface Ordering<Chunk, Answer = object> {
   keysOf(chunk: Chunk): readonly SortColumn[];
   /** Makes the answer of any row. With `isShared`, its reader may keep it, so what it shares with others is frozen. */
   answersOf(chunk: Chunk, isShared: boolean): (row: number) => Answer;
+  /** The same answers, if all their fields are plain values. They are then written much more quickly. */
+  readonly template?: Template<Chunk> | undefined;
 }
 
 export function mergeInOrder<Chunk, Answer>(ordering: Ordering<Chunk, Answer>, chunks: readonly Chunk[]): Answer[] {

@@ -31,7 +31,7 @@ const halves = new Int32Array(double.buffer);
 const [TEXT, NULL] = [-2, -1];
 
 /** Writes two words, and gives the place after them. */
-function putNumber(number: number, into: Int32Array, at: number): number {
+export function putNumber(number: number, into: Int32Array, at: number): number {
   double[0] = number + 0;
   const sign = halves[1] >> 31;
   into[at] = halves[1] ^ (sign | (1 << 31));

@@ -1,12 +1,13 @@
+import { viewOf } from '../values/lanes.ts';
 import { writeNumber } from './numbers.ts';
 
 /** Text built up as UTF-8. Making a string of each answer, joining those and encoding them takes four times as long. */
 const FIRST_BYTES = 1 << 12;
 const NUMBER_BYTES = 32;
 
-/** For `plain`: 1 for each printable ASCII character but these. */
+/** 1 for each byte but the control characters and these. */
 export function allBut(characters: string): Uint8Array {
-  return new Uint8Array(128).map((_, code) => +(code >= 32 && !characters.includes(String.fromCharCode(code))));
+  return new Uint8Array(256).map((_, code) => +(code >= 32 && !characters.includes(String.fromCharCode(code))));
 }
 
 /** Adds an answer's lines to a text. */
@@ -14,21 +15,14 @@ export type Encode = (answer: object) => void;
 
 export class ByteText {
   #bytes = Buffer.allocUnsafe(FIRST_BYTES);
+  #view = viewOf(this.#bytes);
   #length = 0;
 
   get length(): number {
     return this.#length;
   }
 
-  /** All that was added since the last time. */
-  take(): Uint8Array {
-    const taken = this.#bytes.subarray(0, this.#length);
-    this.#bytes = Buffer.allocUnsafe(Math.max(FIRST_BYTES, Math.ceil(1.25 * this.#length)));
-    this.#length = 0;
-    return taken;
-  }
-
-  /** The same, but valid only until more is added. */
+  /** All that was added since the last time. It is valid only until more is added. */
   lend(): Uint8Array {
     const lent = this.#bytes.subarray(0, this.#length);
     this.#length = 0;
@@ -59,20 +53,30 @@ export class ByteText {
     return true;
   }
 
+  /** So many bytes, from the word `start` on. */
+  words(words: Int32Array, start: number, length: number): void {
+    this.#room(length + 3);
+    const [view, end] = [this.#view, this.#length + length];
+    for (let from = start, to = this.#length; to < end; to += 4) view.setInt32(to, words[from++], true);
+    this.#length = end;
+  }
+
   /** As `String` spells it. */
   number(number: number): void {
-    const end = writeNumber(number, this.#room(NUMBER_BYTES), this.#length);
+    this.#room(NUMBER_BYTES);
+    const end = writeNumber(number, this.#view, this.#length);
     if (end < 0) this.text(String(number));
     else this.#length = end;
   }
 
   #room(more: number): Buffer {
-    if (this.#length + more > this.#bytes.length) {
-      const larger = Buffer.allocUnsafe(2 * this.#length + more);
-      this.#bytes.copy(larger, 0, 0, this.#length);
-      this.#bytes = larger;
-    }
+    if (this.#length + more > this.#bytes.length) this.#grow(more);
     return this.#bytes;
+  }
+
+  #grow(more: number): void {
+    this.#bytes = Buffer.concat([this.#bytes.subarray(0, this.#length)], 2 * this.#length + more);
+    this.#view = viewOf(this.#bytes);
   }
 }
 

@@ -1,6 +1,17 @@
 import type { Value } from '../../columns/columns.ts';
 import { allBut, type ByteText, type Encode } from './byte-text.ts';
-import { UnknownField, ABSENT, columnsAcross, flatten, visitRows, type Layout, type SetField } from './layout.ts';
+import {
+  UnknownField,
+  ABSENT,
+  columnsAcross,
+  flatten,
+  visitRows,
+  type FlatRow,
+  type Layout,
+  type SetField,
+} from './layout.ts';
+import { RANK, type Parts, type TemplateFormat } from './template.ts';
+import { Vector } from './vector.ts';
 
 const [LINE_FEED, COMMA] = [10, 44];
 const UNQUOTED = allBut('",;');
@@ -12,10 +23,18 @@ function fieldFrom(value: Value): string {
   return /[",;\t\r\n]|^\s|\s$/.test(text) || text === ABSENT ? `"${text.replaceAll('"', '""')}"` : text;
 }
 
-/** Whether `fieldFrom` could change the text for what it starts or ends with. Letters and digits are above those. */
-function hasOddEnd(text: string): boolean {
-  const first = text.charCodeAt(0);
-  return !(first >= 48 && first !== 61 && first !== 64 && text.charCodeAt(text.length - 1) !== 32);
+/** Whether `fieldFrom` leaves a text as it is for what it starts and ends with. Letters and digits are above the others. */
+const hasPlainEnds = (first: number, last: number): boolean =>
+  first >= 48 && first !== 61 && first !== 64 && last !== 32 && (first | last) < 128;
+
+function write(text: ByteText, value: Value | undefined): void {
+  if (typeof value === 'number') text.number(value);
+  else if (
+    typeof value !== 'string' ||
+    !hasPlainEnds(value.charCodeAt(0), value.charCodeAt(value.length - 1)) ||
+    !text.plain(value, UNQUOTED)
+  )
+    text.text(value === undefined ? ABSENT : fieldFrom(value));
 }
 
 export const csvColumns = (answers: readonly object[], layout: Layout): string[] =>
@@ -45,11 +64,8 @@ export function csvEncoder(text: ByteText, layout: Layout, columns: readonly str
   };
   const endRow = (): void => {
     for (let at = 0; at < cells.length; at++) {
-      const cell = cells[at];
       if (at > 0) text.byte(COMMA);
-      if (typeof cell === 'number') text.number(cell);
-      else if (typeof cell !== 'string' || hasOddEnd(cell) || !text.plain(cell, UNQUOTED))
-        text.text(cell === undefined ? ABSENT : fieldFrom(cell));
+      write(text, cells[at]);
       cells[at] = null;
     }
     text.byte(LINE_FEED);
@@ -57,3 +73,20 @@ export function csvEncoder(text: ByteText, layout: Layout, columns: readonly str
   };
   return (answer) => visitRows(answer, layout, set, endRow);
 }
+
+export const CSV_TEMPLATES: TemplateFormat = {
+  formOf(shape, layout) {
+    const [row] = flatten(shape, layout);
+    const [bare] = flatten({ ...shape, ...(layout.spread && { [layout.spread]: [] }) }, layout);
+    const partsOf = (cells: FlatRow): Parts =>
+      [...row.keys()].flatMap((name, at) => {
+        const cell = cells.has(name) ? (cells.get(name) as Vector | number | undefined) : '';
+        return [typeof cell === 'number' ? RANK : (cell ?? ABSENT), at < row.size - 1 ? ',' : '\n'];
+      });
+    return [partsOf(bare), partsOf(row), partsOf(row), []];
+  },
+  plain: UNQUOTED,
+  hasPlainEnds,
+  quote: 0,
+  write,
+};

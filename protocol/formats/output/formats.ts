@@ -1,9 +1,10 @@
 /** Answers as text. */
 import { ByteText, type Encode } from './byte-text.ts';
-import { csvColumns, csvEncoder, csvHeader } from './csv.ts';
-import { jsonEncoder } from './json.ts';
+import { CSV_TEMPLATES, csvColumns, csvEncoder, csvHeader } from './csv.ts';
+import { JSON_TEMPLATES, jsonEncoder } from './json.ts';
 import type { Layout } from './layout.ts';
 import { tableWriter } from './table.ts';
+import type { TemplateFormat } from './template.ts';
 
 export interface Writer {
   /** The text for some more answers. It may hold some back. */
@@ -17,15 +18,16 @@ export interface Writer {
 }
 
 /** A format in which an answer's lines do not depend on the other answers, once the columns are chosen. */
-interface LineFormat {
+export interface LineFormat {
+  readonly templates: TemplateFormat;
   columnsOf(answers: readonly object[], layout: Layout): readonly string[];
   headerOf(columns: readonly string[]): string;
   encoder(text: ByteText, layout: Layout, columns: readonly string[]): Encode;
 }
 
 export const LINE_FORMATS = {
-  csv: { columnsOf: csvColumns, headerOf: csvHeader, encoder: csvEncoder },
-  ndjson: { columnsOf: () => [], headerOf: () => '', encoder: jsonEncoder },
+  csv: { columnsOf: csvColumns, headerOf: csvHeader, encoder: csvEncoder, templates: CSV_TEMPLATES },
+  ndjson: { columnsOf: () => [], headerOf: () => '', encoder: jsonEncoder, templates: JSON_TEMPLATES },
 } as const satisfies Record<string, LineFormat>;
 
 export type LineFormatName = keyof typeof LINE_FORMATS;
@@ -42,7 +44,7 @@ const lineWriter =
       write(answers) {
         if (columns.length === 0) text.text(open(format.columnsOf(answers, layout)));
         if (answers.length > 0) answers.forEach((encode ??= format.encoder(text, layout, columns)));
-        return text.take();
+        return new Uint8Array(text.lend());
       },
       flush: () => '',
       columns: () => columns,

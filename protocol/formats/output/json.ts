@@ -1,4 +1,6 @@
 import { allBut, type ByteText, type Encode } from './byte-text.ts';
+import type { TemplateFormat, Parts } from './template.ts';
+import { Vector } from './vector.ts';
 
 const [LINE_FEED, QUOTE, COMMA, COLON] = [10, 34, 44, 58];
 const [OPEN_LIST, CLOSE_LIST, OPEN_OBJECT, CLOSE_OBJECT] = [91, 93, 123, 125];
@@ -49,3 +51,27 @@ function addObject(text: ByteText, object: Record<string, unknown>): void {
   if (mark === OPEN_OBJECT) text.byte(mark);
   text.byte(CLOSE_OBJECT);
 }
+
+/** A list's entry stays a list of its own. */
+function partsOf(shape: object): (string | Vector | Parts)[] {
+  if (shape instanceof Vector) return [shape];
+  if (Array.isArray(shape)) return ['[', partsOf(shape[0] as object) as Parts, ']'];
+  const fields = Object.entries(shape).map(([name, field], at) => [
+    `${at > 0 ? ',' : ''}${JSON.stringify(name)}:`,
+    ...partsOf(field as object),
+  ]);
+  return ['{', ...fields.flat(), '}'];
+}
+
+export const JSON_TEMPLATES: TemplateFormat = {
+  formOf(shape) {
+    const parts = [...partsOf(shape), '\n'];
+    const at = parts.findIndex((part) => Array.isArray(part));
+    const [head, entry, tail] = [parts.slice(0, at), parts[at] ?? [], parts.slice(at + 1)] as Parts[];
+    return [at < 0 ? tail : [...head, ...tail], [...head, ...entry], [',', ...entry], tail];
+  },
+  plain: UNESCAPED,
+  hasPlainEnds: () => true,
+  quote: QUOTE,
+  write: add,
+};

@@ -1,5 +1,6 @@
 import type { Value } from '../../columns/columns.ts';
 import { ManyworldsError } from '../../errors.ts';
+import { Vector } from './vector.ts';
 
 /** How a verb's answers become the rows of a table. */
 export interface Layout {
@@ -36,7 +37,7 @@ function setFields(set: SetField, fields: object, prefix: string, layout: Layout
   for (const name in fields) {
     const field = (fields as Record<string, Value | object>)[name];
     if (prefix === '' && name === layout.spread) continue;
-    if (typeof field !== 'object' || field === null) set(prefix, name, field);
+    if (typeof field !== 'object' || field === null || field instanceof Vector) set(prefix, name, field as Value);
     else if (Array.isArray(field)) set(prefix, name, JSON.stringify(field));
     else if (prefix !== '' || !layout.groups || !Object.hasOwn(layout.groups, name))
       setFields(set, field, prefixOf(prefix, name), layout);

@@ -7,7 +7,7 @@
  * An operator may read other stages as well as sources, which makes a query a graph. Every worker builds the same graph
  * from the query's text, so only parts and chunks travel.
  */
-import type { Table } from '../protocol/columns/columns.ts';
+import type { Coded, Table } from '../protocol/columns/columns.ts';
 import type { Layout } from '../protocol/formats/output/layout.ts';
 import type { From } from '../protocol/language/clauses.ts';
 import type { Parser } from '../protocol/language/parser.ts';
@@ -43,6 +43,11 @@ export interface Stage<Part extends Table = Table, Chunk extends Answers = Answe
    * gives may not depend on earlier calls. A part must not be a view of memory that the next call writes to.
    */
   split(batch: Batch, owners: number, input: number): (Part | undefined)[];
+  /**
+   * The columns that `split` would give `ownersOf`. Only for a stage of one input that gives nothing before the end, takes any
+   * order, and has each row for one owner. Where the keys are very many, the runtime may then bring the rows to their owner first.
+   */
+  readonly keysOf?: ((batch: Batch) => readonly Coded[]) | undefined;
   /** An owner's state: new, or made of the snapshots of its key groups. */
   createState(snapshots: readonly Table[]): State<Part, Chunk>;
 }

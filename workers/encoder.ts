@@ -9,17 +9,7 @@ import { ByteText, type Encode } from '../protocol/formats/output/byte-text.ts';
 import { LINE_FORMATS, type LineFormat, type LineFormatName } from '../protocol/formats/output/formats.ts';
 import type { Layout } from '../protocol/formats/output/layout.ts';
 import { TemplateWriter } from '../protocol/formats/output/template.ts';
-
-/** Answers as text. Answer i starts at `starts[i]`. */
-export type Lines = Answers & {
-  readonly header: readonly string[];
-  readonly lines: Uint8Array;
-  readonly starts: Int32Array;
-};
-/** One owner's, in the order of their `keys`, which start with the time of their chunk. */
-export type Encoded = Lines & { readonly keys: SortKeys };
-
-export const isLines = (chunk: Answers): chunk is Lines => 'lines' in chunk && 'header' in chunk;
+import type { Encoded } from './merge.ts';
 
 /** The text leaves in pieces of about this size. */
 const PIECE_BYTES = 1 << 19;

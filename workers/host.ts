@@ -23,6 +23,7 @@ import type {
   WorkerStats,
   Yield,
 } from './actor.ts';
+import { binnedParts } from './bins.ts';
 import { within } from './deadline.ts';
 import { Encoder } from './encoder.ts';
 import { Front } from './front.ts';
@@ -186,10 +187,10 @@ export class Host implements Actor {
     const { ordering, layout } = plan.operator;
     const guard = new MemoryGuard(spec.maxMemory);
     const owners = plan.stages.map(({ stage }, at) => {
-      const [state, isLast] = [stage.createState(snapshots[at]), stage === plan.operator];
+      const isLast = stage === plan.operator;
       const encoder =
         isLast && !original && spec.format && ordering ? new Encoder(spec.format, layout, ordering) : undefined;
-      return new Owner(state, isLast && original !== undefined, encoder);
+      return new Owner(stage, snapshots[at], spec.maxMemory, isLast && original !== undefined, encoder);
     });
     this.#queries.set(query, {
       plan,
@@ -204,7 +205,7 @@ export class Host implements Actor {
     return Parcel.of(
       this.#work(query, ({ owners }) => ({
         ...step(owners[owners.length - 1]),
-        tallies: owners.map(({ tallies }) => tallies),
+        tallies: owners.flatMap(({ tallies }) => tallies.filter((own) => own !== undefined)),
       })),
     );
   }
@@ -218,7 +219,9 @@ export class Host implements Actor {
       });
     return this.#hosted(query).plan.stages.flatMap(({ stage, channels }, at) =>
       channels.flatMap((own, input) =>
-        own === channel ? send(at, stage.split(batch, this.#peers.length, input)) : [],
+        own === channel
+          ? send(at, binnedParts(stage, batch, this.#peers.length) ?? stage.split(batch, this.#peers.length, input))
+          : [],
       ),
     );
   }

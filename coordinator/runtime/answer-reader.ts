@@ -1,7 +1,7 @@
 import type { Plan } from '../../operators/statement.ts';
 import type { Table } from '../../protocol/columns/columns.ts';
 import { UsageError, errorFrom } from '../../protocol/errors.ts';
-import { isLines } from '../../workers/encoder.ts';
+import { isLines } from '../../workers/merge.ts';
 import type { SavedState } from '../checkpoint/saved-state.ts';
 import type { QueryOptions } from '../contract/options.ts';
 import type { Reader } from './checkpointer.ts';

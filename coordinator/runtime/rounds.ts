@@ -1,10 +1,9 @@
 import type { Answers, Progress } from '../../operators/operator.ts';
 import type { Plan } from '../../operators/statement.ts';
 import type { Actor, Yield } from '../../workers/actor.ts';
-import { isLines } from '../../workers/encoder.ts';
+import { mergeLines, isLines, type Encoded } from '../../workers/merge.ts';
 import { Parcel } from '../../workers/parcel.ts';
 import type { Gate } from '../waiting/gate.ts';
-import { takeFirst } from './merge.ts';
 import type { Outbox } from './outbox.ts';
 import { release, Segmenter } from './segments.ts';
 
@@ -134,4 +133,12 @@ export class Rounds {
     }
     await this.#outbox.room();
   }
+}
+
+/** Takes the answers that come first from the owners' queues: chunks by their times, and text by its keys. */
+function takeFirst(queues: readonly Answers[][]): Answers[] {
+  const heads = queues.map(([head]) => head);
+  if (heads.every(isLines)) return [mergeLines(queues as Encoded[][], false)];
+  const time = Math.min(...heads.map((head) => head.time));
+  return queues.flatMap((queue) => (queue[0].time === time ? queue.splice(0, 1) : []));
 }

@@ -46,25 +46,21 @@ export function probabilitiesOf({ probabilities, times }: Batch): Float64Array {
   return probabilities ?? ones(times.length);
 }
 
-// These four are for batches without `objects`.
+// These are for batches without `objects`.
 
-export function takeRows({ times, probabilities, columns }: Batch, rows: Int32Array): Batch {
+/** `change` has to give a column of the same kind. */
+export function mapRows({ times, probabilities, columns }: Batch, change: (column: Column) => Column): Batch {
   return {
-    times: take(times, rows),
-    probabilities: probabilities && take(probabilities, rows),
-    columns: columns.map((column) => take(column, rows)),
+    times: change(times) as Float64Array,
+    probabilities: probabilities && (change(probabilities) as Float64Array),
+    columns: columns.map(change),
   };
 }
 
-export function sliceRows(batch: Batch, start: number, end: number): Batch {
-  const { times, probabilities, columns } = batch;
-  if (start === 0 && end === times.length) return batch;
-  return {
-    times: slice(times, start, end),
-    probabilities: probabilities && slice(probabilities, start, end),
-    columns: columns.map((column) => slice(column, start, end)),
-  };
-}
+export const takeRows = (batch: Batch, rows: Int32Array): Batch => mapRows(batch, (column) => take(column, rows));
+
+export const sliceRows = (batch: Batch, start: number, end: number): Batch =>
+  start === 0 && end === batch.times.length ? batch : mapRows(batch, (column) => slice(column, start, end));
 
 export function concatRows(batches: readonly Batch[]): Batch {
   return {

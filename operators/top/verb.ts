@@ -53,6 +53,7 @@ function topOperator(syntax: TopSyntax, scope: Scope): Operator<TopPart, TopChun
     explanation: explain(syntax, scoring.isNoisy),
     layout: { groups: { partition: names }, spread: 'top' },
     split: (batch, owners) => split(design, slots, batch.isUnsorted ? sortByTime(batch) : batch, owners),
+    keysOf: design.takesAnyOrder ? (batch) => keys.map((key) => key.of(batch)) : undefined,
     createState: (snapshots) => new TopState(design, snapshots as TopSnapshot[]),
     merge: (chunks) => mergeInOrder(ordering, chunks),
     ordering,

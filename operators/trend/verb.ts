@@ -2,6 +2,7 @@
  * TREND: a least-squares line for each cell of a cube, with its spread over the possible worlds.
  * After Gao, Xie, Zou and Pedersen, "Multi-dimensional Probabilistic Regression over Imprecise Data Streams" (WWW 2022).
  */
+import { allocateZeros } from '../../protocol/columns/arena.ts';
 import { plural } from '../../protocol/errors.ts';
 import { textOf, type Expression } from '../../protocol/language/tree.ts';
 import { lengthOf } from '../../protocol/time/durations.ts';
@@ -61,6 +62,13 @@ function trendOperator(syntax: TrendSyntax, scope: Scope): Operator<TrendPart> {
       const rows = { readings, objects, keys: keys.map((key) => key.of(batch)), isSorted: isUnsorted !== true };
       return splitter.split(rows, owners, keepsRows, summarizes && isSegment);
     },
+    keysOf:
+      summarizes && selection.cuboids.length === 1 && !scope.hasAlternatives
+        ? (batch) => [
+            { codes: allocateZeros(Int32Array, batch.times.length), values: [0] },
+            ...keys.map((key) => key.of(batch)),
+          ]
+        : undefined,
     createState: (snapshots) => new TrendState(design, snapshots as TrendSnapshot[]),
     merge: (chunks) => selection.merger.merge(chunks as TrendChunk[]),
     ordering: selection.merger.ordering,

@@ -11,7 +11,7 @@ export type Value = string | number | boolean | null;
 /** The first word of a double, and that of JSON: for null, true, false, and text that has a 0 or half a surrogate pair. */
 const [DOUBLE, JSON_TEXT] = [1 << 8, 2 << 8];
 /** That of bytes which have yet to be decoded. Its third byte is the length of their padding. */
-export const RAW = 3 << 8;
+const RAW = 3 << 8;
 const NULL_WORD = Buffer.from('null').readInt32LE();
 /** V8 copies a slice of up to this length. A longer one would keep the whole text alive. */
 const SHORT_TEXT = 12;
@@ -133,6 +133,23 @@ export class PackedValues {
     }
   }
 
+  /** A stretch of bytes: as text if it `isText` and has no 0, and otherwise as a raw value. */
+  addBytes(view: DataView, start: number, end: number, isText: boolean): void {
+    let to = this.#open(((end - start + 3) >> 2) + +!isText);
+    const { words } = this;
+    let zeros = 0;
+    if (!isText) words[to++] = RAW + (((start - end) << 16) & 0x30000);
+    for (let at = start; at < end; at += 4) {
+      const padding = (-1 << (8 * (end - at))) & ((end - at - 4) >> 31);
+      const word = (at + 4 <= view.byteLength ? view.getInt32(at, true) : lastWord(view, at)) | padding;
+      zeros |= (word - 0x01010101) & ~word & 0x80808080;
+      words[to++] = word ^ padding;
+    }
+    if (zeros === 0 || !isText) return;
+    this.length--;
+    this.addBytes(view, start, end, false);
+  }
+
   addFrom({ words, starts }: PackedValues, code: number): void {
     const end = starts[code + 1];
     let to = this.#open(end - starts[code]);
@@ -177,4 +194,10 @@ export class PackedValues {
     this.starts[this.length] = start + size;
     return start;
   }
+}
+
+function lastWord(view: DataView, start: number): number {
+  let word = 0;
+  for (let at = view.byteLength - 1; at >= start; at--) word = (word << 8) | view.getUint8(at);
+  return word;
 }

@@ -1,6 +1,6 @@
 import { allocate, allocateZeros } from './arena.ts';
 import { sequence, type Codes } from './arrays.ts';
-import { PackedValues, RAW } from './packed-values.ts';
+import { PackedValues } from './packed-values.ts';
 
 /** Chosen afresh, so that no input can be made to collide. Nothing but speed depends on it. */
 const SEED = (Math.random() * 2 ** 32) | 0;
@@ -8,6 +8,7 @@ const SEED = (Math.random() * 2 ** 32) | 0;
 const BLOCK = 256;
 const CACHED_SLOTS = 1 << 17;
 const hashes = new Int32Array(BLOCK + 1);
+const [single, FIRST] = [PackedValues.withRoom(0, 0), new Int32Array(1)];
 
 function mixed(hash: number, word: number): number {
   const product = Math.imul(hash ^ word, 0x9e3779b1);
@@ -41,19 +42,12 @@ export class ValueTable {
     return codes;
   }
 
-  /** The code of a stretch of bytes: as text if it `isText` and has no 0, and otherwise as a raw value. */
+  /** The code of one value, as `PackedValues.addBytes` takes it. */
   codeOfBytes(view: DataView, start: number, end: number, isText: boolean): number {
-    this.#reserve(1, ((end - start) >> 2) + 2);
-    const { words, size } = this.values;
-    let [to, at, hash, zeros] = [size, start, SEED, 0];
-    if (!isText) hash = mixed(hash, (words[to++] = RAW + (((start - end) << 16) & 0x30000)));
-    for (; at < end; at += 4) {
-      const padding = end - at < 4 ? -1 << (8 * (end - at)) : 0;
-      const word = (at + 4 <= view.byteLength ? view.getInt32(at, true) : lastWord(view, at)) | padding;
-      zeros |= (word - 0x01010101) & ~word & 0x80808080;
-      hash = mixed(hash, (words[to++] = word ^ padding));
-    }
-    return zeros !== 0 && isText ? this.codeOfBytes(view, start, end, false) : this.#codeOf(words, size, to, hash);
+    single.length = 0;
+    single.addBytes(view, start, end, isText);
+    this.#reserve(1, hashAll(single, FIRST));
+    return this.#codeOf(single.words, 0, single.size, hashes[0]);
   }
 
   /** Brings into the cache what the lookups will read. The result is stored only so that V8 keeps the loads. */
@@ -109,12 +103,6 @@ export class ValueTable {
       slots[at + 1] = old[from + 1];
     }
   }
-}
-
-function lastWord(view: DataView, start: number): number {
-  let word = 0;
-  for (let at = view.byteLength - 1; at >= start; at--) word = (word << 8) | view.getUint8(at);
-  return word;
 }
 
 /** Gives how many words they have. */

@@ -58,6 +58,14 @@ describe.each([
   });
 });
 
+test('keys that grow longer or shorter along a file are still told apart', async () => {
+  const rows = ROWS.map((row, at) => ({ ...row, site: `${'k'.repeat([5, 5, 11, 0, 30, 60][at >> 13])}${at % 7}` }));
+  const text = 'TREND SUM(value) PER 1 minute BY site';
+  const expected = await answersOf(text, rows);
+  for (const file of [fileWith(csvFrom(rows)), fileWith(ndjsonFrom(rows), 'ndjson')])
+    expectClose(await answersOf(text, file, { workers: 1 }), expected);
+});
+
 test('a range that starts inside quotes loses no row', async () => {
   const rows = ROWS.map((row) => ({ ...row, note: `"one\n${row.time},north,s1,A,1,1,two"` }));
   const text = 'TREND COUNT(*) PER 1 minute BY zone';

@@ -2,6 +2,7 @@
 import { allocate } from '../../columns/arena.ts';
 import { withRoom } from '../../columns/arrays.ts';
 import type { Coded } from '../../columns/columns.ts';
+import { PackedValues } from '../../columns/packed-values.ts';
 import { viewOf } from '../values/lanes.ts';
 import { FieldDictionary, type Spelling } from './dictionary.ts';
 import { MOST_KNOWN_TEXTS, KnownTexts } from './known-texts.ts';
@@ -42,6 +43,9 @@ export class TextColumn {
   readonly #view: DataView;
   readonly #dictionary: FieldDictionary;
   readonly #known: KnownTexts | undefined;
+  /** The fields that have yet to be looked up, and for each its row, start and end. */
+  readonly #waiting = PackedValues.withRoom(0, 0);
+  readonly #places = allocate(Int32Array, 3 * 512);
 
   constructor(rows: number, bytes: Buffer, spelling: Spelling, known: KnownTexts | undefined) {
     this.values = allocate(Int32Array, rows);
@@ -51,8 +55,23 @@ export class TextColumn {
   }
 
   put(row: number, start: number, end: number): void {
-    const code = (this.values[row] = this.#dictionary.codeOf(this.#view, start, end));
-    if (code < MOST_KNOWN_TEXTS) this.#known?.learn(code, this.#view, start, end);
+    const at = 3 * this.#waiting.length;
+    [this.#places[at], this.#places[at + 1], this.#places[at + 2]] = [row, start, end];
+    this.#dictionary.pack(this.#view, start, end, this.#waiting);
+    if (at + 3 === this.#places.length) this.lookUp();
+  }
+
+  /** Fields are looked up many at a time, so that their cache misses overlap. */
+  lookUp(): void {
+    if (this.#waiting.length === 0) return;
+    const [codes, places] = [this.#dictionary.fields.codesOf(this.#waiting), this.#places];
+    const known = this.#known?.isLearning ? this.#known : undefined;
+    this.#waiting.length = 0;
+    for (let at = 0; at < codes.length; at++) {
+      this.values[places[3 * at]] = codes[at];
+      if (known && codes[at] < MOST_KNOWN_TEXTS)
+        known.learn(codes[at], this.#view, places[3 * at + 1], places[3 * at + 2]);
+    }
   }
 
   makeRoom(rows: number): void {
@@ -60,6 +79,7 @@ export class TextColumn {
   }
 
   finish(length: number): void {
+    this.lookUp();
     Object.assign(this, this.#dictionary.decode(this.values.subarray(0, length)));
     this.#known?.finish(length, this.notUtf8.length === 0);
   }

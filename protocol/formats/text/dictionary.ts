@@ -30,7 +30,8 @@ export class FieldDictionary {
     this.fields = fields;
   }
 
-  codeOf(view: DataView, start: number, fieldEnd: number): number {
+  /** Adds a field to a list, in the form that `fields` has. */
+  pack(view: DataView, start: number, fieldEnd: number, into: PackedValues): void {
     const end = fieldEnd > start && view.getUint8(fieldEnd - 1) === RETURN ? fieldEnd - 1 : fieldEnd;
     const first = end > start ? view.getUint8(start) : 0;
     const last = end > start ? view.getUint8(end - 1) : 0;
@@ -38,7 +39,7 @@ export class FieldDictionary {
     for (let at = start + 1; isQuoted && at < end - 1; at++)
       isQuoted = view.getUint8(at) !== this.#spelling.escape && view.getUint8(at) !== 0;
     const isText = isQuoted || (this.#spelling.isBareText && isVisible(first) && isVisible(last));
-    return this.fields.codeOfBytes(view, start + +isQuoted, end - +isQuoted, isText);
+    into.addBytes(view, start + +isQuoted, end - +isQuoted, isText);
   }
 
   /** The column of these fields, and those of its rows that are not UTF-8. After any of those, this is of no more use. */

@@ -48,6 +48,10 @@ export class KnownTexts {
     this.entries = new Int32Array(this.stride << TEXT_BITS).fill(-1);
   }
 
+  get isLearning(): boolean {
+    return this.#expected[0] === 0;
+  }
+
   dictionaryFor(spelling: Spelling): FieldDictionary {
     return (this.#dictionary ??= new FieldDictionary(spelling, new ValueTable(...this.#expected)));
   }
@@ -59,7 +63,7 @@ export class KnownTexts {
       if (length > LONGEST) return;
       this.lengths = [Math.min(this.lengths[0], length), Math.max(this.lengths[1], length)];
       this.#misfits++;
-    } else if (this.#places[code] === 0 && this.#expected[0] === 0 && view.getUint8(end) === stop) {
+    } else if (this.#places[code] === 0 && view.getUint8(end) === stop) {
       words.fill(0);
       for (let at = 0; at <= length; at++) {
         const [byte, place] = [view.getUint8(start + at), at < prefix ? at : at + (-prefix & 3)];

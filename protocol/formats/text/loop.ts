@@ -105,6 +105,7 @@ export class RowLoop {
     for (let slot = 0; slot < columns.length; slot++)
       columns[slot].values.set(this.#vectors[slot].subarray(0, rows), first);
     handOver(this.#left, rows, columns, first, base);
+    for (const column of columns) if ('lookUp' in column) column.lookUp();
     return rows;
   }
 

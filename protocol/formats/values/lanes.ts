@@ -13,6 +13,6 @@ export const lanesEqual = (a: number, b: number): number => {
 export const firstLane = (flags: number): number => 3 - (Math.clz32(flags & -flags) >> 3);
 export const countLanes = (flags: number): number => Math.imul(flags >>> 7, 0x01010101) >>> 24;
 
-export function viewOf(bytes: Uint8Array): DataView {
-  return new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
+export function viewOf(bytes: ArrayBufferView): DataView {
+  return new DataView(bytes.buffer, bytes.byteOffset, bytes.byteLength);
 }

@@ -7,7 +7,6 @@ import { exact, pairs } from './wording.ts';
 export interface Cell {
   /** The same for the same cell, whenever the tree is built. */
   readonly id: string;
-
   readonly name: string;
   /** The names from the root down. */
   readonly path: string;

@@ -15,13 +15,9 @@ export const timeAxis = (sample: Time | null): Plot.ScaleOptions =>
   typeof sample === 'string' ? { type: 'utc', label: null } : { label: null, tickFormat: '~f' };
 
 /** A chart as wide as its place. `onPick` hears of a click on what its pointer mark has found. */
-export function chart<Datum>(
-  place: HTMLElement,
-  options: Plot.PlotOptions,
-  onPick?: (datum: Datum) => void,
-): HTMLElement {
+export function chart<T>(place: HTMLElement, options: Plot.PlotOptions, onPick?: (datum: T) => void): HTMLElement {
   const width = Math.max(320, place.clientWidth);
   const plot = Plot.plot({ width, height: 240, marginLeft: 56, style: { fontSize: '11px' }, ...options });
-  plot.addEventListener('click', () => plot.value && onPick?.(plot.value as Datum));
+  plot.addEventListener('click', () => plot.value && onPick?.(plot.value as T));
   return box('chart', plot);
 }

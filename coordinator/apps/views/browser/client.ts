@@ -1,5 +1,6 @@
 /** The server's API, as the live page uses it. */
 import type { Summary } from '../summary.ts';
+import { element } from './elements.ts';
 
 export interface Registered {
   readonly name: string;
@@ -13,56 +14,38 @@ export const pathOf = (name: string, part = ''): string => `queries/${encodeURIC
 export const pause = (milliseconds: number): Promise<void> =>
   new Promise((resolve) => setTimeout(resolve, milliseconds));
 
-export class Client {
-  /** It is kept only as long as the page is open. */
-  token = '';
-  readonly #onUnauthorised: () => void;
+/** The token is kept only in this box, so for no longer than the page is open. The box shows once one is needed. */
+export const tokenBox = element('input', { type: 'password', placeholder: 'Token', ariaLabel: 'Token', hidden: true });
 
-  constructor(onUnauthorised: () => void) {
-    this.#onUnauthorised = onUnauthorised;
-  }
+/** Throws what the server says is wrong. */
+export async function send(path: string, init: RequestInit = {}): Promise<Response> {
+  const headers = new Headers(init.headers);
+  const token = tokenBox.value.trim();
+  if (token) headers.set('Authorization', `Bearer ${token}`);
+  const response = await fetch(path, { ...init, headers });
+  if (response.ok) return response;
+  if (response.status === 401) tokenBox.hidden = false;
+  const { error } = (await response.json().catch(() => ({}))) as { error?: string };
+  throw new Error(error ?? `The server answered ${response.status}.`);
+}
 
-  /** Throws what the server says is wrong. */
-  async send(
-    path: string,
-    init: Omit<RequestInit, 'headers'> & { headers?: Record<string, string> } = {},
-  ): Promise<Response> {
-    const headers = { ...init.headers, ...(this.token && { Authorization: `Bearer ${this.token}` }) };
-    const response = await fetch(path, { ...init, headers });
-    if (response.ok) return response;
-    if (response.status === 401) this.#onUnauthorised();
-    const { error } = (await response.json().catch(() => ({}))) as { error?: string };
-    throw new Error(error ?? `The server answered ${response.status}.`);
-  }
+/** With a body, it is a POST. */
+export async function fetchJson<Result>(path: string, body?: object): Promise<Result> {
+  const init = body && { method: 'POST', body: JSON.stringify(body), headers: { 'Content-Type': 'application/json' } };
+  return (await send(path, init)).json() as Promise<Result>;
+}
 
-  /** With a body, it is a POST. */
-  async json<Result>(path: string, body?: object): Promise<Result> {
-    const init = body && {
-      method: 'POST',
-      body: JSON.stringify(body),
-      headers: { 'Content-Type': 'application/json' },
-    };
-    return (await this.send(path, init)).json() as Promise<Result>;
-  }
+type Listener = (json: string, number: number) => void;
 
-  /** Hears the JSON of each answer after number `last`, and resumes after a break. EventSource cannot send a token. */
-  async follow(
-    name: string,
-    last: number,
-    hear: (json: string, number: number) => void,
-    signal: AbortSignal,
-  ): Promise<void> {
-    const listen = async (): Promise<void> => {
-      const headers = { Accept: 'text/event-stream', 'Last-Event-ID': String(last) };
-      const { body } = await this.send(pathOf(name, '/answers'), { headers, signal });
-      for await (const { id, data } of eventsOf(body)) if (id && data) hear(data, (last = Number(id)));
-    };
-    // The page's polling is what tells the reader that the server is away.
-    while (!signal.aborted)
-      await listen()
-        .catch(() => {})
-        .then(() => pause(1000));
-  }
+/** Hears the JSON of each answer after number `last`, and resumes after a break. EventSource cannot send a token. */
+export async function subscribe(name: string, last: number, hear: Listener, signal: AbortSignal): Promise<void> {
+  const listen = async (): Promise<void> => {
+    const headers = { Accept: 'text/event-stream', 'Last-Event-ID': String(last) };
+    const { body } = await send(pathOf(name, '/answers'), { headers, signal });
+    for await (const { id, data } of eventsOf(body)) if (id && data) hear(data, (last = Number(id)));
+  };
+  // The page's polling is what tells the reader that the server is away.
+  for (; !signal.aborted; await pause(1000)) await listen().catch(() => {});
 }
 
 /** The fields of each server-sent event. This server gives each field one line. */

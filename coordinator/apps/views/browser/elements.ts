@@ -5,7 +5,7 @@ export type Child = Node | string | false | undefined;
 
 export function element<Tag extends keyof HTMLElementTagNameMap>(
   tag: Tag,
-  properties: Partial<Omit<HTMLElementTagNameMap[Tag], 'innerHTML' | 'outerHTML'>> = {},
+  properties: Partial<Omit<HTMLElementTagNameMap[Tag], 'innerHTML' | 'outerHTML' | 'style'>> & { style?: string } = {},
   ...children: Child[]
 ): HTMLElementTagNameMap[Tag] {
   return fill(Object.assign(document.createElement(tag), properties), ...children);
@@ -18,16 +18,23 @@ export function fill<Parent extends Element>(parent: Parent, ...children: Child[
 
 export const box = (className: string, ...children: Child[]): HTMLElement => element('div', { className }, ...children);
 export const note = (text: string): HTMLElement => element('p', { className: 'note' }, text);
+export const heading = (text: string): HTMLElement => element('h3', {}, text);
+export const badge = (kind: string, text = kind): HTMLElement => element('span', { className: `badge ${kind}` }, text);
 export const card = (title: string, ...children: Child[]): HTMLElement =>
   element('section', { className: 'card' }, element('h2', {}, title), ...children);
 export const button = (label: string, onclick: () => void, className = ''): HTMLButtonElement =>
   element('button', { type: 'button', className, onclick }, label);
+export const searchBox = (label: string, oninput: () => void): HTMLInputElement =>
+  element('input', { type: 'search', placeholder: label, ariaLabel: label, oninput });
 
 /** A share from 0 to 1, as a bar beside its text. */
-export function bar(share: number, text: string): HTMLElement {
-  const filled = element('i');
-  filled.style.width = `${100 * Math.min(1, share)}%`;
-  return box('bar', element('span', {}, filled), text);
+export const bar = (share: number, text: string): HTMLElement =>
+  box('bar', element('span', {}, element('i', { style: `width: ${100 * Math.min(1, share)}%` })), text);
+
+/** The frame of both pages. */
+export function showPage(header: Child[], main: Child[]): void {
+  const top = element('header', {}, element('h1', {}, 'manyworlds'), ...header);
+  document.body.append(top, element('main', { className: 'stack' }, ...main));
 }
 
 export function table(head: readonly string[], rows: readonly (readonly Child[])[]): HTMLElement {
@@ -37,50 +44,35 @@ export function table(head: readonly string[], rows: readonly (readonly Child[])
   return box('scroll', element('table', {}, element('thead', {}, line('th', head)), body));
 }
 
-/** Shows a long list a page at a time, and remembers the page while the list grows. */
-export class Pager {
-  readonly #size: number;
-  #start = 0;
-
-  constructor(size: number) {
-    this.#size = size;
-  }
-
-  show<Item>(items: readonly Item[], draw: (page: readonly Item[]) => Node, into = box('')): HTMLElement {
-    const size = this.#size;
-    if (this.#start >= items.length) this.#start = 0;
-    const [start, end] = [this.#start, Math.min(items.length, this.#start + size)];
+/** Gives a function that shows a long list a page at a time, and remembers the page while the list grows. */
+export function pager(size: number) {
+  let start = 0;
+  return function show<Item>(items: readonly Item[], draw: (page: Item[]) => Node, into = box('')): HTMLElement {
+    if (start >= items.length) start = 0;
+    const end = Math.min(items.length, start + size);
     const turn = (label: string, to: number): HTMLElement => {
       const onclick = (): void => {
-        this.#start = to;
-        this.show(items, draw, into);
+        start = to;
+        show(items, draw, into);
       };
       return element('button', { onclick, disabled: to < 0 || to >= items.length }, label);
     };
     const place = note(`${grouped(start + 1)}–${grouped(end)} of ${grouped(items.length)}`);
     const controls = items.length > size && box('row', turn('Previous', start - size), turn('Next', end), place);
     return fill(into, draw(items.slice(start, end)), controls);
-  }
+  };
 }
 
-/** A search box over a list of answers. */
-export class Search<Answer> {
-  readonly #input = element('input', { type: 'search', placeholder: 'Find a value', ariaLabel: 'Find a value' });
-  readonly root = box('row', this.#input);
-  readonly #draw: (found: readonly Answer[]) => void;
-  #answers: readonly Answer[] = [];
-
-  /** `draw` is given the answers that hold the text, whenever either changes. */
-  constructor(draw: (found: readonly Answer[]) => void) {
-    this.#draw = draw;
-    this.#input.oninput = () => this.show();
+/** A search box over a list of answers. `draw` is given those that hold the text, whenever either changes. */
+export function answerSearch<Answer>(draw: (found: readonly Answer[]) => void): View<Answer> {
+  let all: readonly Answer[] = [];
+  const input = searchBox('Find a value', () => show(all));
+  function show(answers: readonly Answer[]): void {
+    all = answers;
+    const sought = input.value.toLowerCase();
+    draw(sought ? all.filter((each) => JSON.stringify(each).toLowerCase().includes(sought)) : all);
   }
-
-  show(answers: readonly Answer[] = this.#answers): void {
-    this.#answers = answers;
-    const sought = this.#input.value.toLowerCase();
-    this.#draw(sought ? answers.filter((each) => JSON.stringify(each).toLowerCase().includes(sought)) : answers);
-  }
+  return { root: box('row', input), show };
 }
 
 /** One way to show answers. It keeps what the reader has chosen when it is shown more. */

@@ -10,7 +10,9 @@ export interface Example {
 const chance = (least: number): number => +(least + (1 - least) * Math.random()).toFixed(2);
 const SITES = ['north/Oslo', 'north/Turku', 'south/Porto', 'south/Bari'].map((site) => site.split('/'));
 const BIRDS = ['robin', 'wren', 'blackbird', 'chiffchaff', 'dunnock', 'goldcrest'];
+const STEPS = ['Shelf', 'Register', 'Exit'];
 
+const anyBird = (): string => BIRDS[Math.floor(BIRDS.length * Math.random())];
 const heat = (second: number): object[] =>
   SITES.map(([region, site], at) => ({
     region,
@@ -35,24 +37,12 @@ export const EXAMPLES: Readonly<Record<string, Example>> = {
     name: 'loudest',
     stream: 'made_songs',
     text: 'FROM made_songs\nTOP 3 BY loudness DISTINCT bird\nWITHIN 30 seconds EMIT EVERY 5 seconds',
-    rowsAt: () => [
-      {
-        bird: BIRDS[Math.floor(BIRDS.length * Math.random())],
-        loudness: Math.round(90 * chance(0.4)),
-        prob: chance(0.2),
-      },
-    ],
+    rowsAt: () => [{ bird: anyBird(), loudness: Math.round(90 * chance(0.4)), prob: chance(0.2) }],
   },
   'A pattern, with its reasons': {
     name: 'unpaid',
     stream: 'made_shop',
     text: 'FROM made_shop\nPATTERN SEQ(Shelf a, ~(Register b), Exit c)\nPARTITION BY tag WITHIN 10 seconds\nRETURN EXPLAIN',
-    rowsAt: (second) => [
-      {
-        type: ['Shelf', 'Register', 'Exit'][second % 3],
-        tag: `item ${Math.floor(second / 3) % 1000}`,
-        prob: chance(0.4),
-      },
-    ],
+    rowsAt: (second) => [{ type: STEPS[second % 3], tag: `item ${Math.floor(second / 3) % 1000}`, prob: chance(0.4) }],
   },
 };

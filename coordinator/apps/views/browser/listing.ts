@@ -1,25 +1,18 @@
 /** Any answers as a table. It is the view of RDF answers. */
-import { columnsAcross, flatten, type Layout } from '../../../../protocol/formats/output/layout.ts';
-import { Pager, Search, box, note, table, type View } from './elements.ts';
+import { columnsAcross, flatten } from '../../../../protocol/formats/output/layout.ts';
+import { answerSearch, box, note, pager, table, type View } from './elements.ts';
 import { exact, rounded } from './wording.ts';
 
-export class ListingView implements View<object> {
-  readonly #pager = new Pager(25);
-  readonly #rows = box('listing');
-  readonly #search = new Search<object>((found) =>
-    this.#pager.show(found, (page) => (page.length > 0 ? tableOf(page) : note('No answer holds that.')), this.#rows),
-  );
-  readonly root = box('', this.#search.root, this.#rows);
-
-  show(answers: readonly object[]): void {
-    this.#search.show(answers);
-  }
+export function listingView(): View<object> {
+  const showPaged = pager(25);
+  const rows = box('listing');
+  const search = answerSearch<object>((found) => showPaged(found, tableOf, rows));
+  return { ...search, root: box('', search.root, rows) };
 }
 
-const LAYOUT: Layout = { spread: 'top' };
-
 function tableOf(answers: readonly object[]): HTMLElement {
-  const rows = answers.flatMap((answer) => flatten(answer, LAYOUT));
+  if (answers.length === 0) return note('No answer holds that.');
+  const rows = answers.flatMap((answer) => flatten(answer, { spread: 'top' }));
   const columns = columnsAcross(rows, []);
   // As in the terminal, what comes from the input is not rounded. Text keeps its lines, for CONSTRUCT.
   const textOf = (name: string, value: unknown): string => {

@@ -8,6 +8,7 @@ import { exact, rounded } from './wording.ts';
 /** Bands reach this many standard deviations to each side. */
 export const REACH = 2;
 const STEPS = 24;
+const VALUE_AXIS = { grid: true, label: null, nice: true };
 
 /** Points along an answer's line, with its spread over the worlds: Var(a + bx) = Var a + x² Var b + 2x Cov(a, b). */
 export function pointsOf(
@@ -45,12 +46,7 @@ export function linesChart(place: HTMLElement, lines: readonly Line[], syntax: T
   });
   const digits = Math.log10(Math.max(1, ...lines.map(({ answer }) => Math.abs(answer.intercept ?? 0))));
   const marginLeft = Math.max(56, 24 + 9 * Math.min(16, digits));
-  return chart(place, {
-    marginLeft,
-    x: timeAxis(lines[0].answer.to),
-    y: { grid: true, label: null, nice: true },
-    marks,
-  });
+  return chart(place, { marginLeft, x: timeAxis(lines[0].answer.to), y: VALUE_AXIS, marks });
 }
 
 const STATE_COLOURS = { firing: 'var(--bad)', resolved: 'var(--good)', no_data: 'var(--muted)' };
@@ -78,7 +74,7 @@ export function slopesChart(place: HTMLElement, answers: readonly TrendAnswer[],
   return chart(place, {
     height: 180,
     x: timeAxis(answers[0].to),
-    y: { grid: true, label: null, nice: true },
+    y: VALUE_AXIS,
     marks: [Plot.ruleY([0], { strokeOpacity: 0.4 }), marks, Plot.tip(answers, Plot.pointerX({ x, y, title }))],
   });
 }

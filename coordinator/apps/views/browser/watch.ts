@@ -1,8 +1,8 @@
 /** One registered query on the live page: its answers as they come, or its state now. */
 import { errorFrom } from '../../../../protocol/errors.ts';
 import { RecentAnswers } from '../recent-answers.ts';
-import { Answers } from './answers.ts';
-import { pathOf, type Client, type Registered } from './client.ts';
+import { answersView } from './answers.ts';
+import { fetchJson, pathOf, subscribe, type Registered } from './client.ts';
 import { box, button, element, fill, note } from './elements.ts';
 import { tallies } from './load.ts';
 
@@ -12,79 +12,65 @@ const BACKLOG = 50_000;
 const field = (name: string, placeholder: string): HTMLInputElement =>
   element('input', { ariaLabel: name, placeholder: `${name}: ${placeholder}` });
 
-export class Watch {
-  readonly query: Registered;
-  readonly root: HTMLElement;
-  readonly #client: Client;
-  readonly #view: Answers;
-  #recent = new RecentAnswers<object>();
-  readonly #stop = new AbortController();
-  readonly #tallies = box('');
-  readonly #showing = note('');
-  readonly #error = element('pre', { className: 'error' });
+export function watchQuery(query: Registered) {
+  const { name, text, verb, stats } = query;
+  const view = answersView(text);
+  const stop = new AbortController();
+  const counts = box('');
+  const showing = note('');
+  const problem = element('pre', { className: 'error' });
+  const drill = [field('by', 'region, site'), field('where', "region = 'north'"), field('having', 'slope > 0')];
+  let recent = new RecentAnswers<object>();
   /** How many answers had come at the last drawing. Undefined while the view holds a moment that the reader asked for. */
-  #drawn: number | undefined = -1;
+  let drawn: number | undefined = -1;
   /** The number of the latest answer heard. */
-  #total = 0;
-  #refusal = '';
+  let total = 0;
+  let refusal: string | undefined;
 
-  constructor(client: Client, query: Registered) {
-    const { name, text, verb, stats } = (this.query = query);
-    this.#client = client;
-    this.#view = new Answers(text);
-    const drill = [field('by', 'region, site'), field('where', "region = 'north'"), field('having', 'slope > 0')];
-    const request = (): object => {
-      const [by, where, having] = drill.map(({ value }) => value.trim() || undefined);
-      return { by: by?.split(',').map((each) => each.trim()), where, having };
-    };
-    const controls = box(
-      'row',
-      button('Follow', () => this.#follow()),
-      button('Now', () => void this.#hold('/current')),
-      ...(verb === 'TREND' ? [...drill, button('Drill', () => void this.#hold('/drill', request()))] : []),
-      this.#tallies,
-    );
-    this.root = box('stack', box('card', controls, this.#showing), this.#error, this.#view.root);
-    const keep = (json: string, number: number): void => {
-      // The numbers start again if the query was deleted and registered anew.
-      if (number <= this.#total) this.#recent = new RecentAnswers();
-      this.#total = number;
-      const answer = JSON.parse(json) as object;
-      this.#recent.add(answer, answer, json.length);
-    };
-    void client.follow(name, Math.max(0, stats.answers - BACKLOG), keep, this.#stop.signal);
+  function keep(json: string, number: number): void {
+    // The numbers start again if the query was deleted and registered anew.
+    if (number <= total) recent = new RecentAnswers();
+    total = number;
+    const answer = JSON.parse(json) as object;
+    recent.add(answer, answer, json.length);
   }
 
-  update({ stats, error }: Registered): void {
-    fill(this.#tallies, tallies(stats, stats.answers));
-    fill(this.#error, error ?? (this.#refusal || undefined));
-    if (this.#drawn !== undefined && this.#drawn !== this.#total) this.#follow();
-  }
-
-  stop(): void {
-    this.#stop.abort();
-  }
-
-  #follow(): void {
-    this.#drawn = this.#total;
-    this.#refusal = '';
+  function follow(): void {
+    drawn = total;
+    refusal = undefined;
     fill(
-      this.#showing,
+      showing,
       'Following the answers that the server has kept. Now asks about the rows so far, whatever EMIT says.',
     );
-    this.#view.show(this.#recent.items, this.#total);
+    view.show(recent.items, total);
   }
 
-  async #hold(part: string, request?: object): Promise<void> {
+  async function hold(part: string, request?: object): Promise<void> {
     try {
-      const answers = await this.#client.json<object[]>(pathOf(this.query.name, part), request);
-      this.#drawn = undefined;
-      this.#refusal = '';
-      fill(this.#showing, `As of ${new Date().toLocaleTimeString()}. Follow goes back to the answers as they come.`);
-      this.#view.show(answers);
+      const answers = await fetchJson<object[]>(pathOf(name, part), request);
+      drawn = refusal = undefined;
+      fill(showing, `As of ${new Date().toLocaleTimeString()}. Follow goes back to the answers as they come.`);
+      view.show(answers);
     } catch (error) {
-      this.#refusal = errorFrom(error).message;
+      refusal = errorFrom(error).message;
     }
-    fill(this.#error, this.#refusal || undefined);
+    fill(problem, refusal);
   }
+
+  function drillDown(): void {
+    const [by, where, having] = drill.map(({ value }) => value.trim() || undefined);
+    void hold('/drill', { by: by?.split(',').map((each) => each.trim()), where, having });
+  }
+
+  function update({ stats, error }: Registered): void {
+    fill(counts, tallies(stats, stats.answers));
+    fill(problem, error ?? refusal);
+    if (drawn !== undefined && drawn !== total) follow();
+  }
+
+  const controls: HTMLElement[] = [button('Follow', follow), button('Now', () => void hold('/current'))];
+  if (verb === 'TREND') controls.push(...drill, button('Drill', drillDown));
+  const root = box('stack', box('card', box('row', ...controls, counts), showing), problem, view.root);
+  void subscribe(name, Math.max(0, stats.answers - BACKLOG), keep, stop.signal);
+  return { query, root, update, stop: () => stop.abort() };
 }

@@ -8,7 +8,7 @@ import { matchByHand } from './loop.ts';
 const ROWS = scaled(2_000_000);
 const KEYS = 1000;
 const events = eventsOf(ROWS, KEYS);
-const copied = eventsOf(ROWS, KEYS, ArrayBuffer);
+const copied = eventsOf(ROWS, KEYS, false);
 const people = { ...events, type: { ...events.type, values: events.type.values.map(() => 'Person') } };
 const [one, two] = await Promise.all([1, 2].map((workers) => Cluster.start({ workers })));
 

@@ -34,14 +34,10 @@ export function agree(a: unknown, b: unknown): boolean {
   );
 }
 
-async function run(
-  cluster: Cluster,
-  { text, options, source }: Trial,
-  see: (answers: object[]) => void,
-): Promise<number> {
+async function run(cluster: Cluster, trial: Trial, see: (answers: object[]) => void): Promise<number> {
   const start = performance.now();
-  const query = await cluster.query(text, options);
-  void query.consume(source);
+  const query = await cluster.query(trial.text, trial.options);
+  void query.consume(trial.source);
   for await (const answers of query.batches()) see(answers);
   return (performance.now() - start) / 1000;
 }

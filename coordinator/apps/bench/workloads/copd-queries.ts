@@ -44,13 +44,11 @@ export function queryFor(name: OptionName, hasWindows = true): string {
     const graph = `GRAPH ?${stream}Graph { ?${stream} a ecare:${type} ; sosa:featureOfInterest ?person . ${pattern(sign)} }`;
     return `  ${hasWindows ? `WINDOW :${stream}Window { ${graph} }` : graph}`;
   });
+  const select = `SELECT ?person (${confidence} AS ?confidence)`;
+  const windows = SIGNS.map(({ stream }) => `FROM NAMED WINDOW :${stream}Window ON :${stream} [RANGE PT1S STEP PT1S]`);
   return [
     PREFIXES,
-    ...(hasWindows ? ['REGISTER STREAM :exacerbations COMPUTED EVERY PT1S AS'] : []),
-    `SELECT ?person (${confidence} AS ?confidence)`,
-    ...(hasWindows
-      ? SIGNS.map(({ stream }) => `FROM NAMED WINDOW :${stream}Window ON :${stream} [RANGE PT1S STEP PT1S]`)
-      : []),
+    ...(hasWindows ? ['REGISTER STREAM :exacerbations COMPUTED EVERY PT1S AS', select, ...windows] : [select]),
     'WHERE {',
     ...matches,
     ...SIGNS.map((sign) => `  BIND(${chance(sign)} AS ?${sign.stream}Chance)`),

@@ -46,7 +46,6 @@ export interface Scenario {
   readonly seconds: number;
   /** The chance that a value is on the wrong side of its threshold, and that an occurrence is reported wrongly. */
   readonly noise: number;
-  readonly seed?: number;
 }
 
 export interface Streams {
@@ -66,8 +65,8 @@ function quantileOf(tail: number): number {
   return low;
 }
 
-export function drive({ rate, seconds, noise, seed = 1 }: Scenario): Streams {
-  const random = seededRandom(seed);
+export function drive({ rate, seconds, noise }: Scenario): Streams {
+  const random = seededRandom(1);
   const distance = quantileOf(noise);
   const truths = Array.from({ length: rate * seconds }, () => random() < PRIOR);
   const eventOf = ({ stream, type, node, threshold, side }: Sign, person: number): string => {

@@ -33,16 +33,9 @@ export function makeColumns(length: number, alternatives = 1) {
       prob[row] = Math.ceil((1000 * random()) / alternatives) / 1000;
     }
   }
-  const dimensions = DIMENSIONS.map((name, at) => [
-    name,
-    { codes: codes[at], values: Array.from({ length: 10 }, (_, code) => `${name}${code}`) },
-  ]);
-  type Dimensions = Record<(typeof DIMENSIONS)[number], { codes: Uint8Array; values: string[] }>;
-  return {
-    time,
-    ...(Object.fromEntries(dimensions) as Dimensions),
-    value,
-    prob,
-    ...(alternatives > 1 ? { object } : {}),
-  };
+  const [a, b, c, d] = DIMENSIONS.map((name, at) => ({
+    codes: codes[at],
+    values: Array.from({ length: 10 }, (_, code) => `${name}${code}`),
+  }));
+  return { time, a, b, c, d, value, prob, ...(alternatives > 1 ? { object } : {}) };
 }

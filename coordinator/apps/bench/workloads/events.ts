@@ -10,11 +10,8 @@ export const FIELDS = 'RETURN a.time AS a, b.time AS b, time AS c, confidence';
 export type Events = ReturnType<typeof eventsOf>;
 
 /** Probabilities lie between 0.5 and 1. */
-export function eventsOf(
-  length: number,
-  keys = 1000,
-  Memory: new (bytes: number) => ArrayBufferLike = SharedArrayBuffer,
-) {
+export function eventsOf(length: number, keys = 1000, isShared = true) {
+  const Memory = isShared ? SharedArrayBuffer : ArrayBuffer;
   const random = seededRandom(1);
   const below = (size: number): number => Math.floor(random() * size);
   const fill = <A extends Float64Array | Int32Array>(column: A, at: (row: number) => number): A => {

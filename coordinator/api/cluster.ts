@@ -12,8 +12,9 @@ import { checkOptions, type QueryOptions } from '../contract/options.ts';
 import { STOPPED, WorkerDeath, type WorkerPool, type Transport } from '../contract/worker-pool.ts';
 import type { Job } from '../runtime/job.ts';
 import { Gate } from '../waiting/gate.ts';
-import { Outages } from './outages.ts';
 import type { Query } from './query.ts';
+
+const OUTAGE_SECONDS = 3;
 
 export interface ClusterOptions {
   /** The number of worker threads: by default one a core. With 0, all the work is done in the calling thread. */
@@ -40,7 +41,7 @@ export class Cluster {
   #current: WorkerPool | undefined;
   #isStarting = false;
   readonly #running = new Set<Job>();
-  readonly #outages: Outages | undefined;
+  #givesUpOnOutage = false;
   readonly #life = new AbortController();
   readonly #stores = new Set<SavedState>();
 
@@ -49,9 +50,7 @@ export class Cluster {
     this.#broker = broker;
     this.#pool = this.#startPool();
     setMaxListeners(0, this.#life.signal);
-    const missing = (): string | undefined =>
-      broker?.isAway ? `the broker at ${broker.name}` : this.#isStarting ? 'a node' : undefined;
-    this.#outages = broker && new Outages(missing, this.#running, this.#life.signal);
+    if (broker) this.#watchForOutages(broker);
   }
 
   /** On threads of this machine, which finish starting in the background. */
@@ -103,18 +102,10 @@ export class Cluster {
         ? undefined
         : await (await import('../connectors/nats/subjects.ts')).subjectsOf(this.#brokerFor('A subject'), options);
     const store = state === undefined ? undefined : await this.#openState(state, lateFile);
-    const job = new Job(
-      text,
-      statement,
-      {
-        pool: () => this.#livePool(),
-        isLocal: this.#transport instanceof Threads,
-        closed: this.#life.signal,
-        store,
-        lateFile,
-      },
-      { ...options, sink: subjects?.publisher ?? options.sink, keeper: subjects?.subscription ?? options.keeper },
-    );
+    const isLocal = this.#transport instanceof Threads;
+    const home = { pool: () => this.#livePool(), isLocal, closed: this.#life.signal, store, lateFile };
+    const sink = subjects?.publisher ?? options.sink;
+    const job = new Job(text, statement, home, { ...options, sink, keeper: subjects?.subscription ?? options.keeper });
     if (!job.over.aborted) this.#running.add(job);
     job.over.addEventListener('abort', () => this.#running.delete(job));
     return new Query(job, subjects);
@@ -137,14 +128,7 @@ export class Cluster {
 
   /** @internal For a process that has been told to stop: it closes the cluster rather than wait for a broker or a node. */
   giveUpOnOutage(): void {
-    this.#outages?.onNext((what) => {
-      this.#life.abort(
-        new ManyworldsError(
-          `Stopped without a last checkpoint, for want of ${what}. The same command goes on from the one before.`,
-        ),
-      );
-      void this.close();
-    });
+    this.#givesUpOnOutage = true;
   }
 
   /** Stops the threads, or leaves the broker. Queries that are still running end with an error. */
@@ -157,6 +141,21 @@ export class Cluster {
     await this.#broker?.attempt(() => saved);
     this.#broker?.close();
     await saved;
+  }
+
+  /** Tells the queries when they have been waiting a few seconds for the broker or for a node. */
+  #watchForOutages(broker: Broker): void {
+    let seconds = 0;
+    const timer = setInterval(() => {
+      seconds = broker.isAway || this.#isStarting ? seconds + 1 : 0;
+      const what = broker.isAway ? `the broker at ${broker.name}` : 'a node';
+      if (seconds === OUTAGE_SECONDS) for (const job of this.#running) job.notify(`Waiting for ${what}.`);
+      if (seconds < OUTAGE_SECONDS || !this.#givesUpOnOutage) return;
+      const message = `Stopped without a last checkpoint, for want of ${what}. The same command goes on from the one before.`;
+      this.#life.abort(new ManyworldsError(message));
+      void this.close();
+    }, 1000).unref();
+    this.#life.signal.addEventListener('abort', () => clearInterval(timer));
   }
 
   async #ready(): Promise<this> {

@@ -68,45 +68,14 @@ export interface LineSink {
   writeLines(header: readonly string[], lines: Uint8Array): Promise<void>;
 }
 
-interface Rule {
-  readonly accepts: (value: unknown) => boolean;
-  readonly expected: string;
-  /** For an option of the command line too: what its value is called, how it is read, and what it does. */
-  readonly flag?: { readonly value: string; readonly type?: 'number' | 'list' | 'switch'; readonly help: string };
-}
+type Test = (value: unknown) => boolean;
+type Rule = readonly [expected: string, accepts: Test];
 
 const isText = (value: unknown): value is string => typeof value === 'string';
-
-function choice(choices: string[], help: string): Rule {
-  const expected = choices.map(quoted).join(' or ');
-  return { accepts: (value) => choices.includes(value as string), expected, flag: { value: choices.join('|'), help } };
-}
-
-function count(value: string, help: string): Rule {
-  const accepts = (given: unknown): boolean => Number.isInteger(given) && (given as number) >= 1;
-  return { accepts, expected: 'a whole number from 1 up', flag: { value, type: 'number', help } };
-}
-
-function subject(help: string): Rule {
-  const accepts = (value: unknown): boolean =>
-    isText(value) && value.length <= 200 && /^[^\s.*>$_][^\s.*>]*(\.[^\s.*>]+)*$/.test(value);
-  return { accepts, expected: 'a subject without wildcards, such as sensors.north', flag: { value: 'SUBJECT', help } };
-}
-
-const isPath = (value: unknown): boolean => isText(value) || value instanceof URL;
-const isContent = (value: unknown): boolean => isPath(value) || isText((value as { text?: unknown } | null)?.text);
-
-/** `NAME=FILE` strings, or an object by name. */
-function named(accepts: (value: unknown) => boolean, value: string, help: string): Rule {
-  return {
-    accepts: (given) =>
-      Array.isArray(given)
-        ? given.every(isText)
-        : typeof given === 'object' && Object.values(given ?? [0]).every(accepts),
-    expected: 'an object of paths by name',
-    flag: { value, type: 'list', help },
-  };
-}
+const isPath: Test = (value) => isText(value) || value instanceof URL;
+const isContent: Test = (value) => isPath(value) || isText((value as { text?: unknown } | null)?.text);
+const isListOf = (value: unknown, accepts: Test): boolean => Array.isArray(value) && value.every(accepts);
+const hasMethod = (value: unknown, name: string): boolean => typeof Reflect.get(Object(value), name) === 'function';
 
 function isEncoding(label: unknown): boolean {
   try {
@@ -116,127 +85,81 @@ function isEncoding(label: unknown): boolean {
   }
 }
 
-/** Every option, once: the library checks against this table, and the command line makes its flags and help from it. */
-export const OPTIONS: Readonly<Record<keyof QueryOptions, Rule>> = {
-  timezone: {
-    accepts: (value) => isText(value) && Zone.of({ timezone: value }).name === value,
-    expected: 'a time zone',
-    flag: { value: 'ZONE', help: 'places days, and times without an offset (default UTC)' },
-  },
-  repeatedHour: choice(
-    ['earlier', 'later'],
-    'what a local time means in the hour that comes twice (default: an error)',
-  ),
-  missing: {
-    accepts: (value) => Array.isArray(value) && value.every(isText),
-    expected: 'a list of strings',
-    flag: { value: 'TEXT', type: 'list', help: 'one more spelling of a missing value; may be repeated' },
-  },
-  onError: choice(['stop', 'skip'], 'what an unreadable row does (default stop)'),
-  inputFormat: choice(['csv', 'ndjson'], 'default: told from the first bytes'),
-  separator: {
-    accepts: (value) => isText(value) && /^[\t -!#-~]$/.test(value),
-    expected: 'one ASCII character',
-    flag: { value: 'CHAR', help: 'between the fields of a CSV file (default: told from the header)' },
-  },
-  decimal: choice(['.', ','], 'the decimal mark of a CSV file (default: told from the first rows)'),
-  encoding: {
-    accepts: isEncoding,
-    expected: 'an encoding, such as windows-1252',
-    flag: { value: 'NAME', help: 'of text input (default utf-8)' },
-  },
-  lateness: {
-    accepts: (value) =>
-      isText(value) ? durationFromText(value) !== undefined : Number.isFinite(value) && (value as number) >= 0,
-    expected: "a duration, such as '30 seconds' or 10",
-    flag: { value: 'DURATION', help: 'how long a pipe waits for rows that are out of order (default 0)' },
-  },
-  late: {
-    accepts: (value) => isText(value) || typeof value === 'function',
-    expected: 'a path or a function',
-    flag: { value: 'FILE', help: 'adds late rows to this file, so that they are no error' },
-  },
-  clock: choice(['data', 'wall'], "wall keeps a pipe's clock moving through silence (default data)"),
-  precision: {
-    accepts: (value) => typeof value === 'number' && value >= 1e-6 && value <= 1,
-    expected: 'a number from 0.000001 to 1',
-    flag: { value: 'W', type: 'number', help: "narrows a confidence's low and high to this width" },
-  },
-  stream: named(
-    (paths) => [paths].flat().every(isPath),
-    'IRI=FILE',
-    'an RDF stream, in TriG or N-Quads; may be repeated',
-  ),
-  data: {
-    accepts: (value) => Array.isArray(value) && value.every((item) => isContent(item) || 'quads' in Object(item)),
-    expected: 'a list of paths, { text } or { quads }',
-    flag: { value: '[IRI=]FILE', type: 'list', help: 'static RDF, or with IRI a named graph; may be repeated' },
-  },
-  network: named(isContent, 'NAME=FILE', 'a Bayesian network, in BIF or XDSL; may be repeated'),
-  extension: {
-    accepts: (value) => Array.isArray(value) && value.every(isPath),
-    expected: 'a list of paths',
-    flag: { value: 'FILE', type: 'list', help: 'a module that adds functions and distributions to RSP-QL*' },
-  },
-  results: { ...choice(['values', 'sparql-json'], ''), flag: undefined },
-  batchRows: count('N', 'the most rows in a batch'),
-  sortMemory: count('MB', 'for sorting, before temporary files are used (default 512)'),
-  keepRows: { accepts: (value) => typeof value === 'boolean', expected: 'true or false' },
-  maxMemory: count('MB', 'for the workers in all; past it the run stops (default: most of what there is)'),
-  maxGap: count('N', 'the most boundaries to answer at between two rows (default 1000000)'),
-  stepSeconds: {
-    accepts: (value) => typeof value === 'number' && value > 0 && value < 1e6,
-    expected: 'a number above 0',
-  },
-  subscribe: subject('reads the rows from this subject of the broker'),
-  publish: subject('publishes the answers to this subject, and not to stdout'),
-  state: {
-    accepts: (value) => isText(value) && value !== '',
-    expected: 'a path',
-    flag: { value: 'DIR|nats:NAME', help: 'keeps checkpoints there, so that the same command resumes' },
-  },
-  checkpointEvery: {
-    accepts: (value) => isText(value) && durationFromText(value)?.unit !== undefined,
-    expected: "a duration, such as '10 seconds'",
-    flag: { value: 'DURATION', help: 'the least time between checkpoints (default 1 second)' },
-  },
-  finish: {
-    accepts: (value) => typeof value === 'boolean',
-    expected: 'true or false',
-    flag: { value: '', type: 'switch', help: "with --state, a pipe's end closes the last windows; ends a subject" },
-  },
-  onCheckpoint: { accepts: (value) => typeof value === 'function', expected: 'a function' },
-  sink: {
-    accepts: (value) => typeof (value as Sink | null)?.secure === 'function',
-    expected: 'an object with secure and restore',
-  },
-  keeper: { accepts: (value) => typeof (value as Keeper | null)?.recall === 'function', expected: 'a Keeper' },
-  lineSink: {
-    accepts: (value) => typeof (value as LineSink | null)?.writeLines === 'function',
-    expected: 'a LineSink',
-  },
-  onNotice: { accepts: (value) => typeof value === 'function', expected: 'a function' },
-  signal: { accepts: (value) => value instanceof AbortSignal, expected: 'an AbortSignal' },
+const choice = (...all: string[]): Rule => [all.map(quoted).join(' or '), (value) => all.includes(value as string)];
+
+/** `NAME=FILE` strings, or an object by name. */
+const named = (accepts: Test): Rule => [
+  'an object of paths by name',
+  (value) =>
+    Array.isArray(value)
+      ? value.every(isText)
+      : typeof value === 'object' && Object.values(value ?? [0]).every(accepts),
+];
+
+const BOOLEAN: Rule = ['true or false', (value) => typeof value === 'boolean'];
+const FUNCTION: Rule = ['a function', (value) => typeof value === 'function'];
+const COUNT: Rule = ['a whole number from 1 up', (value) => Number.isInteger(value) && (value as number) >= 1];
+const SUBJECT: Rule = [
+  'a subject without wildcards, such as sensors.north',
+  (value) => isText(value) && value.length <= 200 && /^[^\s.*>$_][^\s.*>]*(\.[^\s.*>]+)*$/.test(value),
+];
+
+/** What each option accepts. */
+export const RULES: Readonly<Record<keyof QueryOptions, Rule>> = {
+  timezone: ['a time zone', (value) => isText(value) && Zone.of({ timezone: value }).name === value],
+  repeatedHour: choice('earlier', 'later'),
+  missing: ['a list of strings', (value) => isListOf(value, isText)],
+  onError: choice('stop', 'skip'),
+  inputFormat: choice('csv', 'ndjson'),
+  separator: ['one ASCII character', (value) => isText(value) && /^[\t -!#-~]$/.test(value)],
+  decimal: choice('.', ','),
+  encoding: ['an encoding, such as windows-1252', isEncoding],
+  lateness: [
+    "a duration, such as '30 seconds' or 10",
+    (value) => (isText(value) ? !!durationFromText(value) : Number.isFinite(value) && (value as number) >= 0),
+  ],
+  late: ['a path or a function', (value) => isText(value) || typeof value === 'function'],
+  clock: choice('data', 'wall'),
+  precision: ['a number from 0.000001 to 1', (value) => typeof value === 'number' && value >= 1e-6 && value <= 1],
+  stream: named((paths) => [paths].flat().every(isPath)),
+  data: [
+    'a list of paths, { text } or { quads }',
+    (value) => isListOf(value, (item) => isContent(item) || 'quads' in Object(item)),
+  ],
+  network: named(isContent),
+  extension: ['a list of paths', (value) => isListOf(value, isPath)],
+  results: choice('values', 'sparql-json'),
+  batchRows: COUNT,
+  sortMemory: COUNT,
+  keepRows: BOOLEAN,
+  maxMemory: COUNT,
+  maxGap: COUNT,
+  stepSeconds: ['a number above 0', (value) => typeof value === 'number' && value > 0 && value < 1e6],
+  subscribe: SUBJECT,
+  publish: SUBJECT,
+  state: ['a path', (value) => isText(value) && value !== ''],
+  checkpointEvery: ["a duration, such as '10 seconds'", (value) => isText(value) && !!durationFromText(value)?.unit],
+  finish: BOOLEAN,
+  onCheckpoint: FUNCTION,
+  sink: ['an object with secure and restore', (value) => hasMethod(value, 'secure')],
+  keeper: ['a Keeper', (value) => hasMethod(value, 'recall')],
+  lineSink: ['a LineSink', (value) => hasMethod(value, 'writeLines')],
+  onNotice: FUNCTION,
+  signal: ['an AbortSignal', (value) => value instanceof AbortSignal],
 };
 
 export function checkOptions(options: QueryOptions, spell = (name: string) => name): void {
   for (const [name, value] of Object.entries(options)) {
-    if (!Object.hasOwn(OPTIONS, name))
-      throw new UsageError(`Unknown option ${name}. ${didYouMean(name, Object.keys(OPTIONS))}`.trim());
-    const { accepts, expected } = OPTIONS[name as keyof QueryOptions];
+    if (!Object.hasOwn(RULES, name))
+      throw new UsageError(`Unknown option ${name}. ${didYouMean(name, Object.keys(RULES))}`.trim());
+    const [expected, accepts] = RULES[name as keyof QueryOptions];
     if (value !== undefined && !accepts(value))
       throw new UsageError(`${spell(name)} must be ${expected}, not ${quoted(value)}.`);
   }
 }
 
-export function settingsFrom({
-  timezone,
-  repeatedHour,
-  missing,
-  onError,
-  precision,
-  keepRows,
-}: QueryOptions): Settings {
+export function settingsFrom(options: QueryOptions): Settings {
+  const { timezone, repeatedHour, missing, onError, precision, keepRows } = options;
   return { timezone, repeatedHour, missing, onError, precision, keepRows };
 }
 

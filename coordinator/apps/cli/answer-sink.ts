@@ -54,14 +54,14 @@ export class AnswerSink implements Sink {
     const format = this.#format;
     if (format !== 'csv' && format !== 'ndjson') return undefined;
     const writeLines = async (header: readonly string[], lines: Uint8Array): Promise<void> => {
-      this.#send(this.#writerFor(this.layout()).open?.(header) ?? '');
+      this.#send(this.#openWriter().open?.(header) ?? '');
       await this.#sendWhenFree(lines);
     };
     return { format, writeLines };
   }
 
   async write(answers: readonly object[]): Promise<void> {
-    const writer = this.#writerFor(this.layout());
+    const writer = this.#openWriter();
     for (let at = 0; at < answers.length; at += ANSWERS_A_WRITE)
       await this.#sendWhenFree(writer.write(answers.slice(at, at + ANSWERS_A_WRITE)));
     this.#waiting ??= setTimeout(() => this.#flush(), TABLE_WAIT_MS);
@@ -98,11 +98,10 @@ export class AnswerSink implements Sink {
     if (!mark || mark.bytes === 0) return;
     if (mark.format !== this.#format)
       throw new UsageError(`${path} was begun as ${mark.format}. Go on with --format ${mark.format}.`);
-    if (!existsSync(path) || checksumAt(path, mark.bytes) !== mark.checksum) {
+    if (!existsSync(path) || checksumAt(path, mark.bytes) !== mark.checksum)
       throw new UsageError(
         `${path} is not the output that this run has been writing. Put it back as it was, or start afresh with a new --state folder.`,
       );
-    }
     if (!isFinished) truncateSync(path, mark.bytes);
     this.#mark = mark;
   }
@@ -113,7 +112,8 @@ export class AnswerSink implements Sink {
     await this.drain().finally(() => this.#path !== undefined && this.#stream?.end());
   }
 
-  #writerFor(layout: Layout): Writer {
+  #openWriter(): Writer {
+    const layout = this.layout();
     return (this.#writer ??= WRITERS[layout.text && !this.#chosen ? 'text' : this.#format](layout, this.#mark.columns));
   }
 

@@ -2,10 +2,8 @@ import { explain } from '../../../operators/plan/explanation.ts';
 import { DataError } from '../../../protocol/errors.ts';
 import { schemaOf } from '../../../protocol/formats/schema.ts';
 import { readingFrom } from '../../../protocol/formats/values/values.ts';
-
 import { settingsFrom } from '../../contract/options.ts';
 import { prepareQuery } from '../../connectors/resources.ts';
-import type { SourceContext } from '../../contract/delivery.ts';
 import { openSource } from '../../connectors/source.ts';
 import type { QueryCommand } from './arguments.ts';
 import { say } from './stderr.ts';
@@ -15,31 +13,16 @@ export async function check({ text, inputs, options }: QueryCommand): Promise<vo
   const statement = await prepareQuery(text, options);
   if (statement.sparql) {
     const { explanationOf, remarksOn } = await import('../../../operators/rdf/operator.ts');
-    console.log([...explanationOf(statement.sparql), ...remarksOn(statement.sparql)].join('\n'));
-    return;
+    return console.log([...explanationOf(statement.sparql), ...remarksOn(statement.sparql)].join('\n'));
   }
-  if (inputs.length === 0) {
-    console.log(
-      `The syntax of this ${statement.verb} query is right. Name an input to see which columns it would take.`,
-    );
-    return;
-  }
-  const context: SourceContext = {
-    options,
-    statement,
-    wants: () => true,
-    notify: say,
-    stopReading: new AbortController().signal,
-  };
+  const verdict = `The syntax of this ${statement.verb} query is right.`;
+  if (inputs.length === 0) return console.log(`${verdict} Name an input to see which columns it would take.`);
+  const context = { options, statement, wants: () => true, notify: say, stopReading: new AbortController().signal };
   const opened = await openSource(inputs[0] === '-' ? process.stdin : inputs, context);
   for await (const { sample } of 'deliver' in opened ? opened.deliver() : []) {
     if (!sample) break;
-    console.log(
-      explain(
-        statement.plan(schemaOf(sample.input, sample.hasAllColumns, readingFrom(options)), settingsFrom(options)),
-      ),
-    );
-    return;
+    const schema = schemaOf(sample.input, sample.hasAllColumns, readingFrom(options));
+    return console.log(explain(statement.plan(schema, settingsFrom(options))));
   }
   throw new DataError('The input is empty.');
 }

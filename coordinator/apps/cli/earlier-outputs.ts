@@ -26,24 +26,20 @@ const GROUPS = ['cell', 'partition', 'events', 'event', 'explain', '*'];
 /** Columns that only a query makes: those of a fitted line, and aggregates that were given no name. */
 const COMPUTED = /^(?:slope|intercept)(?:_sd)?$|^(?:sum|count|avg|min|max)\(.*\)$/;
 
-/** The names in a first line of NDJSON, of CSV or of a table. Of nested ones, only the outermost. */
+/** Without CSV's quotes, or the apostrophe that keeps a spreadsheet from taking it for a formula. */
+function unquoted(field: string): string {
+  const text = field.replace(/^"(.*)"$/, '$1').replaceAll('""', '"');
+  return text.replace(/^'(?=[=+\-@])/, '');
+}
+
+/** The outermost names in a first line of NDJSON, of CSV or of a table, less the sequence number that --state adds. */
 function namesIn(start: string): string[] {
   const [line, below = ''] = start.split('\n', 2);
   const object = parsedJson(line);
-  if (isRowObject(object)) return Object.keys(object).map(fold);
-  const fields = below.startsWith('─') ? line.split(/ {2,}/) : (line.match(/"(?:[^"]|"")*"|[^,]+/g) ?? []);
-  return fields.map((field) =>
-    fold(
-      field
-        .replace(/^"(.*)"$/, '$1')
-        .replaceAll('""', '"')
-        .replace(/^'(?=[=+\-@])/, ''),
-    ),
-  );
+  const fields = () => (below.startsWith('─') ? line.split(/ {2,}/) : (line.match(/"(?:[^"]|"")*"|[^,]+/g) ?? []));
+  const names = isRowObject(object) ? Object.keys(object) : fields().map(unquoted);
+  return names.map(fold).filter((name) => name !== 'sequence');
 }
-
-/** With --state, every answer also has a sequence number. */
-const ownNamesIn = (start: string): string[] => namesIn(start).filter((name) => name !== 'sequence');
 
 /** The names after RETURN. TOP has none of its own there, since it puts them in its rows. */
 function returnedBy(query: string): string[] {
@@ -64,13 +60,13 @@ export const isLateFile = (start: string): boolean => isRowObject(parsedJson(sta
 
 /** Whether it has a column that queries compute and none for a time, as the answers of a query that has since been edited do. */
 export function mayBeAnswers(start: string): boolean {
-  const names = ownNamesIn(start);
+  const names = namesIn(start);
   return names.some((name) => COMPUTED.test(name)) && !names.some((name) => /^(?:time|date)/.test(name));
 }
 
 /** Whether the file has a verb's own fields, or just those that this query returns. */
 export function isAnswers(start: string, query: string): boolean {
-  const names = ownNamesIn(start);
+  const names = namesIn(start);
   const has = (name: string): boolean => names.some((each) => each === name || each.startsWith(`${name}.`));
   if (SIGNATURES.some((signature) => signature.every(has))) return true;
   if (isSparql(query)) {

@@ -1,6 +1,7 @@
 import { createRequire } from 'node:module';
 import { ManyworldsError, QueryError, UsageError, errorFrom } from '../../../protocol/errors.ts';
 import { commandFrom } from './arguments.ts';
+import { helpText } from './flags.ts';
 import { say } from './stderr.ts';
 
 async function main(): Promise<void> {
@@ -13,7 +14,7 @@ async function main(): Promise<void> {
     (await import('node:v8')).setFlagsFromString('--heap-growing-percent=400');
   if (command.name === 'version')
     console.log((createRequire(import.meta.url)('#package') as { version: string }).version);
-  else if (command.name === 'help') console.log((await import('./help.ts')).HELP);
+  else if (command.name === 'help') console.log(helpText());
   else if (command.name === 'serve') await (await import('./serve.ts')).serve(command);
   else if (command.name === 'worker') await (await import('./worker.ts')).worker(command);
   else if (command.name === 'check') await (await import('./check.ts')).check(command);

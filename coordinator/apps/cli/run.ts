@@ -23,13 +23,7 @@ export async function run(command: QueryCommand): Promise<void> {
   if (inputs.length === 0 && isPiped && process.stdin.isTTY)
     throw new UsageError('Name an input file, or pipe one in.');
   const paths = [...inputs, ...(named ?? [])];
-  const files = isPiped ? [] : paths.map(statusOf);
-  const isSized =
-    !isPiped &&
-    options.subscribe === undefined &&
-    files.every((file) => file?.isFile() ?? true) &&
-    !paths.some((path) => /^-$|\.gz$/i.test(path));
-  const size = isSized ? files.reduce((sum, file) => sum + (file?.size ?? 0), 0) : Infinity;
+  const size = isPiped || options.subscribe !== undefined ? Infinity : sizeOf(paths);
   checkPaths(command, paths, isPiped);
 
   const cluster = await (nats === undefined
@@ -49,7 +43,7 @@ export async function run(command: QueryCommand): Promise<void> {
     });
     sink.layout = () => query.layout;
     if (command.report !== undefined)
-      report = new (await import('../views/report.ts')).Report(command.report, text, cluster, query);
+      report = (await import('../views/report.ts')).startReport(command.report, text, cluster, query);
     if (options.state !== undefined) pauseOnSignal(query, cluster);
     void query.consume(isPiped ? process.stdin : inputs);
     if (process.stderr.isTTY && !isQuiet) progress = watch(query, size);
@@ -73,6 +67,13 @@ export async function run(command: QueryCommand): Promise<void> {
   }
 }
 
+/** In bytes. It is Infinity if one of them is a pipe or compressed, so that only reading it would tell. */
+function sizeOf(paths: readonly string[]): number {
+  const files = paths.map(statusOf);
+  if (files.some((file) => file && !file.isFile()) || paths.some((path) => /^-$|\.gz$/i.test(path))) return Infinity;
+  return files.reduce((sum, file) => sum + (file?.size ?? 0), 0);
+}
+
 function pauseOnSignal(query: Query, cluster: Cluster): void {
   const signal = stopSignal();
   signal.addEventListener('abort', () => {
@@ -87,8 +88,7 @@ function watch(query: Query, size: number): NodeJS.Timeout {
   return setInterval(() => {
     const { rows, bytes } = query.stats();
     const share = size < Infinity ? `${Math.floor((100 * bytes) / size)}%  ` : '';
-    showProgress(
-      `${share}${plural(rows, 'row')}, ${grouped(Math.round((1000 * rows) / (performance.now() - start)))} a second`,
-    );
+    const rate = Math.round((1000 * rows) / (performance.now() - start));
+    showProgress(`${share}${plural(rows, 'row')}, ${grouped(rate)} a second`);
   }, PROGRESS_MS);
 }

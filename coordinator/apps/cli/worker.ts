@@ -6,7 +6,7 @@ import type { WorkerCommand } from './arguments.ts';
 import { stopSignal } from './signals.ts';
 import { say } from './stderr.ts';
 
-export async function worker({ nats, workers, extension = [] }: WorkerCommand): Promise<void> {
+export async function worker({ nats, workers, extension }: WorkerCommand): Promise<void> {
   const threads = checkedCount(workers, 1);
   const extensions = extension.map((path) => pathToFileURL(path).href);
   if (extensions.length > 0) await (await import('../../../operators/rdf/extensions.ts')).loadExtensions(extensions);

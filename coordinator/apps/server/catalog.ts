@@ -93,10 +93,8 @@ export class Catalog {
       const statement = await this.#prepare(text);
       const streams = streamsOf(text, statement);
       const starts = streams.map((stream) => this.#streamNamed(stream).log.end);
-      const query = await this.#start(
-        { name, text, options, id: randomUUID(), streams, starts, answersBefore: old?.answers.count },
-        statement,
-      );
+      const definition = { name, text, options, id: randomUUID(), streams, starts, answersBefore: old?.answers.count };
+      const query = await this.#start(definition, statement);
       try {
         if (query.failure) throw query.failure;
         await this.#save(new Map(this.queries).set(name, query));
@@ -132,14 +130,9 @@ export class Catalog {
     const { end } = this.#log;
     const definitions = end > 1 ? (JSON.parse((await this.#log.read(end - 1)).toString()) as Definition[]) : [];
     // A crash may have come between a change of the catalog and the removal of what that left unused.
-    keepOnly(
-      join(this.#folder, 'queries'),
-      definitions.map(({ id }) => id),
-    );
-    keepOnly(
-      join(this.#folder, 'streams'),
-      definitions.flatMap(({ streams }) => streams.map(folderNameOf)),
-    );
+    const ids = definitions.map(({ id }) => id);
+    keepOnly(join(this.#folder, 'queries'), ids);
+    keepOnly(join(this.#folder, 'streams'), definitions.flatMap(({ streams }) => streams).map(folderNameOf));
     for (const definition of definitions) {
       const statement = await this.#prepare(definition.text).catch(errorFrom);
       this.queries.set(definition.name, await this.#start(definition, statement));

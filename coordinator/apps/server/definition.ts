@@ -7,17 +7,8 @@ import { isSparql } from '../../../protocol/language/sparql/recognition.ts';
 import { durationFromText, lengthOf } from '../../../protocol/time/durations.ts';
 import { checkOptions, type QueryOptions } from '../../contract/options.ts';
 
-const HARMLESS = [
-  'timezone',
-  'repeatedHour',
-  'lateness',
-  'clock',
-  'missing',
-  'separator',
-  'decimal',
-  'precision',
-] as const;
-const KNOWN = [...HARMLESS, 'ahead'];
+const SAFE = ['timezone', 'repeatedHour', 'lateness', 'clock', 'missing', 'separator', 'decimal', 'precision'] as const;
+const KNOWN = [...SAFE, 'ahead'];
 
 /** The files that whoever starts the server gives to its queries. */
 export type Provisions = Pick<QueryOptions, 'data' | 'network' | 'extension' | 'maxMemory' | 'checkpointEvery'>;
@@ -25,7 +16,7 @@ export type Provisions = Pick<QueryOptions, 'data' | 'network' | 'extension' | '
 export interface Definition {
   readonly name: string;
   readonly text: string;
-  readonly options: Pick<QueryOptions, (typeof HARMLESS)[number]> & {
+  readonly options: Pick<QueryOptions, (typeof SAFE)[number]> & {
     /** How far past a body's arrival its dates may be. */
     readonly ahead?: string;
   };
@@ -51,7 +42,7 @@ export function optionsFrom(parameters: Readonly<Record<string, string[]>>): Def
 }
 
 export function engineOptions(options: Definition['options']): QueryOptions {
-  return Object.fromEntries(HARMLESS.map((name) => [name, options[name]]));
+  return Object.fromEntries(SAFE.map((name) => [name, options[name]]));
 }
 
 export function millisecondsAhead({ ahead = '1 day' }: Definition['options']): number {

@@ -21,12 +21,7 @@ export type Entry<Label> = Heading<Label> & {
   readonly offset: number;
 };
 
-interface Appending<Label> {
-  readonly heading: Heading<Label>;
-  readonly pieces: Pieces;
-  readonly resolve: (entry: Entry<Label>) => void;
-  readonly reject: (error: Error) => void;
-}
+type Appending<Label> = { readonly heading: Heading<Label>; readonly pieces: Pieces };
 
 async function syncFolder(path: string): Promise<void> {
   if (process.platform === 'win32') return;
@@ -45,8 +40,10 @@ export class Log<Label extends Table = Table> {
   readonly #folder: string;
   readonly #fileBytes: number;
   #file: { readonly handle: FileHandle; readonly first: number; size: number } | undefined;
-  #waiting: Appending<Label>[] = [];
-  #writing: Promise<void> | undefined;
+  /** The entries that will share the next write, and its result. */
+  readonly #waiting: Appending<Label>[] = [];
+  #written: Promise<Entry<Label>[]> = Promise.resolve([]);
+  readonly #writes = new Turns();
   #broken: Error | undefined;
   readonly #unwanted: number[] = [];
   readonly #removals = new Turns();
@@ -61,11 +58,13 @@ export class Log<Label extends Table = Table> {
     for (const first of firsts) this.#scan(first, first === firsts.at(-1));
   }
 
-  append(label: Label, pieces: Pieces = [], checksum = checksumOf(pieces)): Promise<Entry<Label>> {
-    return new Promise((resolve, reject) => {
-      this.#waiting.push({ heading: { label, length: lengthOf(pieces), checksum }, pieces, resolve, reject });
-      this.#writing ??= this.#writeAll();
+  async append(label: Label, pieces: Pieces = [], checksum = checksumOf(pieces)): Promise<Entry<Label>> {
+    const at = this.#waiting.push({ heading: { label, length: lengthOf(pieces), checksum }, pieces }) - 1;
+    if (at === 0) this.#written = this.#writes.take(() => this.#write(this.#waiting.splice(0)));
+    const entries = await this.#written.catch((error: unknown) => {
+      throw new ManyworldsError(`Cannot write to ${this.#folder}: ${errorFrom(error).message}`);
     });
+    return entries[at];
   }
 
   entry(number: number): Entry<Label> {
@@ -97,27 +96,13 @@ export class Log<Label extends Table = Table> {
   }
 
   async close(): Promise<void> {
-    await this.#writing;
-    this.#broken = new ManyworldsError('The server is stopping.');
+    await this.#writes.take(async () => (this.#broken = new ManyworldsError('The server is stopping.')));
     await this.#removals.take(async () => this.#file?.handle.close());
   }
 
   /** The oldest first, so that a crash leaves no gap. A large file takes the system too long for this thread to wait. */
   async #removeUnwanted(): Promise<void> {
     for (; this.#unwanted.length > 0; this.#unwanted.shift()) await rm(this.#path(this.#unwanted[0]), { force: true });
-  }
-
-  async #writeAll(): Promise<void> {
-    for (let group; (group = this.#waiting.splice(0)).length > 0;) {
-      try {
-        const entries = await this.#write(group);
-        for (const [at, { resolve }] of group.entries()) resolve(entries[at]);
-      } catch (error) {
-        const failure = new ManyworldsError(`Cannot write to ${this.#folder}: ${errorFrom(error).message}`);
-        for (const { reject } of group) reject(failure);
-      }
-    }
-    this.#writing = undefined;
   }
 
   async #write(group: readonly Appending<Label>[]): Promise<Entry<Label>[]> {

@@ -1,17 +1,16 @@
 /** Prometheus's text format. Its only labels are numbers and the names of queries, which need no escaping. */
 import type { ClusterStats } from '../../api/cluster.ts';
+import { lengthOf } from '../../connectors/pieces.ts';
 import type { Intake } from './guards.ts';
 import type { StandingQuery } from './standing-query.ts';
 
 type Sample = readonly [labels: string, value: number | undefined];
 
 function metric(name: string, help: string, samples: readonly Sample[]): string {
-  const lines = [
-    `# HELP manyworlds_${name} ${help}`,
-    `# TYPE manyworlds_${name} ${name.endsWith('_total') ? 'counter' : 'gauge'}`,
-    ...samples.flatMap(([labels, value]) => (Number.isFinite(value) ? `manyworlds_${name}${labels} ${value}` : [])),
-  ];
-  return `${lines.join('\n')}\n`;
+  const type = name.endsWith('_total') ? 'counter' : 'gauge';
+  const known = samples.filter(([, value]) => Number.isFinite(value));
+  const lines = known.map(([labels, value]) => `manyworlds_${name}${labels} ${value}\n`);
+  return `# HELP manyworlds_${name} ${help}\n# TYPE manyworlds_${name} ${type}\n${lines.join('')}`;
 }
 
 function lagSeconds({ job }: StandingQuery): number | undefined {
@@ -19,37 +18,27 @@ function lagSeconds({ job }: StandingQuery): number | undefined {
   return job?.plan?.scope.timeline?.isDated && latest !== undefined ? (Date.now() - latest) / 1000 : undefined;
 }
 
+const stateBytes = ({ job }: StandingQuery): number => lengthOf(job?.saved?.keyGroups.flat() ?? []);
+const skippedRows = ({ stats }: StandingQuery): number => stats.unreadable + stats.missing;
+const isUp = ({ failure, misfit }: StandingQuery): number => +!(failure ?? misfit);
+
 export function metricsOf(queries: readonly StandingQuery[], { workers }: ClusterStats, intake: Intake): string {
-  const each = (measure: (query: StandingQuery) => number | undefined): Sample[] =>
-    queries.map((query) => [`{query="${query.name}"}`, measure(query)]);
-  const table: [string, string, Sample[]][] = [
-    [
-      'query_up',
-      '0 if the query has failed, or could not use the last body.',
-      each((query) => +!(query.failure ?? query.misfit)),
-    ],
-    ['rows_total', 'Rows read.', each(({ stats }) => stats.rows)],
-    ['late_rows_total', 'Rows left out for being late.', each(({ stats }) => stats.late)],
-    [
-      'skipped_rows_total',
-      'Rows that were unreadable, or lacked a value.',
-      each(({ stats }) => stats.unreadable + stats.missing),
-    ],
-    ['answers_total', 'Answers given.', each(({ answers }) => answers.count)],
-    ['lag_seconds', 'Since the latest time in the last checkpoint.', each(lagSeconds)],
-    [
-      'state_bytes',
-      'The size of the state in the last checkpoint.',
-      each(({ job }) => job?.saved?.keyGroups.flat().reduce((sum, { length }) => sum + length, 0) ?? 0),
-    ],
-    ['waiting_bytes', 'Of bodies that have yet to be answered.', [['', intake.bytes]]],
-    ['refused_requests_total', 'Requests answered with 429.', [['', intake.refused]]],
-    [
-      'worker_busy_seconds_total',
-      'Time spent working.',
-      workers.map(({ busySeconds }, at) => [`{worker="${at}"}`, busySeconds]),
-    ],
-    ['resident_bytes', 'The memory of the whole process.', [['', process.memoryUsage.rss()]]],
-  ];
-  return table.map((row) => metric(...row)).join('');
+  const perQuery = (name: string, help: string, measure: (query: StandingQuery) => number | undefined): string => {
+    const samples = queries.map((query): Sample => [`{query="${query.name}"}`, measure(query)]);
+    return metric(name, help, samples);
+  };
+  const busy = workers.map(({ busySeconds }, at): Sample => [`{worker="${at}"}`, busySeconds]);
+  return [
+    perQuery('query_up', '0 if the query has failed, or could not use the last body.', isUp),
+    perQuery('rows_total', 'Rows read.', ({ stats }) => stats.rows),
+    perQuery('late_rows_total', 'Rows left out for being late.', ({ stats }) => stats.late),
+    perQuery('skipped_rows_total', 'Rows that were unreadable, or lacked a value.', skippedRows),
+    perQuery('answers_total', 'Answers given.', ({ answers }) => answers.count),
+    perQuery('lag_seconds', 'Since the latest time in the last checkpoint.', lagSeconds),
+    perQuery('state_bytes', 'The size of the state in the last checkpoint.', stateBytes),
+    metric('waiting_bytes', 'Of bodies that have yet to be answered.', [['', intake.bytes]]),
+    metric('refused_requests_total', 'Requests answered with 429.', [['', intake.refused]]),
+    metric('worker_busy_seconds_total', 'Time spent working.', busy),
+    metric('resident_bytes', 'The memory of the whole process.', [['', process.memoryUsage.rss()]]),
+  ].join('');
 }

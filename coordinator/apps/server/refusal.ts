@@ -1,6 +1,6 @@
 import { ManyworldsError } from '../../../protocol/errors.ts';
 
-export type Status = 400 | 401 | 403 | 404 | 409 | 413 | 415 | 422 | 429;
+type Status = 400 | 401 | 403 | 404 | 409 | 413 | 415 | 422 | 429;
 
 /** A request that has had no effect, and why. */
 export class Refusal extends ManyworldsError {

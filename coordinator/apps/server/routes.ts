@@ -3,6 +3,7 @@ import { RESPONSE_ALREADY_SENT } from '@hono/node-server/utils/response';
 import { Hono } from 'hono';
 import type { DrillRequest } from '../../../operators/operator.ts';
 import { QueryError, UsageError, quoted } from '../../../protocol/errors.ts';
+import { parsedJson } from '../../../protocol/formats/json/values.ts';
 import { isRowObject } from '../../../protocol/formats/memory/objects.ts';
 import type { Cluster } from '../../api/cluster.ts';
 import { MOST_BODY_BYTES } from '../../connectors/body.ts';
@@ -24,26 +25,12 @@ const textFrom = (body: Pieces): string => new TextDecoder().decode(Buffer.conca
 
 function describe({ definition, verb, failure, misfit, stats, answers, job }: StandingQuery): object {
   const { name, text, streams, options } = definition;
-  return {
-    name,
-    text,
-    verb,
-    stream: streams[0],
-    streams,
-    options,
-    error: (failure ?? misfit)?.message,
-    stats: { ...stats, answers: answers.count },
-    notices: job?.notices.slice(-10),
-  };
+  const health = { error: (failure ?? misfit)?.message, stats: { ...stats, answers: answers.count } };
+  return { name, text, verb, stream: streams[0], streams, options, ...health, notices: job?.notices.slice(-10) };
 }
 
 function drillFrom(text: string): DrillRequest {
-  let request: unknown;
-  try {
-    request = JSON.parse(text || '{}');
-  } catch {
-    // It is refused below.
-  }
+  const request = parsedJson(text || '{}');
   const isFit = ([name, value]: [string, unknown]): boolean =>
     ['by', 'where', 'having'].includes(name) &&
     (name === 'by' ? [value].flat() : [value]).every((each) => typeof each === 'string');
@@ -51,11 +38,7 @@ function drillFrom(text: string): DrillRequest {
   throw new UsageError(`A drill is JSON such as {"by": ["site"], "where": "region = 'US'", "having": "slope > 0"}.`);
 }
 
-export function routes(
-  catalog: Catalog,
-  cluster: Cluster,
-  token: string | undefined,
-): Hono<{ Bindings: HttpBindings }> {
+export function routes(catalog: Catalog, cluster: Cluster, token: string | undefined) {
   const app = new Hono<{ Bindings: HttpBindings }>();
   const intake = new Intake();
   let page: ReturnType<typeof livePage> | undefined;

@@ -21,10 +21,10 @@ const MOST_EXAMPLES = 10;
 const STEP_SECONDS = 30;
 const NO_ROWS: QueryStats = { rows: 0, missing: 0, unreadable: 0, late: 0, bytes: 0 };
 
+type Examples = { problems?: string[]; lateRows?: Row[] };
+
 /** What one query made of one body. */
-export type Report =
-  | (Omit<QueryStats, 'bytes'> & { readonly problems?: string[]; readonly lateRows?: Row[] })
-  | { readonly error: string };
+export type Report = (Omit<QueryStats, 'bytes'> & Examples) | { readonly error: string };
 
 /** A batch's place: the latest body of each of the query's streams, which of those it is from, and where in it. */
 type Bookmark = { readonly bodies: number[]; readonly stream: number; readonly batch: number };
@@ -47,7 +47,7 @@ export class StandingQuery {
   #reading: Promise<void> | undefined;
   #hasCaughtUp = false;
   #bodies: number[];
-  #examples: { problems?: string[]; lateRows?: Row[] } = {};
+  #examples: Examples = {};
   #recalled: { place: string; batches: (Delivery | undefined)[] } | undefined;
 
   /** A query that can no longer be prepared stands as failed, with what it had saved. */
@@ -121,13 +121,8 @@ export class StandingQuery {
       await this.#feed(this.streams.indexOf(stream), number, body, batches);
       await this.job?.settle();
       const gain = (name: keyof QueryStats): number => this.stats[name] - before[name];
-      const counts = {
-        rows: gain('rows'),
-        missing: gain('missing'),
-        unreadable: gain('unreadable'),
-        late: gain('late'),
-      };
-      return { ...counts, ...examples };
+      const unused = { missing: gain('missing'), unreadable: gain('unreadable'), late: gain('late') };
+      return { rows: gain('rows'), ...unused, ...examples };
     };
     return this.#turns.take(take).catch((error: unknown) => ({ error: errorFrom(error).message }));
   }
@@ -251,11 +246,10 @@ export class StandingQuery {
   async #recall(bookmark: Bookmark): Promise<Delivery> {
     const { bodies, batch } = bookmark;
     const place = bodies.join();
-    let recalled = this.#recalled;
-    if (recalled?.place !== place || !recalled.batches[batch])
-      recalled = this.#recalled = { place, batches: await this.#reread(bookmark) };
-    const delivery = recalled.batches[batch] as Delivery;
-    recalled.batches[batch] = undefined;
+    if (this.#recalled?.place !== place || !this.#recalled.batches[batch])
+      this.#recalled = { place, batches: await this.#reread(bookmark) };
+    const delivery = this.#recalled.batches[batch] as Delivery;
+    this.#recalled.batches[batch] = undefined;
     return delivery;
   }
 }

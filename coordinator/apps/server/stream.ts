@@ -115,11 +115,10 @@ export class Stream {
     const counted = this.#turns.take(async () => {
       const reports: [string, Report][] = [];
       // One at a time, since each has its own copy of the body.
-      for (const reader of this.readers)
-        reports.push([
-          reader.name,
-          await reader.take(this, entry.number, body, reader === taker ? batches : undefined),
-        ]);
+      for (const reader of this.readers) {
+        const report = await reader.take(this, entry.number, body, reader === taker ? batches : undefined);
+        reports.push([reader.name, report]);
+      }
       return Object.fromEntries(reports);
     });
     // A sweep that fails loses nothing, and the next file brings another.

@@ -4,6 +4,7 @@ import type { Coded, Value } from '../../protocol/columns/columns.ts';
 import type { Records, Row } from '../../protocol/columns/records.ts';
 import { Scratch } from '../../protocol/columns/scratch.ts';
 import type { Typing } from '../../protocol/formats/values/rows.ts';
+import type { Ordering } from '../shared/keys/answer-keys.ts';
 import { renumber } from '../shared/keys/numbering.ts';
 import { MAX_BURST, MAX_BURST_VALUES, explosion } from './limits.ts';
 import type { RowLog } from './row-log.ts';
@@ -93,6 +94,21 @@ function indicesOf(rows: Float64Array, { base }: RowLog): Int32Array {
   for (let at = 0; at < rows.length; at++) indices[at] = rows[at] - base;
   return indices;
 }
+
+/** Answer i of a chunk. They must be read in order. */
+export type ReadAnswer = (buffer: AnswerCursor, chunk: PatternChunk, i: number) => object;
+
+/** Answers go by time and then by key if the chunks have keys, and else by the places of their last rows. */
+export const orderingOf = (read: ReadAnswer, typing: Typing): Ordering<PatternChunk> => ({
+  keysOf: ({ times, keys, positions }) => (keys.length > 0 ? [times, ...keys] : [positions]),
+  answersOf(chunk) {
+    const cursor = new AnswerCursor(chunk, typing);
+    const answers: object[] = [];
+    for (let i = 0; i < chunk.times.length; i++) answers.push(read(cursor, chunk, i));
+    for (const i of chunk.undecided) Object.assign(answers[i], { undecided: true });
+    return (i) => answers[i];
+  },
+});
 
 /** Gives back what was written, in the same order. */
 export class AnswerCursor {

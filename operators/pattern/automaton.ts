@@ -1,12 +1,15 @@
 /** A pattern as the stages that a run goes through: the paper's automaton, with its conditions compiled. */
 import type { Value } from '../../protocol/columns/columns.ts';
+import { isCall } from '../../protocol/language/tree.ts';
 import { Program } from '../../protocol/program.ts';
+import { equatable } from '../expressions/conditions.ts';
 import { respelledValue } from '../expressions/spelling.ts';
 import type { Carried } from './carried.ts';
-import type { Condition, Moment } from './conditions.ts';
+import type { Moment } from './conditions.ts';
 import { EventNames } from './event-names.ts';
-import { lookupFor, type Lookup } from './lookup.ts';
 import { PRESENT } from './marks.ts';
+import { isOfElement, mentionsIn, type Mention } from './mentions.ts';
+import type { Routing } from './routing.ts';
 import type { RowLog } from './row-log.ts';
 import { Run, totalsWith } from './run.ts';
 import type { Component, PatternSyntax } from './syntax.ts';
@@ -24,6 +27,12 @@ export interface Barrier {
   /** If so, the test takes the finished match in place of the waiting run. */
   readonly needsMatch: boolean;
   readonly test: OnOffer<boolean>;
+}
+
+/** The two sides of an equality such as `a.payee = b.payer`. A row can fit only the runs that want what it offers. */
+export interface Lookup {
+  readonly wanted: (log: RowLog, run: Run) => unknown;
+  readonly offered: (log: RowLog, row: number) => unknown;
 }
 
 /** What a run waits for: a component's first row, one more for its list, or the end of the window. */
@@ -75,13 +84,7 @@ export function follow(
   else if (mayClose) to.complete(grown);
 }
 
-/** With `checksAgreement`, the rows of one key may differ in the `[col]` columns. */
-export function stagesOf(
-  syntax: PatternSyntax,
-  tests: readonly Condition[],
-  carried: Carried,
-  checksAgreement: boolean,
-): Stage[] {
+export function stagesOf(syntax: PatternSyntax, { tests, checksAgreement }: Routing, carried: Carried): Stage[] {
   const { components, positives, strategy } = syntax;
   const program = new Program();
   const onOffer = <T>(body: string): OnOffer<T> => program.build('log, run, row, marks', body);
@@ -91,17 +94,15 @@ export function stagesOf(
     .map((column) => carried.key(column))
     .map((column) => program.call(agree, column('row').js, column('run.start').js));
 
-  const conditions = (subject: Component, moments: Moment[], bound: number, offeredTo?: Component): string[] => {
-    const names = new EventNames(carried, components, { bound, offeredTo }, program);
-    return tests
-      .filter((test) => test.subject === subject && moments.includes(test.moment))
-      .map(({ expression }) => names.test(expression));
-  };
+  const namesAt = (bound: number, offeredTo?: Component) =>
+    new EventNames(carried, components, { bound, offeredTo }, program);
+  const testsOf = (subject: Component, moments: Moment[]) =>
+    tests.filter((test) => test.subject === subject && moments.includes(test.moment)).map((test) => test.expression);
   const fit = (subject: Component, moments: Moment[], bound: number): string =>
     [
       `(marks & ${subject.bit}) !== 0`,
       ...(bound >= 0 ? agreement : []),
-      ...conditions(subject, moments, bound, subject),
+      ...testsOf(subject, moments).map((test) => namesAt(bound, subject).test(test)),
     ].join(' && ');
 
   /** What may not lie between the component of this rank and the next, whatever the strategy. */
@@ -109,12 +110,29 @@ export function stagesOf(
     components.flatMap((each) => {
       const { name, bit: bits, rank, isNegated, isLongest, most } = each;
       if (rank !== bound || !(isNegated || isLongest)) return [];
-      const needsMatch = tests.some(({ subject, moment }) => subject === each && moment === 'match');
+      const needsMatch = testsOf(each, ['match']).length > 0;
       const js = isNegated
         ? fit(each, ['first', 'match'], needsMatch ? positives.length - 1 : bound)
         : `run.count < ${most} && ${fit(each, ['every', 'later'], bound)}`;
       return [{ reason: isNegated ? `~${name}` : `${name} LONGEST`, bits, needsMatch, js }];
     });
+
+  /** From the first equality between the component's first row and the run, if there is one. */
+  const lookupFor = (component: Component, bound: number): Lookup | undefined => {
+    const { compiler } = namesAt(bound, component);
+    for (const { operands } of testsOf(component, ['first', 'every']).filter((test) => isCall(test, '='))) {
+      const sides = operands.map((side) => mentionsIn(side, components));
+      const sideWhere = (test: (mention: Mention) => boolean): number =>
+        sides.findIndex((side) => side.length > 0 && side.every(test));
+      const ofRow = sideWhere((each) => each.component === component);
+      const ofRun = sideWhere((each) => each.component !== component && !isOfElement(each));
+      if (ofRow < 0 || ofRun < 0) continue;
+      const codes = equatable(operands, compiler.alike(operands, 'text'), compiler);
+      const wanted = program.build<Lookup['wanted']>('log, run', `return ${codes[ofRun].js};`);
+      return { wanted, offered: program.build('log, row', `return ${codes[ofRow].js};`) };
+    }
+    return undefined;
+  };
 
   const stages: Stage[] = [];
   const add = (component: Component | undefined, extendsList: boolean, bound: number): Stage => {
@@ -129,16 +147,15 @@ export function stagesOf(
     }
     const prompt = barriers.filter(({ needsMatch }) => !needsMatch);
     const blocks = prompt.map(({ js }) => (js === fits ? 'fits' : `(${js})`)).join(' || ') || 'false';
-    const closing = component ? conditions(component, ['closing'], component.rank) : [];
+    const closing = component ? testsOf(component, ['closing']).map((test) => namesAt(component.rank).test(test)) : [];
     const interest = prompt.reduce((all, { bits }) => all | bits, component?.bit ?? 0);
-    const names = new EventNames(carried, components, { bound, offeredTo: component }, program);
     const stage: Stage = {
       index: stages.length,
       component,
       extendsList,
       bound,
       interest,
-      lookup: interest === component?.bit && !extendsList ? lookupFor(component, tests, components, names) : undefined,
+      lookup: interest === component?.bit && !extendsList ? lookupFor(component, bound) : undefined,
       judge: onOffer(`const fits = ${fits}; return (fits ? ${FITS} : 0) | (${blocks} ? ${BLOCKS} : 0);`),
       barriers: barriers.map(({ js, ...barrier }) => ({ ...barrier, test: onOffer<boolean>(`return ${js};`) })),
       closes: closing.length > 0 ? program.build('log, run', `return ${closing.join(' && ')};`) : undefined,

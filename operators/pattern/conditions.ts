@@ -21,26 +21,19 @@ export interface Condition {
   readonly moment: Moment;
 }
 
-export interface Conditions {
-  /** Those that name no component. They choose among the input's rows. */
-  readonly filters: readonly Expression[];
-  readonly tests: readonly Condition[];
-  /** Columns that equalities make the same in every row that bears on a match. */
-  readonly equated: readonly Reference[];
-}
-
-/** Equalities become keys only if `mayEquate`. */
-export function sortConditions({ conditions, components }: PatternSyntax, mayEquate: boolean): Conditions {
+/**
+ * `filters` name no component, and choose among the input's rows; `tests` are the rest. With `mayEquate`, `equated` has the
+ * columns that equalities make the same in every row that bears on a match, which can then be keys.
+ */
+export function sortConditions({ conditions, components }: PatternSyntax, mayEquate: boolean) {
   for (const inner of conditions.flatMap((condition) => [...walk(condition)])) {
     if (isCall(inner, 'CONF') && inner.operands.at(0)?.kind === 'star')
       throw errorAt(inner.place, 'CONF(*) is known only once a match is whole', 'Move this to HAVING.');
   }
   const filters = conditions.filter((expression) => mentionsIn(expression, components).length === 0);
   let tests = conditions.filter((each) => !filters.includes(each)).map((each) => conditionFrom(each, components));
-  if (!mayEquate) return { filters, tests, equated: [] };
-
   const equated = [];
-  for (const name of new Set(tests.map(equatedName))) {
+  for (const name of new Set(mayEquate ? tests.map(equatedName) : [])) {
     const ties = tests.filter((test) => name !== undefined && equatedName(test) === name);
     if (ties.length === 0 || !components.every((component) => isTied(component, ties))) continue;
     equated.push(ties[0].mentions[0].column as Reference);

@@ -10,7 +10,7 @@ import { TOTALS, TOTALS_WIDTH, holdsThroughout } from './run.ts';
 import type { Component } from './syntax.ts';
 
 /** Where compiled code stands. It sees `log`, a `run` whose latest row has rank `bound`, and maybe a `row` on offer. */
-export interface Vantage {
+interface Vantage {
   readonly bound: number;
   readonly offeredTo?: Component | undefined;
 }
@@ -21,7 +21,7 @@ export const runAt = ({ rank }: Component, bound: number): string => `run${'.ear
 /** Names such as `a.x` and `AVG(b[].x)`, as code over a run. */
 export class EventNames implements Names {
   readonly compiler: Compiler;
-  protected readonly carried: Carried;
+  readonly carried: Carried;
   protected readonly components: readonly Component[];
   readonly #vantage: Vantage;
   /** The lists whose rows the condition at hand is going through. */
@@ -51,12 +51,12 @@ export class EventNames implements Names {
   }
 
   looseKind(reference: Reference): Look | undefined {
-    const column = mentionOf(reference, this.components)?.column;
+    const column = this.columnOf(reference);
     return column && this.carried.scope.compiler().looseKind(column);
   }
 
   requireExact(reference: Reference): void {
-    const column = mentionOf(reference, this.components)?.column;
+    const column = this.columnOf(reference);
     if (column) this.carried.scope.requireExact(column);
   }
 
@@ -64,7 +64,7 @@ export class EventNames implements Names {
     const mention = this.mention(reference);
     const { part, column } = mention;
     const text = textOf(reference);
-    if (part === 'length') return { type: 'number', js: `${this.runOf(mention, reference)}.count` };
+    if (part === 'length') return { type: 'number', js: `${this.#runOf(mention, reference)}.count` };
     if (!column) throw errorAt(reference.place, `${text} is not a value`, 'Name one of its columns, after a dot.');
     if (part === 'all' || part === 'soFar')
       throw errorAt(reference.place, `${text} is many values`, `Write AVG(${text}), or SUM, MIN, MAX or COUNT.`);
@@ -72,33 +72,29 @@ export class EventNames implements Names {
   }
 
   call(call: Call): Code | undefined {
-    const [operand] = call.operands;
-    if (call.operands.length !== 1 || !(call.name === 'AVG' || Object.hasOwn(TOTALS, call.name))) return undefined;
+    const { name, place, operands } = call;
+    const [operand] = operands;
+    if (operands.length !== 1 || !(name === 'AVG' || Object.hasOwn(TOTALS, name))) return undefined;
     const mention = operand.kind === 'reference' ? this.mention(operand) : undefined;
-    if (call.name === 'COUNT' && mention?.part === 'all' && !mention.column)
-      throw errorAt(
-        call.place,
-        'COUNT takes a column of a list',
-        `The list's length is ${mention.component.name}.LEN.`,
-      );
+    if (name === 'COUNT' && mention?.part === 'all' && !mention.column)
+      throw errorAt(place, 'COUNT takes a column of a list', `The list's length is ${mention.component.name}.LEN.`);
     if (!mention?.column || (mention.part !== 'all' && mention.part !== 'soFar'))
-      throw errorAt(call.place, `${call.name} takes a column of a list`, `Write it as in ${call.name}(b[].x).`);
+      throw errorAt(place, `${name} takes a column of a list`, `Write it as in ${name}(b[].x).`);
     const kind = this.looseKind(operand as Reference);
     // Totals are of numbers, so text is counted by its length, which is null where the text is.
     const totalled: Expression =
-      call.name === 'COUNT' && (kind === 'text' || kind === 'duration')
+      name === 'COUNT' && (kind === 'text' || kind === 'duration')
         ? { ...call, name: 'LENGTH', operands: [mention.column] }
         : mention.column;
-    const column = this.carried.read(totalled, call.name !== 'SUM' && kind === 'date' ? 'date' : 'number');
-    if (call.name.startsWith('M') && column('row').type === 'number') this.carried.scope.requireExact(totalled);
+    const column = this.carried.read(totalled, name !== 'SUM' && kind === 'date' ? 'date' : 'number');
+    const { type, isDay } = column('row');
+    const isExtreme = name === 'MIN' || name === 'MAX';
+    if (isExtreme && type === 'number') this.carried.scope.requireExact(totalled);
     const at = this.carried.total(mention.component, column) * TOTALS_WIDTH;
-    const total = (name: string): string =>
-      `${this.runOf(mention, operand)}.totals[${at + TOTALS[name as keyof typeof TOTALS]}]`;
-    return {
-      type: call.name === 'COUNT' || call.name === 'SUM' ? 'number' : column('row').type,
-      isDay: call.name.startsWith('M') && column('row').isDay,
-      js: call.name === 'AVG' ? `(${total('SUM')} / ${total('COUNT')})` : total(call.name),
-    };
+    const total = (offset: number): string => `${this.#runOf(mention, operand)}.totals[${at + offset}]`;
+    if (name === 'AVG') return { type, isDay: false, js: `(${total(TOTALS.SUM)} / ${total(TOTALS.COUNT)})` };
+    const js = total(TOTALS[name as keyof typeof TOTALS]);
+    return isExtreme ? { type, isDay, js } : { type: 'number', isDay: false, js };
   }
 
   mention(reference: Reference): Mention {
@@ -115,11 +111,16 @@ export class EventNames implements Names {
     const { component, part } = mention;
     const isOnOffer = part === 'only' || part === 'each' || (part === 'first' && this.#vantage.bound < component.rank);
     if (component === this.#vantage.offeredTo && isOnOffer) return 'row';
-    return `${this.runOf(mention, expression)}.${part === 'first' ? 'head' : 'row'}`;
+    return `${this.#runOf(mention, expression)}.${part === 'first' ? 'head' : 'row'}`;
+  }
+
+  /** What a name reads in the input's rows. */
+  protected columnOf(reference: Reference): Expression | undefined {
+    return mentionOf(reference, this.components)?.column;
   }
 
   /** Code for the run whose latest row, or whose totals, the mention means. */
-  protected runOf(mention: Mention, expression: Expression): string {
+  #runOf(mention: Mention, expression: Expression): string {
     const { component } = mention;
     const { bound, offeredTo } = this.#vantage;
     if (!isOfElement(mention) || component === offeredTo) return runAt(component, bound);

@@ -5,15 +5,13 @@ import type { Code } from '../expressions/code.ts';
 import { isHeldAsNumber } from '../expressions/conversions.ts';
 import { shownKeyCode } from '../shared/keys/answer-keys.ts';
 import type { PatternFactor } from './answer.ts';
-import type { PatternChunk, AnswerCursor, AnswerWriter } from './answer-buffer.ts';
-import type { Carried } from './carried.ts';
+import type { AnswerCursor, AnswerWriter, ReadAnswer } from './answer-buffer.ts';
 import { runAt } from './event-names.ts';
 import type { Factor } from './factors.ts';
-import { OF_MATCH, type MatchNames } from './match-names.ts';
-import { mentionOf, type Mention } from './mentions.ts';
+import { OF_MATCH, type MatchNames, type OfMatch } from './match-names.ts';
 import type { RowLog } from './row-log.ts';
 import type { Run } from './run.ts';
-import type { PatternSyntax } from './syntax.ts';
+import type { Component, PatternSyntax } from './syntax.ts';
 
 interface Field {
   readonly write: string;
@@ -22,150 +20,98 @@ interface Field {
 
 type Entry = readonly [name: string, field: Field];
 
-export class Fields {
-  readonly write: (
-    log: RowLog,
-    run: Run,
-    time: number,
-    confidence: number,
-    low: number,
-    high: number,
-    buffer: AnswerWriter,
-  ) => void;
-  /** Answer i of a chunk. They must be read in order. */
-  readonly read: (buffer: AnswerCursor, chunk: PatternChunk, i: number) => object;
+export function fieldsOf(syntax: PatternSyntax, names: MatchNames, factorsOf: (match: Run, log: RowLog) => Factor[]) {
+  const { partition, positives, isExists, every, returns = [] } = syntax;
+  const { carried, compiler } = names;
+  const { program } = compiler;
   /** The name of the field that EXPLAIN fills, if there is one. */
-  explained: string | undefined;
-  readonly #syntax: PatternSyntax;
-  readonly #names: MatchNames;
-  readonly #carried: Carried;
-  readonly #factorsOf: (match: Run, log: RowLog) => Factor[];
+  let explained: string | undefined;
 
-  constructor(
-    syntax: PatternSyntax,
-    names: MatchNames,
-    carried: Carried,
-    factorsOf: (match: Run, log: RowLog) => Factor[],
-  ) {
-    this.#syntax = syntax;
-    this.#names = names;
-    this.#carried = carried;
-    this.#factorsOf = factorsOf;
-    const items = syntax.returns ?? [];
-    // A lone column is shown as the rest of the query reads it, so the rest goes first.
-    const computed = items.map((item) => (item.expression.kind === 'call' ? this.#entriesOf(item) : undefined));
-    const entries = items.flatMap((item, at) => computed[at] ?? this.#entriesOf(item));
-    if (items.every(({ expression }) => names.wordOf(expression) === 'explain')) entries.unshift(...this.#usual());
-    const { write, read } = this.#group(entries);
-    this.write = names.compiler.program.build(`${OF_MATCH}, buffer`, write);
-    this.read = names.compiler.program.build('buffer, chunk, i', `return ${read};`);
+  function scalar(code: Code): Field {
+    if (!isHeldAsNumber(code)) return { write: `buffer.values.push(${code.js});`, read: 'buffer.value()' };
+    return { write: `buffer.numbers.push(${code.js});`, read: compiler.present({ ...code, js: 'buffer.number()' }) };
   }
 
-  #usual(): Entry[] {
-    const names = [
-      'time',
-      'partition',
-      'confidence',
-      ...(this.#syntax.isExists ? ['low', 'high', 'event'] : ['events']),
-    ];
-    return names.flatMap((name): Entry[] => {
-      const field = this.#own(name);
-      return field ? [[name, field]] : [];
-    });
-  }
-
-  #entriesOf({ name, expression }: Named): Entry[] {
-    if (expression.kind === 'star') return this.#usual();
-    const word = this.#names.wordOf(expression);
-    const own = word === 'explain' ? this.#explain(expression) : this.#own(word);
-    // The answer's own fields keep their spelling, however the query writes them.
-    const key = word && own && name === textOf(expression) ? word : name;
-    if (word === 'explain') this.explained = key;
-    return [[key, own ?? this.#fieldOf(expression)]];
-  }
-
-  #own(word: string | undefined): Field | undefined {
-    const { partition, positives, isExists, every } = this.#syntax;
-    const { compiler } = this.#names;
-    if (word === 'time')
-      return {
-        write: '',
-        read: compiler.present({ type: this.#carried.scope.timeKind ?? 'number', js: 'chunk.times[i]' }),
-      };
-    if (word === 'confidence' || word === 'low' || word === 'high') return this.#scalar({ type: 'number', js: word });
-    if (word === 'partition')
-      return this.#group(
-        partition.map(({ name, expression }, at) => {
-          const show = this.#carried.scope.dateKey(expression)?.show;
-          return [name, { write: '', read: shownKeyCode('chunk.keys', at, compiler.program, show) }];
-        }),
-      );
-    if (every || word !== (isExists ? 'event' : 'events')) return undefined;
-    if (isExists) return this.#row('run.row');
-    return this.#group(
-      positives.map((component) => [
-        component.name,
-        component.isList
-          ? this.#list({ component, part: 'all', column: undefined })
-          : this.#row(`${runAt(component, positives.length - 1)}.row`),
-      ]),
-    );
-  }
-
-  #fieldOf(expression: Expression): Field {
-    const names = this.#names;
-    if (expression.kind !== 'reference') return this.#scalar(names.compiler.any(expression));
-    const shared = !mentionOf(expression, this.#syntax.components) && names.sharedColumn(expression);
-    if (shared) return this.#scalar(this.#carried.shown(shared)('run.row'));
-    const mention = names.mention(expression);
-    if (mention.part === 'all') return this.#list(mention);
-    if (mention.part === 'length') return this.#scalar(names.compiler.any(expression));
-    return this.#ofRow(mention, names.rowOf(mention, expression));
-  }
-
-  #ofRow({ column }: Mention, row: string): Field {
-    return column ? this.#scalar(this.#carried.shown(column)(row)) : this.#row(row);
-  }
-
-  #scalar(code: Code): Field {
-    const { js } = code;
-    if (!isHeldAsNumber(code)) return { write: `buffer.values.push(${js});`, read: 'buffer.value()' };
-    return {
-      write: `buffer.numbers.push(${js});`,
-      read: this.#names.compiler.present({ ...code, js: 'buffer.number()' }),
-    };
-  }
-
-  #row(row: string): Field {
-    this.#carried.keepRecords();
+  /** One column of a row, or else all of it. */
+  function ofRow(row: string, column?: Expression): Field {
+    if (column) return scalar(carried.shown(column)(row));
+    carried.keepRecords();
     return { write: `buffer.rows.push(${row});`, read: 'buffer.row()' };
   }
 
-  #list(mention: Mention): Field {
-    const { write, read } = this.#ofRow(mention, 'element.row');
+  function ofComponent(component: Component, column?: Expression): Field {
+    const run = runAt(component, positives.length - 1);
+    if (!component.isList) return ofRow(`${run}.row`, column);
+    const { write, read } = ofRow('element.row', column);
     return {
-      write: `{ const list = ${this.#names.elementsOf(mention)}; buffer.numbers.push(list.length); for (const element of list) ${write} }`,
+      write: `{ const list = ${run}.path(${run}.count); buffer.numbers.push(list.length); for (const element of list) ${write} }`,
       read: `buffer.list(() => ${read})`,
     };
   }
 
-  #group(entries: readonly Entry[]): Field {
-    return {
-      write: entries.map(([, { write }]) => write).join(' '),
-      read: this.#names.compiler.program.object(entries.map(([name, { read }]) => [name, read])),
-    };
+  const group = (entries: readonly Entry[]): Field => ({
+    write: entries.map(([, { write }]) => write).join(' '),
+    read: program.object(entries.map(([name, { read }]) => [name, read])),
+  });
+
+  function ofPartition({ name, expression }: Named, at: number): Entry {
+    const read = shownKeyCode('chunk.keys', at, program, carried.scope.dateKey(expression)?.show);
+    return [name, { write: '', read }];
   }
 
-  #explain({ place }: Expression): Field {
-    if (this.#syntax.isExists)
-      throw errorAt(place, 'EXPLAIN is for single matches', 'Leave out EXISTS, to see each match and its factors.');
-    this.#carried.keepRecords();
-    const { program } = this.#names.compiler;
-    return {
-      write: `${program.call(writeFactors, program.call(this.#factorsOf, 'run', 'log'), 'buffer')};`,
-      read: program.call(readFactors, 'buffer'),
-    };
+  /** The field that an answer has by this name, if it has one. */
+  function ownField(word: string | undefined): Field | undefined {
+    if (word === 'time') return { write: '', read: compiler.present({ type: names.timeKind, js: 'chunk.times[i]' }) };
+    if (word === 'confidence' || word === 'low' || word === 'high') return scalar({ type: 'number', js: word });
+    if (word === 'partition') return group(partition.map(ofPartition));
+    if (every || word !== (isExists ? 'event' : 'events')) return undefined;
+    return isExists ? ofRow('run.row') : group(positives.map((each) => [each.name, ofComponent(each)]));
   }
+
+  const usual = (): Entry[] =>
+    ['time', 'partition', 'confidence', ...(isExists ? ['low', 'high', 'event'] : ['events'])].flatMap((name) => {
+      const field = ownField(name);
+      return field ? [[name, field]] : [];
+    });
+
+  function fieldOf(expression: Expression): Field {
+    if (expression.kind !== 'reference') return scalar(compiler.any(expression));
+    const shared = names.sharedColumn(expression);
+    if (shared) return ofRow('run.row', shared);
+    const mention = names.mention(expression);
+    if (mention.part === 'all') return ofComponent(mention.component, mention.column);
+    if (mention.part === 'length') return scalar(compiler.any(expression));
+    return ofRow(names.rowOf(mention, expression), mention.column);
+  }
+
+  function explanation({ place }: Expression): Field {
+    if (isExists)
+      throw errorAt(place, 'EXPLAIN is for single matches', 'Leave out EXISTS, to see each match and its factors.');
+    carried.keepRecords();
+    const factors = program.call(factorsOf, 'run', 'log');
+    return { write: `${program.call(writeFactors, factors, 'buffer')};`, read: program.call(readFactors, 'buffer') };
+  }
+
+  function entriesOf({ name, expression }: Named): Entry[] {
+    if (expression.kind === 'star') return usual();
+    const word = names.wordOf(expression);
+    const own = word === 'explain' ? explanation(expression) : ownField(word);
+    // The answer's own fields keep their spelling, however the query writes them.
+    const key = word && own && name === textOf(expression) ? word : name;
+    if (word === 'explain') explained = key;
+    return [[key, own ?? fieldOf(expression)]];
+  }
+
+  // A lone column is shown as the rest of the query reads it, so the rest goes first.
+  const computed = returns.map((item) => (item.expression.kind === 'call' ? entriesOf(item) : undefined));
+  const entries = returns.flatMap((item, at) => computed[at] ?? entriesOf(item));
+  if (returns.every(({ expression }) => names.wordOf(expression) === 'explain')) entries.unshift(...usual());
+  const { write, read } = group(entries);
+  return {
+    write: program.build<(...operands: [...OfMatch, buffer: AnswerWriter]) => void>(`${OF_MATCH}, buffer`, write),
+    read: program.build<ReadAnswer>('buffer, chunk, i', `return ${read};`),
+    explained,
+  };
 }
 
 function writeFactors(factors: readonly Factor[], buffer: AnswerWriter): void {

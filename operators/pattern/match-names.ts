@@ -1,20 +1,24 @@
 import { errorAt } from '../../protocol/errors.ts';
-import { fold, type Kind, type Look } from '../../protocol/formats/values/rows.ts';
+import { fold, type Kind } from '../../protocol/formats/values/rows.ts';
 import { nameOf, textOf, type Call, type Expression, type Reference } from '../../protocol/language/tree.ts';
 import { Program } from '../../protocol/program.ts';
 import type { Code } from '../expressions/code.ts';
 import type { Carried } from './carried.ts';
-import { EventNames, runAt } from './event-names.ts';
+import { EventNames } from './event-names.ts';
 import { mentionOf, type Mention } from './mentions.ts';
+import type { RowLog } from './row-log.ts';
+import type { Run } from './run.ts';
 import type { PatternSyntax } from './syntax.ts';
 
 /** The parameters of code compiled here. */
 export const OF_MATCH = 'log, run, time, confidence, low, high';
+export type OfMatch = [log: RowLog, run: Run, time: number, confidence: number, low: number, high: number];
 
 const NUMBERS = ['confidence', 'low', 'high'];
 
 /** The names that HAVING and RETURN can use: the match's events, an answer's own fields, and the columns they share. */
 export class MatchNames extends EventNames {
+  readonly timeKind = this.carried.scope.timeKind ?? 'number';
   readonly #syntax: PatternSyntax;
 
   constructor(syntax: PatternSyntax, carried: Carried) {
@@ -43,30 +47,17 @@ export class MatchNames extends EventNames {
     return named?.expression ?? (!every && (isAgreed || isExists) ? reference : undefined);
   }
 
-  /** Code for the runs of a list, in order. */
-  elementsOf({ component }: Mention): string {
-    const list = runAt(component, this.#syntax.positives.length - 1);
-    return `${list}.path(${list}.count)`;
+  protected override columnOf(reference: Reference): Expression | undefined {
+    return this.sharedColumn(reference) ?? super.columnOf(reference);
   }
 
-  override looseKind(reference: Reference): Look | undefined {
-    const shared = this.sharedColumn(reference);
-    return shared ? this.carried.scope.compiler().looseKind(shared) : super.looseKind(reference);
-  }
-
-  override requireExact(reference: Reference): void {
-    const shared = this.sharedColumn(reference);
-    if (shared) this.carried.scope.requireExact(shared);
-    else super.requireExact(reference);
-  }
-
-  isComputed(reference: Reference): boolean {
-    return NUMBERS.includes(this.wordOf(reference) ?? '');
+  isComputed(expression: Expression): boolean {
+    return NUMBERS.includes(this.wordOf(expression) ?? '');
   }
 
   override resolve(reference: Reference, wanted: Kind | undefined): Code {
     const word = this.wordOf(reference) ?? '';
-    if (word === 'time') return { type: this.carried.scope.timeKind ?? 'number', js: 'time' };
+    if (word === 'time') return { type: this.timeKind, js: 'time' };
     if (NUMBERS.includes(word)) return { type: 'number', js: word };
     const shared = this.sharedColumn(reference);
     return shared ? this.carried.read(shared, wanted)('run.row') : super.resolve(reference, wanted);
@@ -77,22 +68,19 @@ export class MatchNames extends EventNames {
   }
 
   override mention(reference: Reference): Mention {
-    if (this.#syntax.every) {
+    const { isExists, positives, every } = this.#syntax;
+    const { place } = reference;
+    if (every) {
       const fix = 'Its fields are time, confidence, low, high, and the names in PARTITION BY.';
-      throw errorAt(reference.place, `The answer for a period has no ${textOf(reference)}`, fix);
+      throw errorAt(place, `The answer for a period has no ${textOf(reference)}`, fix);
     }
     const mention = super.mention(reference);
     const { component, part } = mention;
-    const { isExists, positives } = this.#syntax;
     if (component.isNegated)
-      throw errorAt(
-        reference.place,
-        `${component.name} is negated, so a match has no row for it`,
-        'Move this to WHERE.',
-      );
+      throw errorAt(place, `${component.name} is negated, so a match has no row for it`, 'Move this to WHERE.');
     if (isExists && (component !== positives.at(-1) || (part !== 'only' && part !== 'last'))) {
       const problem = `An answer of EXISTS stands for many matches, which differ in ${textOf(reference)}`;
-      throw errorAt(reference.place, problem, 'They share only their last row. Name its columns alone.');
+      throw errorAt(place, problem, 'They share only their last row. Name its columns alone.');
     }
     return mention;
   }

@@ -2,11 +2,11 @@
  * Finds every match whose confidence is above a floor. Where the paper's matching tree doubles at each event, a run
  * here carries one product: its rows' probabilities, times the chance that no row in its way is true.
  */
-import { BLOCKS, FITS, follow, type Follower, type Stage } from './automaton.ts';
+import { BLOCKS, FITS, follow, type Follower, type Lookup, type Stage } from './automaton.ts';
+import type { Design } from './design.ts';
 import { factorsOf } from './factors.ts';
 import type { Finder, Findings } from './finder.ts';
 import { MAX_BURST, explosion } from './limits.ts';
-import type { Lookup } from './lookup.ts';
 import { ALTERNATIVE, MUTE } from './marks.ts';
 import { Queues, replace } from './queues.ts';
 import { chanceOfNone, type RowLog } from './row-log.ts';
@@ -37,11 +37,11 @@ export class Matcher implements Finder, Follower {
   /** The windows of the rows before this one are known to have ended. */
   #firstInTime = 0;
 
-  constructor(stages: readonly Stage[], window: Window, floor: number, log: RowLog, findings: Findings) {
+  constructor({ stages, window, having }: Design, log: RowLog, findings: Findings) {
     this.#stages = stages;
     this.#interests = Int32Array.from(stages, ({ interest }) => interest);
     this.#window = window;
-    this.#floor = floor;
+    this.#floor = having.floor;
     this.#log = log;
     this.#findings = findings;
     this.#recounts = stages.some(({ barriers }) => barriers.some(({ needsMatch }) => needsMatch));

@@ -50,10 +50,6 @@ export class Queues {
     }
   }
 
-  isInTime({ start }: Run, now: number): boolean {
-    return start >= this.#log.oldest && !this.#window.hasEnded(this.#log.timeOf(start), now);
-  }
-
   /** Drops the runs whose window is over, and counts all that the others keep alive against the limits. */
   takeCensus(now: number): void {
     const { heads, byValue } = this;
@@ -81,7 +77,7 @@ export class Queues {
     for (let run = head, next; run; run = next) {
       next = run.next;
       run.next = undefined;
-      if (!this.isInTime(run, now)) continue;
+      if (run.start < this.#log.oldest || this.#window.hasEnded(this.#log.timeOf(run.start), now)) continue;
       run.next = kept;
       kept = run;
       for (let held: Run | undefined = run; held && held.census !== census; held = held.previous) {

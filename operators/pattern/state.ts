@@ -1,30 +1,13 @@
-import { takeCodes } from '../../protocol/columns/arrays.ts';
 import type { Progress, State } from '../operator.ts';
 import { KEY_GROUPS, rowsByOwner } from '../shared/keys/key-groups.ts';
 import { countUpTo } from '../shared/windows/span.ts';
 import { AnswerWriter, type PatternChunk } from './answer-buffer.ts';
-import type { EventTypes } from './event-types.ts';
-import type { Fields } from './fields.ts';
-import type { Finder, Findings } from './finder.ts';
-import type { Having } from './having.ts';
-import { Intake } from './intake.ts';
+import type { Design } from './design.ts';
+import type { Finder, Findings, MakeFinder } from './finder.ts';
 import { MUTE } from './marks.ts';
 import { joinRows, type PatternPart, type PatternRows } from './part.ts';
-import type { Routing } from './routing.ts';
 import { RowLog } from './row-log.ts';
 import type { Run } from './run.ts';
-import type { PatternSyntax } from './syntax.ts';
-
-export interface Design {
-  readonly syntax: PatternSyntax;
-  readonly routing: Routing;
-  readonly types: EventTypes;
-  readonly having: Having;
-  readonly fields: Fields;
-  /** Whether anything walks along the rows of a key. */
-  readonly chainsKeys: boolean;
-  finder(log: RowLog, findings: Findings): Finder;
-}
 
 const FEW_KEYS = 4096;
 
@@ -32,24 +15,27 @@ const FEW_KEYS = 4096;
 export class PatternState implements State<PatternPart, PatternChunk>, Findings {
   readonly tallies: Record<string, number> = { waiting: 0 };
   readonly #design: Design;
+  readonly #makeFinder: MakeFinder;
   readonly #buffer = new AnswerWriter();
   #log!: RowLog;
-  #intake!: Intake;
   #finder!: Finder;
+  /** Parts that wait to enter the log. They go in a stretch at a time, so that it stays small enough for the cache. */
+  readonly #arrivals: { rows: PatternRows; keyIds: Int32Array; firstPosition: number; admitted: number }[] = [];
   /** The first row that the finder has not seen. */
   #next = 0;
   /** Of the parts since the last `advance`: how many rows their batches had, and where they cut. */
   #position = 0;
   #cuts: number[] = [];
 
-  constructor(design: Design, snapshots: readonly PatternRows[]) {
+  constructor(design: Design, makeFinder: MakeFinder, snapshots: readonly PatternRows[]) {
     this.#design = design;
+    this.#makeFinder = makeFinder;
     this.#restore(snapshots);
   }
 
   apply({ rows, cuts, batchLength, types }: PatternPart): void {
-    if (types) this.#design.types.note(types, this.tallies);
-    if (rows) this.#intake.add(rows, this.#position);
+    if (types) this.#design.marker.types.note(types, this.tallies);
+    if (rows) this.#receive(rows, this.#position);
     this.#position += batchLength;
     for (const cut of cuts) this.#cuts.push(cut);
   }
@@ -84,16 +70,29 @@ export class PatternState implements State<PatternPart, PatternChunk>, Findings 
       [...having.probes, high].some(
         (at) => low < at && at <= high && holdsAtLow !== having.holds(log, match, time, at, low, high),
       );
-    const confidence = (low + high) / 2;
     if (!holdsAtLow && !isUndecided) return;
     // Positions count from the last `advance`, so they say nothing of an answer that has waited.
     const position = syntax.waits || syntax.every ? 0 : log.positions[match.row - log.base];
     this.#buffer.startAnswer(time, position, log.keyOf(match.row), isUndecided);
-    fields.write(log, match, time, confidence, low, high, this.#buffer);
+    fields.write(log, match, time, (low + high) / 2, low, high, this.#buffer);
+  }
+
+  #receive(rows: PatternRows, firstPosition: number): void {
+    const keyIds = this.#log.keyTable.idsOf(rows.keys, rows.marks.length);
+    this.#arrivals.push({ rows, keyIds, firstPosition, admitted: 0 });
+  }
+
+  #admitUpTo(time: number): void {
+    for (let part; (part = this.#arrivals.at(0)); this.#arrivals.shift()) {
+      const { rows, keyIds, firstPosition, admitted } = part;
+      part.admitted = countUpTo(rows.times, time, true);
+      if (part.admitted > admitted) this.#log.append(rows, keyIds, admitted, part.admitted, firstPosition);
+      if (part.admitted < rows.times.length) return;
+    }
   }
 
   #readUpTo(time: number, orAt: boolean): void {
-    this.#intake.admitUpTo(time);
+    this.#admitUpTo(time);
     const { base, end, times } = this.#log;
     const from = this.#next;
     this.#next = base + countUpTo(times.subarray(0, end - base), time, orAt);
@@ -110,27 +109,26 @@ export class PatternState implements State<PatternPart, PatternChunk>, Findings 
 
   #save(groups: number): (PatternRows | undefined)[] {
     const log = this.#log;
-    this.#intake.admitUpTo(Infinity);
+    this.#admitUpTo(Infinity);
     const first = log.oldest - log.base;
     const ids = log.keys.slice(first, log.end - log.base);
     const keys = log.keyTable.keysOf(ids).slice(0, this.#design.routing.routeWidth);
-    const open = this.#finder.firstOpenRow ?? this.#next;
-    const indices = ids.map((_, at) => first + at);
+    const open = this.#finder.firstOpenRow?.() ?? this.#next;
     return rowsByOwner(keys, ids.length, groups).map((own) => {
       if (own.length === 0) return undefined;
-      const rows = log.copy(takeCodes(indices, own));
+      const rows = log.copy(own.map((at) => first + at));
       own.forEach((at, i) => (rows.marks[i] |= log.oldest + at < open ? MUTE : 0));
       return rows;
     });
   }
 
   #restore(snapshots: readonly (PatternRows | undefined)[]): void {
-    const { routing, chainsKeys } = this.#design;
+    const { syntax, routing, fields } = this.#design;
+    const chainsKeys = syntax.isExists || !!fields.explained || routing.tests.some(({ moment }) => moment === 'match');
     const saved = snapshots.filter((rows) => rows !== undefined);
     this.#log = new RowLog(routing.keyWidth, chainsKeys);
-    this.#finder = this.#design.finder(this.#log, this);
-    this.#intake = new Intake(this.#log);
+    this.#finder = this.#makeFinder(this.#log, this);
     this.#next = 0;
-    if (saved.length > 0) this.#intake.add(joinRows(saved), 0);
+    if (saved.length > 0) this.#receive(joinRows(saved), 0);
   }
 }

@@ -2,7 +2,7 @@ import { errorAt, type Place } from '../../protocol/errors.ts';
 import { fold } from '../../protocol/formats/values/rows.ts';
 import { parseClauses, parseNamedList } from '../../protocol/language/clauses.ts';
 import type { Parser } from '../../protocol/language/parser.ts';
-import { conjuncts, joined, type Expression, type Named, type Placed } from '../../protocol/language/tree.ts';
+import { conjuncts, joined, type Expression, type Placed } from '../../protocol/language/tree.ts';
 import type { Duration } from '../../protocol/time/durations.ts';
 import { MAX_COMPONENTS } from './marks.ts';
 
@@ -12,7 +12,6 @@ const STRATEGIES = [
   'PARTITION_CONTIGUITY',
   'STRICT_CONTIGUITY',
 ] as const;
-type Strategy = (typeof STRATEGIES)[number];
 
 export interface Component {
   readonly name: string;
@@ -31,31 +30,9 @@ export interface Component {
   readonly place: Place;
 }
 
-interface Where {
-  readonly conditions: readonly Expression[];
-  /** The columns in square brackets. */
-  readonly agreed: readonly Expression[];
-  readonly strategy?: Strategy | undefined;
-}
+export type PatternSyntax = Readonly<ReturnType<typeof parsePattern>>;
 
-export interface PatternSyntax extends Where {
-  readonly isExists: boolean;
-  readonly components: readonly Component[];
-  /** Those that are not negated, by rank. */
-  readonly positives: readonly Component[];
-  /** Whether a match has to wait for the end of its window, to see that no row comes. */
-  readonly waits: boolean;
-  readonly strategy: Strategy;
-  readonly partition: readonly Named[];
-  /** Without it, a match may take any time. */
-  readonly within: Placed<Duration> | undefined;
-  /** The period of presence. */
-  readonly every: Placed<Duration> | undefined;
-  readonly having: Expression | undefined;
-  readonly returns: readonly Named[] | undefined;
-}
-
-export function parsePattern(parser: Parser): PatternSyntax {
+export function parsePattern(parser: Parser) {
   const isExists = parser.accept('EXISTS');
   const { place } = parser.peek();
   parser.expect('SEQ', 'A pattern is written SEQ(A a, B b).');
@@ -71,31 +48,38 @@ export function parsePattern(parser: Parser): PatternSyntax {
     EMIT: () => (parser.expect('EVERY', 'A pattern takes EMIT EVERY and a duration.'), parseLength(parser)),
     RETURN: () => parseNamedList(parser),
   });
-  const { WHERE: where = { conditions: [], agreed: [] }, USING: using, WITHIN: within, EMIT: every } = clauses;
+  const { WHERE: where, USING: using, WITHIN: within, EMIT: every } = clauses;
 
   const last = components[components.length - 1];
   const waits = last.isNegated || last.isLongest;
+  const ending = last.isNegated ? 'a negation' : 'LONGEST';
   if (isExists && waits) {
-    const problem = `EXISTS cannot end with ${last.isNegated ? 'a negation' : 'LONGEST'}`;
-    throw errorAt(last.place, problem, 'Leave out EXISTS, to get each match with its own confidence.');
+    const fix = 'Leave out EXISTS, to get each match with its own confidence.';
+    throw errorAt(last.place, `EXISTS cannot end with ${ending}`, fix);
   }
   if (every && !isExists)
     throw errorAt(every.place, 'EMIT EVERY applies to PATTERN EXISTS', 'A match is answered as soon as it is whole.');
   if (!within && waits) {
-    const problem = `A pattern that ends with ${last.isNegated ? 'a negation' : 'LONGEST'} needs WITHIN`;
+    const problem = `A pattern that ends with ${ending} needs WITHIN`;
     throw errorAt(sequence, problem, 'Say how long to wait for such a row: WITHIN 10 minutes.');
   }
-  if (using && where.strategy && using.strategy !== where.strategy)
+  if (using && where?.strategy && using.strategy !== where.strategy)
     throw errorAt(using.place, `WHERE has already chosen ${where.strategy}`, 'Keep one.');
   return {
-    ...where,
     isExists,
     components,
+    /** Those that are not negated, by rank. */
     positives: components.filter(({ isNegated }) => !isNegated),
+    /** Whether a match has to wait for the end of its window, to see that no row comes. */
     waits,
-    strategy: using?.strategy ?? where.strategy ?? 'SKIP_TILL_NEXT_MATCH',
+    conditions: where?.conditions ?? [],
+    /** The columns in square brackets. */
+    agreed: where?.agreed ?? [],
+    strategy: using?.strategy ?? where?.strategy ?? 'SKIP_TILL_NEXT_MATCH',
     partition: clauses['PARTITION BY'] ?? [],
+    /** Without it, a match may take any time. */
     within,
+    /** The period of presence. */
     every,
     having: clauses.HAVING,
     returns: clauses.RETURN,
@@ -156,7 +140,7 @@ function parseLength(parser: Parser): Placed<Duration> {
   throw errorAt(parser.peek(1).place, 'A pattern counts time, not events', 'Write a duration, such as 10 minutes.');
 }
 
-function parseWhere(parser: Parser): Where {
+function parseWhere(parser: Parser) {
   const strategy = STRATEGIES.find((name) => parser.accept(name));
   // SASE+ repeats the variables here, to no effect.
   if (strategy) parser.parenthesized(() => parser.list(() => parser.expression()));

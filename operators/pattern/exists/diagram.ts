@@ -2,7 +2,12 @@
  * A reduced, ordered decision diagram over objects. Each node stands for a set of worlds, and equal sets are one node.
  * Past its budget it keeps only bounds on a set's probability, so that an answer is never wrong, only less sharp.
  */
-import type { Bounds } from './chances.ts';
+
+/** A probability lies between these. It is exact where they are equal. */
+export interface Bounds {
+  readonly low: number;
+  readonly high: number;
+}
 
 export interface Worlds extends Bounds {
   readonly id: number;

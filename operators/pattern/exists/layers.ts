@@ -1,6 +1,5 @@
 /** The backward pass of a lineage: from what each object does to each thread, to the chance of reaching the goal. */
-import type { Bounds } from './chances.ts';
-import { Diagram, NO_WORLDS, type Worlds } from './diagram.ts';
+import { Diagram, NO_WORLDS, type Bounds, type Worlds } from './diagram.ts';
 
 /** For one answer: how many threads may be listed over all the objects, and how many unions worked out. */
 export const BUDGET = 100_000;
@@ -21,12 +20,8 @@ export function boundsOf(layers: readonly Layer[], choices: readonly (readonly n
   const worlds = layers.map((): Worlds[] => []);
   for (let object = layers.length - 1; object >= 0; object--) {
     const next = worlds.at(object + 1) ?? [];
-    worlds[object] = layers[object].map((outcomes) =>
-      diagram.decide(
-        object,
-        outcomes.map((fates) => unite(fates, next)),
-      ),
-    );
+    const branchesOf = (outcomes: Fate[][]): Worlds[] => outcomes.map((fates) => unite(fates, next));
+    worlds[object] = layers[object].map((outcomes) => diagram.decide(object, branchesOf(outcomes)));
   }
   let [[{ low, high }]] = worlds;
   if (low === high) return { low, high };

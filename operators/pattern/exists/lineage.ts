@@ -5,8 +5,7 @@
 import { FITS } from '../automaton.ts';
 import type { RowLog } from '../row-log.ts';
 import type { Window } from '../window.ts';
-import type { Bounds, Chances, PeriodChances } from './chances.ts';
-import { ALL_WORLDS, NO_WORLDS, someWorlds, type Worlds } from './diagram.ts';
+import { ALL_WORLDS, NO_WORLDS, someWorlds, type Bounds, type Worlds } from './diagram.ts';
 import { BUDGET, FEWEST_THREADS, boundsOf, type Fate, type Layer } from './layers.ts';
 import { isLastRow, type Thread, type Threads } from './threads.ts';
 
@@ -30,26 +29,11 @@ interface Goal {
   settle(thread: Thread, object: number | undefined): Worlds | undefined;
 }
 
-export class Lineage implements Chances, PeriodChances {
-  readonly #threads: Threads;
-  readonly #log: RowLog;
-  readonly #window: Window;
-  /** Bounds that are this close will do, if they are above the floor. */
-  readonly #precision: number;
-  readonly #floor: number;
-
-  constructor(threads: Threads, log: RowLog, window: Window, precision: number, floor: number) {
-    this.#threads = threads;
-    this.#log = log;
-    this.#window = window;
-    this.#precision = precision;
-    this.#floor = floor;
-  }
-
-  givenTrue(finalRow: number, finalObject: number): Bounds {
-    const log = this.#log;
+/** Bounds that are within `precision` of each other will do, if they are above the floor. */
+export function lineageOf(threads: Threads, log: RowLog, window: Window, precision: number, floor: number) {
+  function givenTrue(finalRow: number, finalObject: number): Bounds {
     const marks = log.marksOf(finalRow);
-    return this.#bounds(log.objectsBefore(finalObject, log.keyOf(finalRow)), {
+    return bounds(log.objectsBefore(finalObject, log.keyOf(finalRow)), {
       finalRow,
       firstRow: finalRow,
       weight: log.probabilityOf(finalRow),
@@ -57,17 +41,16 @@ export class Lineage implements Chances, PeriodChances {
       settle: (thread, object) => {
         const { stage, run } = thread;
         if (object === undefined || (isLastRow(stage) && stage.barriers.length === 0))
-          return this.#threads.move(thread, finalRow, marks, log).completes ? ALL_WORLDS : NO_WORLDS;
+          return threads.move(thread, finalRow, marks, log).completes ? ALL_WORLDS : NO_WORLDS;
         return isLastRow(stage) && (stage.judge(log, run, finalRow, marks) & FITS) === 0 ? NO_WORLDS : undefined;
       },
     });
   }
 
-  between(firstRow: number, lastRow: number): Bounds {
-    const log = this.#log;
+  function between(firstRow: number, lastRow: number): Bounds {
     const hasEnded = ({ run }: Thread, row: number): boolean =>
-      !!run && this.#window.hasEnded(log.timeOf(run.start), log.timeOf(row));
-    return this.#bounds(log.objectsBefore(lastRow + 1, log.keyOf(lastRow)), {
+      !!run && window.hasEnded(log.timeOf(run.start), log.timeOf(row));
+    return bounds(log.objectsBefore(lastRow + 1, log.keyOf(lastRow)), {
       firstRow,
       weight: 1,
       nameOf: (thread) =>
@@ -79,26 +62,24 @@ export class Lineage implements Chances, PeriodChances {
   }
 
   /** A match among the latest objects is a match whatever came before, so each try gives a lower bound. */
-  #bounds(objects: readonly number[], goal: Goal): Bounds {
+  function bounds(objects: readonly number[], goal: Goal): Bounds {
     let [low, high] = [0, 1];
     for (let count = FEWEST_OBJECTS; count <= MOST_OBJECTS; count *= GROWTH) {
       const isAll = 2 * count >= objects.length;
-      const found = this.#solve(isAll ? objects : objects.slice(-count), goal, isAll);
+      const found = solve(isAll ? objects : objects.slice(-count), goal, isAll);
       low = Math.max(low, found.low);
       if (isAll) high = found.high;
-      if (isAll || this.#willDo({ low, high }, goal)) break;
+      if (isAll || willDo({ low, high }, goal)) break;
     }
     return { low, high: high - low <= ROUNDING * high ? low : high };
   }
 
-  #willDo({ low, high }: Bounds, { weight }: Goal): boolean {
-    if (high - low <= ROUNDING * high || weight * high <= this.#floor) return true;
-    return weight * (high - low) <= this.#precision && weight * low > this.#floor;
+  function willDo({ low, high }: Bounds, { weight }: Goal): boolean {
+    if (high - low <= ROUNDING * high || weight * high <= floor) return true;
+    return weight * (high - low) <= precision && weight * low > floor;
   }
 
-  #solve(objects: readonly number[], goal: Goal, triesHard: boolean): Bounds {
-    const log = this.#log;
-    const threads = this.#threads;
+  function solve(objects: readonly number[], goal: Goal, triesHard: boolean): Bounds {
     const widest = Math.max(FEWEST_THREADS, BUDGET / objects.length);
     const layers: Layer[] = [];
     const choices: number[][] = [];
@@ -133,6 +114,8 @@ export class Lineage implements Chances, PeriodChances {
     }
 
     const rough = boundsOf(layers, choices, BUDGET / 25);
-    return !triesHard || this.#willDo(rough, goal) ? rough : boundsOf(layers, choices, BUDGET);
+    return !triesHard || willDo(rough, goal) ? rough : boundsOf(layers, choices, BUDGET);
   }
+
+  return { givenTrue, between };
 }

@@ -1,104 +1,78 @@
 /** PATTERN EXISTS … EMIT EVERY: for each partition and period, the chance that some match ends in it. */
 import { group, keyFrom } from '../../shared/keys/grouping.ts';
 import type { Grid } from '../../shared/windows/grid.ts';
-import type { Finder, Findings } from '../finder.ts';
+import type { Design } from '../design.ts';
+import type { MakeFinder } from '../finder.ts';
 import { MUTE } from '../marks.ts';
 import type { RowLog } from '../row-log.ts';
 import { Run } from '../run.ts';
-import type { Window } from '../window.ts';
-import type { Bounds, PeriodChances } from './chances.ts';
+import type { Bounds } from './diagram.ts';
 
-interface Periods {
-  readonly grid: Grid;
-  /** That of the last component. */
-  readonly bit: number;
-  readonly window: Window;
-  /** How many of a key's columns are the partition's. */
-  readonly partitionWidth: number;
-}
+/** The chance that some match of a key ends in a period, given the first and the last of its rows there that could end one. */
+type Between = (firstRow: number, lastRow: number) => Bounds;
 
 /** Written so that small chances keep their digits. */
 const either = (a: number, b: number): number => a + (1 - a) * b;
 
-export class Presence implements Finder {
-  firstOpenRow: number | undefined;
-  readonly #periods: Periods;
-  readonly #chances: PeriodChances;
-  readonly #log: RowLog;
-  readonly #findings: Findings;
-  /** The end of the open period; and for each key, the first and the last of its rows there that could end a match. */
-  #end = -Infinity;
-  readonly #spans = new Map<number, { readonly first: number; last: number }>();
+/** `bit` is that of the last component. */
+export function presence(design: Design, grid: Grid, bit: number, chancesOf: (log: RowLog) => Between): MakeFinder {
+  return (log, findings) => {
+    const between = chancesOf(log);
+    /** For each key, the first and the last of its rows in the open period that could end a match. */
+    const spans = new Map<number, { readonly first: number; last: number }>();
+    let periodEnd = -Infinity;
 
-  constructor(periods: Periods, chances: PeriodChances, log: RowLog, findings: Findings) {
-    this.#periods = periods;
-    this.#chances = chances;
-    this.#log = log;
-    this.#findings = findings;
-  }
-
-  read(from: number, to: number): void {
-    const log = this.#log;
-    const { bit } = this.#periods;
-    for (let row = from; row < to; row++) {
-      if ((log.marksOf(row) & (bit | MUTE)) !== bit) continue;
-      this.reach(log.timeOf(row), false);
-      this.firstOpenRow ??= row;
-      const span = this.#spans.get(log.keyOf(row));
-      if (span) span.last = row;
-      else this.#spans.set(log.keyOf(row), { first: row, last: row });
+    function read(from: number, to: number): void {
+      for (let row = from; row < to; row++) {
+        if ((log.marksOf(row) & (bit | MUTE)) !== bit) continue;
+        reach(log.timeOf(row), false);
+        const span = spans.get(log.keyOf(row));
+        if (span) span.last = row;
+        else spans.set(log.keyOf(row), { first: row, last: row });
+      }
     }
-  }
 
-  reach(now: number, hasEnded: boolean): void {
-    if (now < this.#end && !hasEnded) return;
-    if (this.#spans.size > 0) this.#answer();
-    if (!Number.isFinite(now)) return;
-    const { grid, window } = this.#periods;
-    const period = grid.indexOf(now);
-    this.#end = grid.start(period + 1);
-    this.#log.expire(grid.start(period), window);
-  }
-
-  /** No object has rows under two keys, so a partition's keys are independent. */
-  #answer(): void {
-    const keys = this.#log.keyTable.keysOf(Int32Array.from(this.#spans.keys())).slice(0, this.#periods.partitionWidth);
-    const { codes: partitionOf } = group(keys.map(keyFrom), new Int32Array(this.#spans.size));
-    const partitions: { row: number; low: number; high: number }[] = [];
-    [...this.#spans.values()].forEach(({ first, last }, at) => {
-      const { low, high } = this.#chances.between(first, last);
-      const partition = (partitions[partitionOf[at]] ??= { row: first, low: 0, high: 0 });
-      partition.low = either(partition.low, low);
-      partition.high = either(partition.high, high);
-    });
-    for (const { row, low, high } of partitions) {
-      if (high > 0) this.#findings.add(new Run(row, undefined, false, 1), this.#end, low, high);
+    function reach(now: number, hasEnded: boolean): void {
+      if (now < periodEnd && !hasEnded) return;
+      if (spans.size > 0) answer();
+      if (!Number.isFinite(now)) return;
+      const period = grid.indexOf(now);
+      periodEnd = grid.start(period + 1);
+      log.expire(grid.start(period), design.window);
     }
-    this.#spans.clear();
-    this.firstOpenRow = undefined;
-  }
+
+    /** No object has rows under two keys, so a partition's keys are independent. */
+    function answer(): void {
+      const keys = log.keyTable.keysOf(Int32Array.from(spans.keys())).slice(0, design.routing.routeWidth);
+      const { codes: partitionOf } = group(keys.map(keyFrom), new Int32Array(spans.size));
+      const partitions: { row: number; low: number; high: number }[] = [];
+      [...spans.values()].forEach(({ first, last }, at) => {
+        const { low, high } = between(first, last);
+        const partition = (partitions[partitionOf[at]] ??= { row: first, low: 0, high: 0 });
+        partition.low = either(partition.low, low);
+        partition.high = either(partition.high, high);
+      });
+      for (const { row, low, high } of partitions) {
+        if (high > 0) findings.add(new Run(row, undefined, false, 1), periodEnd, low, high);
+      }
+      spans.clear();
+    }
+
+    return { read, reach, firstOpenRow: () => [...spans.values()].at(0)?.first };
+  };
 }
 
 /** Where a match is one row, the objects are independent tries. */
-export class SingleRows implements PeriodChances {
-  readonly #bit: number;
-  readonly #log: RowLog;
-
-  constructor(bit: number, log: RowLog) {
-    this.#bit = bit;
-    this.#log = log;
-  }
-
-  between(firstRow: number, lastRow: number): Bounds {
-    const log = this.#log;
+export function singleRows(bit: number, log: RowLog): Between {
+  return (firstRow, lastRow) => {
     let chance = 0;
     for (let object = firstRow; object <= lastRow; object = log.nextObject(object)) {
       let sum = 0;
       for (let row = object, end = log.objectEnd(object); row < end; row++) {
-        if ((log.marksOf(row) & this.#bit) !== 0) sum += log.probabilityOf(row);
+        if ((log.marksOf(row) & bit) !== 0) sum += log.probabilityOf(row);
       }
       chance = either(chance, Math.min(1, sum));
     }
     return { low: chance, high: chance };
-  }
+  };
 }

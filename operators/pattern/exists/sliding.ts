@@ -5,7 +5,7 @@
  */
 import { Scratch } from '../../../protocol/columns/scratch.ts';
 import type { RowLog } from '../row-log.ts';
-import type { Bounds, Chances } from './chances.ts';
+import type { Bounds } from './diagram.ts';
 import type { Subsets } from './subsets.ts';
 
 interface Halves {
@@ -21,56 +21,45 @@ interface Halves {
 
 const matrixScratch = new Scratch(Float64Array);
 
-export class SlidingStates implements Chances {
-  readonly #subsets: Subsets;
-  readonly #log: RowLog;
-  readonly #halves = new Map<number, Halves>();
-  readonly #vector: Float64Array;
+export function slidingStates({ size, letterOf }: Subsets, log: RowLog) {
+  const halvesByKey = new Map<number, Halves>();
+  const vector = new Float64Array(size);
   /** What a product was before the object at hand. */
-  readonly #before: Float64Array;
-  #tidyAt = 0;
+  const before = new Float64Array(size * size);
+  let tidyAt = 0;
 
-  constructor(subsets: Subsets, log: RowLog) {
-    this.#subsets = subsets;
-    this.#log = log;
-    this.#vector = new Float64Array(subsets.size);
-    this.#before = new Float64Array(subsets.size ** 2);
-  }
-
-  givenTrue(row: number, object: number): Bounds {
-    const { completes } = this.#subsets.letterOf(this.#log.marksOf(row));
-    const chances = this.#chancesBefore(object);
+  function givenTrue(row: number, object: number): Bounds {
+    const { completes } = letterOf(log.marksOf(row));
+    const chances = chancesBefore(object);
     let chance = 0;
     for (let state = 0; state < chances.length; state++) if (completes[state]) chance += chances[state];
     chance = Math.min(1, chance);
     return { low: chance, high: chance };
   }
 
-  tidy(): void {
-    const { oldest, end } = this.#log;
-    if (oldest < this.#tidyAt) return;
-    for (const [key, { objects }] of this.#halves) if (objects[objects.length - 1] < oldest) this.#halves.delete(key);
-    this.#tidyAt = end;
+  function tidy(): void {
+    const { oldest, end } = log;
+    if (oldest < tidyAt) return;
+    for (const [key, { objects }] of halvesByKey) if (objects[objects.length - 1] < oldest) halvesByKey.delete(key);
+    tidyAt = end;
   }
 
-  #chancesBefore(object: number): Float64Array {
-    const log = this.#log;
-    const { size } = this.#subsets;
+  function chancesBefore(object: number): Float64Array {
     const key = log.keyOf(object);
-    const vector = this.#vector.fill(0);
-    let halves = this.#halves.get(key);
+    vector.fill(0);
+    let halves = halvesByKey.get(key);
     if (!halves || halves.objects[halves.objects.length - 1] < log.oldest) {
       const objects = log.objectsBefore(object, key);
       if (objects.length <= 2 * size) {
         vector[0] = 1;
-        for (const each of objects) this.#append(vector, each);
+        for (const each of objects) append(vector, each);
         return vector;
       }
-      this.#halves.set(key, (halves = this.#pivot(objects, object)));
+      halvesByKey.set(key, (halves = halvesAbout(objects, object)));
     }
     while (halves.objects[halves.first] < log.oldest) halves.first++;
     for (; halves.reached < object; halves.reached = log.nextObject(halves.reached))
-      this.#append(halves.since, halves.reached);
+      append(halves.since, halves.reached);
     const { chances, since, first } = halves;
     for (let from = 0; from < size; from++) {
       const chance = chances[first * size + from];
@@ -79,27 +68,23 @@ export class SlidingStates implements Chances {
     return vector;
   }
 
-  #pivot(objects: readonly number[], pivot: number): Halves {
-    const { size } = this.#subsets;
+  function halvesAbout(objects: readonly number[], pivot: number): Halves {
     const since = new Float64Array(size * size);
     for (let state = 0; state < size; state++) since[state * size + state] = 1;
     const product = matrixScratch.take(size * size);
     product.set(since);
     const chances = new Float64Array(objects.length * size);
     for (let at = objects.length - 1; at >= 0; at--) {
-      this.#prepend(objects[at], product);
+      prepend(objects[at], product);
       for (let state = 0; state < size; state++) chances[at * size + state] = product[state];
     }
     return { objects, chances, first: 0, since, reached: pivot };
   }
 
   /** `product` has any number of rows. */
-  #append(product: Float64Array, object: number): void {
-    const log = this.#log;
-    const { size } = this.#subsets;
-    const before = this.#before;
-    for (let row = object, end = this.#leaveOut(product, object); row < end; row++) {
-      const { next } = this.#subsets.letterOf(log.marksOf(row));
+  function append(product: Float64Array, object: number): void {
+    for (let row = object, end = leaveOut(product, object); row < end; row++) {
+      const { next } = letterOf(log.marksOf(row));
       const probability = log.probabilityOf(row);
       for (let line = 0; line < product.length; line += size) {
         for (let state = 0; state < size; state++) product[line + next[state]] += probability * before[line + state];
@@ -107,12 +92,9 @@ export class SlidingStates implements Chances {
     }
   }
 
-  #prepend(object: number, product: Float64Array): void {
-    const log = this.#log;
-    const { size } = this.#subsets;
-    const before = this.#before;
-    for (let row = object, end = this.#leaveOut(product, object); row < end; row++) {
-      const { next } = this.#subsets.letterOf(log.marksOf(row));
+  function prepend(object: number, product: Float64Array): void {
+    for (let row = object, end = leaveOut(product, object); row < end; row++) {
+      const { next } = letterOf(log.marksOf(row));
       const probability = log.probabilityOf(row);
       for (let state = 0; state < size; state++) {
         const line = next[state] * size;
@@ -122,12 +104,12 @@ export class SlidingStates implements Chances {
   }
 
   /** Keeps the product in `before`, and scales it to the worlds without the object. Gives the object's end. */
-  #leaveOut(product: Float64Array, object: number): number {
-    const log = this.#log;
+  function leaveOut(product: Float64Array, object: number): number {
     const end = log.objectEnd(object);
     const absent = log.chanceOfAbsence(object, end);
-    const before = this.#before;
     for (let at = 0; at < product.length; at++) product[at] = absent * (before[at] = product[at]);
     return end;
   }
+
+  return { givenTrue, tidy };
 }

@@ -16,7 +16,7 @@ interface Letter {
 
 export interface Subsets {
   readonly size: number;
-  letterOf(marks: number): Letter;
+  readonly letterOf: (marks: number) => Letter;
 }
 
 /** Undefined if there are more than `MAX_STATES`. */

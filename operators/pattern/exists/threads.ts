@@ -1,6 +1,7 @@
 /** A pattern in one world. There nothing is uncertain, and runs with the same future are one thread. */
 import { BLOCKS, FITS, follow, type Barrier, type Stage } from '../automaton.ts';
 import type { Condition } from '../conditions.ts';
+import type { Design } from '../design.ts';
 import { isOfElement, type Mention } from '../mentions.ts';
 import type { RowLog } from '../row-log.ts';
 import { Run } from '../run.ts';
@@ -15,30 +16,20 @@ export interface Thread {
   readonly signature: string;
 }
 
-export interface Outcome {
-  readonly threads: readonly Thread[];
-  readonly completes: boolean;
-}
+export type Threads = ReturnType<typeof threadsOf>;
 
 type Memory = (run: Run) => unknown;
 
-export class Threads {
+export function threadsOf({ stages, routing: { tests, checksAgreement } }: Design) {
   /** It is always there, to start a match. */
-  readonly idle: Thread;
+  const idle: Thread = { stage: stages[0], run: undefined, suspects: [], signature: '' };
   /** For each stage, all that a run's future depends on. */
-  readonly #memories: readonly (readonly Memory[])[];
-
-  /** With `remembersStart`, the `[col]` columns of a match's first row are compared with those of later rows. */
-  constructor(stages: readonly Stage[], tests: readonly Condition[], remembersStart: boolean) {
-    this.idle = { stage: stages[0], run: undefined, suspects: [], signature: '' };
-    this.#memories = stages.map((stage) => [
-      ...memoriesAt(stage, stages, tests),
-      ...(remembersStart ? [(run: Run) => run.start] : []),
-    ]);
-  }
+  const memories = stages.map((stage) => memoriesAt(stage, stages, tests));
+  // The `[col]` columns of a match's first row are then compared with those of later rows.
+  if (checksAgreement) for (const ofStage of memories) ofStage.push((run) => run.start);
 
   /** What becomes of a thread when a row is true. `finalRow` is where the match has to end, if that is known. */
-  move(thread: Thread, row: number, marks: number, log: RowLog, finalRow?: number): Outcome {
+  function move(thread: Thread, row: number, marks: number, log: RowLog, finalRow?: number) {
     const { stage, run, suspects } = thread;
     const verdict = stage.judge(log, run, row, marks);
     const threads: Thread[] = [];
@@ -47,28 +38,28 @@ export class Threads {
       const doubts = stage.barriers.filter(({ needsMatch, bits }) => needsMatch && (marks & bits) !== 0);
       if (doubts.length === 0) threads.push(thread);
       else if (finalRow === undefined || !isLastRow(stage))
-        threads.push(this.#threadOf(stage, run as Run, [...suspects, ...doubts.map((barrier) => ({ barrier, row }))]));
+        threads.push(threadOf(stage, run as Run, [...suspects, ...doubts.map((barrier) => ({ barrier, row }))]));
       else if (!doubts.some(({ test }) => test(log, new Run(finalRow, run, false, 1), row, marks)))
         threads.push(thread);
     }
     if ((verdict & FITS) !== 0) {
       follow(stage, run, row, 1, log, {
-        wait: (next, grown) => threads.push(this.#threadOf(next, grown, suspects)),
+        wait: (next, grown) => threads.push(threadOf(next, grown, suspects)),
         complete: (match) =>
-          (completes = !suspects.some((suspect) =>
-            suspect.barrier.test(log, match, suspect.row, log.marksOf(suspect.row)),
-          )),
+          (completes = !suspects.some(({ barrier, row }) => barrier.test(log, match, row, log.marksOf(row)))),
       });
     }
     return { threads, completes };
   }
 
-  #threadOf(stage: Stage, run: Run, suspects: Thread['suspects']): Thread {
+  function threadOf(stage: Stage, run: Run, suspects: Thread['suspects']): Thread {
     let signature = `${stage.index}`;
-    for (const memory of this.#memories[stage.index]) signature += ` ${String(memory(run))}`;
+    for (const memory of memories[stage.index]) signature += ` ${String(memory(run))}`;
     for (const { row, barrier } of suspects) signature += ` ~${row}:${barrier.bits}`;
     return { stage, run, suspects, signature };
   }
+
+  return { idle, move };
 }
 
 /** Whether the one row that a run can take here ends the match. */

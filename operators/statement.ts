@@ -61,9 +61,6 @@ export type Question = DrillRequest;
 export function withQuestion(plan: Plan, question: Question | undefined): Plan {
   const operator = question && plan.operator.drill?.(question);
   if (!operator) return plan;
-  return {
-    ...plan,
-    operator,
-    stages: plan.stages.map((each) => (each.stage === plan.operator ? { ...each, stage: operator } : each)),
-  };
+  const stages = plan.stages.map((each) => (each.stage === plan.operator ? { ...each, stage: operator } : each));
+  return { ...plan, operator, stages };
 }

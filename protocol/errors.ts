@@ -53,10 +53,8 @@ export function nearest(word: string, candidates: readonly string[]): string | u
   if (candidates.length === 0 || word.length > LONGEST_SLIP) return undefined;
   const typed = word.toLowerCase();
   const folded = candidates.map((candidate) => candidate.toLowerCase());
-  const swaps = Array.from(
-    typed.slice(1),
-    (_, at) => typed.slice(0, at) + typed[at + 1] + typed[at] + typed.slice(at + 2),
-  );
+  const swapAt = (at: number): string => typed.slice(0, at) + typed[at + 1] + typed[at] + typed.slice(at + 2);
+  const swaps = Array.from(typed.slice(1), (_, at) => swapAt(at));
   const swapped = folded.findIndex((candidate) => swaps.includes(candidate));
   if (swapped >= 0) return candidates[swapped];
   const best = closest(typed, folded);

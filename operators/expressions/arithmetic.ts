@@ -71,11 +71,8 @@ function shift(date: Code, by: Code, sign: string, { program, reading: { zone } 
     const [months, days] = [Math.trunc(tidy(someMonths)), Math.trunc(tidy(someDays))];
     return addToDate(shifted(from, months, days, zone), length - months * UNITS.month - days * DAY);
   };
-  return {
-    type: 'date',
-    isDay,
-    js: program.call(step, date.js, ...[by.js, by.months, by.days].map((js) => sign + (js ?? 0))),
-  };
+  const lengths = [by.js, by.months, by.days].map((js) => sign + (js ?? 0));
+  return { type: 'date', isDay, js: program.call(step, date.js, ...lengths) };
 }
 
 /** True only of durations that are written out. */
@@ -89,11 +86,8 @@ const binary: Form = (call, compiler) => {
   const [a, b] = operands(call, compiler);
   const type = isTime(a) || isTime(b) ? RESULTS[`${a.type} ${name} ${b.type}`] : 'number';
   if (!type) {
-    throw errorAt(
-      place,
-      `A ${a.type} ${name} a ${b.type} has no meaning`,
-      'Dates take durations with a unit, as in 5 minutes; plain numbers take none.',
-    );
+    const fix = 'Dates take durations with a unit, as in 5 minutes; plain numbers take none.';
+    throw errorAt(place, `A ${a.type} ${name} a ${b.type} has no meaning`, fix);
   }
   if (type === 'date') return a.type === 'date' ? shift(a, b, name, compiler) : shift(b, a, name, compiler);
   if (a.type === 'date') return { type, js: compiler.program.call(addToDate, `${a.js} - ${b.js}`, '0') };
@@ -104,11 +98,8 @@ const binary: Form = (call, compiler) => {
   if (type === 'number' && name === '*' && !a.noise) return { type, js, noise: scaledNoise(b, a.js) };
   if (type === 'number' && name === '*' && !b.noise) return { type, js, noise: scaledNoise(a, b.js) };
   if (type === 'number' && name === '/' && !b.noise) return { type, js, noise: scaledNoise(a, `(1 / ${b.js})`) };
-  throw errorAt(
-    place,
-    'The result would be neither normal nor uniform',
-    'Uncertain values can be added, and scaled by exact ones.',
-  );
+  const fix = 'Uncertain values can be added, and scaled by exact ones.';
+  throw errorAt(place, 'The result would be neither normal nor uniform', fix);
 };
 
 export const ARITHMETIC: Record<string, Form> = {

@@ -9,13 +9,7 @@ import { LostDigits, exactWhole, round, roundDecimal } from './library/numbers.t
 
 /** `sizes` are the numbers in brackets after the type's name. */
 type Cast = (operand: Expression, compiler: Compiler, sizes: readonly number[]) => Code;
-
-/** Text, and a number that is written out, are rounded as decimals, and anything else as a double. */
-function numberOf(operand: Expression, compiler: Compiler): { js: string; isDecimal: boolean } {
-  const code = compiler.any(operand, 'number');
-  const { js } = compiler.convert(code, 'number', operand);
-  return { js, isDecimal: operand.kind === 'literal' || code.type === 'text' };
-}
+type Rounding = (number: number, digits?: number) => number;
 
 function roundToEven(number: number): number {
   const nearest = Math.round(number);
@@ -27,23 +21,24 @@ function within(number: number, least: number, beyond: number): number {
   return exactWhole(number);
 }
 
-const integer =
-  (bits: number, isSigned: boolean): Cast =>
-  (operand, compiler) => {
-    const { js, isDecimal } = numberOf(operand, compiler);
-    const toWhole = isDecimal ? round : roundToEven;
-    const beyond = 2 ** (bits - +isSigned);
-    const cast = (number: number): number => within(toWhole(number), isSigned ? -beyond : 0, beyond);
-    return { type: 'number', js: compiler.program.call(cast, js) };
-  };
+/** Text, and a number that is written out, are rounded as decimals, and anything else as a double. */
+function rounded(operand: Expression, compiler: Compiler, ofDecimal: Rounding, ofDouble: Rounding): Code {
+  const code = compiler.any(operand, 'number');
+  const cast = operand.kind === 'literal' || code.type === 'text' ? ofDecimal : ofDouble;
+  return { type: 'number', js: compiler.program.call(cast, compiler.convert(code, 'number', operand).js) };
+}
+
+function integer(bits: number, isSigned: boolean): Cast {
+  const beyond = 2 ** (bits - +isSigned);
+  const by = (toWhole: Rounding) => (number: number) => within(toWhole(number), isSigned ? -beyond : 0, beyond);
+  return (operand, compiler) => rounded(operand, compiler, by(round), by(roundToEven));
+}
 
 const decimal: Cast = (operand, compiler, sizes) => {
   const [precision, scale = 0] = sizes.length > 0 ? sizes : [18, 3];
-  const { js, isDecimal } = numberOf(operand, compiler);
-  const rounded = isDecimal ? roundDecimal : round;
   const beyond = 10 ** (precision - scale);
-  const cast = (number: number): number => within(rounded(number, scale), -beyond, beyond);
-  return { type: 'number', js: compiler.program.call(cast, js) };
+  const by = (toScale: Rounding) => (number: number) => within(toScale(number, scale), -beyond, beyond);
+  return rounded(operand, compiler, by(roundDecimal), by(round));
 };
 
 const boolean: Cast = (operand, compiler) => {

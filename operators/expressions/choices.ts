@@ -27,9 +27,8 @@ function results(call: Call, compiler: Compiler, wanted: Type | undefined, fallb
 
 const branching: Form = (call, compiler, wanted) => {
   if (call.name === 'IF') compiler.expectOperands(call, 3);
-  const tests = call.operands
-    .filter((_, at) => at % 2 === 0 && at < call.operands.length - 1)
-    .map((test) => compiler.test(test));
+  const conditions = call.operands.slice(0, -1).filter((_, at) => at % 2 === 0);
+  const tests = conditions.map((condition) => compiler.test(condition));
   return choiceOf(tests, results(call, compiler, wanted));
 };
 
@@ -50,11 +49,8 @@ function extreme(operator: '<=' | '>='): Form {
       if (code.noise) compiler.any(call.operands[at]);
       return `${next} = ${code.js}, ${best} = ${isNull(next, type)} || (!(${isNull(best, type)}) && ${stays}) ? ${best} : ${next}`;
     });
-    return {
-      type,
-      isDay: codes.every(({ isDay }) => isDay),
-      js: `(${best} = ${nullOf(type).js}, ${steps.join(', ')})`,
-    };
+    const js = `(${best} = ${nullOf(type).js}, ${steps.join(', ')})`;
+    return { type, js, isDay: codes.every(({ isDay }) => isDay) };
   };
 }
 
@@ -68,10 +64,8 @@ export const CHOICES: Record<string, Form> = {
     const codes = results(call, compiler, wanted);
     const value = compiler.program.temporary();
     const tests = codes.slice(0, -1).map(({ js, type }) => `(${value} = ${js}, !(${isNull(value, type)}))`);
-    return choiceOf(
-      tests,
-      codes.map((code, at) => (at < tests.length ? { ...code, js: value } : code)),
-    );
+    const held = codes.map((code, at) => (at < tests.length ? { ...code, js: value } : code));
+    return choiceOf(tests, held);
   },
   NULLIF(call, compiler, wanted) {
     compiler.expectOperands(call, 2);

@@ -1,4 +1,4 @@
-/** Compiled expressions, and the program that they become part of. */
+/** Compiled expressions, and what their names stand for. */
 import type { Kind, Look } from '../../protocol/formats/values/rows.ts';
 import type { Call, Reference } from '../../protocol/language/tree.ts';
 import type { Compiler } from './compiler.ts';
@@ -50,8 +50,4 @@ export function nullOf(type: Type): Code {
 /** JavaScript that is true where a variable of this type is null. */
 export function isNull(variable: string, type: Type): string {
   return nullOf(type).js === 'null' ? `${variable} === null` : `${variable} !== ${variable}`;
-}
-
-export function numberCode(number: number, type: Type = 'number'): Code {
-  return { type, js: `(${number})` };
 }

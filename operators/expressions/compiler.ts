@@ -5,7 +5,7 @@ import { Program } from '../../protocol/program.ts';
 import { ARITHMETIC, durationCode } from './arithmetic.ts';
 import { CASTS } from './casts.ts';
 import { CHOICES, resultsOf } from './choices.ts';
-import { nullOf, numberCode, type Code, type Names, type Type } from './code.ts';
+import { nullOf, type Code, type Names, type Type } from './code.ts';
 import { CONDITIONS } from './conditions.ts';
 import { conversion, presenter } from './conversions.ts';
 import { FUNCTIONS } from './functions.ts';
@@ -50,20 +50,16 @@ export class Compiler {
   /** The expression in whatever type it has, which may be an uncertain number. */
   uncertain(expression: Expression, wanted?: Type): Code {
     const code = this.#compile(expression, wanted);
-    if (code.js.length > MAX_CODE_LENGTH)
-      throw errorAt(expression.place, 'This expression is too complex', 'Nest it less.');
-    return code;
+    if (code.js.length <= MAX_CODE_LENGTH) return code;
+    throw errorAt(expression.place, 'This expression is too complex', 'Nest it less.');
   }
 
   /** The expression in whatever type it has. */
   any(expression: Expression, wanted?: Type): Code {
     const code = this.uncertain(expression, wanted);
     if (!code.noise) return code;
-    throw errorAt(
-      expression.place,
-      'An uncertain value cannot stand here',
-      `Ask for a probability: CONF(${textOf(expression)} > 0).`,
-    );
+    const fix = `Ask for a probability: CONF(${textOf(expression)} > 0).`;
+    throw errorAt(expression.place, 'An uncertain value cannot stand here', fix);
   }
 
   as(type: Type, expression: Expression): string {
@@ -90,10 +86,7 @@ export class Compiler {
     if (expression.kind !== 'literal' || code.type !== 'text') return { type, js: this.program.call(convert, code.js) };
     if (type === 'number' && /^\d{4}-\d\d-\d\d/.test(String(expression.value)))
       throw errorAt(expression.place, problem, `For a date, write TIMESTAMP ${textOf(expression)}.`);
-    return numberCode(
-      this.check(expression, () => convert(expression.value as never) as number),
-      type,
-    );
+    return { type, js: `(${this.check(expression, () => convert(expression.value as never) as number)})` };
   }
 
   /** Runs `work` now, and blames the expression for a value that it cannot use. */
@@ -137,12 +130,8 @@ export class Compiler {
     if (expression.kind === 'literal') return this.#literal(expression);
     if (expression.kind === 'star') throw errorAt(expression.place, '* cannot stand here', 'Name a column.');
     if (expression.kind === 'duration') return durationCode([expression]);
-    if (expression.kind === 'reference') {
-      return this.names.resolve(
-        expression,
-        wanted === 'number' || wanted === 'date' || wanted === 'text' ? wanted : undefined,
-      );
-    }
+    const kind = wanted === 'number' || wanted === 'date' || wanted === 'text' ? wanted : undefined;
+    if (expression.kind === 'reference') return this.names.resolve(expression, kind);
     const code = this.names.call?.(expression, this) ?? FORMS.get(expression.name)?.(expression, this, wanted);
     if (code) return code;
     const known = [...FORMS.keys()].filter((name) => /^[A-Z_\d]+$/.test(name));
@@ -153,7 +142,7 @@ export class Compiler {
   #literal({ value }: Literal): Code {
     if (value === null) return nullOf('null');
     if (typeof value === 'string') return { type: 'text', js: this.program.constant(value) };
-    return numberCode(+value, typeof value === 'number' ? 'number' : 'boolean');
+    return { type: typeof value === 'number' ? 'number' : 'boolean', js: `(${+value})` };
   }
 }
 

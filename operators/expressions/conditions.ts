@@ -55,11 +55,8 @@ function sidesOf(call: Call, compiler: Compiler): Code[] {
   const kind = look ?? (looks.every(Boolean) ? looks[0] : undefined);
   const sides = compiler.alike(call.operands, (isOrder(call.name) && kind !== 'digits' && kind) || 'text');
   if (sides.some((side) => side.noise)) {
-    throw errorAt(
-      call.place,
-      'A comparison of uncertain values is neither true nor false',
-      `Ask for its probability: CONF(${textOf(call)}).`,
-    );
+    const fix = `Ask for its probability: CONF(${textOf(call)}).`;
+    throw errorAt(call.place, 'A comparison of uncertain values is neither true nor false', fix);
   }
   if (sides[0].type === 'object')
     throw errorAt(call.place, 'A group of fields cannot be compared', 'Name one of its fields.');
@@ -77,13 +74,11 @@ export function equatable(sides: readonly Expression[], codes: readonly Code[], 
   if (codes[0].type !== 'text' || !areSpelled(sides, compiler)) return [...codes];
   const { zone } = compiler.reading;
   const respell = (text: string | null): string | null => text && standardSpelling(text, zone);
-  return sides.map((side, at) => ({
-    type: 'text',
-    js:
-      side.kind === 'literal' && typeof side.value === 'string'
-        ? compiler.program.constant(respell(side.value))
-        : compiler.program.call(respell, codes[at].js),
-  }));
+  const jsOf = (side: Expression, at: number): string =>
+    side.kind === 'literal' && typeof side.value === 'string'
+      ? compiler.program.constant(respell(side.value))
+      : compiler.program.call(respell, codes[at].js);
+  return sides.map((side, at) => ({ type: 'text', js: jsOf(side, at) }));
 }
 
 /** The forms whose result is one of the numbers that they were given, but for its sign. */

@@ -36,14 +36,12 @@ export function choiceOf(tests: readonly string[], results: readonly Code[]): Co
     if (!results.some(part)) return undefined;
     return `(${results.map((code, at) => (at < tests.length ? `${tests[at]} ? ${part(code) ?? 0} : ` : (part(code) ?? 0))).join('')})`;
   };
-  const noise = {
-    variance: choose((code) => code.noise?.variance),
-    halfWidth: choose((code) => code.noise?.halfWidth),
-  };
+  const variance = choose(({ noise }) => noise?.variance);
+  const halfWidth = choose(({ noise }) => noise?.halfWidth);
   return {
     type: results[0].type,
     js: choose(({ js }) => js) as string,
-    noise: (noise.variance ?? noise.halfWidth) ? noise : undefined,
+    noise: (variance ?? halfWidth) ? { variance, halfWidth } : undefined,
     isDay: results.some(({ isDay }) => isDay) && results.every(({ isDay, js }) => isDay ?? js === 'NaN'),
     months: choose(({ months }) => months),
     days: choose(({ days }) => days),
@@ -75,11 +73,8 @@ export const UNCERTAIN: Record<string, Form> = {
   UNIFORM(call, compiler) {
     compiler.expectOperands(call, 2);
     const [low, high] = call.operands.map((end) => compiler.as('number', end));
-    return {
-      type: 'number',
-      js: `((${low} + ${high}) / 2)`,
-      noise: { halfWidth: compiler.program.call(halfWidthFrom, low, high) },
-    };
+    const halfWidth = compiler.program.call(halfWidthFrom, low, high);
+    return { type: 'number', js: `((${low} + ${high}) / 2)`, noise: { halfWidth } };
   },
   CONF(call, compiler) {
     compiler.expectOperands(call, 1);

@@ -95,7 +95,7 @@ export function stagesOf(syntax: PatternSyntax, { tests, checksAgreement }: Rout
     .map((column) => program.call(agree, column('row').js, column('run.start').js));
 
   const namesAt = (bound: number, offeredTo?: Component) =>
-    new EventNames(carried, components, { bound, offeredTo }, program);
+    new EventNames(carried, components, program, bound, offeredTo);
   const testsOf = (subject: Component, moments: Moment[]) =>
     tests.filter((test) => test.subject === subject && moments.includes(test.moment)).map((test) => test.expression);
   const fit = (subject: Component, moments: Moment[], bound: number): string =>

@@ -47,11 +47,8 @@ export class Carried {
   }
 
   key(expression: Expression): Reader {
-    return this.#once(
-      { type: 'object' },
-      expression,
-      () => `values[${this.values.push(this.scope.key(expression)) - 1}]`,
-    );
+    const add = (): string => `values[${this.values.push(this.scope.key(expression)) - 1}]`;
+    return this.#once({ type: 'object' }, expression, add);
   }
 
   /** The column's place among a list's totals. */

@@ -77,13 +77,9 @@ function equatedName({ expression, mentions, subject, moment }: Condition): stri
 
 /** Whether only rows with the value of the match's first row can fit the component. */
 function isTied(component: Component, ties: readonly Condition[]): boolean {
-  const own = ties.filter(({ subject }) => subject === component);
-  const partsOf = ({ mentions }: Condition): string =>
-    mentions
-      .map((mention) => (mention.component === component ? mention.part : 'other'))
-      .toSorted()
-      .join();
-  const has = (...parts: string[]): boolean => own.some((tie) => parts.includes(partsOf(tie)));
+  const partOf = (mention: Mention): string => (mention.component === component ? mention.part : 'other');
+  const has = (...pairs: string[]): boolean =>
+    ties.some(({ subject, mentions }) => subject === component && pairs.includes(mentions.map(partOf).sort().join()));
   const isFirstTied = component.bit === 1 || has('only,other', 'each,other', 'first,other');
   return isFirstTied && (component.most === 1 || has('each,other', 'each,previous', 'each,first'));
 }

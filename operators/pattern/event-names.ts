@@ -9,42 +9,46 @@ import { isOfElement, looksBack, mentionOf, mentionsIn, unknownEvent, type Menti
 import { TOTALS, TOTALS_WIDTH, holdsThroughout } from './run.ts';
 import type { Component } from './syntax.ts';
 
-/** Where compiled code stands. It sees `log`, a `run` whose latest row has rank `bound`, and maybe a `row` on offer. */
-interface Vantage {
-  readonly bound: number;
-  readonly offeredTo?: Component | undefined;
-}
-
 /** Code for the run as it was at a component's last row. */
 export const runAt = ({ rank }: Component, bound: number): string => `run${'.earlier'.repeat(bound - rank)}`;
 
-/** Names such as `a.x` and `AVG(b[].x)`, as code over a run. */
+/**
+ * Names such as `a.x` and `AVG(b[].x)`, as code over a run. That code sees `log`, a `run` whose latest row has rank
+ * `bound`, and, if there is an `offeredTo`, a `row` that is on offer to that component.
+ */
 export class EventNames implements Names {
   readonly compiler: Compiler;
   readonly carried: Carried;
   protected readonly components: readonly Component[];
-  readonly #vantage: Vantage;
+  readonly #bound: number;
+  readonly #offeredTo: Component | undefined;
   /** The lists whose rows the condition at hand is going through. */
   #looped: readonly Component[] = [];
 
-  constructor(carried: Carried, components: readonly Component[], vantage: Vantage, program: Program) {
+  constructor(
+    carried: Carried,
+    components: readonly Component[],
+    program: Program,
+    bound: number,
+    offeredTo?: Component,
+  ) {
     this.carried = carried;
     this.components = components;
-    this.#vantage = vantage;
+    this.#bound = bound;
+    this.#offeredTo = offeredTo;
     this.compiler = new Compiler(this, carried.scope.reading, program);
   }
 
   /** Code that is true where the condition holds. One on `b[i]` of a finished list has to hold for all of its rows. */
   test(condition: Expression): string {
-    const { bound, offeredTo } = this.#vantage;
     const { program } = this.compiler;
     const mentions = mentionsIn(condition, this.components).filter(
-      (mention) => isOfElement(mention) && mention.component !== offeredTo,
+      (mention) => isOfElement(mention) && mention.component !== this.#offeredTo,
     );
     this.#looped = [...new Set(mentions.map(({ component }) => component))];
     const test = this.#looped.reduce((inner, list) => {
       const skipped = +mentions.some((mention) => mention.component === list && looksBack(mention));
-      return program.call(holdsThroughout, runAt(list, bound), `${skipped}`, `(element${list.rank}) => ${inner}`);
+      return program.call(holdsThroughout, runAt(list, this.#bound), `${skipped}`, `(element${list.rank}) => ${inner}`);
     }, this.compiler.test(condition));
     this.#looped = [];
     return test;
@@ -109,8 +113,8 @@ export class EventNames implements Names {
 
   rowOf(mention: Mention, expression: Expression): string {
     const { component, part } = mention;
-    const isOnOffer = part === 'only' || part === 'each' || (part === 'first' && this.#vantage.bound < component.rank);
-    if (component === this.#vantage.offeredTo && isOnOffer) return 'row';
+    const isOnOffer = part === 'only' || part === 'each' || (part === 'first' && this.#bound < component.rank);
+    if (component === this.#offeredTo && isOnOffer) return 'row';
     return `${this.#runOf(mention, expression)}.${part === 'first' ? 'head' : 'row'}`;
   }
 
@@ -122,8 +126,7 @@ export class EventNames implements Names {
   /** Code for the run whose latest row, or whose totals, the mention means. */
   #runOf(mention: Mention, expression: Expression): string {
     const { component } = mention;
-    const { bound, offeredTo } = this.#vantage;
-    if (!isOfElement(mention) || component === offeredTo) return runAt(component, bound);
+    if (!isOfElement(mention) || component === this.#offeredTo) return runAt(component, this.#bound);
     if (this.#looped.includes(component)) return `element${component.rank}${looksBack(mention) ? '.previous' : ''}`;
     throw errorAt(expression.place, 'There is no i here', `${component.name}[].x is the whole list.`);
   }

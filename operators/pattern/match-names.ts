@@ -22,7 +22,7 @@ export class MatchNames extends EventNames {
   readonly #syntax: PatternSyntax;
 
   constructor(syntax: PatternSyntax, carried: Carried) {
-    super(carried, syntax.components, { bound: syntax.positives.length - 1 }, new Program());
+    super(carried, syntax.components, new Program(), syntax.positives.length - 1);
     this.#syntax = syntax;
   }
 

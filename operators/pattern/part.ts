@@ -1,6 +1,7 @@
-import type { Coded } from '../../protocol/columns/columns.ts';
+import { concatArrays, takeCodes } from '../../protocol/columns/arrays.ts';
+import { concat, take, type Coded, type Column } from '../../protocol/columns/columns.ts';
 import type { Records } from '../../protocol/columns/records.ts';
-import { concatRows, sortByTime, type Batch } from '../scan/batch.ts';
+import { sortedOrder } from '../../protocol/columns/sorting.ts';
 
 /** Rows as an owner takes them, and as it saves them. */
 export type PatternRows = {
@@ -25,28 +26,22 @@ export type PatternPart = {
   readonly rows?: PatternRows | undefined;
 };
 
-/** Saved rows as one, in time order. There must be some. */
-export function joinRows(saved: readonly PatternRows[]): PatternRows {
-  return rowsFromBatch(sortByTime(concatRows(saved.map(batchFromRows))), saved[0]);
-}
-
-/** The same rows in the shape that can be joined, sorted and taken from. */
-export function batchFromRows({ times, probabilities, marks, keys, numbers, values, records }: PatternRows): Batch {
-  const columns = [new Float64Array(marks), ...keys, ...numbers, ...values, ...(records ? [records] : [])];
-  return { times, probabilities, columns };
-}
-
-/** `like` has the same columns. Positions are lost. */
-export function rowsFromBatch({ times, probabilities, columns }: Batch, like: PatternRows): PatternRows {
-  const rest = columns.slice(1);
+/** Lays saved rows end to end, and takes some: by default all, in time order. There must be some. Positions are lost. */
+export function joinRows(
+  saved: readonly PatternRows[],
+  rows = sortedOrder(concat(saved.map(({ times }) => times))),
+): PatternRows {
+  const join = <C extends Column>(of: (some: PatternRows) => C): C => take(concat(saved.map(of)), rows);
+  const allMarks = saved.map(({ marks }) => marks);
+  const [first] = saved;
   return {
-    times,
-    probabilities: probabilities as Float64Array,
-    marks: new Int32Array(columns[0] as Float64Array),
-    positions: new Int32Array(times.length),
-    keys: rest.splice(0, like.keys.length) as Coded[],
-    numbers: rest.splice(0, like.numbers.length) as Float64Array[],
-    values: rest.splice(0, like.values.length) as Coded[],
-    records: rest[0] as Records | undefined,
+    times: join(({ times }) => times),
+    probabilities: join(({ probabilities }) => probabilities),
+    marks: takeCodes(concatArrays(Int32Array, allMarks), rows),
+    positions: new Int32Array(rows.length),
+    keys: first.keys.map((_, at) => join(({ keys }) => keys[at])),
+    numbers: first.numbers.map((_, at) => join(({ numbers }) => numbers[at])),
+    values: first.values.map((_, at) => join(({ values }) => values[at])),
+    records: first.records && join(({ records }) => records as Records),
   };
 }

@@ -1,4 +1,4 @@
-import { takeCodes, withRoom } from '../../protocol/columns/arrays.ts';
+import { takeCodes, takeNumbers, withRoom } from '../../protocol/columns/arrays.ts';
 import { codedFrom, type Value } from '../../protocol/columns/columns.ts';
 import type { Records } from '../../protocol/columns/records.ts';
 import { ColumnLog } from '../shared/column-log.ts';
@@ -146,14 +146,13 @@ export class RowLog {
 
   /** A copy of the rows at these indices, which rise. */
   copy(indices: Int32Array): PatternRows {
-    const numbers = (column: Float64Array): Float64Array => Float64Array.from(indices, (at) => column[at]);
     return {
-      times: numbers(this.times),
-      probabilities: numbers(this.probabilities),
+      times: takeNumbers(this.times, indices),
+      probabilities: takeNumbers(this.probabilities, indices),
       marks: takeCodes(this.marks, indices),
       positions: new Int32Array(indices.length),
       keys: this.keyTable.keysOf(takeCodes(this.keys, indices)),
-      numbers: this.numbers.map(numbers),
+      numbers: this.numbers.map((column) => takeNumbers(column, indices)),
       values: this.values.map((column) => codedFrom(indices.length, (i) => column[indices[i]])),
       records: this.recordsAt(indices),
     };

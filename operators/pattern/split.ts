@@ -5,6 +5,7 @@ import { Scratch } from '../../protocol/columns/scratch.ts';
 import { probabilitiesOf, type Batch, type Slot } from '../scan/batch.ts';
 import { bucket, group, keyFrom } from '../shared/keys/grouping.ts';
 import { rowsByOwner } from '../shared/keys/key-groups.ts';
+import type { Carried } from './carried.ts';
 import { cutsOf } from './cuts.ts';
 import type { Design } from './design.ts';
 import { unmarkHopeless } from './episodes.ts';
@@ -17,8 +18,9 @@ const rowScratch = new Scratch(Int32Array);
 
 /** Shrinks a batch to the rows that could be in a match or in its way, and the columns that are still to be read. */
 export function splitterOf({ syntax, routing, marker, carried, window: { length: window } }: Design) {
+  /** The marks that every match has. */
   const needed = syntax.positives.reduce((bits, { bit }) => bits | bit, 0);
-  const hasEpisodes = !syntax.isExists && syntax.positives.length > 1 && routing.keys.length > 0 && window < Infinity;
+  const mayPrune = !syntax.isExists && syntax.positives.length > 1 && routing.keys.length > 0 && window < Infinity;
   /** Where few episodes were hopeless, so many batches go by before the next look. No answer depends on it. */
   let pause = 0;
 
@@ -26,7 +28,7 @@ export function splitterOf({ syntax, routing, marker, carried, window: { length:
     const keys = routing.keys.map((key) => key.of(batch));
     const batchLength = batch.times.length;
     const marks = marker.mark(batch, markScratch.take(batchLength));
-    if (hasEpisodes && --pause < 0) {
+    if (mayPrune && --pause < 0) {
       const columns = keys.map(keyFrom);
       const key = columns.length > 1 ? group(columns, allocate(Int32Array, batchLength)) : columns[0];
       const hopeless = unmarkHopeless(marks, batch.times, key, needed, window);
@@ -49,7 +51,7 @@ export function splitterOf({ syntax, routing, marker, carried, window: { length:
   };
 }
 
-function rowsOf(batch: Batch, { rows, marks, keys }: Selection, carried: Design['carried']): PatternRows | undefined {
+function rowsOf(batch: Batch, { rows, marks, keys }: Selection, carried: Carried): PatternRows | undefined {
   if (rows.length === 0) return undefined;
   const own = <C extends Column>(column: Slot<C>): C => take(column.of(batch), rows);
   return {

@@ -124,6 +124,7 @@ export class PatternState implements State<PatternPart, PatternChunk>, Findings 
 
   #restore(snapshots: readonly (PatternRows | undefined)[]): void {
     const { syntax, routing, fields } = this.#design;
+    // Only these walk along the rows of a key.
     const chainsKeys = syntax.isExists || !!fields.explained || routing.tests.some(({ moment }) => moment === 'match');
     const saved = snapshots.filter((rows) => rows !== undefined);
     this.#log = new RowLog(routing.keyWidth, chainsKeys);

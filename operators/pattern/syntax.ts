@@ -60,8 +60,8 @@ export function parsePattern(parser: Parser) {
   if (every && !isExists)
     throw errorAt(every.place, 'EMIT EVERY applies to PATTERN EXISTS', 'A match is answered as soon as it is whole.');
   if (!within && waits) {
-    const problem = `A pattern that ends with ${ending} needs WITHIN`;
-    throw errorAt(sequence, problem, 'Say how long to wait for such a row: WITHIN 10 minutes.');
+    const fix = 'Say how long to wait for such a row: WITHIN 10 minutes.';
+    throw errorAt(sequence, `A pattern that ends with ${ending} needs WITHIN`, fix);
   }
   if (using && where?.strategy && using.strategy !== where.strategy)
     throw errorAt(using.place, `WHERE has already chosen ${where.strategy}`, 'Keep one.');

@@ -28,7 +28,7 @@ export const PATTERN: Verb<MatchAnswer, { 'PATTERN EXISTS': ExistsAnswer }> = {
 };
 
 function patternOperator(design: Design, scope: Scope): Operator<PatternPart, PatternChunk> {
-  const { syntax, routing, marker, having, fields } = design;
+  const { syntax, marker, having, fields } = design;
   const makeMatcher: MakeFinder = (log, findings) => new Matcher(design, log, findings);
   const makeFinder = syntax.isExists ? existsFinder(design, scope) : makeMatcher;
   const ordering = orderingOf(fields.read, scope.typing);
@@ -43,7 +43,7 @@ function patternOperator(design: Design, scope: Scope): Operator<PatternPart, Pa
     createState: (snapshots) => new PatternState(design, makeFinder, snapshots as PatternRows[]),
     merge: (chunks) => mergeInOrder(ordering, chunks),
     ordering,
-    upgrade: (keyGroups) => ({ keyGroups: respelled(keyGroups, syntax.partition.length, routing, scope.reading.zone) }),
+    upgrade: (keyGroups) => ({ keyGroups: respelled(keyGroups, design) }),
     conclude: (tallies, isPausing) => [
       ...(isPausing ? [] : marker.types.remarksOn(tallies)),
       ...(tallies.waiting > 0

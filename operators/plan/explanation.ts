@@ -1,7 +1,7 @@
 /** What a planned query tells its user. */
 import { spellName } from '../../protocol/language/tokens.ts';
 import { textOf } from '../../protocol/language/tree.ts';
-import { Scope } from '../scan/scope.ts';
+import type { Scope } from '../scan/scope.ts';
 import type { Plan } from '../statement.ts';
 
 /** Which columns it took for the time, the probability and the objects. */
@@ -20,11 +20,7 @@ export function describeSource(scope: Scope): string {
   return parts.filter(Boolean).join(' ');
 }
 
-export function explain(plan: Plan): string {
-  const columns = [...plan.scope.columns.kinds].map(([name, kind]) => `${spellName(name)} (${kind})`);
-  return [
-    ...plan.operator.explanation,
-    describeSource(plan.scope),
-    `Columns read: ${columns.join(', ') || 'none'}.`,
-  ].join('\n');
+export function explain({ scope, operator }: Plan): string {
+  const columns = [...scope.columns.kinds].map(([name, kind]) => `${spellName(name)} (${kind})`);
+  return [...operator.explanation, describeSource(scope), `Columns read: ${columns.join(', ') || 'none'}.`].join('\n');
 }

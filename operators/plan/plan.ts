@@ -54,10 +54,8 @@ export async function parseQuery(text: string, resources: Resources = {}): Promi
         if (doubt) scope.refuse(doubt);
       }
       if (hasPlusMinus(tokens)) scopes[0].remarks.add(PLUS_MINUS);
-      return {
-        ...plan,
-        remarks: [...scopes.map(describeSource), ...plan.remarks, ...scopes.flatMap(({ remarks }) => [...remarks])],
-      };
+      const ofScopes = scopes.flatMap(({ remarks }) => [...remarks]);
+      return { ...plan, remarks: [...scopes.map(describeSource), ...plan.remarks, ...ofScopes] };
     },
   };
 }

@@ -70,10 +70,8 @@ export class InputColumns {
   }
 
   #slipFor(name: string): string | undefined {
-    return nearest(
-      name,
-      this.schema.columns.map((column) => column.name),
-    );
+    const names = this.schema.columns.map((column) => column.name);
+    return nearest(name, names);
   }
 }
 

@@ -33,9 +33,9 @@ export interface Settings extends ReadingOptions, Resources {
 }
 
 /** An expression and the loop that works it out. */
-export interface Computed<C> {
+interface Computed {
   readonly expression: Expression;
-  readonly evaluate: Evaluator<C>;
+  readonly evaluate: Evaluator<Float64Array>;
 }
 
 export interface Request {
@@ -47,14 +47,7 @@ export interface Request {
 /** What a batch shows of a period. `passes` has 1 for each row in it. */
 type PeriodOf = (times: Float64Array, passes: Float64Array) => Period;
 
-/** An uncertain number. A part that it does not have is absent. */
-export interface Measure {
-  readonly mean: Slot<Float64Array>;
-  /** Of its normal noise. */
-  readonly variance?: Slot<Float64Array> | undefined;
-  /** Of its uniform noise. */
-  readonly halfWidth?: Slot<Float64Array> | undefined;
-}
+export type Measure = ReturnType<Scope['measure']>;
 
 const AVERAGE_MONTHS =
   "This state is from an earlier release, whose windows are cut at months of 30.4375 days. For the calendar's, start afresh.";
@@ -71,8 +64,8 @@ export class Scope {
   /** Absent if the input has no time. */
   readonly timeline: Timeline | undefined;
   /** `checkLarge` reports the times that a double has rounded. */
-  readonly time: (Computed<Float64Array> & { readonly checkLarge: Evaluator<unknown> | undefined }) | undefined;
-  readonly probability: Computed<Float64Array> | undefined;
+  readonly time: (Computed & { readonly checkLarge: Evaluator<unknown> | undefined }) | undefined;
+  readonly probability: Computed | undefined;
   readonly requests: Request[] = [];
   /** Run on every batch for the faults that they report. */
   readonly checks: Evaluator<unknown>[] = [];
@@ -175,10 +168,10 @@ export class Scope {
     return this.request(this.#numbers(expression, type));
   }
 
-  /** A number that may be uncertain. Rows where it is null are skipped, and counted. */
-  measure(expression: Expression): Measure {
+  /** A number that may have normal noise, uniform noise or both. Rows where it is null are skipped, and counted. */
+  measure(expression: Expression) {
     const compiler = this.compiler();
-    const { js, noise }: Code = uncertainNumber(expression, compiler);
+    const { js, noise } = uncertainNumber(expression, compiler);
     const part = (code: string): Slot<Float64Array> => this.request(compiler.numbers(code, expression), expression);
     return {
       mean: part(js),

@@ -37,30 +37,23 @@ export function timeOfDay(hour: number, minute: number, second: number): number 
 }
 
 /** 1 to 12 for an English month's name, whole or cut to three letters or more. */
-export function monthFromName(name: string): number {
+function monthFromName(name: string): number {
   const lower = name.toLowerCase();
   return (lower.length >= 3 && MONTHS.findIndex((month) => month.startsWith(lower)) + 1) || NaN;
 }
 
-export function hourFromMeridiem(hour: number, meridiem: string | undefined): number {
+function hourFromMeridiem(hour: number, meridiem: string | undefined): number {
   if (meridiem === undefined) return hour;
   return hour >= 1 && hour <= 12 ? (hour % 12) + (/^p/i.test(meridiem) ? 12 : 0) : NaN;
 }
 
 export const OFFSET = String.raw`(?:(?:UTC|GMT) ?)?[+-]\d\d(?::?\d\d)?|Z|UTC|GMT`;
 
-/** A date as it was written. `clock` is the time of day, and `offset` is text that matches OFFSET. */
-export interface WrittenDate {
-  readonly midnight: number;
-  readonly clock?: number | undefined;
-  readonly offset?: string | undefined;
-}
-
 /**
- * Without an offset, the time is in `zone`, and a day alone is its first instant there. Text says why a time has no one
- * instant in the zone.
+ * `clock` is the time of day, and `offset` is text that matches OFFSET. Without an offset, the time is in `zone`, and a day
+ * alone is its first instant there. Text says why a time has no one instant in the zone.
  */
-export function instantFromWritten({ midnight, clock, offset }: WrittenDate, zone: Zone): number | string {
+export function instantFromWritten(zone: Zone, midnight: number, clock?: number, offset?: string): number | string {
   const wall = midnight + (clock ?? 0);
   if (Number.isNaN(wall)) return NaN;
   if (offset === undefined) {
@@ -69,6 +62,19 @@ export function instantFromWritten({ midnight, clock, offset }: WrittenDate, zon
   }
   const [, sign = '+', hours = 0, minutes = 0] = /([+-])(\d\d):?(\d\d)?/.exec(offset) ?? [];
   return wall - (sign === '-' ? -1 : 1) * timeOfDay(+hours, +minutes, 0);
+}
+
+/** Two-digit years from here on are in the 1900s, as in POSIX. */
+const PIVOT_YEAR = 69;
+
+/** As `instantFromWritten`, for the named groups of a regular expression that a date has matched. */
+export function instantFromGroups(groups: Partial<Record<string, string>>, zone: Zone): number | string {
+  const { year = 1970, shortYear, name, month = 1, day = 1, hour, minute = 0, second = '0', fraction } = groups;
+  const fullYear = shortYear ? +shortYear + (+shortYear < PIVOT_YEAR ? 2000 : 1900) : +year;
+  const midnight = wallFromDay(fullYear, name ? monthFromName(name) : +month, +day);
+  const seconds = Number(fraction ? `${second}.${fraction}` : second.replace(',', '.'));
+  const clock = hour ? timeOfDay(hourFromMeridiem(+hour, groups.meridiem), +minute, seconds) : undefined;
+  return instantFromWritten(zone, midnight, clock, groups.offset);
 }
 
 const CLOCK = String.raw`(?:(?:T|,? +| at )(?<hour>\d\d?):(?<minute>\d\d)(?::(?<second>\d\d(?:[.,]\d+)?))? ?(?<meridiem>[ap]\.?m\.?)?)?`;
@@ -85,12 +91,8 @@ const SPELLINGS = [
 export function readDate(text: string, zone: Zone): number | string {
   const tidy = text.trim().replaceAll(/\s+/g, ' ');
   for (const spelling of SPELLINGS) {
-    const parts: Partial<Record<string, string>> | undefined = spelling.exec(tidy)?.groups;
-    if (!parts) continue;
-    const { year, month, name, day = '1', hour, minute = '0', second = '0', meridiem, offset } = parts;
-    const midnight = wallFromDay(Number(year), name ? monthFromName(name) : Number(month), +day);
-    const clock = hour ? timeOfDay(hourFromMeridiem(+hour, meridiem), +minute, +second.replace(',', '.')) : undefined;
-    return instantFromWritten({ midnight, clock, offset }, zone);
+    const groups = spelling.exec(tidy)?.groups;
+    if (groups) return instantFromGroups(groups, zone);
   }
   return NaN;
 }

@@ -1,6 +1,6 @@
 /** Dates spelled by a pattern such as 'MM/dd/yy HHmm', in the letters of Unicode and Java. */
 import { ValueError, quoted } from '../errors.ts';
-import { OFFSET, hourFromMeridiem, instantFromWritten, monthFromName, timeOfDay, wallFromDay } from './dates.ts';
+import { OFFSET, instantFromGroups } from './dates.ts';
 import type { Zone } from './zone.ts';
 
 const DIGITS = String.raw`\d\d?`;
@@ -18,9 +18,6 @@ const LETTERS: readonly (readonly [letters: RegExp, part: string, spelling: stri
   [/^E+$/, 'weekday', '[a-z]{3,9}'],
   [/^(X+|Z+)$/i, 'offset', OFFSET],
 ];
-
-/** Two-digit years from here on are in the 1900s, as in POSIX. */
-const PIVOT_YEAR = 69;
 
 function regexFromPattern(pattern: string): RegExp {
   const tokens =
@@ -49,13 +46,7 @@ function regexFromPattern(pattern: string): RegExp {
 export function dateReader(pattern: string, zone: Zone): (text: string) => number | string {
   const regex = regexFromPattern(pattern);
   return (text) => {
-    const parts: Partial<Record<string, string>> | undefined = regex.exec(text.trim())?.groups;
-    if (!parts) return NaN;
-    const { year = 1970, shortYear, name, month = 1, day = 1, hour, minute = 0, second = 0, fraction = 0 } = parts;
-    const fullYear = shortYear ? +shortYear + (+shortYear < PIVOT_YEAR ? 2000 : 1900) : +year;
-    const midnight = wallFromDay(fullYear, name ? monthFromName(name) : +month, +day);
-    const seconds = Number(`${second}.${fraction}`);
-    const clock = hour ? timeOfDay(hourFromMeridiem(+hour, parts.meridiem), +minute, seconds) : undefined;
-    return instantFromWritten({ midnight, clock, offset: parts.offset }, zone);
+    const groups = regex.exec(text.trim())?.groups;
+    return groups ? instantFromGroups(groups, zone) : NaN;
   };
 }

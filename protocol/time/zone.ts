@@ -9,7 +9,7 @@ export const DAY = 24 * HOUR;
 export const LAST_DATE = 8.64e15;
 
 /** Which of its two instants a local time means, in the hour that comes twice when the clocks go back. */
-export type RepeatedHour = 'earlier' | 'later';
+type RepeatedHour = 'earlier' | 'later';
 
 export interface ZoneOptions {
   readonly timezone?: string | undefined;

@@ -5,15 +5,16 @@ import { UNITS, unitFromName } from '../../../protocol/time/durations.ts';
 import { dateReader } from '../../../protocol/time/patterns.ts';
 import { DAY, HOUR, LAST_DATE, MINUTE, SECOND } from '../../../protocol/time/zone.ts';
 import { gridOf } from '../../shared/windows/grid.ts';
-import { define, fixedText, type Definition, type Site } from './signature.ts';
+import type { Form } from '../compiler.ts';
+import { sure } from '../conversions.ts';
+import { define, fixedText, prepare, type Site } from './signature.ts';
 
 function timestamp(site: Site): (text: string) => number {
   const { reading, literals } = site;
   const pattern = literals.length > 1 ? fixedText(site, 1, 'pattern') : undefined;
   const byPattern = pattern === undefined ? undefined : dateReader(pattern, reading.zone);
   const read = (text: string): number => {
-    const date = byPattern ? byPattern(text) : dateFromValue(text, 'text', reading);
-    if (typeof date === 'string') throw new ValueError(`${quoted(text)} ${date}`);
+    const date = sure(byPattern ? byPattern(text) : dateFromValue(text, 'text', reading), text);
     if (Number.isNaN(date) && !isMissing(text, reading))
       throw new ValueError(`${quoted(text)} is not a date like '${pattern}'`);
     return date;
@@ -26,7 +27,7 @@ function timestamp(site: Site): (text: string) => number {
 function makeTimestamp({ reading }: Site): (...parts: number[]) => number {
   return (year, month, day, hour?: number, minute = 0, second = 0) => {
     const clock = hour === undefined ? undefined : timeOfDay(hour, minute, second);
-    const date = instantFromWritten({ midnight: wallFromDay(year, month, day), clock }, reading.zone);
+    const date = instantFromWritten(reading.zone, wallFromDay(year, month, day), clock);
     if (typeof date === 'number' && !Number.isNaN(date)) return date;
     const written = `${year}-${month}-${day} ${hour ?? 0}:${minute}:${second}`;
     throw new ValueError(typeof date === 'string' ? `${written} ${date}` : `there is no date ${written}`);
@@ -34,7 +35,7 @@ function makeTimestamp({ reading }: Site): (...parts: number[]) => number {
 }
 
 /** For a count of so many to the second. */
-function epoch(perSecond: number): Definition {
+function epoch(perSecond: number): Form {
   return define(['number'], 'date', (count: number) => {
     const date = perSecond === 1 ? count * SECOND : count / (perSecond / SECOND);
     if (Math.abs(date) > LAST_DATE) throw new ValueError(`${count} is too far from 1970 to be a date in that unit`);
@@ -43,16 +44,12 @@ function epoch(perSecond: number): Definition {
 }
 
 /** A part of the date on the wall clock. */
-function part(of: (wall: number) => number): Definition {
-  return {
-    takes: ['date'],
-    gives: 'number',
-    make: (site) => (date: number) => of(Math.floor(site.reading.zone.wallFrom(date))),
-  };
+function part(of: (wall: number) => number): Form {
+  return prepare(['date'], 'number', (site) => (date: number) => of(Math.floor(site.reading.zone.wallFrom(date))));
 }
 
 const modulo = (number: number, period: number): number => ((number % period) + period) % period;
-const cycle = (unit: number, period: number): Definition => part((wall) => modulo(Math.floor(wall / unit), period));
+const cycle = (unit: number, period: number): Form => part((wall) => modulo(Math.floor(wall / unit), period));
 const dayOfYear = (wall: number): number =>
   Math.floor((wall - wallFromDay(new Date(wall).getUTCFullYear(), 1, 1)) / DAY) + 1;
 /** Monday is 1, and Sunday 7. */
@@ -70,9 +67,11 @@ function truncation(unitName: string, { reading }: Site): (date: number) => numb
   return (date) => grid.start(grid.indexOf(date));
 }
 
-export const DATE_FUNCTIONS: Record<string, Definition> = {
-  TIMESTAMP: { takes: ['text', 'text'], optional: 1, gives: 'date', make: timestamp },
-  MAKE_TIMESTAMP: { takes: Array.from({ length: 6 }, () => 'number'), optional: 3, gives: 'date', make: makeTimestamp },
+const startOfDay = prepare(['date'], 'date', (site) => truncation('day', site));
+
+export const DATE_FUNCTIONS: Record<string, Form> = {
+  TIMESTAMP: prepare(['text', 'text?'], 'date', timestamp),
+  MAKE_TIMESTAMP: prepare(['number', 'number', 'number', 'number?', 'number?', 'number?'], 'date', makeTimestamp),
   EPOCH_SECONDS: epoch(1),
   EPOCH_MILLIS: epoch(1e3),
   EPOCH_MICROS: epoch(1e6),
@@ -90,13 +89,9 @@ export const DATE_FUNCTIONS: Record<string, Definition> = {
   HOUR: cycle(HOUR, 24),
   MINUTE: cycle(MINUTE, 60),
   SECOND: cycle(SECOND, 60),
-  DATE: { takes: ['date'], gives: 'date', givesDay: true, make: (site) => truncation('day', site) },
-  DATE_TRUNC: {
-    takes: ['text', 'date'],
-    gives: 'date',
-    make(site) {
-      const truncate = truncation(fixedText(site, 0, 'unit'), site);
-      return (_unit: string, date: number) => truncate(date);
-    },
-  },
+  DATE: (call, compiler, wanted) => ({ ...startOfDay(call, compiler, wanted), isDay: true }),
+  DATE_TRUNC: prepare(['text', 'date'], 'date', (site) => {
+    const truncate = truncation(fixedText(site, 0, 'unit'), site);
+    return (_unit: string, date: number) => truncate(date);
+  }),
 };

@@ -1,6 +1,7 @@
 import { ValueError } from '../../../protocol/errors.ts';
 import { tidy } from '../../../protocol/time/durations.ts';
-import { define, type Definition } from './signature.ts';
+import type { Form } from '../compiler.ts';
+import { define, prepare } from './signature.ts';
 
 const EARTH_RADIUS_KM = 6371.0088;
 const RADIAN = Math.PI / 180;
@@ -47,30 +48,23 @@ function distanceKm(lat1: number, lon1: number, lat2: number, lon2: number): num
   return 2 * EARTH_RADIUS_KM * Math.asin(Math.min(1, Math.sqrt(chord)));
 }
 
-const ofOne = (fn: (x: number) => number): Definition => define(['number'], 'number', fn);
-const ofTwo = (fn: (x: number, y: number) => number): Definition => define(['number', 'number'], 'number', fn);
-const logarithm = (of: (x: number) => number): Definition => ofOne((x) => log(of, x));
+const ofOne = (fn: (x: number) => number): Form => define(['number'], 'number', fn);
+const ofTwo = (fn: (x: number, y: number) => number): Form => define(['number', 'number'], 'number', fn);
+const logarithm = (of: (x: number) => number): Form => ofOne((x) => log(of, x));
 
-export const NUMBER_FUNCTIONS: Record<string, Definition> = {
+export const NUMBER_FUNCTIONS: Record<string, Form> = {
   ABS: ofOne(Math.abs),
   SIGN: ofOne(Math.sign),
   FLOOR: ofOne(Math.floor),
   CEIL: ofOne(Math.ceil),
   CEILING: ofOne(Math.ceil),
-  TRUNC: define(['number', 'number'], 'number', (x: number, digits = 0) => toDigits(x, digits, Math.trunc), 1),
-  ROUND: {
-    ...define(['number', 'number'], 'number', round, 1),
-    make: ({ literals }) => (literals[0] === undefined ? round : roundDecimal),
-  },
+  TRUNC: define(['number', 'number?'], 'number', (x: number, digits = 0) => toDigits(x, digits, Math.trunc)),
+  ROUND: prepare(['number', 'number?'], 'number', ({ literals }) => (literals[0] === undefined ? round : roundDecimal)),
   SQRT: ofOne(Math.sqrt),
   EXP: ofOne(Math.exp),
   LN: logarithm(Math.log),
-  LOG: define(
-    ['number', 'number'],
-    'number',
-    (first: number, x?: number) =>
-      x === undefined ? log(Math.log10, first) : log(Math.log10, x) / log(Math.log10, first),
-    1,
+  LOG: define(['number', 'number?'], 'number', (first: number, x?: number) =>
+    x === undefined ? log(Math.log10, first) : log(Math.log10, x) / log(Math.log10, first),
   ),
   LOG10: logarithm(Math.log10),
   LOG2: logarithm(Math.log2),

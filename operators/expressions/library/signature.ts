@@ -1,8 +1,11 @@
 import type { Value } from '../../../protocol/columns/columns.ts';
 import { ValueError } from '../../../protocol/errors.ts';
 import type { Reading } from '../../../protocol/formats/values/rows.ts';
-import type { Type } from '../code.ts';
+import { isNull, nullOf, type Type } from '../code.ts';
+import type { Form } from '../compiler.ts';
 
+/** The types of a function's arguments. One with a question mark may be left out. */
+type Takes = readonly (Type | `${Type}?`)[];
 type Implementation = (...operands: never[]) => number | string;
 
 /** What is known of a call before any row is. */
@@ -12,18 +15,25 @@ export interface Site {
   readonly literals: readonly (Value | undefined)[];
 }
 
-export interface Definition {
-  readonly takes: readonly Type[];
-  /** How many of the last arguments may be left out. */
-  readonly optional?: number;
-  readonly gives: Type;
-  /** For a date that stands for a whole day. */
-  readonly givesDay?: true;
-  readonly make: (site: Site) => Implementation;
+/** A function that is null where any of its arguments is. `make` gives its implementation, once for each call in a query. */
+export function prepare(takes: Takes, gives: Type, make: (site: Site) => Implementation): Form {
+  const types = takes.map((type) => type.replace('?', '') as Type);
+  return (call, compiler) => {
+    const { program, reading } = compiler;
+    compiler.expectOperands(call, takes.filter((type) => !type.endsWith('?')).length, takes.length);
+    const variables = call.operands.map(() => program.temporary());
+    const assignments = call.operands.map((operand, at) => `${variables[at]} = ${compiler.as(types[at], operand)}`);
+    const anyNull = variables.map((variable, at) => isNull(variable, types[at])).join(' || ') || 'false';
+    const literals = call.operands.map((operand) => (operand.kind === 'literal' ? operand.value : undefined));
+    const implementation = compiler.check(call, () => make({ reading, literals }));
+    const result = program.call(implementation, ...variables);
+    return { type: gives, js: `(${[...assignments, anyNull].join(', ')} ? ${nullOf(gives).js} : ${result})` };
+  };
 }
 
-export function define(takes: readonly Type[], gives: Type, implementation: Implementation, optional = 0): Definition {
-  return { takes, optional, gives, make: () => implementation };
+/** Like `prepare`, for a function whose implementation does not depend on the call. */
+export function define(takes: Takes, gives: Type, implementation: Implementation): Form {
+  return prepare(takes, gives, () => implementation);
 }
 
 /** An argument, such as a pattern, that has to be the same for every row. */

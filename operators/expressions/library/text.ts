@@ -1,7 +1,8 @@
 /** The functions on text. They count code points, as SQL does. */
 import { charactersOf, textFrom } from '../../../protocol/columns/code-points.ts';
 import { ValueError } from '../../../protocol/errors.ts';
-import { define, fixedText, type Definition } from './signature.ts';
+import type { Form } from '../compiler.ts';
+import { define, fixedText, prepare } from './signature.ts';
 
 const MAX_TEXT_LENGTH = 1_000_000;
 
@@ -14,10 +15,7 @@ const lengthOf = (text: string): number => charactersOf(text).length;
 const slice = (text: string, start: number, end?: number): string => textFrom(charactersOf(text).slice(start, end));
 
 /** One character at a time, and each to one character, as in DuckDB. JavaScript would make SS of ß. */
-function inCase(
-  change: (text: string) => string,
-  exceptions: Partial<Record<string, string>>,
-): (text: string) => string {
+function inCase(change: (text: string) => string, exceptions: Partial<Record<string, string>>): typeof change {
   const changeOne = (character: string): string =>
     exceptions[character] ?? (lengthOf(change(character)) === 1 ? change(character) : character);
   return (text) => (/[^ -~]/.test(text) ? Array.from(text, changeOne).join('') : change(text));
@@ -44,8 +42,8 @@ function piecesOf(pattern: string, escape: string, fold: (text: string) => strin
 }
 
 /** The pieces between the % signs are found one after another, so no pattern can make matching backtrack. */
-function like(fold: (text: string) => string): Definition {
-  const make: Definition['make'] = (site) => {
+function like(fold: (text: string) => string): Form {
+  return prepare(['text', 'text', 'text?'], 'boolean', (site) => {
     const escape = site.literals.length > 2 ? fixedText(site, 2, 'escape character') : '';
     const pieces = piecesOf(fixedText(site, 1, 'pattern'), escape, fold);
     const regexes = pieces.map(
@@ -61,8 +59,7 @@ function like(fold: (text: string) => string): Definition {
       }
       return 1;
     };
-  };
-  return { takes: ['text', 'text', 'text'], optional: 1, gives: 'boolean', make };
+  });
 }
 
 function replace(text: string, old: string, fresh: string): string {
@@ -71,43 +68,36 @@ function replace(text: string, old: string, fresh: string): string {
   return pieces.join(fresh);
 }
 
-const ofText = (fn: (text: string) => string): Definition => define(['text'], 'text', fn);
-const testOfTwo = (test: (text: string, part: string) => boolean): Definition =>
+const ofText = (fn: (text: string) => string): Form => define(['text'], 'text', fn);
+const testOfTwo = (test: (text: string, part: string) => boolean): Form =>
   define(['text', 'text'], 'boolean', (text: string, part: string) => +test(text, part));
 
-function padding(join: (text: string, padding: string) => string): Definition {
-  const pad = (text: string, wanted: number, fill = ' '): string => {
+function padding(join: (text: string, padding: string) => string): Form {
+  return define(['text', 'number', 'text?'], 'text', (text: string, wanted: number, fill = ' '): string => {
     const lacking = bounded(wanted) - lengthOf(text);
     if (lacking <= 0) return slice(text, 0, bounded(wanted));
     if (fill === '') throw new ValueError('there is nothing to pad with');
     return join(text, slice(fill.repeat(Math.ceil(lacking / lengthOf(fill))), 0, lacking));
-  };
-  return define(['text', 'number', 'text'], 'text', pad, 1);
+  });
 }
 
 /** Takes off spaces, or the given characters. */
-function trimming(trimsStart: boolean, trimsEnd: boolean): Definition {
-  const trim = (text: string, unwanted?: string): string => {
+function trimming(trimsStart: boolean, trimsEnd: boolean): Form {
+  return define(['text', 'text?'], 'text', (text: string, unwanted?: string): string => {
     const characters = charactersOf(text);
     const goes = (at: number): boolean => unwanted?.includes(characters[at]) ?? /\p{Zs}/u.test(characters[at]);
     let [start, end] = [0, characters.length];
     if (trimsStart) while (start < end && goes(start)) start++;
     if (trimsEnd) while (start < end && goes(end - 1)) end--;
     return textFrom(characters.slice(start, end));
-  };
-  return define(['text', 'text'], 'text', trim, 1);
+  });
 }
 
 /** A negative start counts from the end, and a negative length takes what stands before the start. */
-const substring = define(
-  ['text', 'number', 'number'],
-  'text',
-  (text: string, start: number, length: number = Infinity) => {
-    const from = start < 0 ? lengthOf(text) + start : start - 1;
-    return slice(text, Math.max(0, Math.min(from, from + length)), Math.max(0, from, from + length));
-  },
-  1,
-);
+const substring = define(['text', 'number', 'number?'], 'text', (text: string, start: number, length = Infinity) => {
+  const from = start < 0 ? lengthOf(text) + start : start - 1;
+  return slice(text, Math.max(0, Math.min(from, from + length)), Math.max(0, from, from + length));
+});
 
 function splitPart(text: string, mark: string, place: number): string {
   const parts = mark === '' ? charactersOf(text) : text.split(mark);
@@ -119,7 +109,7 @@ function position(text: string, part: string): number {
   return at < 0 ? 0 : lengthOf(text.slice(0, at)) + 1;
 }
 
-export const TEXT_FUNCTIONS: Record<string, Definition> = {
+export const TEXT_FUNCTIONS: Record<string, Form> = {
   '||': define(['text', 'text'], 'text', (a: string, b: string) => a + b),
   LIKE: like(String),
   ILIKE: like(lower),

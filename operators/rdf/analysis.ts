@@ -1,13 +1,8 @@
 /** What can be told from a query before any data is read. */
-import {
-  nodesIn,
-  variablesOf,
-  type Node,
-  type Pattern,
-  type Query,
-  type Variable,
-} from '../../protocol/language/sparql/algebra.ts';
+import type { DataDocument, Document } from '../../protocol/documents.ts';
+import { nodesIn, variablesOf, type Node, type Pattern, type Query } from '../../protocol/language/sparql/algebra.ts';
 import { HAS_PROBABILITY, REIFIES, TYPE, XSD } from '../../protocol/terms/vocabulary.ts';
+import type { Extensions } from './extensions.ts';
 
 const VOLATILE = new Set(['now', 'rand', 'uuid', 'struuid', 'bnode']);
 
@@ -21,10 +16,9 @@ const mayBeCounted = (node: Node): boolean =>
 function predicatesOf(node: Node): (string | null)[] {
   if (node.type === 'triple') return [typeof node.triple[1] === 'string' ? node.triple[1] : null];
   if (node.type === 'occurrence') return [REIFIES, HAS_PROBABILITY, TYPE];
+  if (node.type !== 'closure' || !node.mayStay) return [];
   // A path of no steps between two variables matches every node.
-  return node.type === 'closure' && node.mayStay && typeof node.subject !== 'string' && typeof node.object !== 'string'
-    ? [null]
-    : [];
+  return typeof node.subject === 'string' || typeof node.object === 'string' ? [] : [null];
 }
 
 /** False only if the pattern can have no solution while every window is empty, whatever the static data. */
@@ -58,64 +52,56 @@ function mayHoldWhenEmpty(pattern: Pattern, isInWindow: boolean): boolean {
   }
 }
 
-export class Analysis {
-  readonly query: Query;
-  readonly nodes: readonly Node[];
-  /** Those of the streams' triples that can bear on an answer. Undefined if any can. */
-  readonly predicates: ReadonlySet<string> | undefined;
-  /** Whether empty windows may give different solutions at different times. */
-  readonly variesInSilence: boolean;
-  /** Whether answers may go on coming while the windows stay empty. */
-  readonly answersInSilence: boolean;
-  readonly #steady: ReadonlySet<Node>;
-  readonly #unmatched: ReadonlySet<Variable>;
+/** Whether the pattern is triples and nothing else. */
+export function isBasic(pattern: Pattern): boolean {
+  if (pattern.type !== 'join') return pattern.type === 'triple' || pattern.type === 'occurrence';
+  return pattern.patterns.length > 0 && pattern.patterns.every(isBasic);
+}
 
-  constructor(query: Query) {
-    const nodes = nodesIn(query.select);
-    this.query = query;
-    this.nodes = nodes;
-    const mayHold = mayHoldWhenEmpty(query.select, false);
-    this.variesInSilence = mayHold && nodes.some(isVolatile);
-    this.answersInSilence = query.form === 'ASK' || (query.reports === 'RSTREAM' ? mayHold : this.variesInSilence);
-    const predicates = nodes.flatMap((node) => (node.type === 'window' ? nodesIn(node) : [])).flatMap(predicatesOf);
-    this.predicates = predicates.includes(null) ? undefined : new Set(predicates as string[]);
-    const mayChange = (node: Node): boolean => node.type === 'window' || isVolatile(node) || mayBeCounted(node);
-    this.#steady = new Set(nodes.filter((node) => node.type !== 'call' && !nodesIn(node).some(mayChange)));
+function comparesRows(node: Node): boolean {
+  if (node.type === 'group') return node.keys.length > 0 || node.aggregates.some(({ isDistinct }) => isDistinct);
+  return node.type === 'exists' || (node.type === 'select' && node.isDistinct);
+}
 
-    const bindings = nodes.flatMap((node) => {
-      if (node.type === 'extend') return [node.variable];
-      if (node.type === 'graph') return typeof node.name === 'number' ? [node.name] : [];
-      return ['triple', 'occurrence', 'closure', 'values'].includes(node.type) ? variablesOf(node as Pattern) : [];
-    });
-    const comparesRows = nodes.some(
-      (node) =>
-        (node.type === 'select' && node.isDistinct) ||
-        (node.type === 'group' && (node.keys.length > 0 || node.aggregates.some(({ isDistinct }) => isDistinct))) ||
-        node.type === 'exists',
-    );
-    // A copy of a variable has its ids, so it must not be the only one that is matched.
-    const copied = nodes.flatMap((node) =>
-      node.type === 'extend' && typeof node.expression === 'number' ? [node.expression] : [],
-    );
-    const once = bindings.filter(
-      (each) => bindings.indexOf(each) === bindings.lastIndexOf(each) && !copied.includes(each),
-    );
-    this.#unmatched = new Set(comparesRows || query.reports !== 'RSTREAM' ? [] : once);
-  }
+function variablesBoundOnce(nodes: readonly Node[]): number[] {
+  const bindings = nodes.flatMap((node) => {
+    // A copy shares the ids of its original, and may be matched, so it counts as a binding of that too.
+    if (node.type === 'extend') return [node.variable, node.expression].filter((each) => typeof each === 'number');
+    if (node.type === 'graph') return typeof node.name === 'number' ? [node.name] : [];
+    return ['triple', 'occurrence', 'closure', 'values'].includes(node.type) ? variablesOf(node as Pattern) : [];
+  });
+  return bindings.filter((each) => bindings.indexOf(each) === bindings.lastIndexOf(each));
+}
 
-  /** Whether the pattern's solutions depend on nothing but its dataset. */
-  isSteady(pattern: Pattern): boolean {
-    return this.#steady.has(pattern);
-  }
+/** A query, and all that it was given. */
+export interface Setup {
+  readonly source: string;
+  readonly analysis: Analysis;
+  readonly extensions: Extensions;
+  readonly data: readonly DataDocument[];
+  /** By IRI. */
+  readonly networks: Readonly<Record<string, Document>>;
+}
 
-  /** Whether the pattern is triples and nothing else. */
-  isBasic(pattern: Pattern): boolean {
-    if (pattern.type !== 'join') return pattern.type === 'triple' || pattern.type === 'occurrence';
-    return pattern.patterns.length > 0 && pattern.patterns.every((part) => this.isBasic(part));
-  }
+export type Analysis = ReturnType<typeof analyse>;
 
-  /** Whether a computed variable's values are ever compared by their ids. */
-  isMatched(variable: Variable): boolean {
-    return !this.#unmatched.has(variable);
-  }
+export function analyse(query: Query) {
+  const nodes = nodesIn(query.select);
+  const mayHold = mayHoldWhenEmpty(query.select, false);
+  const variesInSilence = mayHold && nodes.some(isVolatile);
+  const predicates = nodes.flatMap((node) => (node.type === 'window' ? nodesIn(node) : [])).flatMap(predicatesOf);
+  const mayChange = (node: Node): boolean => node.type === 'window' || isVolatile(node) || mayBeCounted(node);
+  return {
+    query,
+    /** Those of the streams' triples that can bear on an answer. Undefined if any can. */
+    predicates: predicates.includes(null) ? undefined : new Set(predicates as string[]),
+    /** Whether empty windows may give different solutions at different times. */
+    variesInSilence,
+    /** Whether answers may go on coming while the windows stay empty. */
+    answersInSilence: query.form === 'ASK' || (query.reports === 'RSTREAM' ? mayHold : variesInSilence),
+    /** The patterns whose solutions depend on nothing but their dataset. */
+    steady: new Set(nodes.filter((node) => node.type !== 'call' && !nodesIn(node).some(mayChange))),
+    /** The variables whose values are never compared by their ids. */
+    unmatched: new Set(query.reports !== 'RSTREAM' || nodes.some(comparesRows) ? [] : variablesBoundOnce(nodes)),
+  };
 }

@@ -77,12 +77,7 @@ export class Distribution {
 
 const DISTRIBUTION_FORM = /^\s*([A-Za-z]\w*)\s*\(([^()]*)\)\s*$/;
 const NUMBER = /^\s*[+-]?(\d+(\.\d*)?|\.\d+)([eE][+-]?\d+)?\s*$/;
-export const BUILT_IN = new Map([
-  ['Normal', 'Normal'],
-  ['N', 'Normal'],
-  ['Uniform', 'Uniform'],
-  ['U', 'Uniform'],
-]);
+export const BUILT_IN = new Map(Object.entries({ Normal: 'Normal', N: 'Normal', Uniform: 'Uniform', U: 'Uniform' }));
 
 export function distributionFrom(text: string, types: ReadonlyMap<string, DistributionType>): Distribution {
   const refuse = (why: string): never => {
@@ -94,14 +89,10 @@ export function distributionFrom(text: string, types: ReadonlyMap<string, Distri
     NUMBER.test(part) && Number.isFinite(+part) ? +part : refuse(`${quoted(part.trim())} is not a number`),
   );
   const [name, type] = [BUILT_IN.get(written), types.get(written)];
-  if (type)
-    return type.accepts?.(parameters) === false
-      ? refuse(`${written} does not take these parameters`)
-      : new Distribution(written, parameters, type);
-  if (!name)
-    return refuse(
-      `${written} is unknown. ${didYouMean(written, ['Normal', 'Uniform', ...types.keys()])}An --extension can add a type`,
-    );
+  if (type?.accepts?.(parameters) === false) refuse(`${written} does not take these parameters`);
+  if (type) return new Distribution(written, parameters, type);
+  const hint = (): string => didYouMean(written, ['Normal', 'Uniform', ...types.keys()]);
+  if (!name) return refuse(`${written} is unknown. ${hint()}An --extension can add a type`);
   if (parameters.length !== 2) refuse(`${name} takes 2 parameters`);
   if (name === 'Normal' && parameters[1] < 0) refuse('a variance cannot be negative');
   if (name === 'Uniform' && parameters[1] < parameters[0]) refuse('its larger end comes first');

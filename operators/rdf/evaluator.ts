@@ -1,25 +1,16 @@
 /** Evaluates the algebra bottom up, a whole table of solutions at a time. */
 import { sequence } from '../../protocol/columns/arrays.ts';
-import {
-  variablesOf,
-  type Sides,
-  type Expression,
-  type Pattern,
-  type PatternOf,
-  type Slot,
-  type Variable,
-} from '../../protocol/language/sparql/algebra.ts';
+import type { Expression, Pattern, PatternOf, Sides, Slot, Variable } from '../../protocol/language/sparql/algebra.ts';
 import { aggregate } from './aggregates.ts';
-import type { Analysis } from './analysis.ts';
-import { Closure } from './closure.ts';
-import type { TermDictionary } from './dictionary.ts';
-import type { Expressions } from './expressions.ts';
+import { isBasic, type Analysis } from './analysis.ts';
+import { closureFactor } from './closure.ts';
+import type { Compiled, Formula } from './expressions.ts';
 import { compareTerms, truthOf } from './functions/comparison.ts';
 import type { Dataset, Graph } from './graph.ts';
-import { factorOf, joinAll, joinConnected, matches, sharedVariables, type Factor } from './join.ts';
-import { match, scan, scanOccurrences } from './scan.ts';
+import { factorOf, joinAll, joinConnected, sharedVariables, unmatchedRows, type Factor } from './join.ts';
+import { match, scan, scanOccurrences, type ScanContext } from './scan.ts';
 import {
-  UNIT,
+  NONE,
   columnOf,
   concatSolutions,
   distinct,
@@ -27,296 +18,221 @@ import {
   project,
   takeSolutions,
   withColumn,
+  withoutColumn,
   type Solutions,
 } from './solutions.ts';
-import { booleanOf, type Term } from './term.ts';
+import { FALSE, TRUE } from './term.ts';
 
-interface Context extends Dataset {
-  /** Set inside `GRAPH ?g`: all the named graphs are matched at once, and this variable tells them apart. */
-  readonly active: Variable | undefined;
+interface Context extends Dataset, ScanContext {
+  readonly analysis: Analysis;
+  readonly formulas: ReadonlyMap<Expression, Formula>;
+  readonly windows: readonly Graph[];
   /** Joined with every leaf. That is how EXISTS, or a lateral join, sees the solutions outside it, all of them at once. */
   readonly seeds: readonly Solutions[];
 }
 
-const numbered = (solutions: Solutions, row: Variable): Solutions =>
-  withColumn(solutions, row, sequence(solutions.length + 1).subarray(1));
+const isSeeded = (variable: Variable, { seeds }: Context): boolean =>
+  seeds.some(({ columns }) => columns.has(variable));
 
-/** 1 for each of `length` rows whose number, from 1, is among `numbers`. */
-function flagsOf(numbers: Int32Array, length: number): Uint8Array {
-  const flags = new Uint8Array(length + 1);
-  for (const number of numbers) flags[number] = 1;
-  return flags.subarray(1);
+/** Numbers start from 1, since 0 is unbound. */
+const numbered = (solutions: Solutions, row: Variable): Solutions =>
+  withColumn(solutions, row, sequence(solutions.length, 1));
+
+/** For each of `length` numbered rows, `yes` if its number is among `numbers`, and else `no`. */
+function marksOf(numbers: Int32Array, length: number, yes = 1, no = 0): Int32Array {
+  const marks = new Int32Array(length + 1).fill(no);
+  for (const number of numbers) marks[number] = yes;
+  return marks.subarray(1);
 }
 
-export class Evaluator {
-  readonly #analysis: Analysis;
-  readonly #dictionary: TermDictionary;
-  readonly #expressions: Expressions;
-  #windows: readonly Graph[] = [];
-
-  constructor(analysis: Analysis, dictionary: TermDictionary, expressions: Expressions) {
-    this.#analysis = analysis;
-    this.#dictionary = dictionary;
-    this.#expressions = expressions;
+export function solve(pattern: Pattern, context: Context): Solutions {
+  switch (pattern.type) {
+    case 'union':
+      return concatSolutions(pattern.patterns.map((branch) => solve(branch, context)));
+    case 'filter':
+      return filter(solve(pattern.pattern, context), pattern.condition, context);
+    case 'extend':
+      return extend(pattern, context);
+    case 'optional':
+      return optional(pattern, context);
+    case 'lateral':
+      return lateral(pattern, context);
+    case 'minus':
+      return minus(pattern, context);
+    case 'group':
+      return group(pattern, context);
+    default:
+      return joinWithSeeds(pattern, context);
   }
+}
 
-  evaluate(pattern: Pattern, dataset: Dataset, windows: readonly Graph[]): Solutions {
-    this.#windows = windows;
-    return this.#solve(pattern, { ...dataset, active: undefined, seeds: [] });
-  }
+function joinWithSeeds(pattern: Pattern, context: Context): Solutions {
+  return joinAll([...context.seeds.map((seed) => factorOf(seed)), ...factorsOf(pattern, context)]);
+}
 
-  #solve(pattern: Pattern, context: Context): Solutions {
-    switch (pattern.type) {
-      case 'union':
-        return concatSolutions(pattern.patterns.map((branch) => this.#solve(branch, context)));
-      case 'filter':
-        return this.#filter(this.#solve(pattern.pattern, context), pattern.condition, context);
-      case 'extend':
-        return this.#extend(pattern, context);
-      case 'optional':
-        return this.#optional(pattern, context);
-      case 'lateral':
-        return this.#lateral(pattern, context);
-      case 'minus':
-        return this.#minus(pattern, context);
-      case 'group':
-        return this.#group(pattern, context);
-      default:
-        return this.#join(pattern, context);
+/** Tables whose join, with the seeds, is the pattern's solutions. */
+function factorsOf(pattern: Pattern, context: Context): Factor[] {
+  const { graph, active, dictionary, seeds, analysis } = context;
+  const remembered = (work: () => Solutions): Factor[] => [factorOf(graph.remember(pattern, work), graph.isLasting)];
+  switch (pattern.type) {
+    case 'triple':
+      return remembered(() => scan(pattern, context));
+    case 'occurrence':
+      return remembered(() => scanOccurrences(pattern, context));
+    case 'values':
+      return [factorOf(graph.remember(pattern, () => values(pattern, context)))];
+    case 'join':
+      return pattern.patterns.flatMap((part) => factorsOf(part, context));
+    case 'window': {
+      const window = context.windows[pattern.window];
+      const factors = factorsOf(pattern.pattern, { ...context, graph: window, named: window, active: undefined });
+      const joined = joinConnected(factors.filter(({ size }) => size < Infinity));
+      return [...joined.map((part) => factorOf(part)), ...factors.filter(({ size }) => size === Infinity)];
+    }
+    case 'graph':
+      return graphFactors(pattern, context);
+    case 'closure': {
+      if (active !== undefined) return remembered(() => inEachGraph(pattern, context, active));
+      const steps = (): Solutions => solve(pattern.step, { ...context, seeds: [] });
+      return [graph.remember(pattern, () => closureFactor(pattern, steps(), graph, dictionary))];
+    }
+    default: {
+      const work = (): Solutions => {
+        if (pattern.type !== 'select') return solve(pattern, context);
+        if (active !== undefined) return inEachGraph(pattern, context, active);
+        return select(pattern, { ...context, seeds: [] });
+      };
+      return seeds.length === 0 && analysis.steady.has(pattern) ? remembered(work) : [factorOf(work())];
     }
   }
+}
 
-  #join(pattern: Pattern, context: Context): Solutions {
-    return joinAll([...context.seeds.map((seed) => factorOf(seed)), ...this.#factors(pattern, context)]);
+function graphFactors({ name, active, pattern }: PatternOf<'graph'>, context: Context): Factor[] {
+  const { named, dictionary, seeds } = context;
+  if (typeof name === 'string') {
+    const graph = named.named(dictionary.ofKey(name));
+    return graph ? factorsOf(pattern, { ...context, graph, active: undefined }) : [factorOf(NONE)];
   }
+  if (isBasic(pattern)) return factorsOf(pattern, { ...context, graph: named, active: name });
+  const namesAs = (...variables: Variable[]): Solutions => match(variables, [named.names, named.names], dictionary);
+  const solutions = solve(pattern, { ...context, graph: named, active, seeds: [...seeds, namesAs(active)] });
+  const joined = joinAll([factorOf(solutions), factorOf(namesAs(active, name))]);
+  return [factorOf(withoutColumn(joined, active))];
+}
 
-  /** Tables whose join, with the seeds, is the pattern's solutions. */
-  #factors(pattern: Pattern, context: Context): Factor[] {
-    const { graph, active } = context;
-    const dictionary = this.#dictionary;
-    const remembered = (solve: () => Solutions): Factor[] => [
-      factorOf(this.#once(pattern, graph, solve), graph.isLasting),
-    ];
-    switch (pattern.type) {
-      case 'triple':
-        return remembered(() => scan(pattern, graph, active, dictionary));
-      case 'occurrence':
-        return remembered(() => scanOccurrences(pattern, graph, active, dictionary));
-      case 'values':
-        return [factorOf(this.#once(pattern, graph, () => this.#values(pattern)))];
-      case 'join':
-        return pattern.patterns.flatMap((part) => this.#factors(part, context));
-      case 'window': {
-        const window = this.#windows[pattern.window];
-        const factors = this.#factors(pattern.pattern, { ...context, graph: window, named: window, active: undefined });
-        const isReady = ({ size }: Factor): boolean => size < Infinity;
-        return [
-          ...joinConnected(factors.filter(isReady)).map((part) => factorOf(part)),
-          ...factors.filter((each) => !isReady(each)),
-        ];
-      }
-      case 'graph':
-        return this.#graph(pattern, context);
-      case 'closure': {
-        if (active !== undefined) return remembered(() => this.#inEachGraph(pattern, context, active));
-        const steps = (): Solutions => this.#solve(pattern.step, { ...context, seeds: [] });
-        const closure = this.#once(pattern, graph, () => new Closure(pattern, steps(), graph, dictionary));
-        return [
-          { variables: variablesOf(pattern), size: Infinity, isLasting: true, solve: (left) => closure.solve(left) },
-        ];
-      }
-      default: {
-        const solve = (): Solutions => {
-          if (pattern.type !== 'select') return this.#solve(pattern, context);
-          return active === undefined
-            ? this.#select(pattern, { ...context, seeds: [] })
-            : this.#inEachGraph(pattern, context, active);
-        };
-        return context.seeds.length === 0 && this.#analysis.isSteady(pattern) ? remembered(solve) : [factorOf(solve())];
-      }
-    }
-  }
+function inEachGraph(pattern: Pattern, context: Context, active: Variable): Solutions {
+  const all = [...new Set(context.named.names)].map((name) => {
+    const graph = context.named.named(name) as Graph;
+    const solutions = solve(pattern, { ...context, graph, active: undefined, seeds: [] });
+    return withColumn(solutions, active, new Int32Array(solutions.length).fill(name));
+  });
+  return concatSolutions(all);
+}
 
-  #once<Result>(pattern: Pattern, { memory }: Graph, work: () => Result): Result {
-    if (!memory.has(pattern)) memory.set(pattern, work());
-    return memory.get(pattern) as Result;
-  }
+function values({ variables, rows }: PatternOf<'values'>, { dictionary }: Context): Solutions {
+  const idOf = (slot: Slot | null): number => {
+    if (typeof slot === 'string') return dictionary.ofKey(slot);
+    return slot && typeof slot === 'object' ? dictionary.ofTriple(idOf(slot[0]), idOf(slot[1]), idOf(slot[2])) : 0;
+  };
+  const columns = new Map(variables.map((each, at) => [each, Int32Array.from(rows, (row) => idOf(row[at]))]));
+  return { length: rows.length, columns };
+}
 
-  #graph(pattern: PatternOf<'graph'>, context: Context): Factor[] {
-    const { name, active, pattern: inner } = pattern;
-    const { named } = context;
-    if (typeof name === 'string') {
-      const graph = named.named(this.#dictionary.ofKey(name));
-      return graph
-        ? this.#factors(inner, { ...context, graph, active: undefined })
-        : [factorOf({ ...UNIT, length: 0 })];
-    }
-    if (this.#analysis.isBasic(inner)) return this.#factors(inner, { ...context, graph: named, active: name });
-    const namesAs = (...variables: Variable[]): Solutions =>
-      match(variables, [named.names, named.names], this.#dictionary);
-    const solutions = this.#solve(inner, {
-      ...context,
-      graph: named,
-      active,
-      seeds: [...context.seeds, namesAs(active)],
-    });
-    return [
-      factorOf(
-        project(joinAll([solutions, namesAs(active, name)].map((each) => factorOf(each))), (each) => each !== active),
-      ),
-    ];
+/** The expression's value in each row. */
+function bind(expression: Expression, solutions: Solutions, context: Context): Compiled {
+  const { dictionary, formulas } = context;
+  const formula = formulas.get(expression) as Formula;
+  let known = solutions;
+  for (const { pattern, variable } of formula.tests) {
+    const found = columnOf(solve(pattern, { ...context, seeds: [numbered(solutions, variable)] }), variable);
+    known = withColumn(known, variable, marksOf(found, solutions.length, dictionary.of(TRUE), dictionary.of(FALSE)));
   }
+  return formula.bind(known);
+}
 
-  #inEachGraph(pattern: Pattern, { named }: Context, active: Variable): Solutions {
-    const all = [...new Set(named.names)].map((name) => {
-      const solutions = this.#solve(pattern, {
-        graph: named.named(name) as Graph,
-        named,
-        active: undefined,
-        seeds: [],
-      });
-      return withColumn(solutions, active, new Int32Array(solutions.length).fill(name));
-    });
-    return concatSolutions(all);
-  }
+function idsOf(expression: Expression, solutions: Solutions, context: Context, isMatched = true): Int32Array {
+  if (typeof expression === 'number') return columnOf(solutions, expression);
+  const [valueIn, { dictionary }] = [bind(expression, solutions, context), context];
+  const ids = new Int32Array(solutions.length);
+  for (let row = 0; row < ids.length; row++)
+    ids[row] = isMatched ? dictionary.of(valueIn(row)) : dictionary.ofUnmatched(valueIn(row));
+  return ids;
+}
 
-  #values({ variables, rows }: PatternOf<'values'>): Solutions {
-    const idOf = (slot: Slot | null): number => {
-      if (typeof slot === 'string') return this.#dictionary.ofKey(slot);
-      return slot && typeof slot === 'object'
-        ? this.#dictionary.ofTriple(idOf(slot[0]), idOf(slot[1]), idOf(slot[2]))
-        : 0;
-    };
-    return {
-      length: rows.length,
-      columns: new Map(variables.map((each, at) => [each, Int32Array.from(rows, (row) => idOf(row[at]))])),
-    };
-  }
+function filter(solutions: Solutions, condition: Expression, context: Context): Solutions {
+  const valueIn = bind(condition, solutions, context);
+  return keepWhere(solutions, (row) => truthOf(valueIn(row)) === true);
+}
 
-  /** The expression's value in each row. */
-  #bind(expression: Expression, solutions: Solutions, context: Context): (row: number) => Term | undefined {
-    const formula = this.#expressions.formulaOf(expression);
-    const known = formula.tests.reduce((all, { pattern, variable }) => {
-      const found = this.#solve(pattern, { ...context, seeds: [numbered(solutions, variable)] });
-      const ids = [false, true].map((truth) => this.#dictionary.of(booleanOf(truth)));
-      return withColumn(
-        all,
-        variable,
-        Int32Array.from(flagsOf(columnOf(found, variable), solutions.length), (flag) => ids[flag]),
-      );
-    }, solutions);
-    return formula.bind(known);
-  }
+function extend({ pattern, variable, expression }: PatternOf<'extend'>, context: Context): Solutions {
+  const solutions = solve(pattern, context);
+  const ids = idsOf(expression, solutions, context, !context.analysis.unmatched.has(variable));
+  // Only a seed can have bound the variable already.
+  const seeded = solutions.columns.get(variable);
+  if (!seeded) return withColumn(solutions, variable, ids);
+  const either = ids.map((id, row) => id || seeded[row]);
+  return keepWhere(withColumn(solutions, variable, either), (row) => !seeded[row] || either[row] === seeded[row]);
+}
 
-  #column(expression: Expression, solutions: Solutions, context: Context, isMatched = true): Int32Array {
-    if (typeof expression === 'number') return columnOf(solutions, expression);
-    const [valueIn, dictionary] = [this.#bind(expression, solutions, context), this.#dictionary];
-    const ids = new Int32Array(solutions.length);
-    for (let row = 0; row < ids.length; row++)
-      ids[row] = isMatched ? dictionary.of(valueIn(row)) : dictionary.ofUnmatched(valueIn(row));
-    return ids;
-  }
+/** The right side's solutions for each of the numbered `lefts`, of which it sees no more than it has to. */
+function solveFor(lefts: Solutions, { right, row, seen }: Sides, context: Context): Solutions {
+  const seed = project(lefts, (variable) => variable === row || seen.includes(variable) || isSeeded(variable, context));
+  return solve(right, { ...context, seeds: [seed] });
+}
 
-  #filter(solutions: Solutions, condition: Expression, context: Context): Solutions {
-    const valueIn = this.#bind(condition, solutions, context);
-    return keepWhere(solutions, (row) => truthOf(valueIn(row)) === true);
-  }
+function lateral(sides: Sides, context: Context): Solutions {
+  const lefts = numbered(solve(sides.left, context), sides.row);
+  return withoutColumn(joinAll([factorOf(lefts), factorOf(solveFor(lefts, sides, context))]), sides.row);
+}
 
-  #extend({ pattern, variable, expression }: PatternOf<'extend'>, context: Context): Solutions {
-    const solutions = this.#solve(pattern, context);
-    const ids = this.#column(expression, solutions, context, this.#analysis.isMatched(variable));
-    // Only a seed can have bound the variable already.
-    const seeded = solutions.columns.get(variable);
-    if (!seeded) return withColumn(solutions, variable, ids);
-    const extended = withColumn(
-      solutions,
-      variable,
-      ids.map((id, row) => id || seeded[row]),
-    );
-    return keepWhere(extended, (row) => !ids[row] || !seeded[row] || ids[row] === seeded[row]);
-  }
+function optional(pattern: PatternOf<'optional'>, context: Context): Solutions {
+  const { left, right, condition, row, seen } = pattern;
+  const lefts = numbered(solve(left, context), row);
+  const rights = seen.length > 0 ? [factorOf(solveFor(lefts, pattern, context))] : factorsOf(right, context);
+  const joined = joinAll([factorOf(lefts), ...rights]);
+  const found = condition === undefined ? joined : filter(joined, condition, context);
+  const isFound = marksOf(columnOf(found, row), lefts.length);
+  return withoutColumn(concatSolutions([found, keepWhere(lefts, (at) => isFound[at] === 0)]), row);
+}
 
-  /** The right side's solutions for each of the numbered `lefts`, of which it sees no more than it has to. */
-  #solveFor(lefts: Solutions, { right, row, seen }: Sides, context: Context): Solutions {
-    const isSeeded = (variable: Variable): boolean => context.seeds.some(({ columns }) => columns.has(variable));
-    const seed = project(lefts, (variable) => variable === row || seen.includes(variable) || isSeeded(variable));
-    return this.#solve(right, { ...context, seeds: [seed] });
-  }
+function minus(sides: Sides, context: Context): Solutions {
+  const { left, right, row, seen } = sides;
+  const unnumbered = solve(left, context);
+  const lefts = seen.length > 0 ? numbered(unnumbered, row) : unnumbered;
+  // As a factor, a join is not remembered whole, but here it has to be.
+  const isSteady = context.seeds.length + seen.length === 0 && context.analysis.steady.has(right);
+  const work = (): Solutions => (seen.length > 0 ? solveFor(lefts, sides, context) : joinWithSeeds(right, context));
+  const rights = isSteady && right.type === 'join' ? context.graph.remember(right, work) : work();
+  const shared = sharedVariables(lefts, rights)
+    .filter((variable) => variable !== row && !seen.includes(variable) && !isSeeded(variable, context))
+    .map((variable) => [columnOf(lefts, variable), columnOf(rights, variable)]);
+  if (shared.length === 0) return unnumbered;
+  const overlap = (a: number, b: number): boolean =>
+    shared.some(([first, second]) => first[a] !== 0 && second[b] !== 0);
+  return keepWhere(unnumbered, unmatchedRows(lefts, rights, overlap));
+}
 
-  #lateral(sides: Sides, context: Context): Solutions {
-    const lefts = numbered(this.#solve(sides.left, context), sides.row);
-    const joined = joinAll([factorOf(lefts), factorOf(this.#solveFor(lefts, sides, context))]);
-    return project(joined, (variable) => variable !== sides.row);
-  }
+function group(pattern: PatternOf<'group'>, context: Context): Solutions {
+  const solutions = solve(pattern.pattern, context);
+  const { columns } = project(solutions, (variable) => context.analysis.query.names[variable] !== null);
+  const operands = pattern.aggregates.map(({ operand }) =>
+    operand === undefined ? [...columns.values()] : [idsOf(operand, solutions, context)],
+  );
+  return aggregate(solutions, pattern, operands, context.dictionary);
+}
 
-  #optional(pattern: PatternOf<'optional'>, context: Context): Solutions {
-    const { left, right, condition, row, seen } = pattern;
-    const lefts = numbered(this.#solve(left, context), row);
-    const rights =
-      seen.length > 0 ? [factorOf(this.#solveFor(lefts, pattern, context))] : this.#factors(right, context);
-    const joined = joinAll([factorOf(lefts), ...rights]);
-    const found = condition === undefined ? joined : this.#filter(joined, condition, context);
-    const isFound = flagsOf(columnOf(found, row), lefts.length);
-    return project(
-      concatSolutions([found, keepWhere(lefts, (at) => isFound[at] === 0)]),
-      (variable) => variable !== row,
-    );
+function select(query: PatternOf<'select'>, context: Context): Solutions {
+  const { pattern, variables, isDistinct, order, offset, limit = Infinity } = query;
+  const all = solve(pattern, context);
+  let solutions = project(all, (variable) => variables.includes(variable));
+  if (order.length > 0) {
+    const keys = order.map(({ expression }) => Array.from(sequence(all.length), bind(expression, all, context)));
+    const signs = order.map(({ isDescending }) => (isDescending ? -1 : 1));
+    const compare = (a: number, b: number): number =>
+      keys.reduce((sign, terms, at) => sign || compareTerms(terms[a], terms[b]) * signs[at], 0);
+    solutions = takeSolutions(solutions, sequence(all.length).toSorted(compare));
   }
-
-  #minus(sides: Sides, context: Context): Solutions {
-    const { left, right, row, seen } = sides;
-    const unnumbered = this.#solve(left, context);
-    const lefts = seen.length > 0 ? numbered(unnumbered, row) : unnumbered;
-    // As a factor, a join is not remembered whole, but here it has to be.
-    const isSteady =
-      right.type === 'join' && context.seeds.length + seen.length === 0 && this.#analysis.isSteady(right);
-    const solve = (): Solutions =>
-      seen.length > 0 ? this.#solveFor(lefts, sides, context) : this.#join(right, context);
-    const rights = isSteady ? this.#once(right, context.graph, solve) : solve();
-    const shared = sharedVariables(lefts, rights)
-      .filter((variable) => variable !== row && !seen.includes(variable))
-      .filter((variable) => !context.seeds.some(({ columns }) => columns.has(variable)))
-      .map((variable) => [columnOf(lefts, variable), columnOf(rights, variable)]);
-    if (shared.length === 0) return unnumbered;
-    const [removed] = matches(lefts, rights, (a, b) =>
-      shared.some(([first, second]) => first[a] !== 0 && second[b] !== 0),
-    );
-    const isRemoved = flagsOf(
-      removed.map((at) => at + 1),
-      lefts.length,
-    );
-    return keepWhere(unnumbered, (at) => isRemoved[at] === 0);
-  }
-
-  #group({ pattern, keys, aggregates }: PatternOf<'group'>, context: Context): Solutions {
-    const solutions = this.#solve(pattern, context);
-    const { columns } = project(solutions, (variable) => this.#analysis.query.names[variable] !== null);
-    const operands = aggregates.map(({ operand }) =>
-      operand === undefined ? [...columns.values()] : [this.#column(operand, solutions, context)],
-    );
-    return aggregate(solutions, keys, aggregates, operands, this.#dictionary);
-  }
-
-  #select(
-    { pattern, variables, isDistinct, order, offset, limit = Infinity }: PatternOf<'select'>,
-    context: Context,
-  ): Solutions {
-    const all = this.#solve(pattern, context);
-    let solutions = project(all, (variable) => variables.includes(variable));
-    if (order.length > 0) {
-      const keys = order.map(({ expression }) =>
-        Array.from(sequence(all.length), this.#bind(expression, all, context)),
-      );
-      const compare = (a: number, b: number): number =>
-        keys.reduce(
-          (sign, terms, at) => sign || compareTerms(terms[a], terms[b]) * (order[at].isDescending ? -1 : 1),
-          0,
-        );
-      solutions = takeSolutions(solutions, sequence(all.length).toSorted(compare));
-    }
-    if (isDistinct) solutions = distinct(solutions);
-    return offset === 0 && limit >= solutions.length
-      ? solutions
-      : keepWhere(solutions, (row) => row >= offset && row < offset + limit);
-  }
+  if (isDistinct) solutions = distinct(solutions);
+  if (offset === 0 && limit >= solutions.length) return solutions;
+  return keepWhere(solutions, (row) => row >= offset && row < offset + limit);
 }

@@ -4,11 +4,11 @@ import type { Call, Exists, Expression, Variable } from '../../protocol/language
 import { RSPU } from '../../protocol/terms/vocabulary.ts';
 import type { TermDictionary } from './dictionary.ts';
 import { areEqual, truthOf } from './functions/comparison.ts';
-import type { Definition, Moment } from './functions/definition.ts';
+import type { Definition, Implementation, Moment } from './functions/definition.ts';
 import { columnOf, type Solutions } from './solutions.ts';
 import { FALSE, TRUE, booleanOf, termFromKey, type Term } from './term.ts';
 
-type Compiled = (row: number) => Term | undefined;
+export type Compiled = (row: number) => Term | undefined;
 
 export interface Formula {
   /** Each of these must have its column before `bind`. */
@@ -17,9 +17,18 @@ export interface Formula {
   bind(solutions: Solutions): Compiled;
 }
 
-const MOST_TALLIES = 20;
+interface Environment {
+  readonly dictionary: TermDictionary;
+  readonly functions: ReadonlyMap<string, Definition>;
+  readonly moment: Moment;
+  readonly placeOf: (word: string) => Place;
+}
 
-function connective(decisive: boolean): (operands: Compiled[]) => Compiled {
+type Form = (operands: Compiled[]) => Compiled;
+
+const shortName = (name: string): string => name.replace(RSPU, 'rspu:');
+
+function connective(decisive: boolean): Form {
   return (operands) => (row) => {
     let result: Term | undefined = booleanOf(!decisive);
     for (const operand of operands) {
@@ -31,7 +40,7 @@ function connective(decisive: boolean): (operands: Compiled[]) => Compiled {
   };
 }
 
-function membership(found: Term, missing: Term): (operands: Compiled[]) => Compiled {
+function membership(found: Term, missing: Term): Form {
   return ([sought, ...list]) =>
     (row) => {
       const term = sought(row);
@@ -46,145 +55,94 @@ function membership(found: Term, missing: Term): (operands: Compiled[]) => Compi
     };
 }
 
+const bound: Form = (operands) => (row) => booleanOf(operands[0](row) !== undefined);
+
+const coalesce: Form = (operands) => (row) =>
+  operands.reduce<Term | undefined>((term, operand) => term ?? operand(row), undefined);
+
+const choice: Form = (operands) => (row) => {
+  const truth = truthOf(operands[0](row));
+  return truth === undefined ? undefined : operands[truth ? 1 : 2](row);
+};
+
 /** The forms that an error in an operand need not spoil. */
-const FORMS = new Map<string, (operands: Compiled[]) => Compiled>([
+const FORMS = new Map([
   ['||', connective(true)],
   ['&&', connective(false)],
   ['in', membership(TRUE, FALSE)],
   ['notin', membership(FALSE, TRUE)],
-  [
-    'bound',
-    ([variable]) =>
-      (row) =>
-        booleanOf(variable(row) !== undefined),
-  ],
-  [
-    'coalesce',
-    (operands) => (row) => operands.reduce<Term | undefined>((term, operand) => term ?? operand(row), undefined),
-  ],
-  [
-    'if',
-    ([condition, yes, no]) =>
-      (row) => {
-        const truth = truthOf(condition(row));
-        return truth === undefined ? undefined : (truth ? yes : no)(row);
-      },
-  ],
+  ['bound', bound],
+  ['coalesce', coalesce],
+  ['if', choice],
 ]);
 
-export class Expressions {
-  /** How often each function failed, by its message. */
-  readonly tallies: Record<string, number> = {};
-  isCounting = true;
-  readonly #dictionary: TermDictionary;
-  readonly #functions: ReadonlyMap<string, Definition>;
-  readonly #moment: Moment;
-  readonly #placeOf: (word: string) => Place;
-  readonly #formulas = new Map<Expression, Formula>();
-
-  constructor(
-    dictionary: TermDictionary,
-    functions: ReadonlyMap<string, Definition>,
-    moment: Moment,
-    placeOf: (word: string) => Place,
-  ) {
-    this.#dictionary = dictionary;
-    this.#functions = functions;
-    this.#moment = moment;
-    this.#placeOf = placeOf;
-  }
-
-  /** Fails with a `QueryError` for a call that could never work. */
-  formulaOf(expression: Expression): Formula {
-    const formula = this.#formulas.get(expression) ?? this.#formula(expression);
-    this.#formulas.set(expression, formula);
-    return formula;
-  }
-
-  #formula(root: Expression): Formula {
-    const dictionary = this.#dictionary;
-    const tests: Exists[] = [];
-    const variables: Variable[] = [];
-    let columns: Int32Array[] = [];
-    const compile = (expression: Expression): Compiled => {
-      if (typeof expression === 'string') {
-        const term = termFromKey(expression);
-        return () => term;
-      }
-      if (typeof expression === 'number') {
-        const at = variables.push(expression) - 1;
-        return (row) => dictionary.term(columns[at][row]);
-      }
-      if (expression.type === 'exists') return compile(tests[tests.push(expression) - 1].variable);
-      const operands = expression.operands.map(compile);
-      return FORMS.get(expression.name)?.(operands) ?? this.#call(expression, operands);
-    };
-    const compiled = compile(root);
-    const bind = (solutions: Solutions): Compiled => {
-      columns = variables.map((variable) => columnOf(solutions, variable));
-      return compiled;
-    };
-    return { tests, bind };
-  }
-
-  #call(call: Call, operands: readonly Compiled[]): Compiled {
-    const implementation = this.#implementationOf(call);
-    const moment = this.#moment;
-    const terms: Term[] = [];
-    return (row) => {
-      for (let at = 0; at < operands.length; at++) {
-        const term = operands[at](row);
-        if (term === undefined) return undefined;
-        terms[at] = term;
-      }
-      moment.row = row;
-      try {
-        return implementation(terms);
-      } catch (error) {
-        if (!(error instanceof ValueError)) throw error;
-        if (this.isCounting) this.#count(`${shortName(call.name)}: ${error.message}`);
-        return undefined;
-      }
-    };
-  }
-
-  #implementationOf({ name, operands }: Call): (terms: readonly Term[]) => Term | undefined {
-    const definition = this.#functions.get(name);
-    const place = this.#placeOf(name);
-    if (!definition) {
-      const known = [...this.#functions.keys()].filter((each) => each.includes(':')).map(shortName);
-      throw errorAt(
-        place,
-        `There is no function ${shortName(name)}`,
-        didYouMean(shortName(name), known).trim() || 'An --extension can add one.',
-      );
+/** Fails with a `QueryError` for a call that could never work. */
+export function formulaOf(root: Expression, environment: Environment): Formula {
+  const { dictionary } = environment;
+  const tests: Exists[] = [];
+  const variables: Variable[] = [];
+  let columns: Int32Array[] = [];
+  const compile = (expression: Expression): Compiled => {
+    if (typeof expression === 'string') {
+      const term = termFromKey(expression);
+      return () => term;
     }
-    const { least, most = least, make } = definition;
-    if (operands.length < least || operands.length > most)
-      throw errorAt(
-        place,
-        `${shortName(name)} takes ${least}${most > least ? ' or more' : ''} arguments, not ${operands.length}`,
-      );
-    const constants = operands.map((operand) => (typeof operand === 'string' ? termFromKey(operand) : undefined));
-    const check = <Result>(at: number, work: () => Result): Result => {
-      try {
-        return work();
-      } catch (error) {
-        if (!(error instanceof ValueError)) throw error;
-        const own = this.#placeOf(constants[at]?.text ?? '');
-        throw errorAt(own.end > 0 && !constants[at]?.isLiteral ? own : place, error.message);
-      }
-    };
-    return check(-1, () => make({ constants, moment: this.#moment, check }));
-  }
-
-  #count(message: string): void {
-    const isRoom = message in this.tallies || Object.keys(this.tallies).length < MOST_TALLIES;
-    const name = isRoom ? message : 'others';
-    this.tallies[name] = (this.tallies[name] ?? 0) + 1;
-  }
+    if (typeof expression === 'number') {
+      const at = variables.push(expression) - 1;
+      return (row) => dictionary.term(columns[at][row]);
+    }
+    if (expression.type === 'exists') return compile(tests[tests.push(expression) - 1].variable);
+    const operands = expression.operands.map(compile);
+    return FORMS.get(expression.name)?.(operands) ?? compileCall(expression, operands, environment);
+  };
+  const compiled = compile(root);
+  const bind = (solutions: Solutions): Compiled => {
+    columns = variables.map((variable) => columnOf(solutions, variable));
+    return compiled;
+  };
+  return { tests, bind };
 }
 
-function shortName(name: string): string {
-  return name.replace(RSPU, 'rspu:');
+function compileCall(call: Call, operands: readonly Compiled[], environment: Environment): Compiled {
+  const implementation = implementationOf(call, environment);
+  const { moment } = environment;
+  const terms: Term[] = [];
+  return (row) => {
+    for (let at = 0; at < operands.length; at++) {
+      const term = operands[at](row);
+      if (term === undefined) return undefined;
+      terms[at] = term;
+    }
+    moment.row = row;
+    try {
+      return implementation(terms, moment);
+    } catch (error) {
+      if (!(error instanceof ValueError)) throw error;
+      moment.countError(`${shortName(call.name)}: ${error.message}`);
+      return undefined;
+    }
+  };
+}
+
+function implementationOf({ name, operands }: Call, { functions, placeOf }: Environment): Implementation {
+  const [definition, place, short] = [functions.get(name), placeOf(name), shortName(name)];
+  if (!definition) {
+    const known = [...functions.keys()].filter((each) => each.includes(':')).map(shortName);
+    const fix = didYouMean(short, known).trim() || 'An --extension can add one.';
+    throw errorAt(place, `There is no function ${short}`, fix);
+  }
+  const { least, most = least, make } = definition;
+  if (operands.length < least || operands.length > most)
+    throw errorAt(place, `${short} takes ${least}${most > least ? ' or more' : ''} arguments, not ${operands.length}`);
+  const constants = operands.map((operand) => (typeof operand === 'string' ? termFromKey(operand) : undefined));
+  const check = <Result>(at: number, work: () => Result): Result => {
+    try {
+      return work();
+    } catch (error) {
+      if (!(error instanceof ValueError)) throw error;
+      const own = placeOf(constants[at]?.text ?? '');
+      throw errorAt(own.end > 0 && !constants[at]?.isLiteral ? own : place, error.message);
+    }
+  };
+  return check(-1, () => make({ constants, check }));
 }

@@ -15,10 +15,7 @@ export interface Extension {
   readonly distributions?: Readonly<Record<string, DistributionType>>;
 }
 
-export interface Extensions {
-  readonly functions: ReadonlyMap<string, Definition>;
-  readonly distributions: ReadonlyMap<string, DistributionType>;
-}
+export type Extensions = Awaited<ReturnType<typeof loadExtensions>>;
 
 function definitionOf(implementation: (...values: never[]) => unknown): Definition {
   const call = (terms: readonly Term[]): Term | undefined => {
@@ -37,7 +34,7 @@ function definitionOf(implementation: (...values: never[]) => unknown): Definiti
   return plain(0, call, Infinity);
 }
 
-export async function loadExtensions(urls: readonly string[] = []): Promise<Extensions> {
+export async function loadExtensions(urls: readonly string[] = []) {
   const loaded = { functions: new Map<string, Definition>(), distributions: new Map<string, DistributionType>() };
   for (const url of urls) {
     const refuse = (why: string): never => {

@@ -1,5 +1,6 @@
 /** Quads in columns of ids. Patterns are matched by scanning them, and the joins do the indexing. */
 import { concatArrays, takeCodes } from '../../protocol/columns/arrays.ts';
+import { cached } from '../shared/cached.ts';
 import { bucket } from '../shared/keys/grouping.ts';
 import { groupsOf, rowsWhere } from './solutions.ts';
 
@@ -13,11 +14,10 @@ export class Graph {
   readonly names: Int32Array;
   /** Whether it is static data. */
   readonly isLasting: boolean;
-  /** In a window, the elements' dates, as triples that only a pattern with their predicate sees. */
-  dates: Graph | undefined;
-  /** What has been worked out from this graph alone. */
-  readonly memory = new Map<object, unknown>();
-  #named: ((name: number) => Graph | undefined) | undefined;
+  /** In a window, the columns of the elements' dates, which only a pattern with their predicate sees. */
+  dates: readonly Int32Array[] | undefined;
+  readonly #memory = new Map<object | number, unknown>();
+  #rowsByName: Map<number, Int32Array> | undefined;
   #nodes: Set<number> | undefined;
 
   constructor(columns: readonly Int32Array[], names: Int32Array, isLasting: boolean) {
@@ -26,57 +26,44 @@ export class Graph {
     this.isLasting = isLasting;
   }
 
-  get length(): number {
-    return this.columns[0].length;
-  }
-
   /** Its subjects and objects. */
   get nodes(): ReadonlySet<number> {
     return (this.#nodes ??= new Set(concatArrays(Int32Array, [this.columns[SUBJECT], this.columns[OBJECT]])));
   }
 
-  where(position: number, test: (id: number) => boolean, names = this.names): Graph {
-    const ids = this.columns[position];
-    return this.#take(
-      rowsWhere(ids.length, (row) => test(ids[row])),
-      names,
-    );
+  only(names: ReadonlySet<number>): Graph {
+    const ids = this.columns[GRAPH];
+    const rows = rowsWhere(ids.length, (row) => names.has(ids[row]));
+    return this.#take(rows, Int32Array.from(names));
   }
 
   named(name: number): Graph | undefined {
-    if (!this.#named) {
-      const groups = groupsOf([this.columns[GRAPH]], this.length);
-      const { rows, starts } = bucket(groups);
-      const codes = new Map(Array.from(this.names, (each) => [each, -1]));
-      groups.firstRows.forEach((row, code) => codes.set(this.columns[GRAPH][row], code));
-      const graphs = new Map<number, Graph>();
-      this.#named = (wanted) => {
-        const code = codes.get(wanted);
-        if (code !== undefined && !graphs.has(wanted))
-          graphs.set(
-            wanted,
-            this.#take(
-              code < 0 ? rows.subarray(0, 0) : rows.subarray(starts[code], starts[code + 1]),
-              Int32Array.of(wanted),
-            ),
-          );
-        return graphs.get(wanted);
-      };
-    }
-    return this.#named(name);
+    const rows = (this.#rowsByName ??= this.#groupByName()).get(name);
+    return rows && this.remember(name, () => this.#take(rows, Int32Array.of(name)));
+  }
+
+  /** Keeps what has been worked out from this graph alone, until `forget`. */
+  remember<Result>(key: object | number, work: () => Result): Result {
+    return cached(this.#memory, key, work) as Result;
   }
 
   forget(): void {
-    this.memory.clear();
-    this.#named = undefined;
+    this.#memory.clear();
+  }
+
+  #groupByName(): Map<number, Int32Array> {
+    const ids = this.columns[GRAPH];
+    const groups = groupsOf([ids], ids.length);
+    const { rows, starts } = bucket(groups);
+    const none = rows.subarray(0, 0);
+    const byName = new Map(Array.from(this.names, (name) => [name, none]));
+    groups.firstRows.forEach((row, code) => byName.set(ids[row], rows.subarray(starts[code], starts[code + 1])));
+    return byName;
   }
 
   #take(rows: Int32Array, names: Int32Array): Graph {
-    return new Graph(
-      this.columns.map((ids) => takeCodes(ids, rows)),
-      names,
-      this.isLasting,
-    );
+    const columns = this.columns.map((ids) => takeCodes(ids, rows));
+    return new Graph(columns, names, this.isLasting);
   }
 }
 

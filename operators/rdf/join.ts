@@ -1,13 +1,11 @@
 /** Hash joins. Matches come in the order of the left side's rows, and then of the right's. */
 import { takeCodes, withRoom } from '../../protocol/columns/arrays.ts';
 import type { Variable } from '../../protocol/language/sparql/algebra.ts';
-import { UNIT, checkSize, columnOf, type Solutions } from './solutions.ts';
+import { cached } from '../shared/cached.ts';
+import { UNIT, checkSize, columnOf, takeSolutions, type Solutions } from './solutions.ts';
 
 /** Rows chained by the hash of some columns. A link is a row + 1, or 0 at the end. */
-interface Index {
-  readonly heads: Int32Array;
-  readonly links: Int32Array;
-}
+type Index = { readonly heads: Int32Array; readonly links: Int32Array };
 
 /** What has been worked out about a table. Those of static data last, so a join costs only what its other side does. */
 const indices = new WeakMap<Solutions, Map<string, Index>>();
@@ -15,9 +13,7 @@ const boundColumns = new WeakMap<Int32Array, boolean>();
 
 export function isAlwaysBound(column: Int32Array): boolean {
   if (column.length < 4096) return !column.includes(0);
-  const isBound = boundColumns.get(column) ?? !column.includes(0);
-  boundColumns.set(column, isBound);
-  return isBound;
+  return cached(boundColumns, column, () => !column.includes(0));
 }
 
 function hashesOf(solutions: Solutions, keys: readonly Variable[]): Int32Array {
@@ -31,9 +27,6 @@ function hashesOf(solutions: Solutions, keys: readonly Variable[]): Int32Array {
 }
 
 function indexOf(solutions: Solutions, keys: readonly Variable[]): Index {
-  const known = indices.get(solutions) ?? new Map<string, Index>();
-  let index = known.get(keys.join());
-  if (index) return index;
   const hashes = hashesOf(solutions, keys);
   const heads = new Int32Array(2 ** (33 - Math.clz32(solutions.length)));
   const shift = Math.clz32(heads.length) + 1;
@@ -42,20 +35,14 @@ function indexOf(solutions: Solutions, keys: readonly Variable[]): Index {
     hashes[row] = heads[slot];
     heads[slot] = row + 1;
   }
-  indices.set(solutions, known.set(keys.join(), (index = { heads, links: hashes })));
-  return index;
+  return { heads, links: hashes };
 }
 
 export function sharedVariables(left: Solutions, right: Solutions): Variable[] {
   return [...right.columns.keys()].filter((variable) => left.columns.has(variable));
 }
 
-function areCompatible(
-  lefts: readonly Int32Array[],
-  rights: readonly Int32Array[],
-  left: number,
-  right: number,
-): boolean {
+function areCompatible(lefts: Int32Array[], rights: Int32Array[], left: number, right: number): boolean {
   for (let at = 0; at < lefts.length; at++) {
     const a = lefts[at][left];
     const b = rights[at][right];
@@ -64,17 +51,16 @@ function areCompatible(
   return true;
 }
 
+type PairTest = (left: number, right: number) => boolean;
+
 /** The pairs of compatible rows. With `suffices`, only each left row's first that passes it. */
-export function matches(
-  left: Solutions,
-  right: Solutions,
-  suffices?: (left: number, right: number) => boolean,
-): [Int32Array, Int32Array] {
+function matches(left: Solutions, right: Solutions, suffices?: PairTest): [Int32Array, Int32Array] {
   const shared = sharedVariables(left, right);
   const [lefts, rights] = [left, right].map((side) => shared.map((variable) => columnOf(side, variable)));
   const keys = shared.filter((_, at) => isAlwaysBound(lefts[at]) && isAlwaysBound(rights[at]));
   if (shared.length === 0 && !suffices) checkSize(left.length * right.length);
-  const { heads, links } = indexOf(right, keys);
+  const known = cached(indices, right, () => new Map<string, Index>());
+  const { heads, links } = cached(known, keys.join(), () => indexOf(right, keys));
   const shift = Math.clz32(heads.length) + 1;
   const hashes = hashesOf(left, keys);
   let leftRows: Int32Array = new Int32Array(left.length);
@@ -96,22 +82,23 @@ export function matches(
   return [leftRows.subarray(0, count), rightRows.subarray(0, count)];
 }
 
+/** An anti-join: tells the rows on the left for which no compatible row passes the test. */
+export function unmatchedRows(left: Solutions, right: Solutions, test: PairTest): (row: number) => boolean {
+  const isMatched = new Uint8Array(left.length);
+  for (const row of matches(left, right, test)[0]) isMatched[row] = 1;
+  return (row) => isMatched[row] === 0;
+}
+
 export function join(left: Solutions, right: Solutions): Solutions {
   if (left === UNIT || right === UNIT) return left === UNIT ? right : left;
   const [leftRows, rightRows] = matches(left, right);
   // It is usual for each row to have one match, and then the left side's columns stay as they are.
   const isSame = leftRows.length === left.length && leftRows.every((row, at) => row === at);
-  const columns = new Map(
-    [...left.columns].map(([variable, ids]) => [variable, isSame ? ids : takeCodes(ids, leftRows)]),
-  );
+  const columns = new Map((isSame ? left : takeSolutions(left, leftRows)).columns);
   for (const [variable, ids] of right.columns) {
     const own = columns.get(variable);
-    if (!own) columns.set(variable, takeCodes(ids, rightRows));
-    else if (!isAlwaysBound(own))
-      columns.set(
-        variable,
-        own.map((id, row) => id || ids[rightRows[row]]),
-      );
+    if (own && isAlwaysBound(own)) continue;
+    columns.set(variable, own ? own.map((id, row) => id || ids[rightRows[row]]) : takeCodes(ids, rightRows));
   }
   return { length: leftRows.length, columns };
 }

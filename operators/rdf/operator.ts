@@ -9,15 +9,13 @@ import { lengthOf, textFromLength, type Duration } from '../../protocol/time/dur
 import type { Operator } from '../operator.ts';
 import type { RowReader } from '../scan/row-reader.ts';
 import type { Scope } from '../scan/scope.ts';
-import { ownerOf } from '../shared/keys/key-groups.ts';
 import { countUpTo } from '../shared/windows/span.ts';
-import type { Analysis } from './analysis.ts';
+import type { Analysis, Setup } from './analysis.ts';
 import { checkAnnotations } from './annotations.ts';
-import type { Setup } from './engine.ts';
-import type { Chunk, Results } from './results.ts';
-import { LANES, Schedule } from './schedule.ts';
+import { resultsOf, type Chunk } from './results.ts';
+import { LANES, lanesOf, scheduleOf } from './schedule.ts';
 import { rowsWhere } from './solutions.ts';
-import { StreamState, type Part, type Snapshot } from './state.ts';
+import { streamState, type Part, type Snapshot } from './state.ts';
 
 const spell = (duration: Duration): string => textFromLength(lengthOf(duration), true);
 const REPORTS = {
@@ -39,11 +37,9 @@ export function explanationOf({ form, every, reports, windows, streams }: Query)
 
 export function remarksOn({ select, template, names }: Query): string[] {
   const unfilled = template.flatMap(variablesIn).filter((variable) => !select.variables.includes(variable));
-  return [...new Set([...unboundIn(select), ...unfilled])].flatMap((variable) =>
-    names[variable] === null
-      ? []
-      : [`?${names[variable]} can never be bound where it is used. Check its spelling, and its group.`],
-  );
+  return [...new Set([...unboundIn(select), ...unfilled])]
+    .filter((variable) => names[variable] !== null)
+    .map((variable) => `?${names[variable]} can never be bound where it is used. Check its spelling, and its group.`);
 }
 
 function repeatsOf({ query: { every, windows }, answersInSilence }: Analysis): Operator['repeats'] {
@@ -52,15 +48,10 @@ function repeatsOf({ query: { every, windows }, answersInSilence }: Analysis): O
   return every && { every: lengthOf(every), within: answersInSilence ? Infinity : Math.max(...stays) };
 }
 
-function lanesOf(owner: number, owners: number): number {
-  let lanes = 0;
-  for (let lane = 0; lane < LANES; lane++) if (ownerOf(lane, owners) === owner) lanes |= 1 << lane;
-  return lanes;
-}
-
-export function operatorOf(setup: Setup, results: Results, scope: Scope): Operator<Part, Chunk> {
+export function operatorOf(setup: Setup, keepsTerms: boolean, scope: Scope): Operator<Part, Chunk> {
   const { query, predicates } = setup.analysis;
-  const schedule = new Schedule(query, scope.reading.zone);
+  const schedule = scheduleOf(query, scope.reading.zone);
+  const results = resultsOf(query, keepsTerms, scope.reading.zone);
   const inputOf = (reader: RowReader): ElementsInput => (reader.rows as ElementRows).input;
   const streamSlot = scope.request((reader) => {
     const streams = inputOf(reader).streams.map((iri) => query.streams.indexOf(iri));
@@ -99,15 +90,14 @@ export function operatorOf(setup: Setup, results: Results, scope: Scope): Operat
           const sources = inputs as ElementsInput[];
           const { keys, nested, triples, starts, graphs, dates } =
             sources.length > 1 ? gatherElements(sources, row, source) : sources[0];
-          return [
-            { stream, times: takeNumbers(times, rows), elements: { keys, nested, triples, starts, graphs, dates } },
-          ];
+          const elements = { keys, nested, triples, starts, graphs, dates };
+          return [{ stream, times: takeNumbers(times, rows), elements }];
         });
         return { lanes, blocks };
       });
     },
 
-    createState: (snapshots) => new StreamState(setup, schedule, results, snapshots as Snapshot[]),
+    createState: (snapshots) => streamState(setup, schedule, results, snapshots as Snapshot[]),
     merge: (chunks) => chunks.flatMap((chunk) => results.answersOf(chunk)),
     conclude: (tallies) =>
       Object.entries(tallies).map(([message, count]) => `${plural(count, 'expression error')} in ${message}.`),

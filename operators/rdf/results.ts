@@ -24,9 +24,9 @@ export type Chunk = {
 export function valueOf(term: Term): Binding {
   if (term.kind === Kind.BOOLEAN) return term.value === 1;
   if (term.kind === Kind.BLANK) return term.key;
-  const isNumber =
-    term.kind === Kind.INTEGER ? Number.isSafeInteger(term.value) : term.isNumber && Number.isFinite(term.value);
-  return isNumber ? (term.kind === Kind.FLOAT ? Number(term.text) : term.value) : term.text;
+  if (term.kind === Kind.INTEGER) return Number.isSafeInteger(term.value) ? term.value : term.text;
+  if (!term.isNumber || !Number.isFinite(term.value)) return term.text;
+  return term.kind === Kind.FLOAT ? Number(term.text) : term.value;
 }
 
 /** As the W3C's JSON format for results has it. */
@@ -38,40 +38,28 @@ function jsonOf(term: Term): object {
   }
   if (!term.isLiteral) return { type: kind === Kind.IRI ? 'uri' : 'bnode', value: term.text };
   const [language, direction] = tag.split('--');
-  return {
-    type: 'literal',
-    value: term.text,
-    ...(tag ? { 'xml:lang': language, 'its:dir': direction } : kind !== Kind.STRING && { datatype }),
-  };
+  if (tag) return { type: 'literal', value: term.text, 'xml:lang': language, 'its:dir': direction };
+  return { type: 'literal', value: term.text, ...(kind !== Kind.STRING && { datatype }) };
 }
 
-export class Results {
-  readonly layout: Layout;
-  readonly #query: Query;
-  readonly #names: readonly string[];
-  readonly #keepsTerms: boolean;
-  readonly #zone: Zone;
+export type Results = ReturnType<typeof resultsOf>;
 
-  constructor(query: Query, keepsTerms: boolean, zone: Zone) {
-    this.#zone = zone;
-    this.#query = query;
-    this.#names = query.select.variables.map((variable) => query.names[variable] as string);
-    this.#keepsTerms = keepsTerms;
-    this.layout =
-      query.form === 'CONSTRUCT' ? { text: 'trig' } : { groups: { bindings: this.#names }, groupsAreResults: true };
-  }
+export function resultsOf(query: Query, keepsTerms: boolean, zone: Zone) {
+  const { form, select, every } = query;
+  const names = select.variables.map((variable) => query.names[variable] as string);
+  const layout: Layout =
+    form === 'CONSTRUCT' ? { text: 'trig' } : { groups: { bindings: names }, groupsAreResults: true };
 
-  /** Undefined if there is nothing to say. */
-  chunkOf(time: number, solutions: Solutions, dictionary: TermDictionary): Chunk | undefined {
-    const { form, select, every } = this.#query;
+  /** One, or none if there is nothing to say. */
+  function chunksOf(time: number, solutions: Solutions, dictionary: TermDictionary): Chunk[] {
     const { length } = solutions;
-    const whole = (answer: object): Chunk => ({ time, json: JSON.stringify(answer) });
-    if (form === 'ASK') return whole({ ...(this.#keepsTerms && { head: {} }), boolean: length > 0 });
+    const whole = (answer: object): Chunk[] => [{ time, json: JSON.stringify(answer) }];
+    if (form === 'ASK') return whole({ ...(keepsTerms && { head: {} }), boolean: length > 0 });
     if (form === 'CONSTRUCT') {
-      const trig = this.#construct(time, solutions, dictionary);
-      return trig === '' ? undefined : whole({ trig });
+      const trig = construct(query, time, zone, solutions, dictionary);
+      return trig === '' ? [] : whole({ trig });
     }
-    if (length === 0 && (every || !this.#keepsTerms)) return undefined;
+    if (length === 0 && (every || !keepsTerms)) return [];
     const cells = <Cell>(present: (term: Term) => Cell): (Cell | null)[][] =>
       select.variables.map((variable) => {
         const column: (Cell | null)[] = [];
@@ -79,51 +67,50 @@ export class Results {
           column.push(id === 0 ? null : present(dictionary.term(id) as Term));
         return column;
       });
-    if (!this.#keepsTerms) return { time, length, columns: cells(valueOf) };
-    return whole({ head: { vars: this.#names }, results: { bindings: this.#rows(cells(jsonOf), length) } });
+    if (!keepsTerms) return [{ time, length, columns: cells(valueOf) }];
+    return whole({ head: { vars: names }, results: { bindings: rowsOf(names, cells(jsonOf), length) } });
   }
 
-  answersOf({ time, length = 0, columns = [], json }: Chunk): object[] {
-    const date = this.#query.every && textFromDate(time, this.#zone);
+  function answersOf({ time, length = 0, columns = [], json }: Chunk): object[] {
+    const date = every && textFromDate(time, zone);
     if (json !== undefined) return [{ ...(date && { time: date }), ...(JSON.parse(json) as object) }];
-    return this.#rows(columns, length).map((bindings) => (date ? { time: date, bindings } : { bindings }));
+    return rowsOf(names, columns, length).map((bindings) => (date ? { time: date, bindings } : { bindings }));
   }
+  return { layout, chunksOf, answersOf };
+}
 
-  #rows<Cell>(columns: readonly (readonly (Cell | null)[])[], length: number): Record<string, Cell>[] {
-    const names = this.#names;
-    const isOdd = names.includes('__proto__');
-    return Array.from({ length }, (_, row) => {
-      const bindings = (isOdd ? Object.create(null) : {}) as Record<string, Cell>;
-      for (let at = 0; at < names.length; at++)
-        if (columns[at][row] !== null) bindings[names[at]] = columns[at][row] as Cell;
-      return bindings;
-    });
-  }
+function rowsOf(names: readonly string[], columns: readonly (readonly unknown[])[], length: number): object[] {
+  const hasProto = names.includes('__proto__');
+  return Array.from({ length }, (_, row) => {
+    const bindings = (hasProto ? Object.create(null) : {}) as Record<string, unknown>;
+    for (let at = 0; at < names.length; at++) if (columns[at][row] !== null) bindings[names[at]] = columns[at][row];
+    return bindings;
+  });
+}
 
-  #construct(time: number, solutions: Solutions, dictionary: TermDictionary): string {
-    const { template, every, output = 'urn:manyworlds:stream' } = this.#query;
-    const filler = (slot: Slot): ((row: number) => Term | undefined) => {
-      if (typeof slot === 'number') {
-        const ids = columnOf(solutions, slot);
-        return (row) => dictionary.term(ids[row]);
-      }
-      if (typeof slot === 'string') {
-        const term = termFromKey(slot);
-        const stem = every ? `c${Math.abs(time).toString(36)}_` : 'c';
-        return isBlank(slot) ? (row) => blankOf(`${stem}${row}_${term.text}`) : () => term;
-      }
-      const fillers = slot.map(filler);
-      return (row) => {
-        const parts = fillers.map((fill) => fill(row));
-        return parts.every((part) => part !== undefined) && isTriple(parts) ? tripleOf(parts) : undefined;
-      };
+function construct(query: Query, time: number, zone: Zone, solutions: Solutions, dictionary: TermDictionary): string {
+  const { template, every, output = 'urn:manyworlds:stream' } = query;
+  const filler = (slot: Slot): ((row: number) => Term | undefined) => {
+    if (typeof slot === 'number') {
+      const ids = columnOf(solutions, slot);
+      return (row) => dictionary.term(ids[row]);
+    }
+    if (typeof slot === 'string') {
+      const term = termFromKey(slot);
+      const stem = every ? `c${Math.abs(time).toString(36)}_` : 'c';
+      return isBlank(slot) ? (row) => blankOf(`${stem}${row}_${term.text}`) : () => term;
+    }
+    const fillers = slot.map(filler);
+    return (row) => {
+      const parts = fillers.map((fill) => fill(row));
+      return parts.every((part) => part !== undefined) && isTriple(parts) ? tripleOf(parts) : undefined;
     };
-    const fillers = template.map(filler);
-    const lines = new Set<string>();
-    for (let row = 0; row < solutions.length; row++)
-      for (const fill of fillers) lines.add(fill(row)?.parts.join(' ') ?? '');
-    lines.delete('');
-    if (!every || lines.size === 0) return Array.from(lines, (line) => `${line} .\n`).join('');
-    return trigFrom(spellKey(`${output}/${textFromDate(time)}`), [...lines], String(dateTimeOf(time, this.#zone)));
-  }
+  };
+  const fillers = template.map(filler);
+  const lines = new Set<string>();
+  for (let row = 0; row < solutions.length; row++)
+    for (const fill of fillers) lines.add(fill(row)?.parts.join(' ') ?? '');
+  lines.delete('');
+  if (!every || lines.size === 0) return Array.from(lines, (line) => `${line} .\n`).join('');
+  return trigFrom(spellKey(`${output}/${textFromDate(time)}`), [...lines], String(dateTimeOf(time, zone)));
 }

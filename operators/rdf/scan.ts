@@ -4,9 +4,16 @@ import type { PatternOf, Slot, Variable } from '../../protocol/language/sparql/a
 import { GENERATED_AT, HAS_PROBABILITY, REIFIES, TYPE } from '../../protocol/terms/vocabulary.ts';
 import type { TermDictionary } from './dictionary.ts';
 import { GRAPH, OBJECT, PREDICATE, SUBJECT, type Graph } from './graph.ts';
-import { join, matches } from './join.ts';
-import { columnOf, distinct, keepWhere, project, type Solutions } from './solutions.ts';
+import { join, unmatchedRows } from './join.ts';
+import { columnOf, distinct, keepWhere, project, withColumn, type Solutions } from './solutions.ts';
 import { integerOf } from './term.ts';
+
+export interface ScanContext {
+  readonly graph: Graph;
+  /** Set inside `GRAPH ?g`: all the named graphs are matched at once, and this variable tells them apart. */
+  readonly active: Variable | undefined;
+  readonly dictionary: TermDictionary;
+}
 
 function rowsHolding(ids: Int32Array, wanted: number): Int32Array {
   let count = 0;
@@ -49,27 +56,18 @@ function quadsWith(predicate: string, graph: Graph, dictionary: TermDictionary):
   return graph.columns.map((ids) => takeCodes(ids, rows));
 }
 
-/** `active` is the variable for the quad's graph. Without it, the pattern sees the union of the graphs. */
-export function scan(
-  { triple }: PatternOf<'triple'>,
-  graph: Graph,
-  active: Variable | undefined,
-  dictionary: TermDictionary,
-): Solutions {
+/** Without `active`, the pattern sees the union of the graphs. */
+export function scan({ triple }: PatternOf<'triple'>, { graph, active, dictionary }: ScanContext): Solutions {
   const predicate = triple[PREDICATE];
   let columns = typeof predicate === 'string' ? quadsWith(predicate, graph, dictionary) : graph.columns;
-  const dates = predicate === GENERATED_AT && active === undefined ? graph.dates?.columns : undefined;
+  const dates = predicate === GENERATED_AT && active === undefined ? graph.dates : undefined;
   if (dates) columns = columns.map((ids, at) => concatArrays(Int32Array, [ids, dates[at]]));
   return match(active === undefined ? triple : [...triple, active], columns, dictionary);
 }
 
 /** The triples that have a probability, and with 1 the type assertions that have none in their own graph. */
-export function scanOccurrences(
-  { triple, probability }: PatternOf<'occurrence'>,
-  graph: Graph,
-  active: Variable | undefined,
-  dictionary: TermDictionary,
-): Solutions {
+export function scanOccurrences({ triple, probability }: PatternOf<'occurrence'>, context: ScanContext): Solutions {
+  const { graph, active, dictionary } = context;
   // Variables of this function's own, which no query has.
   const [reifier, stated, chance, within] = [-1, -2, -3, active ?? -4];
   const find = (predicate: string, subject: Slot, object: Slot): Solutions =>
@@ -80,16 +78,9 @@ export function scanOccurrences(
   const asTerms = types[SUBJECT].map((subject, row) =>
     dictionary.ofTriple(subject, types[PREDICATE][row], types[OBJECT][row]),
   );
-  const asserted = {
-    length: asTerms.length,
-    columns: new Map([
-      [stated, asTerms],
-      [within, types[GRAPH]],
-    ]),
-  };
-  const isAnnotated = new Uint8Array(asserted.length);
-  for (const row of matches(asserted, annotated, () => true)[0]) isAnnotated[row] = 1;
-  const certain = keepWhere(asserted, (row) => isAnnotated[row] === 0);
+  const asserted = withColumn({ length: asTerms.length, columns: new Map([[stated, asTerms]]) }, within, types[GRAPH]);
+  const isCertain = unmatchedRows(asserted, annotated, () => true);
+  const certain = keepWhere(asserted, isCertain);
 
   const one = dictionary.of(integerOf(1));
   const columns = [stated, chance, reifier, within].map((variable) =>

@@ -13,6 +13,7 @@ export interface Solutions {
 
 /** The one solution that binds nothing. */
 export const UNIT: Solutions = { length: 1, columns: new Map() };
+export const NONE: Solutions = { ...UNIT, length: 0 };
 
 const MOST_SOLUTIONS = 2 ** 24;
 
@@ -35,11 +36,12 @@ export function project({ length, columns }: Solutions, isKept: (variable: Varia
   return { length, columns: new Map([...columns].filter(([variable]) => isKept(variable))) };
 }
 
+export const withoutColumn = (solutions: Solutions, dropped: Variable): Solutions =>
+  project(solutions, (variable) => variable !== dropped);
+
 export function takeSolutions({ columns }: Solutions, rows: Int32Array): Solutions {
-  return {
-    length: rows.length,
-    columns: new Map([...columns].map(([variable, ids]) => [variable, takeCodes(ids, rows)])),
-  };
+  const taken = new Map([...columns].map(([variable, ids]) => [variable, takeCodes(ids, rows)]));
+  return { length: rows.length, columns: taken };
 }
 
 export function rowsWhere(length: number, test: (row: number) => boolean): Int32Array {
@@ -59,12 +61,8 @@ export function concatSolutions(all: readonly Solutions[]): Solutions {
   const length = all.reduce((sum, each) => sum + each.length, 0);
   checkSize(length);
   const variables = new Set(all.flatMap(({ columns }) => [...columns.keys()]));
-  const joined = (variable: Variable): Int32Array =>
-    concatArrays(
-      Int32Array,
-      all.map((each) => columnOf(each, variable)),
-    );
-  return { length, columns: new Map([...variables].map((variable) => [variable, joined(variable)])) };
+  const pieces = (variable: Variable): Int32Array[] => all.map((each) => columnOf(each, variable));
+  return { length, columns: new Map([...variables].map((each) => [each, concatArrays(Int32Array, pieces(each))])) };
 }
 
 /** Numbers the distinct rows of some columns by first appearance, so never by their ids, which differ between workers. */

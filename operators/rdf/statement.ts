@@ -8,11 +8,10 @@ import { iriMeantBy } from '../../protocol/terms/iris.ts';
 import type { Resources } from '../scan/resources.ts';
 import { Scope } from '../scan/scope.ts';
 import { planOf, type Statement } from '../statement.ts';
-import { Analysis } from './analysis.ts';
-import { Engine } from './engine.ts';
+import { analyse } from './analysis.ts';
+import { engineOf } from './engine.ts';
 import { loadExtensions } from './extensions.ts';
 import { operatorOf } from './operator.ts';
-import { Results } from './results.ts';
 
 const place = { source: TIME_COLUMN, start: 0, end: TIME_COLUMN.length };
 const time: Reference = { kind: 'reference', path: [{ name: TIME_COLUMN }], place };
@@ -27,15 +26,13 @@ export async function sparqlStatement(source: string, resources: Resources): Pro
     throw errorAt(placeOf(query, source, 'construct'), 'CONSTRUCT gives triples, which sparql-json cannot hold');
   const setup = {
     source,
-    analysis: new Analysis(query),
+    analysis: analyse(query),
     extensions: await loadExtensions(resources.extensions),
     data: data.map((document) => ({ ...document, graph: document.graph && iriMeantBy(document.graph, query) })),
-    networks: Object.fromEntries(
-      Object.entries(networks).map(([name, document]) => [iriMeantBy(name, query), document]),
-    ),
+    networks: Object.fromEntries(Object.entries(networks).map(([name, file]) => [iriMeantBy(name, query), file])),
   };
   // A call that could never work is to fail before any data is read.
-  if (!resources.algebra) new Engine(setup);
+  if (!resources.algebra) engineOf(setup);
   addRdfFormats();
   return {
     verb: query.form,
@@ -44,8 +41,7 @@ export async function sparqlStatement(source: string, resources: Resources): Pro
     sparql: query,
     plan(_, settings) {
       const scope = new Scope({ time }, place, schema, { ...settings, ...resources, algebra: query });
-      const operator = operatorOf(setup, new Results(query, keepsTerms, scope.reading.zone), scope);
-      return planOf([scope], operator);
+      return planOf([scope], operatorOf(setup, keepsTerms, scope));
     },
   };
 }

@@ -3,6 +3,7 @@ import { takeNumbers } from '../../protocol/columns/arrays.ts';
 import { sortedOrder } from '../../protocol/columns/sorting.ts';
 import { gatherElements, type Elements } from '../../protocol/formats/rdf/elements.ts';
 import { GENERATED_AT } from '../../protocol/terms/vocabulary.ts';
+import { cached } from '../shared/cached.ts';
 import { countUpTo } from '../shared/windows/span.ts';
 import type { TermDictionary } from './dictionary.ts';
 import { Graph } from './graph.ts';
@@ -11,25 +12,17 @@ import { Graph } from './graph.ts';
 export type Block = { readonly elements: Elements; readonly times: Float64Array };
 
 /** The chosen elements of some blocks as one, or undefined if there are none. Equal times keep their order. */
-export function mergeBlocks(
-  blocks: readonly Block[],
-  isChosen: (time: number, block: number) => boolean,
-): Block | undefined {
+export function mergeBlocks(blocks: Block[], isChosen: (time: number, block: number) => boolean): Block | undefined {
   const [from, rows, chosen]: number[][] = [[], [], []];
   blocks.forEach(({ times }, block) =>
     times.forEach((time, row) => isChosen(time, block) && [from.push(block), rows.push(row), chosen.push(time)]),
   );
   if (chosen.length === 0) return undefined;
-  const order = sortedOrder(new Float64Array(chosen));
+  const times = new Float64Array(chosen);
+  const order = sortedOrder(times);
   const sources = blocks.map(({ elements }) => elements);
-  return {
-    elements: gatherElements(
-      sources,
-      order.map((at) => rows[at]),
-      order.map((at) => from[at]),
-    ),
-    times: takeNumbers(new Float64Array(chosen), order),
-  };
+  const inOrder = (numbers: number[]): Int32Array => order.map((at) => numbers[at]);
+  return { elements: gatherElements(sources, inOrder(rows), inOrder(from)), times: takeNumbers(times, order) };
 }
 
 const termsIn = ({ elements }: Block): number => elements.keys.length + elements.nested.length / 3;
@@ -43,7 +36,7 @@ export class StreamLog {
   readonly #dictionary: TermDictionary;
 
   /** Each of `copies` has all the elements of any time that it has. */
-  constructor(dictionary: TermDictionary, copies: readonly Block[]) {
+  constructor(dictionary: TermDictionary, copies: Block[]) {
     this.#dictionary = dictionary;
     const holders = new Map<number, number>();
     this.add(mergeBlocks(copies, (time, block) => (holders.get(time) ?? holders.set(time, block).get(time)) === block));
@@ -84,7 +77,7 @@ export class StreamLog {
     const [names, dates] = [new Int32Array(elements), new Int32Array(elements)];
     for (const stretch of stretches) {
       const { triples, starts, nested, graphs: nameCodes, dates: dateCodes } = stretch.block.elements;
-      const ids = this.#idsOf(stretch.block);
+      const ids = cached(this.#ids, stretch.block, () => this.#dictionary.ofCodebook(stretch.block.elements));
       const zero = nested.length / 3;
       for (let { first: row, element, quad } = stretch; row < stretch.end; row++, element++) {
         const name = (names[element] = ids[zero + nameCodes[row]]);
@@ -98,17 +91,7 @@ export class StreamLog {
       }
     }
     const window = new Graph([subjects, predicates, objects, graphs], names, false);
-    window.dates = new Graph(
-      [names, new Int32Array(elements).fill(this.#dictionary.ofKey(GENERATED_AT)), dates, names],
-      names,
-      false,
-    );
+    window.dates = [names, new Int32Array(elements).fill(this.#dictionary.ofKey(GENERATED_AT)), dates, names];
     return window;
-  }
-
-  #idsOf(block: Block): Int32Array {
-    const ids = this.#ids.get(block) ?? this.#dictionary.ofCodebook(block.elements);
-    this.#ids.set(block, ids);
-    return ids;
   }
 }

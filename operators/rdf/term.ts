@@ -1,8 +1,10 @@
 /** RDF terms as expressions see them, with their values worked out. */
+import { POWERS } from '../../protocol/formats/values/bytes.ts';
+import { doubleFromFloat32 } from '../../protocol/formats/values/floats.ts';
 import { isBlank, isLiteral, spellKey, spellTripleTerm, taggedKey, typedKey } from '../../protocol/terms/keys.ts';
 import { RDF, XSD } from '../../protocol/terms/vocabulary.ts';
 import { wallFromDay } from '../../protocol/time/dates.ts';
-import { Decimal } from './decimal.ts';
+import { decimalFromText, textFromDecimal, type Decimal } from './decimal.ts';
 
 /** In the order of ORDER BY. The numbers are in the order of promotion. `OTHER` takes in ill-formed literals. */
 export const Kind = {
@@ -21,11 +23,9 @@ export const Kind = {
   TRIPLE: 12,
 } as const;
 
-export const DATATYPES = [
-  '',
-  '',
-  ...['integer', 'decimal', 'float', 'double', 'boolean', 'dateTime', 'date', 'string'].map((name) => XSD + name),
-];
+const XSD_NAMES = ['', '', 'integer', 'decimal', 'float', 'double', 'boolean', 'dateTime', 'date', 'string'];
+/** By kind. */
+export const DATATYPES = XSD_NAMES.map((name) => name && XSD + name);
 
 export class Term {
   readonly kind: number;
@@ -70,7 +70,12 @@ export class Term {
 
   /** Of an integer or a decimal. */
   get exact(): Decimal {
-    return (this.detail ??= Decimal.from(this.text.trim())) as Decimal;
+    return (this.detail ??= decimalFromText(this.text.trim())) as Decimal;
+  }
+
+  /** A number's value, without the digits that a float gains by being held as a double. */
+  get shortest(): number {
+    return this.kind === Kind.FLOAT ? doubleFromFloat32(this.value) : this.value;
   }
 
   /** Of any term but a triple term. */
@@ -90,19 +95,12 @@ function canonicalText(term: Term): string {
   if (kind === Kind.TRIPLE) return term.toString();
   if (kind === Kind.FLOAT || kind === Kind.DOUBLE) {
     if (!Number.isFinite(value)) return String(value).replace('Infinity', 'INF');
-    const [mantissa, exponent] = shortest(term).toExponential().split('e');
+    const [mantissa, exponent] = term.shortest.toExponential().split('e');
     return `${Object.is(value, -0) ? '-' : ''}${mantissa}${mantissa.includes('.') ? '' : '.0'}E${Number(exponent)}`;
   }
-  const text = (detail as Decimal | undefined)?.toString() ?? String(value);
+  if (kind === Kind.OTHER) return (detail as { toString(): string }).toString();
+  const text = detail ? textFromDecimal(detail as Decimal) : String(value);
   return kind === Kind.DECIMAL && !text.includes('.') ? `${text}.0` : text;
-}
-
-/** A number's value, without the digits that a float gains by being held as a double. */
-export function shortest({ kind, value }: Term): number {
-  for (let digits = 1; kind === Kind.FLOAT && digits < 10; digits++) {
-    if (Math.fround(Number(value.toPrecision(digits))) === value) return Number(value.toPrecision(digits));
-  }
-  return value;
 }
 
 export const TRUE = new Term(Kind.BOOLEAN, 'true', DATATYPES[Kind.BOOLEAN], 1);
@@ -122,21 +120,14 @@ export function numberOf(kind: number, value: number): Term {
 
 export function exactOf(kind: number, exact: Decimal): Term {
   const [digits, isSmall] = [Number(exact.digits), exact.scale <= 22];
-  const value = isSmall && Number.isSafeInteger(digits) ? digits / TENS[exact.scale] : Number(exact.toString());
+  const value = isSmall && Number.isSafeInteger(digits) ? digits / POWERS[exact.scale] : Number(textFromDecimal(exact));
   return new Term(kind, undefined, DATATYPES[kind], value, '', exact);
 }
 
-const TENS = Array.from({ length: 23 }, (_, exponent) => Number(`1e${exponent}`));
-
 export function stringOf(text: string, tag = ''): Term {
   if (!tag) return new Term(Kind.STRING, text, DATATYPES[Kind.STRING]);
-  return new Term(
-    Kind.TAGGED,
-    text,
-    RDF + (tag.includes('--') ? 'dirLangString' : 'langString'),
-    NaN,
-    tag.toLowerCase(),
-  );
+  const datatype = RDF + (tag.includes('--') ? 'dirLangString' : 'langString');
+  return new Term(Kind.TAGGED, text, datatype, NaN, tag.toLowerCase());
 }
 
 /** Year, month, day, hour, minute, second and zone. */
@@ -161,11 +152,8 @@ function integerWithin(least: number, most: number): Reader {
   return [Kind.INTEGER, (text) => (/^[+-]?\d+$/.test(text) && +text >= least && +text <= most ? +text + 0 : undefined)];
 }
 
-function floating(text: string): number | undefined {
-  return /^([+-]?((\d+(\.\d*)?|\.\d+)([eE][+-]?\d+)?|INF)|NaN)$/.test(text)
-    ? +text.replace('INF', 'Infinity')
-    : undefined;
-}
+const FLOATING = /^([+-]?((\d+(\.\d*)?|\.\d+)([eE][+-]?\d+)?|INF)|NaN)$/;
+const floating: Reader[1] = (text) => (FLOATING.test(text) ? +text.replace('INF', 'Infinity') : undefined);
 
 const READERS = new Map<string, Reader>(
   Object.entries<Reader>({

@@ -3,6 +3,7 @@ import { ValueError } from '../../../protocol/errors.ts';
 import { RSPU } from '../../../protocol/terms/vocabulary.ts';
 import { Inference, type Evidence } from '../../bayes/inference.ts';
 import { localName, trueStateOf, type Network } from '../../bayes/network.ts';
+import { cached } from '../../shared/cached.ts';
 import { Kind, booleanOf, doubleOf, stringOf, type Term } from '../term.ts';
 import type { Definition, Library } from './definition.ts';
 
@@ -19,12 +20,11 @@ function termFrom(state: string, { states }: Inference): Term {
   return truth < 0 ? stringOf(state) : booleanOf(state === states[truth]);
 }
 
+type Answer = (inference: Inference, evidence: Evidence[], state: Term) => Term;
+
 export function beliefFunctions(networkNamed: (iri: string) => Network): Library {
   /** `least` arguments come before the pairs of a node and its evidence. */
-  const define = (
-    least: number,
-    answer: (inference: Inference, evidence: Evidence[], state: Term) => Term,
-  ): Definition => ({
+  const define = (least: number, answer: Answer): Definition => ({
     least,
     most: Infinity,
     make({ constants, check }) {
@@ -37,8 +37,7 @@ export function beliefFunctions(networkNamed: (iri: string) => Network): Library
         const [target, ...observed] = nodes.map((at) => nameIn(terms[at]));
         const key = JSON.stringify([terms[0].text, target, observed]);
         if (circuits.size > MOST_CIRCUITS) circuits.clear();
-        if (!circuits.has(key)) circuits.set(key, new Inference(networkNamed(terms[0].text), target, observed));
-        return circuits.get(key) as Inference;
+        return cached(circuits, key, () => new Inference(networkNamed(terms[0].text), target, observed));
       };
 
       const [net, , state] = constants;

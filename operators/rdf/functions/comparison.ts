@@ -1,5 +1,7 @@
 /** Truth, equality and order. */
+import { compareText } from '../../../protocol/columns/code-points.ts';
 import { HOUR } from '../../../protocol/time/zone.ts';
+import { difference } from '../decimal.ts';
 import { Kind, booleanOf, type Term } from '../term.ts';
 import { binary, unary, type Definition, type Library } from './definition.ts';
 
@@ -16,39 +18,27 @@ function areSame(a: Term, b: Term): boolean {
   return a === b || (a.text === b.text && a.datatype === b.datatype && a.tag === b.tag);
 }
 
-/** By code point, which for surrogates is not JavaScript's order. */
-function compareText(a: string, b: string): number {
-  if (a === b) return 0;
-  let at = 0;
-  while (a.charCodeAt(at) === b.charCodeAt(at)) at++;
-  return (a.codePointAt(at) ?? -1) - (b.codePointAt(at) ?? -1);
-}
-
 function compareNumbers(a: Term, b: Term): number {
   const kind = Math.max(a.kind, b.kind);
   const [x, y] = kind === Kind.FLOAT ? [Math.fround(a.value), Math.fround(b.value)] : [a.value, b.value];
   if (x !== y) return x - y;
   const isSettled = kind > Kind.DECIMAL || (kind === Kind.INTEGER && Number.isSafeInteger(x));
-  return isSettled ? 0 : Number(a.exact.minus(b.exact).digits);
+  return isSettled ? 0 : Number(difference(a.exact, b.exact).digits);
 }
 
 const hasZone = ({ text }: Term): boolean => /(Z|[+-]\d\d:\d\d)\s*$/.test(text);
 
 /** A day without a zone could be in any, so it has no order with a day that has one, unless they are far enough apart. */
 function areTooClose(a: Term, b: Term): boolean {
-  return (
-    a.kind === Kind.DATE &&
-    b.kind === Kind.DATE &&
-    Math.abs(a.value - b.value) <= 14 * HOUR &&
-    hasZone(a) !== hasZone(b)
-  );
+  if (a.kind !== Kind.DATE || b.kind !== Kind.DATE) return false;
+  return Math.abs(a.value - b.value) <= 14 * HOUR && hasZone(a) !== hasZone(b);
 }
 
 /** NaN where a number is not one, and undefined where the two have no order. */
 function compareValues(a: Term, b: Term): number | undefined {
   if (a.isNumber && b.isNumber) return compareNumbers(a, b);
   if (a.kind !== b.kind) return undefined;
-  if (a.kind === Kind.STRING) return compareText(a.text, b.text);
+  if (a.kind === Kind.STRING) return a.text === b.text ? 0 : compareText(a.text, b.text);
   return a.kind >= Kind.BOOLEAN && a.kind <= Kind.DATE ? a.value - b.value : undefined;
 }
 

@@ -2,22 +2,11 @@
 import { XSD } from '../../../protocol/terms/vocabulary.ts';
 import { textFromDate } from '../../../protocol/time/dates.ts';
 import type { Zone } from '../../../protocol/time/zone.ts';
-import { Decimal } from '../decimal.ts';
-import {
-  DATATYPES,
-  DATE_PARTS,
-  Kind,
-  exactOf,
-  integerOf,
-  literalOf,
-  offsetMinutes,
-  stringOf,
-  type Term,
-} from '../term.ts';
-import { unary, type Definition, type Library } from './definition.ts';
+import { decimalFromText } from '../decimal.ts';
+import { DATE_PARTS, Kind, exactOf, integerOf, literalOf, offsetMinutes, stringOf, type Term } from '../term.ts';
+import { plain, unary, type Definition, type Library } from './definition.ts';
 
-export const dateTimeOf = (time: number, zone?: Zone): Term =>
-  literalOf(textFromDate(time, zone), DATATYPES[Kind.DATE_TIME]);
+export const dateTimeOf = (time: number, zone?: Zone): Term => literalOf(textFromDate(time, zone), `${XSD}dateTime`);
 
 function ofDate(apply: (wall: Date, second: string, zone: string | undefined) => Term | undefined): Definition {
   return unary(({ kind, text, value }) => {
@@ -34,19 +23,13 @@ function durationOf(minutes: number): Term {
 }
 
 export const DATES: Library = {
-  now: {
-    least: 0,
-    make:
-      ({ moment }) =>
-      () =>
-        dateTimeOf(moment.time),
-  },
+  now: plain(0, (_, moment) => dateTimeOf(moment.time)),
   year: ofDate((wall) => integerOf(wall.getUTCFullYear())),
   month: ofDate((wall) => integerOf(wall.getUTCMonth() + 1)),
   day: ofDate((wall) => integerOf(wall.getUTCDate())),
   hours: ofDate((wall) => integerOf(wall.getUTCHours())),
   minutes: ofDate((wall) => integerOf(wall.getUTCMinutes())),
-  seconds: ofDate((_, second) => exactOf(Kind.DECIMAL, Decimal.from(second))),
+  seconds: ofDate((_, second) => exactOf(Kind.DECIMAL, decimalFromText(second))),
   timezone: ofDate((_, __, zone) => (zone === undefined ? undefined : durationOf(offsetMinutes(zone)))),
   tz: ofDate((_, __, zone) => stringOf(zone ?? '')),
 };

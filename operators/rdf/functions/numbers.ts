@@ -1,7 +1,7 @@
 /** Arithmetic, with XPath's promotion from integer to decimal, float and double. */
-import { Decimal } from '../decimal.ts';
+import { difference, floor, negative, product, quotient, sum, type Decimal } from '../decimal.ts';
 import { Kind, doubleOf, exactOf, integerOf, numberOf, type Term } from '../term.ts';
-import { binary, unary, type Definition, type Library } from './definition.ts';
+import { binary, plain, unary, type Definition, type Library } from './definition.ts';
 
 type Operation = (a: Term, b: Term) => Term | undefined;
 
@@ -22,26 +22,12 @@ function operation(
   };
 }
 
-export const add = operation(
-  (a, b) => a + b,
-  (a, b) => a.plus(b),
-);
-export const subtract = operation(
-  (a, b) => a - b,
-  (a, b) => a.minus(b),
-);
-const multiply = operation(
-  (a, b) => a * b,
-  (a, b) => a.times(b),
-);
-export const divide = operation(
-  (a, b) => a / b,
-  (a, b) => (b.digits === 0n ? undefined : a.over(b)),
-  Kind.DECIMAL,
-);
+export const add = operation((a, b) => a + b, sum);
+export const subtract = operation((a, b) => a - b, difference);
+const multiply = operation((a, b) => a * b, product);
+export const divide = operation((a, b) => a / b, quotient, Kind.DECIMAL);
 
-const HALF = new Decimal(5n, 1);
-const negative = ({ digits, scale }: Decimal): Decimal => new Decimal(-digits, scale);
+const HALF: Decimal = { digits: 5n, scale: 1 };
 
 function ofOne(floating: (value: number) => number, exact: (value: Decimal) => Decimal): Definition {
   return unary((term) => {
@@ -58,14 +44,8 @@ export const NUMBERS: Library = {
   uplus: ofOne(Number, (value) => value),
   uminus: ofOne((value) => -value, negative),
   abs: ofOne(Math.abs, (value) => (value.digits < 0 ? negative(value) : value)),
-  floor: ofOne(Math.floor, (value) => value.floor()),
-  ceil: ofOne(Math.ceil, (value) => negative(negative(value).floor())),
-  round: ofOne(Math.round, (value) => value.plus(HALF).floor()),
-  rand: {
-    least: 0,
-    make:
-      ({ moment }) =>
-      () =>
-        doubleOf(moment.random()),
-  },
+  floor: ofOne(Math.floor, floor),
+  ceil: ofOne(Math.ceil, (value) => negative(floor(negative(value)))),
+  round: ofOne(Math.round, (value) => floor(sum(value, HALF))),
+  rand: plain(0, (_, moment) => doubleOf(moment.random())),
 };

@@ -36,9 +36,8 @@ function regexFrom(pattern: string, flags: string): RegExp {
   } catch {
     // It is refused below.
   }
-  throw new ValueError(
-    `${quoted(pattern)}${flags && ` with the flags ${quoted(flags)}`} is not a regular expression that is supported`,
-  );
+  const withFlags = flags && ` with the flags ${quoted(flags)}`;
+  throw new ValueError(`${quoted(pattern)}${withFlags} is not a regular expression that is supported`);
 }
 
 /** A function whose second argument is a pattern, and whose last, which may be left out, is its flags. */
@@ -62,51 +61,41 @@ function withRegex(least: number, apply: (regex: RegExp, terms: readonly Term[])
 
 function replace(regex: RegExp, [{ text, tag }, , replacement, flags]: readonly Term[]): Term | undefined {
   if (''.search(regex) === 0) return undefined;
-  if (flags?.text.includes('q'))
-    return stringOf(
-      text.replace(regex, () => replacement.text),
-      tag,
-    );
-  if (/[\\$]/.test(replacement.text.replaceAll(/\\[\\$]|\$\d/g, ''))) return undefined;
+  const isVerbatim = flags?.text.includes('q');
+  if (!isVerbatim && /[\\$]/.test(replacement.text.replaceAll(/\\[\\$]|\$\d/g, ''))) return undefined;
   const fill = (...found: unknown[]): string => {
-    const groups = found.slice(
-      0,
-      found.findIndex((item) => typeof item === 'number'),
-    ) as (string | undefined)[];
+    const offsetAt = found.findIndex((item) => typeof item === 'number');
+    const groups = found.slice(0, offsetAt) as (string | undefined)[];
     return replacement.text.replaceAll(/\\(.)|\$(\d)(\d?)/g, (_, escaped?: string, first = '', second = '') => {
       const number = `${first}${second}`;
       return escaped ?? (+number < groups.length ? (groups[+number] ?? '') : `${groups[+first] ?? ''}${second}`);
     });
   };
-  return stringOf(text.replace(regex, fill), tag);
+  return stringOf(text.replace(regex, isVerbatim ? () => replacement.text : fill), tag);
 }
 
 function substring([term, start, length]: readonly Term[]): Term | undefined {
   if (!isString(term) || !start.isNumber || (length && !length.isNumber)) return undefined;
   const first = Math.round(start.value);
   const end = length ? first + Math.round(length.value) : Infinity;
-  return stringOf(
-    Array.from(term.text)
-      .filter((_, at) => at + 1 >= first && at + 1 < end)
-      .join(''),
-    term.tag,
-  );
+  const characters = Array.from(term.text).filter((_, at) => at + 1 >= first && at + 1 < end);
+  return stringOf(characters.join(''), term.tag);
 }
 
 function concatenation(terms: readonly Term[]): Term | undefined {
   if (!terms.every(isString)) return undefined;
-  return stringOf(
-    terms.map(({ text }) => text).join(''),
-    terms.every(({ tag }) => tag === terms[0].tag) ? terms[0]?.tag : '',
-  );
+  const sharedTag = terms.every(({ tag }) => tag === terms[0].tag) ? terms[0]?.tag : '';
+  return stringOf(terms.map(({ text }) => text).join(''), sharedTag);
 }
 
 function languageMatches(tag: Term, range: Term): Term | undefined {
   if (!isPlain(tag) || !isPlain(range)) return undefined;
-  return booleanOf(
-    range.text === '*' ? tag.text !== '' : `${tag.text}-`.toLowerCase().startsWith(`${range.text}-`.toLowerCase()),
-  );
+  if (range.text === '*') return booleanOf(tag.text !== '');
+  return booleanOf(`${tag.text}-`.toLowerCase().startsWith(`${range.text}-`.toLowerCase()));
 }
+
+const digest = (algorithm: string): Definition =>
+  unary((term) => (isPlain(term) ? stringOf(createHash(algorithm).update(term.text).digest('hex')) : undefined));
 
 const percent = (byte: number): string => `%${byte.toString(16).toUpperCase().padStart(2, '0')}`;
 
@@ -131,10 +120,5 @@ export const STRINGS: Library = {
   langmatches: binary(languageMatches),
   regex: withRegex(2, (regex, [{ text }]) => booleanOf(text.search(regex) >= 0)),
   replace: withRegex(3, replace),
-  ...Object.fromEntries(
-    ['md5', 'sha1', 'sha256', 'sha384', 'sha512'].map((name) => [
-      name,
-      unary((term) => (isPlain(term) ? stringOf(createHash(name).update(term.text).digest('hex')) : undefined)),
-    ]),
-  ),
+  ...Object.fromEntries(['md5', 'sha1', 'sha256', 'sha384', 'sha512'].map((name) => [name, digest(name)])),
 };

@@ -3,7 +3,7 @@ import { randomUUID } from 'node:crypto';
 import { resolveIri } from '../../../protocol/terms/iris.ts';
 import { RDF, inPaperSpelling } from '../../../protocol/terms/vocabulary.ts';
 import { Kind, blankOf, booleanOf, iriOf, literalOf, stringOf, tripleOf, type Term } from '../term.ts';
-import { binary, plain, unary, type Definition, type Library } from './definition.ts';
+import { binary, plain, unary, type Definition, type Library, type Moment } from './definition.ts';
 
 const test = (holds: (term: Term) => boolean): Definition => unary((term) => booleanOf(holds(term)));
 const ofLiteral = (apply: (term: Term) => Term): Definition =>
@@ -22,13 +22,11 @@ function tagged(terms: readonly Term[]): Term | undefined {
 }
 
 /** With a string, it is the same node throughout one solution. */
-const blankNode: Definition['make'] =
-  ({ moment }) =>
-  ([name]) => {
-    if (!name) return blankOf(moment.freshLabel());
-    if (name.kind !== Kind.STRING) return undefined;
-    return blankOf(`t${moment.time.toString(36)}_${moment.row}_${Buffer.from(name.text).toString('hex')}`);
-  };
+function blankNode([name]: readonly Term[], moment: Moment): Term | undefined {
+  if (!name) return blankOf(moment.freshLabel());
+  if (name.kind !== Kind.STRING) return undefined;
+  return blankOf(`t${moment.time.toString(36)}_${moment.row}_${Buffer.from(name.text).toString('hex')}`);
+}
 
 export function termFunctions(base: string | undefined): Library {
   const iri = unary((term) => {
@@ -57,7 +55,7 @@ export function termFunctions(base: string | undefined): Library {
     ),
     strlang: plain(2, tagged),
     strlangdir: plain(3, tagged),
-    bnode: { least: 0, most: 1, make: blankNode },
+    bnode: plain(0, blankNode, 1),
     uuid: plain(0, () => iriOf(`urn:uuid:${randomUUID()}`)),
     struuid: plain(0, () => stringOf(randomUUID())),
     triple: plain(3, (terms) => (isTriple(terms) ? tripleOf([...terms]) : undefined)),

@@ -29,10 +29,8 @@ function chanceAbove(a: Quantity, b: Quantity, orEqual: boolean): number {
 function chanceBetween(x: Quantity, low: Quantity, high: Quantity): number {
   if (typeof low !== 'number' || typeof high !== 'number') throw new ValueError('The bounds must be numbers');
   const aboveLow = chanceAbove(x, low, false);
-  return Math.max(
-    0,
-    aboveLow < 0.5 ? aboveLow - chanceAbove(x, high, true) : chanceAbove(high, x, false) - chanceAbove(low, x, true),
-  );
+  if (aboveLow < 0.5) return Math.max(0, aboveLow - chanceAbove(x, high, true));
+  return Math.max(0, chanceAbove(high, x, false) - chanceAbove(low, x, true));
 }
 
 export function distributionFunctions(types: ReadonlyMap<string, DistributionType>): Library {

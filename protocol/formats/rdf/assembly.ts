@@ -9,6 +9,8 @@ import type { ElementsInput } from './elements.ts';
 
 export type Quad = Pick<BaseQuad, 'subject' | 'predicate' | 'object' | 'graph'>;
 
+const NO_DATE = 'has no date. Give it a prov:generatedAtTime in the default graph, next to it';
+
 interface Draft {
   readonly graph: number;
   readonly place: number;
@@ -85,9 +87,7 @@ export class Assembly {
     for (const draft of this.#drafts) {
       const { graph, date, place } = draft;
       const isUndated = date === this.#none && graph !== this.#none;
-      const problem = isUndated
-        ? `the graph ${spellKey(this.#coder.keys[graph] ?? '')} has no date. Give it a prov:generatedAtTime in the default graph, next to it`
-        : draft.problem;
+      const problem = isUndated ? `the graph ${spellKey(this.#coder.keys[graph] ?? '')} ${NO_DATE}` : draft.problem;
       if (problem) this.#faults.push({ row: graphs.length, problem });
       this.#assertAnnotated(draft.triples);
       let end = starts[graphs.length];

@@ -19,9 +19,8 @@ export function keyOf(term: Term): string {
   if (term.termType === 'NamedNode' && !isLiteral(term.value) && !isBlank(term.value)) return term.value;
   if (term.termType !== 'Literal') throw new ValueError(`${quoted(term.value)} is not a term that data can hold`);
   const { value, language, direction, datatype } = term;
-  return language
-    ? taggedKey(value, direction ? `${language}--${direction}` : language)
-    : typedKey(value, datatype.value);
+  if (!language) return typedKey(value, datatype.value);
+  return taggedKey(value, direction ? `${language}--${direction}` : language);
 }
 
 export class Coder {
@@ -43,22 +42,17 @@ export class Coder {
     return code;
   }
 
-  ofTriple(subject: number, predicate: number, object: number): number {
-    return -this.nested.push(subject, predicate, object) / 3;
-  }
-
   of(term: Term): number {
     if (term.termType !== 'Quad') return this.ofKey(keyOf(term));
-    return this.ofTriple(this.of(term.subject), this.of(term.predicate), this.of(term.object));
+    return -this.nested.push(this.of(term.subject), this.of(term.predicate), this.of(term.object)) / 3;
   }
 }
 
 /** As N-Triples writes the term. */
 export function spellCode(codebook: Codebook, code: number): string {
   if (code >= 0) return spellKey(codebook.keys[code]);
-  return spellTripleTerm(
-    Array.from(codebook.nested.subarray(3 * ~code, 3 * ~code + 3), (part) => spellCode(codebook, part)),
-  );
+  const parts = codebook.nested.subarray(3 * ~code, 3 * ~code + 3);
+  return spellTripleTerm(Array.from(parts, (part) => spellCode(codebook, part)));
 }
 
 /** In N-Quads. */
@@ -67,8 +61,6 @@ export function spellQuads(quads: Iterable<BaseQuad>): string {
     term.termType === 'Quad'
       ? spellTripleTerm([term.subject, term.predicate, term.object].map(spell))
       : keyOf(term) && spellKey(keyOf(term));
-  return Array.from(
-    quads,
-    ({ subject, predicate, object, graph }) => `${[subject, predicate, object, graph].map(spell).join(' ')} .\n`,
-  ).join('');
+  const partsOf = ({ subject, predicate, object, graph }: BaseQuad): Term[] => [subject, predicate, object, graph];
+  return Array.from(quads, (quad) => `${partsOf(quad).map(spell).join(' ')} .\n`).join('');
 }

@@ -139,6 +139,9 @@ export class TextCutter implements Cutter<Buffer> {
   }
 }
 
+export const inGraphOf = ({ graph }: BaseQuad, { subject, predicate, object }: BaseQuad): BaseQuad =>
+  ({ subject, predicate, object, graph }) as BaseQuad;
+
 export class QuadCutter implements Cutter<readonly BaseQuad[]> {
   line = 1;
   readonly #pairing: Pairing;
@@ -180,17 +183,11 @@ export class QuadCutter implements Cutter<readonly BaseQuad[]> {
         this.#date = keyOf(quad.object);
         this.#time = later(this.#time, dateFrom(this.#date, this.#zone));
       }
-      if (this.#nested.length > 0) this.#placeNested(isReifier ? quad : undefined);
+      if (this.#nested.length > 0)
+        for (const inner of this.#nested.splice(0)) this.#quads.push(isReifier ? inGraphOf(quad, inner) : inner);
       this.#quads.push(quad);
     }
     if (!more || (pairing.isSettled && pairing.current === undefined)) cutHere();
     return units;
-  }
-
-  #placeNested(outer: BaseQuad | undefined): void {
-    for (const quad of this.#nested.splice(0)) {
-      const { subject, predicate, object } = quad;
-      this.#quads.push(outer ? ({ subject, predicate, object, graph: outer.graph } as BaseQuad) : quad);
-    }
   }
 }

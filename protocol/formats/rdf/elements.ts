@@ -136,10 +136,8 @@ export class ElementRows implements Rows {
     const lines = [];
     for (let at = starts[index]; at < starts[index + 1]; at += 3)
       lines.push(Array.from(triples.subarray(at, at + 3), spell).join(' '));
-    return {
-      stream: streams[places[index] % streams.length] ?? null,
-      trig: trigFrom(spell(graphs[index]), lines, spell(dates[index])),
-    };
+    const trig = trigFrom(spell(graphs[index]), lines, spell(dates[index]));
+    return { stream: streams[places[index] % streams.length] ?? null, trig };
   }
 
   lineOf(index: number): number {
@@ -147,14 +145,8 @@ export class ElementRows implements Rows {
   }
 
   subset(indices: Int32Array): ElementsInput {
-    const { streams, places } = this.input;
     const elements = gatherElements([this.input], indices, undefined, this.#predicates);
-    return {
-      format: 'elements',
-      ...elements,
-      streams,
-      places: Float64Array.from(indices, (row) => places[row]),
-      faults: [],
-    };
+    const places = Float64Array.from(indices, (row) => this.input.places[row]);
+    return { format: 'elements', ...elements, streams: this.input.streams, places, faults: [] };
   }
 }

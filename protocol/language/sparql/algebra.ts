@@ -27,21 +27,14 @@ export type Aggregate = {
 /** `row` numbers the solutions on the left. `seen` are those of their variables that expressions on the right read. */
 export type Sides = { left: Pattern; right: Pattern; row: Variable; seen: Variable[] };
 
+/** A path is made of `step`s, each of which leads from the variable `from` to the variable `to`. */
+type Step = { step: Pattern; from: Variable; to: Variable };
+
 export type Pattern =
   | { type: 'triple'; triple: Triple }
   /** `<< triple >> rspu:hasProbability probability`, where a type assertion without one has 1. */
   | { type: 'occurrence'; triple: Triple; probability: Slot }
-  /** A path of `step`s, each of which leads from the variable `from` to the variable `to`. */
-  | {
-      type: 'closure';
-      subject: Slot;
-      object: Slot;
-      step: Pattern;
-      from: Variable;
-      to: Variable;
-      mayStay: boolean;
-      repeats: boolean;
-    }
+  | ({ type: 'closure'; subject: Slot; object: Slot; mayStay: boolean; repeats: boolean } & Step)
   | { type: 'values'; variables: Variable[]; rows: (Slot | null)[][] }
   | { type: 'join'; patterns: Pattern[] }
   | { type: 'union'; patterns: Pattern[] }
@@ -107,6 +100,14 @@ export function nodesIn(root: object): Node[] {
   };
   visit(root);
   return nodes;
+}
+
+/** What a pattern itself works out or reads for each solution, leaving aside the patterns inside it. */
+export function expressionsOf(node: Node): Expression[] {
+  if ('condition' in node) return node.condition === undefined ? [] : [node.condition];
+  if (node.type === 'group') return [...node.keys, ...node.aggregates.flatMap(({ operand }) => operand ?? [])];
+  if (node.type === 'select') return [...node.variables, ...node.order.map(({ expression }) => expression)];
+  return node.type === 'extend' ? [node.expression] : [];
 }
 
 export function variablesIn(slot: Slot): Variable[] {

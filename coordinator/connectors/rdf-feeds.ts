@@ -32,36 +32,27 @@ export function isQuad(item: unknown): item is BaseQuad {
   return Boolean(subject?.termType && predicate?.termType && object?.termType && graph?.termType);
 }
 
-async function* unitsOf<Piece extends Content>(
-  pieces: AsyncIterable<Piece> | Iterable<Piece>,
-  cutter: Cutter<Piece>,
-  name: string,
-  isText: boolean,
-): AsyncGenerator<Unit<Piece>[]> {
+async function* unitsOf<Piece>(pieces: AsyncIterable<Piece>, cutter: Cutter<Piece>, name: string) {
+  const isText = cutter instanceof TextCutter;
   const limit = MOST_HELD * (isText ? PATIENCE.bytes : PATIENCE.quads);
-  const where = (): string => `${name}, ${isText ? 'line' : 'quad'} ${cutter.line}`;
   try {
     for await (const piece of pieces) {
       yield cutter.cut(piece);
       if (cutter.held <= limit) continue;
       const size = isText ? `${limit >> 20} MB` : `${grouped(limit)} quads`;
-      throw new DataError(
-        `${where()}: no element is whole within ${size}. Each graph needs a prov:generatedAtTime next to it.`,
-      );
+      throw new ValueError(`no element is whole within ${size}. Each graph needs a prov:generatedAtTime next to it`);
     }
   } catch (error) {
-    if (error instanceof ValueError) throw new DataError(`${where()}: ${error.message}.`);
+    const where = `${name}, ${isText ? 'line' : 'quad'} ${cutter.line}`;
+    if (error instanceof ValueError) throw new DataError(`${where}: ${error.message}.`);
     throw error instanceof Error && 'syscall' in error ? unreadable(name, error) : error;
   }
   yield cutter.cut();
 }
 
-function textFeed(
-  name: string,
-  canRepeat: boolean,
-  open: () => Promise<ByteReader> | ByteReader,
-  context: SourceContext,
-): Feed {
+type Open = () => Promise<ByteReader> | ByteReader;
+
+function textFeed(name: string, canRepeat: boolean, open: Open, context: SourceContext): Feed {
   async function* pieces(): AsyncGenerator<Buffer> {
     const reader = await open();
     const buffer = Buffer.allocUnsafeSlow(READ_BYTES);
@@ -73,59 +64,42 @@ function textFeed(
       await reader.close();
     }
   }
-  return {
-    name,
-    isText: true,
-    canRepeat,
-    units: () => unitsOf(pieces(), new TextCutter(!canRepeat, Zone.of(context.options)), name, true),
-  };
+  const units = () => unitsOf(pieces(), new TextCutter(!canRepeat, Zone.of(context.options)), name);
+  return { name, isText: true, canRepeat, units };
 }
 
-function readerOf(
-  text: AsyncIterable<Uint8Array | string>,
-  { options: { encoding }, stopReading }: SourceContext,
-  isLive = true,
-): ByteReader {
-  return streamReader(encoding ? Readable.from(transcoded(text, encoding)) : text, stopReading, isLive);
+function readerOf(text: AsyncIterable<Uint8Array | string>, context: SourceContext, isLive = true): ByteReader {
+  const { encoding } = context.options;
+  return streamReader(encoding ? Readable.from(transcoded(text, encoding)) : text, context.stopReading, isLive);
 }
 
 async function fileFeed(path: string, context: SourceContext): Promise<Feed> {
   const isRegular = (await stat(path).catch((error: unknown) => Promise.reject(unreadable(path, error)))).isFile();
   const open = async (): Promise<ByteReader> => {
-    if (/\.gz$/i.test(path))
-      return readerOf(
-        pipeline(createReadStream(path), (await import('node:zlib')).createGunzip(), () => {}),
-        context,
-        !isRegular,
-      );
-    return isRegular && !context.options.encoding
-      ? fileReader(path, { stopReading: context.stopReading })
-      : readerOf(createReadStream(path), context, !isRegular);
+    const gunzip = /\.gz$/i.test(path) && (await import('node:zlib')).createGunzip();
+    if (isRegular && !gunzip && !context.options.encoding)
+      return fileReader(path, { stopReading: context.stopReading });
+    const file = createReadStream(path);
+    return readerOf(gunzip ? pipeline(file, gunzip, () => {}) : file, context, !isRegular);
   };
   return textFeed(path, isRegular, open, context);
 }
 
-function checked(quads: readonly unknown[], name: string): readonly BaseQuad[] {
-  const bad = quads.findIndex((quad) => !isQuad(quad));
-  if (bad >= 0) throw new UsageError(`${name} must hold RDF/JS quads, or else text, not ${quoted(quads[bad])}.`);
-  return quads as BaseQuad[];
+function* slicesOf(items: readonly unknown[]): Generator<unknown[]> {
+  for (let at = 0; at < items.length; at += READ_QUADS) yield items.slice(at, at + READ_QUADS);
 }
 
-function quadFeed(name: string, items: AsyncIterable<unknown> | readonly unknown[], context: SourceContext): Feed {
+function quadFeed(name: string, items: AsyncIterable<unknown> | unknown[], context: SourceContext): Feed {
   const canRepeat = Array.isArray(items);
   async function* pieces(): AsyncGenerator<readonly BaseQuad[]> {
-    if (canRepeat)
-      for (let at = 0; at < items.length; at += READ_QUADS) yield checked(items.slice(at, at + READ_QUADS), name);
-    else
-      for await (const some of inBunches(items as AsyncIterable<unknown>, context.stopReading))
-        yield checked(some, name);
+    for await (const quads of canRepeat ? slicesOf(items) : inBunches(items, context.stopReading)) {
+      const bad = quads.findIndex((quad) => !isQuad(quad));
+      if (bad >= 0) throw new UsageError(`${name} must hold RDF/JS quads, or else text, not ${quoted(quads[bad])}.`);
+      yield quads as BaseQuad[];
+    }
   }
-  return {
-    name,
-    isText: false,
-    canRepeat,
-    units: () => unitsOf(pieces(), new QuadCutter(!canRepeat, Zone.of(context.options)), name, false),
-  };
+  const units = () => unitsOf(pieces(), new QuadCutter(!canRepeat, Zone.of(context.options)), name);
+  return { name, isText: false, canRepeat, units };
 }
 
 /** Quads that come in one turn of the event loop go together, and none waits longer than that. */
@@ -186,12 +160,8 @@ export async function feedsOf(source: unknown, stream: string, context: SourceCo
     if (!first.done) yield first.value;
     yield* items;
   })();
-  const isText = typeof first.value === 'string' || first.value instanceof Uint8Array;
-  return [
-    isText
-      ? textFeed(name, false, () => readerOf(all as AsyncIterable<string>, context), context)
-      : quadFeed(name, all, context),
-  ];
+  if (typeof first.value !== 'string' && !(first.value instanceof Uint8Array)) return [quadFeed(name, all, context)];
+  return [textFeed(name, false, () => readerOf(all as AsyncIterable<string>, context), context)];
 }
 
 export function isIterable(source: unknown): source is AsyncIterable<unknown> | Iterable<unknown> {

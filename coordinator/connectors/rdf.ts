@@ -16,6 +16,9 @@ import type { Opened } from './source.ts';
 /** A unit, after the number of its feed. */
 type Tagged = readonly [feed: number, unit: Unit<Content>];
 
+type Source = readonly [stream: string, source: unknown];
+type StreamFeed = Feed & { readonly stream: string };
+
 /** One stream's units that have been read, and not yet sent. */
 class Queue {
   units: Tagged[] = [];
@@ -24,10 +27,11 @@ class Queue {
   reading: Promise<void> | undefined;
   readonly #reads: AsyncGenerator<Tagged[]>;
 
-  constructor(feeds: readonly (readonly [number, Feed])[]) {
+  constructor(feeds: readonly StreamFeed[], stream: string) {
     this.#reads = (async function* () {
-      for (const [number, feed] of feeds)
-        for await (const units of feed.units()) yield units.map((unit): Tagged => [number, unit]);
+      for (const [number, feed] of feeds.entries())
+        if (feed.stream === stream)
+          for await (const units of feed.units()) yield units.map((unit): Tagged => [number, unit]);
     })();
   }
 
@@ -45,8 +49,7 @@ class Queue {
   }
 
   takeThrough(time: number): Tagged[] {
-    const isAll = time >= this.reach;
-    const later = isAll ? -1 : this.units.findIndex(([, unit]) => unit.time > time);
+    const later = time >= this.reach ? -1 : this.units.findIndex(([, unit]) => unit.time > time);
     return this.units.splice(0, later < 0 ? Infinity : later);
   }
 
@@ -68,13 +71,12 @@ function mergeByTime(first: Tagged[], second: Tagged[]): Tagged[] {
 
 /** Without `waits`, a silent stream does not hold up the others. */
 async function* merged(queues: readonly Queue[], waits: boolean): AsyncGenerator<Tagged[]> {
+  const isDry = ({ hasEnded, units }: Queue): boolean => !hasEnded && units.length === 0;
   try {
     while (queues.some(({ hasEnded }) => !hasEnded)) {
-      const reads = queues
-        .filter(({ hasEnded, units }) => !hasEnded && units.length === 0)
-        .map((queue) => queue.read());
+      const reads = queues.filter(isDry).map((queue) => queue.read());
       await (waits ? Promise.all(reads) : Promise.race(reads));
-      if (waits && queues.some(({ hasEnded, units }) => !hasEnded && units.length === 0)) continue;
+      if (waits && queues.some(isDry)) continue;
       const reach = waits ? Math.min(...queues.map((queue) => queue.reach)) : Infinity;
       const taken = queues.map((queue) => queue.takeThrough(reach)).filter((units) => units.length > 0);
       if (taken.length > 0) yield taken.reduce(mergeByTime);
@@ -90,21 +92,16 @@ function quadsInput(streams: readonly string[], units: readonly Tagged[], origin
     try {
       for (let at = 0; at < content.length; at++) assembly.add(content[at] as BaseQuad, feed, line + at);
     } catch (error) {
-      throw error instanceof ValueError
-        ? new DataError(`${origin.locate?.(line * streams.length + feed)}: ${error.message}.`)
-        : error;
+      if (!(error instanceof ValueError)) throw error;
+      throw new DataError(`${origin.locate?.(line * streams.length + feed)}: ${error.message}.`);
     }
     assembly.settle();
   }
   return assembly.finish();
 }
 
-async function* deliver(
-  byStream: readonly (readonly [string, Feed[]])[],
-  { options }: SourceContext,
-): AsyncGenerator<Delivery> {
-  const feeds = byStream.flatMap(([, own]) => own);
-  const streams = byStream.flatMap(([iri, own]) => own.map(() => iri));
+async function* deliver(feeds: readonly StreamFeed[], { options }: SourceContext): AsyncGenerator<Delivery> {
+  const streams = feeds.map(({ stream }) => stream);
   const isText = feeds.some((feed) => feed.isText);
   if (isText && !feeds.every((feed) => feed.isText))
     throw new UsageError('Give all the streams as text, or all as quads.');
@@ -112,7 +109,7 @@ async function* deliver(
     `${feeds[place % feeds.length].name}, ${isText ? 'line' : 'quad'} ${Math.floor(place / feeds.length)}`;
   const origin: Origin = { name: 'input', unit: 'line', firstLine: 0, locate };
   const sample = { input: new Assembly(streams).finish(), hasAllColumns: true };
-  const queues = byStream.map(([, own]) => new Queue(own.map((feed) => [feeds.indexOf(feed), feed])));
+  const queues = [...new Set(streams)].map((stream) => new Queue(feeds, stream));
   const waits = options.clock !== 'wall' || feeds.every(({ canRepeat }) => canRepeat);
   for await (const all of merged(queues, waits)) {
     for (let start = 0, size = options.batchRows ?? all.length; start < all.length; start += size) {
@@ -125,7 +122,7 @@ async function* deliver(
 }
 
 /** Each source with the IRI of its stream. A query with one stream takes a source by itself. */
-function sourcesIn(source: unknown, query: Query, named: [string, unknown][]): [string, unknown][] {
+function sourcesIn(source: unknown, query: Query, named: Source[]): Source[] {
   const { streams } = query;
   const isByName =
     typeof source === 'object' && source !== null && !isIterable(source) && !isQuad(source) && !(source instanceof URL);
@@ -135,14 +132,9 @@ function sourcesIn(source: unknown, query: Query, named: [string, unknown][]): [
     throw new UsageError('This query has no window, so it reads no stream. Give its data with --data.');
   if (streams.length > 1 && !isByName && !isNothing)
     throw new UsageError(`This query reads ${list}. Name each input: --stream IRI=FILE.`);
-  const all = [
-    ...named,
-    ...(isByName
-      ? Object.entries(source)
-      : isNothing
-        ? []
-        : [[streams[0], isQuad(source) ? [source] : source] as const]),
-  ];
+  const all = [...named];
+  if (isByName) all.push(...Object.entries(source));
+  else if (!isNothing) all.push([streams[0], isQuad(source) ? [source] : source]);
   return all.map(([name, each]) => {
     const iri = streams.includes(name) ? name : iriMeantBy(name, query);
     if (!streams.includes(iri))
@@ -151,13 +143,11 @@ function sourcesIn(source: unknown, query: Query, named: [string, unknown][]): [
   });
 }
 
-async function feedsByStream(
-  sources: readonly [string, unknown][],
-  query: Query,
-  context: SourceContext,
-): Promise<[string, Feed[]][]> {
-  const feeds = await Promise.all(sources.map(([iri, source]) => feedsOf(source, `<${iri}>`, context)));
-  return query.streams.map((iri) => [iri, feeds.filter((_, at) => sources[at][0] === iri).flat()]);
+/** In the order of the query's streams. */
+async function feedsFor(sources: readonly Source[], query: Query, context: SourceContext): Promise<StreamFeed[]> {
+  const opened = await Promise.all(sources.map(([iri, source]) => feedsOf(source, `<${iri}>`, context)));
+  const feeds = opened.flatMap((own, at) => own.map((feed) => ({ ...feed, stream: sources[at][0] })));
+  return query.streams.flatMap((iri) => feeds.filter(({ stream }) => stream === iri));
 }
 
 /** A query without a window is given one empty element, whose date is its NOW(). */
@@ -165,12 +155,8 @@ function* deliverNow(): Generator<Delivery> {
   const assembly = new Assembly(['']);
   assembly.addEmpty(new Date());
   const input = assembly.finish();
-  yield {
-    parcel: Parcel.of(input),
-    origin: { name: 'input', unit: 'row', firstLine: 1 },
-    bytes: 0,
-    sample: { input, hasAllColumns: true },
-  };
+  const origin: Origin = { name: 'input', unit: 'row', firstLine: 1 };
+  yield { parcel: Parcel.of(input), origin, bytes: 0, sample: { input, hasAllColumns: true } };
 }
 
 export async function openStreams(source: unknown, query: Query, context: SourceContext): Promise<Opened> {
@@ -179,11 +165,8 @@ export async function openStreams(source: unknown, query: Query, context: Source
   if (missing !== undefined)
     throw new UsageError(`The stream <${missing}> has no input. Give it with --stream ${missing}=FILE.`);
   if (query.streams.length === 0) return { deliver: deliverNow, canRepeat: false };
-  const byStream = await feedsByStream(sources, query, context);
-  return {
-    deliver: () => deliver(byStream, context),
-    canRepeat: byStream.every(([, feeds]) => feeds.every(({ canRepeat }) => canRepeat)),
-  };
+  const feeds = await feedsFor(sources, query, context);
+  return { deliver: () => deliver(feeds, context), canRepeat: feeds.every(({ canRepeat }) => canRepeat) };
 }
 
 /** What is pushed is whole elements: an array of quads, or for several streams an object of arrays. */
@@ -191,5 +174,5 @@ export async function* deliverPushed(data: object, query: Query, context: Source
   const sources = sourcesIn(data, query, []);
   if (!sources.every(([, quads]) => Array.isArray(quads) && (quads.length === 0 || isQuad(quads[0]))))
     throw new UsageError('Push arrays of RDF/JS quads that hold whole elements. Text goes to consume.');
-  yield* deliver(await feedsByStream(sources, query, context), context);
+  yield* deliver(await feedsFor(sources, query, context), context);
 }

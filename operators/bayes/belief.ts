@@ -1,8 +1,8 @@
 /** `BELIEF(network, node, state, node₁, v₁, …)` in the row language. */
 import { errorAt } from '../../protocol/errors.ts';
 import type { Expression } from '../../protocol/language/tree.ts';
-import { isNull, type Code } from '../expressions/code.ts';
-import type { Compiler, Form } from '../expressions/compiler.ts';
+import { isNull } from '../expressions/code.ts';
+import type { Form } from '../expressions/compiler.ts';
 import { Inference } from './inference.ts';
 import { networkNamed } from './networks.ts';
 
@@ -11,40 +11,25 @@ function nameIn(expression: Expression, what: string): string {
   throw errorAt(expression.place, `The ${what} must be written out, in 'single quotes'`);
 }
 
-/** Text names a state, and a number or a condition is evidence that the node is true. */
-function evidenceIn(expression: Expression, hasTruth: boolean, compiler: Compiler): Code {
-  return compiler.any(expression, hasTruth && compiler.looseKind(expression) !== 'text' ? 'number' : 'text');
-}
-
 export const BELIEF: Form = (call, compiler) => {
   compiler.expectOperands(call, 3, Infinity);
   const { program, reading } = compiler;
   const [net, target, state, ...pairs] = call.operands;
-  if (pairs.length % 2 === 1)
-    throw errorAt(
-      pairs[pairs.length - 1].place,
-      'This node has no evidence',
-      'After the state, give pairs: node, value.',
-    );
+  const unpaired = pairs.length % 2 === 1 && pairs.at(-1);
+  if (unpaired) throw errorAt(unpaired.place, 'This node has no evidence', 'After the state, give pairs: node, value.');
   const network = compiler.check(net, () => networkNamed(nameIn(net, 'network'), reading.networks));
   const [nodes, values] = [0, 1].map((side) => pairs.filter((_, at) => at % 2 === side));
   const [asked, ...observed] = [target, ...nodes].map(
-    (node) => network.nodes[compiler.check(node, () => network.nodeNamed(nameIn(node, 'node')))],
+    (node) => network.nodes[compiler.check(node, () => network.nodeNamed(nameIn(node, 'node')))].name,
   );
-  const inference = compiler.check(
-    call,
-    () =>
-      new Inference(
-        network,
-        asked.name,
-        observed.map(({ name }) => name),
-      ),
-  );
+  const inference = compiler.check(call, () => new Inference(network, asked, observed));
   const wanted = compiler.check(state, () => inference.indexOf(nameIn(state, 'state')));
 
   const evidence = program.constant(values.map(() => 0));
   const nulls = values.map((value, at) => {
-    const { type, js } = evidenceIn(value, inference.takesNumbers(at), compiler);
+    // Text names a state, and a number or a condition is evidence that the node is true.
+    const isNumber = inference.takesNumbers(at) && compiler.looseKind(value) !== 'text';
+    const { type, js } = compiler.any(value, isNumber ? 'number' : 'text');
     if (type !== 'text' && type !== 'number' && type !== 'boolean')
       throw errorAt(value.place, 'Evidence is a number from 0 to 1, a condition, or the name of a state');
     if (value.kind === 'literal') compiler.check(value, () => inference.observe(at, value.value ?? NaN));

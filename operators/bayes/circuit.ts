@@ -51,11 +51,8 @@ export class Circuit {
     });
     factors = factors.concat(inputs);
     for (const node of order) {
-      const sum = tape.productOf(
-        factors.filter(({ nodes }) => nodes.includes(node)),
-        node,
-      );
-      factors = [...factors.filter(({ nodes }) => !nodes.includes(node)), sum];
+      const touching = factors.filter(({ nodes }) => nodes.includes(node));
+      factors = [...factors.filter(({ nodes }) => !nodes.includes(node)), tape.productOf(touching, node)];
     }
     const result = tape.stored(tape.productOf(factors));
 
@@ -102,6 +99,8 @@ function rescale(values: Float64Array, start: number, end: number): void {
   if (most > 0 && most < TINY) for (let cell = start; cell < end; cell++) values[cell] /= most;
 }
 
+const bySize = (a: Factor, b: Factor): number => a.values.length - b.values.length;
+
 /** A circuit in the making. */
 class Tape {
   registers: Float64Array = new Float64Array(64);
@@ -129,13 +128,10 @@ class Tape {
 
   /** Constants meet each other first, and small tables before large ones. */
   productOf(factors: readonly Factor[], summedOut?: number): Factor {
-    const bySize = factors.toSorted((a, b) => a.values.length - b.values.length);
     const one: Factor = { nodes: [], values: Float64Array.of(1) };
-    const constants = bySize.filter(({ start }) => start === undefined);
+    const constants = factors.filter(({ start }) => start === undefined).toSorted(bySize);
     const constant = constants.reduce((a, b) => this.#multiply(a, b), one);
-    const rest = [constant, ...bySize.filter(({ start }) => start !== undefined)].toSorted(
-      (a, b) => a.values.length - b.values.length,
-    );
+    const rest = [constant, ...factors.filter(({ start }) => start !== undefined)].toSorted(bySize);
     if (rest.length === 1) rest.push(one);
     return rest.reduce((a, b, at) => this.#multiply(a, b, at === rest.length - 1 ? summedOut : undefined));
   }

@@ -11,21 +11,11 @@ export function withAncestors({ nodes }: Network, starts: readonly number[]): nu
 /** Work on constants is done once, not at each call, so it counts for this much. */
 const CONSTANT_DISCOUNT = 1 / 8;
 
-export interface Elimination {
-  readonly order: readonly number[];
-  /** The cells in all the tables that it forms. */
-  readonly size: number;
-  /** The nodes in the largest of them. */
-  readonly width: number;
-}
-
-/** Greedy: next comes the node whose table is smallest. It gives up as soon as the size passes `limit`. */
-export function planElimination(
-  network: Network,
-  target: number,
-  observed: readonly number[],
-  limit: number,
-): Elimination {
+/**
+ * Greedy: next comes the node whose table is smallest. The plan's `size` is the cells in all the tables that it forms,
+ * and its `width` is the nodes in the largest of them. It gives up as soon as the size passes `limit`.
+ */
+export function planElimination(network: Network, target: number, observed: readonly number[], limit: number) {
   const { nodes } = network;
   // A node counts among its own neighbours.
   const neighbours = new Map(withAncestors(network, [target, ...observed]).map((node) => [node, new Set<number>()]));

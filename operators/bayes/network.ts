@@ -32,6 +32,10 @@ export function listOf(names: readonly string[]): string {
   return names.slice(0, MOST_LISTED).join(', ') + (more > 0 ? `, and ${more} more` : '');
 }
 
+/** How many ways there are to give each node a state. */
+export const combinationsOf = (nodes: readonly Node[]): number =>
+  nodes.reduce((product, { states }) => product * states.length, 1);
+
 /** The truth value that a state's name spells, if any. */
 function truthOf(state: string): boolean | undefined {
   const at = TRUTHS.findIndex((spelling) => spelling.test(state));
@@ -66,9 +70,8 @@ export class Network {
     const index = this.#indices.get(name);
     if (index !== undefined) return index;
     const names = [...this.#indices.keys()];
-    throw new ValueError(
-      `${this.#name} has no node ${quoted(name)}. ${didYouMean(name, names)}It has ${listOf(names)}`,
-    );
+    const hint = didYouMean(name, names);
+    throw new ValueError(`${this.#name} has no node ${quoted(name)}. ${hint}It has ${listOf(names)}`);
   }
 
   /** The authors of RSP-QL* mark states that are booleans with B_, and strings with S_. Either may be left out. */
@@ -86,7 +89,7 @@ export class Network {
 function normalise({ states, parents, table }: Node, nodes: readonly Node[]): string | undefined {
   if (states.length === 0 || new Set(states).size < states.length) return 'needs states, each with its own name';
   if (new Set(parents).size < parents.length) return 'has the same parent twice';
-  const size = parents.reduce((product, parent) => product * nodes[parent].states.length, states.length);
+  const size = states.length * combinationsOf(parents.map((parent) => nodes[parent]));
   if (table.length !== size) return `has ${table.length} probabilities, where its states and parents make ${size}`;
   for (let start = 0; start < size; start += states.length) {
     const row = table.subarray(start, start + states.length);

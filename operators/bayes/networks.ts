@@ -1,5 +1,6 @@
 import type { Document } from '../../protocol/documents.ts';
 import { ValueError, didYouMean } from '../../protocol/errors.ts';
+import { cached } from '../shared/cached.ts';
 import { networkFromBif } from './bif.ts';
 import { listOf, type Network } from './network.ts';
 import { networkFromXdsl } from './xdsl.ts';
@@ -19,7 +20,5 @@ export function networkNamed(name: string, documents: Readonly<Record<string, Do
     throw new ValueError(`There is no network ${name}. ${others}Give it with --network ${name}=FILE`);
   }
   const document = documents[name];
-  const network = read.get(document) ?? readNetwork(document.text, document.name);
-  read.set(document, network);
-  return network;
+  return cached(read, document, () => readNetwork(document.text, document.name));
 }

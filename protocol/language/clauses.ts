@@ -17,21 +17,17 @@ const PARTS = { TIME: 'time', PROBABILITY: 'probability', TYPE: 'type', 'ALTERNA
 
 export function parseFrom(parser: Parser): From {
   if (!parser.accept('FROM')) return {};
-  const from: { -readonly [Part in keyof From]: From[Part] } = {
-    name: parser.name("the stream's name, such as FROM input"),
-  };
+  let from: From = { name: parser.name("the stream's name, such as FROM input") };
   const part = (): void => {
     const { place } = parser.peek();
     const keyword = parser.oneOf(Object.keys(PARTS) as (keyof typeof PARTS)[]);
     if (from[PARTS[keyword]]) throw errorAt(place, `${keyword} is given twice`, 'Keep one.');
-    from[PARTS[keyword]] = parser.expression();
+    from = { ...from, [PARTS[keyword]]: parser.expression() };
   };
-  if (parser.sees('.') || parser.sees('/'))
-    throw errorAt(
-      parser.peek().place,
-      'FROM names the stream, not a file',
-      'Write FROM input, and give the file as the input.',
-    );
+  if (parser.sees('.') || parser.sees('/')) {
+    const fix = 'Write FROM input, and give the file as the input.';
+    throw errorAt(parser.peek().place, 'FROM names the stream, not a file', fix);
+  }
   if (parser.sees('(')) parser.parenthesized(() => parser.list(part));
   return from;
 }
@@ -56,19 +52,7 @@ export function parseNamedList(parser: Parser): Named[] {
   return items;
 }
 
-const EVERY_CLAUSE = [
-  'FROM',
-  'BY',
-  'WHERE',
-  'PARTITION BY',
-  'WITHIN',
-  'USING',
-  'HAVING',
-  'EMIT',
-  'ORDER BY',
-  'LIMIT',
-  'RETURN',
-];
+const EVERY_CLAUSE = 'FROM,BY,WHERE,PARTITION BY,WITHIN,USING,HAVING,EMIT,ORDER BY,LIMIT,RETURN'.split(',');
 
 function adviceAt(parser: Parser, known: readonly string[], offer: string): string {
   const part = Object.keys(PARTS).find((each) => parser.sees(...each.split(' ')));

@@ -8,29 +8,17 @@ const MAX_NESTING = 200;
 
 /** How tightly each infix operator binds. */
 const [OR, AND, NOT, COMPARISON, NOISE, JOIN, SUM, PRODUCT, SIGN, POWER] = [1, 2, 3, 4, 5, 6, 7, 8, 9, 10];
+const bindingAs = (binding: number, names: string) => names.split(' ').map((name) => [name, binding] as const);
 const INFIX = new Map([
-  ['OR', OR],
-  ['AND', AND],
-  ...['=', '<>', '<', '<=', '>', '>=', 'IS', 'IN', 'BETWEEN', 'LIKE', 'ILIKE'].map(
-    (name) => [name, COMPARISON] as const,
-  ),
-  ['±', NOISE],
-  ['||', JOIN],
-  ['+', SUM],
-  ['-', SUM],
-  ['*', PRODUCT],
-  ['/', PRODUCT],
-  ['%', PRODUCT],
-  ['^', POWER],
+  ...Object.entries({ OR, AND, '±': NOISE, '||': JOIN, '^': POWER }),
+  ...bindingAs(COMPARISON, '= <> < <= > >= IS IN BETWEEN LIKE ILIKE'),
+  ...bindingAs(SUM, '+ -'),
+  ...bindingAs(PRODUCT, '* / %'),
 ]);
 const SYNONYMS: Partial<Record<string, string>> = { '+/-': '±', '!=': '<>', '==': '=' };
 /** The functions that EXTRACT has under another name. */
 const EXTRACTED: Partial<Record<string, string>> = { DOW: 'DAYOFWEEK', DOY: 'DAYOFYEAR' };
-const CONSTANTS = new Map([
-  ['NULL', null],
-  ['TRUE', true],
-  ['FALSE', false],
-]);
+const CONSTANTS: Partial<Record<string, boolean | null>> = { NULL: null, TRUE: true, FALSE: false };
 /** Words that are taken for a missing operand, not for a column. */
 const RESERVED = new Set('AND OR BY PER WHERE WITHIN HAVING EMIT RETURN USING AS WHEN THEN ELSE'.split(' '));
 
@@ -89,11 +77,8 @@ export class Parser extends Cursor {
 
   #deepen(): void {
     if (++this.#depth <= MAX_NESTING) return;
-    throw errorAt(
-      this.peek().place,
-      `The expression is more than ${MAX_NESTING} deep`,
-      'For many choices, use IN (…).',
-    );
+    const { place } = this.peek();
+    throw errorAt(place, `The expression is more than ${MAX_NESTING} deep`, 'For many choices, use IN (…).');
   }
 
   #call(name: string, operands: Expression[], first: Place): Call {
@@ -110,21 +95,15 @@ export class Parser extends Cursor {
       return isNegated ? this.#call('NOT', [test], first) : test;
     }
     const right = this.expression(binding === POWER ? SIGN : binding + 1);
-    if (name.endsWith('LIKE') && this.accept('ESCAPE'))
-      return this.#call(name, [left, right, this.expression(binding + 1)], first);
-    if (name !== 'BETWEEN') return this.#call(name, [left, right], first);
-    this.expect('AND');
-    return this.#call(name, [left, right, this.expression(binding + 1)], first);
+    if (name === 'BETWEEN') this.expect('AND');
+    const hasThird = name === 'BETWEEN' || (name.endsWith('LIKE') && this.accept('ESCAPE'));
+    return this.#call(name, hasThird ? [left, right, this.expression(binding + 1)] : [left, right], first);
   }
 
   #operand(): Expression {
     const { kind, text, place } = this.peek();
     const keyword = this.keyword();
-    if (this.accept('(')) {
-      const inner = this.expression();
-      this.expect(')');
-      return { ...inner, place: this.since(place) };
-    }
+    if (this.sees('(')) return { ...this.parenthesized(() => this.expression()), place: this.since(place) };
     if (this.accept('NOT')) return this.#call('NOT', [this.expression(NOT)], place);
     if (this.accept('+')) return this.expression(SIGN);
     if (this.accept('-')) return this.#negated(this.expression(SIGN), place);
@@ -136,7 +115,7 @@ export class Parser extends Cursor {
     if (kind === 'number') return this.#quantity();
     if (kind === 'text') return { kind: 'literal', value: this.next().text, place };
     if (this.accept('*')) return { kind: 'star', place };
-    const constant = CONSTANTS.get(keyword);
+    const constant = CONSTANTS[keyword];
     if (constant !== undefined) return { kind: 'literal', value: constant, place: this.next().place };
     if ((kind !== 'word' && kind !== 'name') || RESERVED.has(keyword)) {
       const fix = kind === 'word' ? `Something is missing before it. A column of that name is written "${text}".` : '';

@@ -49,13 +49,10 @@ export class Prologue {
   }
 }
 
+type Declared = { readonly base?: string | undefined; readonly prefixes: Readonly<Record<string, string>> };
+
 /** An option may name a stream, a graph or a network as the query does: relative to its base, or with a prefix. */
-export function iriMeantBy(
-  name: string,
-  { base, prefixes }: { readonly base?: string | undefined; readonly prefixes: Readonly<Record<string, string>> },
-): string {
-  return resolveIri(
-    name.includes('://') && !name.startsWith('<') ? name : new Prologue(base, prefixes).expand(name),
-    base,
-  );
+export function iriMeantBy(name: string, { base, prefixes }: Declared): string {
+  const isBare = name.includes('://') && !name.startsWith('<');
+  return resolveIri(isBare ? name : new Prologue(base, prefixes).expand(name), base);
 }

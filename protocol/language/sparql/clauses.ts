@@ -24,6 +24,7 @@ const TOKEN = new RegExp(
 
 const ISO_DURATION = /^P(?:(\d+)W)?(?:(\d+)D)?(?:T(?:(\d+)H)?(?:(\d+)M)?(?:(\d+(?:\.\d{1,3})?)S)?)?$/i;
 const ISO_UNITS = ['week', 'day', 'hour', 'minute', 'second'] as const;
+const NO_SERVICE = 'SERVICE is not supported: a query never opens a connection';
 const WINDOW_FORM = 'A window is FROM NAMED WINDOW <w> ON <stream> [RANGE PT10S STEP PT1S].';
 const REGISTER_FORM =
   'Write REGISTER STREAM <out> COMPUTED EVERY PT1S AS, with RSTREAM, ISTREAM or DSTREAM if you like.';
@@ -52,12 +53,7 @@ export class Clauses {
       if (this.#take('REGISTER')) this.#register(place.start);
       else if (this.#take('FROM', 'NAMED', 'WINDOW')) this.#window(place.start);
       else if (this.#take('WINDOW')) this.#replace(place.start, 'SERVICE');
-      else if (this.#take('SERVICE'))
-        throw errorAt(
-          place,
-          'SERVICE is not supported: a query never opens a connection',
-          'Give the data with --data.',
-        );
+      else if (this.#take('SERVICE')) throw errorAt(place, NO_SERVICE, 'Give the data with --data.');
       else if (this.#take('DESCRIBE')) throw errorAt(place, 'DESCRIBE is not supported', 'Use CONSTRUCT.');
       // Traqula does not read a decimal that starts with its point.
       else if (++this.#at && /^\.\d/.test(text)) this.#replace(place.start, `0${text}`);
@@ -100,9 +96,8 @@ export class Clauses {
 
   #duration(): Duration {
     const amounts = ISO_DURATION.exec(this.tokens[this.#at]?.text ?? '')?.slice(1) ?? [];
-    const parts = ISO_UNITS.map((unit, at) => ({ amount: Number(amounts[at] ?? 0), unit })).filter(
-      ({ amount }) => amount,
-    );
+    const all = ISO_UNITS.map((unit, at) => ({ amount: Number(amounts[at] ?? 0), unit }));
+    const parts = all.filter(({ amount }) => amount > 0);
     const length = tidy(parts.reduce((sum, part) => sum + lengthOf(part), 0));
     if (!(length > 0 && length < 1000 * UNITS.year)) this.#fail('a duration, such as PT0.5S, PT10M or P1D');
     this.#at++;

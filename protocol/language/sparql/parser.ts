@@ -31,11 +31,8 @@ function syntaxTree(clauses: Clauses): SparqlQuery {
     const place = clauses.placeAt(Number.isNaN(+at) ? Infinity : +at);
     const found = place.source.slice(place.start, place.end);
     const expected = /^Expecting token of type --> (.*?) <--|^Expecting --> (.*?) <--/.exec(message)?.slice(1).join('');
-    throw errorAt(
-      place,
-      found ? `${found} cannot stand here` : 'The query ends too soon',
-      expected && `Expected ${expected}.`,
-    );
+    const problem = found ? `${found} cannot stand here` : 'The query ends too soon';
+    throw errorAt(place, problem, expected && `Expected ${expected}.`);
   }
 }
 
@@ -49,11 +46,8 @@ function ruleBroken(message: string, { tokens }: Clauses): Error {
       prefix === undefined ? /^(select|construct|ask)$/i.test(text) : text.startsWith(`${prefix}:`),
     );
   const problem = message.includes('call stack') ? 'The query is nested too deeply' : message;
-  return errorAt(
-    (culprit ?? tokens[0]).place,
-    problem,
-    prefix === undefined ? undefined : `Declare it: PREFIX ${prefix}: <…>`,
-  );
+  const fix = prefix === undefined ? undefined : `Declare it: PREFIX ${prefix}: <…>`;
+  return errorAt((culprit ?? tokens[0]).place, problem, fix);
 }
 
 export function parseSparql(source: string): Query {
@@ -68,18 +62,12 @@ export function parseSparql(source: string): Query {
       prologue.declare(line.subType === 'prefix' ? line.key : undefined, line.value.value);
   }
   const iriOf = ({ text }: Token): string => inPaperSpelling(prologue.expand(text));
+  const wordOf = (token: Token): string => (/[<:]/.test(token.text) ? iriOf(token) : token.text.toLowerCase());
   const places = Object.fromEntries(
-    clauses.tokens
-      .toReversed()
-      .map((token) => [
-        /[<:]/.test(token.text) ? iriOf(token) : token.text.toLowerCase(),
-        [token.place.start, token.place.end] as const,
-      ]),
+    clauses.tokens.toReversed().map((token) => [wordOf(token), [token.place.start, token.place.end] as const]),
   );
-  for (const { text, place } of [
-    clauses.output ?? [],
-    ...clauses.windows.map(({ name, stream }) => [name, stream]),
-  ].flat()) {
+  const { output } = clauses;
+  for (const { text, place } of [output ?? [], ...clauses.windows.map(({ name, stream }) => [name, stream])].flat()) {
     if (!text.startsWith('<') && !prologue.prefixes.has(text.split(':')[0]))
       throw errorAt(place, `Unknown prefix: ${text.split(':')[0]}`, 'Declare it with PREFIX.');
   }
@@ -90,12 +78,8 @@ export function parseSparql(source: string): Query {
       throw errorAt(name.place, 'Two windows have this name');
     return { name: iriOf(name), stream: streams.indexOf(iriOf(stream)), range, step: step ?? clauses.every ?? range };
   });
-  if (windows.length === 0 && clauses.output)
-    throw errorAt(
-      clauses.output.place,
-      'A registered query needs a window',
-      'Add FROM NAMED WINDOW, or leave REGISTER out.',
-    );
+  if (windows.length === 0 && output)
+    throw errorAt(output.place, 'A registered query needs a window', 'Add FROM NAMED WINDOW, or leave REGISTER out.');
 
   const translation = new Translation(prologue, windows, (word) => placeOf({ places }, source, word));
   return {
@@ -109,7 +93,7 @@ export function parseSparql(source: string): Query {
     windows,
     every: clauses.every ?? windows.map(({ step }) => step).toSorted((a, b) => lengthOf(a) - lengthOf(b))[0],
     reports: clauses.reports,
-    output: clauses.output && iriOf(clauses.output),
+    output: output && iriOf(output),
     base: prologue.base,
     prefixes: Object.fromEntries(prologue.prefixes),
     places,

@@ -2,20 +2,8 @@
 import type * as Tree from '@traqula/rules-sparql-1-2';
 import { errorAt, type Place } from '../../errors.ts';
 import type { Prologue } from '../../terms/iris.ts';
-import {
-  callOf,
-  joinOf,
-  variablesOf,
-  type Sides,
-  type Aggregate,
-  type Expression,
-  type Pattern,
-  type PatternOf,
-  type Query,
-  type Slot,
-  type Variable,
-  type Window,
-} from './algebra.ts';
+import { callOf, joinOf, variablesOf } from './algebra.ts';
+import type { Aggregate, Expression, Pattern, PatternOf, Query, Sides, Slot, Variable, Window } from './algebra.ts';
 import { readFromLeft, variablesReadBy } from './scoping.ts';
 import { TripleTranslation } from './triples.ts';
 
@@ -56,8 +44,7 @@ export class Translation extends TripleTranslation {
     const { group, having, order, limitOffset } = tree.solutionModifiers;
     let pattern = this.#group(tree.where.patterns);
     const aggregates: Aggregate[] = [];
-    const items =
-      tree.subType === 'select' ? tree.variables.flatMap((item) => (item.type === 'wildcard' ? [] : [item])) : [];
+    const items = tree.subType === 'select' ? tree.variables.filter((item) => item.type !== 'wildcard') : [];
     const columns = items.map((item) =>
       item.type === 'term'
         ? { variable: this.variable(item.value) }
@@ -137,15 +124,18 @@ export class Translation extends TripleTranslation {
   #window({ name, patterns }: Tree.PatternService): Pattern {
     const outer = this.#inWindow;
     const isNamed = name.subType !== 'variable';
-    if (!isNamed && outer === 'variable')
-      throw errorAt(
-        this.#placeOf(`?${name.value.toLowerCase()}`),
-        'WINDOW with a variable cannot stand inside another',
-      );
+    const place = this.#placeOf(isNamed ? this.iri(name) : `?${name.value.toLowerCase()}`);
+    if (!isNamed && outer === 'variable') throw errorAt(place, 'WINDOW with a variable cannot stand inside another');
     this.#inWindow = isNamed ? (outer ?? 'named') : 'variable';
     const pattern = this.#group(patterns);
     this.#inWindow = outer;
-    if (isNamed || this.#windows.length === 0) return { type: 'window', window: this.#windowNamed(name), pattern };
+    if (isNamed || this.#windows.length === 0) {
+      const window = this.#windows.findIndex((each) => isNamed && each.name === this.iri(name));
+      if (window >= 0) return { type: 'window', window, pattern };
+      const known = this.#windows.map((each) => `<${each.name}>`).join(', ');
+      const fix = known ? `The windows are ${known}.` : 'Declare it: FROM NAMED WINDOW <w> ON <stream> [RANGE PT10S].';
+      throw errorAt(place, 'This is not the name of a window', fix);
+    }
     const variables = [this.variable(name.value)];
     const each = this.#windows.map(({ name: iri }, window) =>
       this.#joined({ type: 'values', variables, rows: [[iri]] }, { type: 'window', window, pattern }),
@@ -170,22 +160,12 @@ export class Translation extends TripleTranslation {
       case 'service':
         return this.#window(item);
       default: {
-        const names = (item as Tree.PatternValues & { variables: Tree.TermVariable[] }).variables.map(
-          ({ value }) => value,
-        );
+        const { variables } = item as Tree.PatternValues & { variables: Tree.TermVariable[] };
+        const names = variables.map(({ value }) => value);
         const rows = item.values.map((row) => names.map((name) => (row[name] ? this.slot(row[name]) : null)));
         return { type: 'values', variables: names.map((name) => this.variable(name)), rows };
       }
     }
-  }
-
-  #windowNamed(name: Tree.TermIri | Tree.TermVariable): number {
-    const iri = name.subType === 'variable' ? undefined : this.iri(name);
-    const window = this.#windows.findIndex((each) => each.name === iri);
-    if (window >= 0) return window;
-    const known = this.#windows.map((each) => `<${each.name}>`).join(', ');
-    const fix = known ? `The windows are ${known}.` : 'Declare it: FROM NAMED WINDOW <w> ON <stream> [RANGE PT10S].';
-    throw errorAt(this.#placeOf(iri ?? `?${name.value.toLowerCase()}`), 'This is not the name of a window', fix);
   }
 
   /** Each aggregate is added to `aggregates`, and its variable stands in its place. */
@@ -201,10 +181,8 @@ export class Translation extends TripleTranslation {
       let rest: Tree.Expression = tree;
       for (; rest.subType === 'operation' && rest.operator === tree.operator; rest = rest.args[0])
         operands.push(rest.args[1]);
-      return callOf(
-        tree.operator,
-        ...[rest, ...operands.toReversed()].map((each) => this.#expression(each, aggregates)),
-      );
+      const chain = [rest, ...operands.toReversed()];
+      return callOf(tree.operator, ...chain.map((each) => this.#expression(each, aggregates)));
     }
     if (tree.subType !== 'aggregate') {
       const name = tree.subType === 'operation' ? tree.operator.toLowerCase() : this.iri(tree.function);

@@ -3,16 +3,8 @@ import type * as Tree from '@traqula/rules-sparql-1-2';
 import type { Prologue } from '../../terms/iris.ts';
 import { taggedKey, typedKey } from '../../terms/keys.ts';
 import { HAS_PROBABILITY, REIFIES, inPaperSpelling } from '../../terms/vocabulary.ts';
-import {
-  callOf,
-  joinOf,
-  variablesIn,
-  variablesOf,
-  type Pattern,
-  type Slot,
-  type Triple,
-  type Variable,
-} from './algebra.ts';
+import { callOf, joinOf, variablesIn, variablesOf } from './algebra.ts';
+import type { Pattern, Slot, Triple, Variable } from './algebra.ts';
 
 export class TripleTranslation {
   readonly names: (string | null)[] = [];
@@ -26,9 +18,8 @@ export class TripleTranslation {
   }
 
   iri(term: Tree.TermIri): string {
-    return inPaperSpelling(
-      this.#prologue.expand('prefix' in term ? `${term.prefix}:${term.value}` : `<${term.value}>`),
-    );
+    const spelled = 'prefix' in term ? `${term.prefix}:${term.value}` : `<${term.value}>`;
+    return inPaperSpelling(this.#prologue.expand(spelled));
   }
 
   protected unnamed(): Variable {
@@ -87,9 +78,7 @@ export class TripleTranslation {
     }
     const triple: Triple = [from, this.slot(predicate), this.#node(object, into)];
     into.push({ type: 'triple', triple });
-    const reifiers = annotations.map((annotation) =>
-      this.#node('val' in annotation ? annotation.val : annotation, into),
-    );
+    const reifiers = annotations.map((each) => this.#node('val' in each ? each.val : each, into));
     for (const reifier of new Set(reifiers)) into.push({ type: 'triple', triple: [reifier, REIFIES, triple] });
   }
 
@@ -107,27 +96,17 @@ export class TripleTranslation {
       case '!': {
         const [excluded] = path.items;
         const items = excluded?.subType === '|' ? excluded.items : excluded ? [excluded] : [];
-        const forward = items.flatMap((item) => (item.type === 'term' ? [item] : []));
+        const forward = items.filter((item) => item.type === 'term');
         const backward = items.flatMap((item) => (item.type === 'term' ? [] : item.items));
-        const patterns = [
-          ...(forward.length > 0 || backward.length === 0 ? [this.#anyBut(subject, forward, object)] : []),
-          ...(backward.length > 0 ? [this.#anyBut(object, backward, subject)] : []),
-        ];
+        const patterns = forward.length > 0 || backward.length === 0 ? [this.#anyBut(subject, forward, object)] : [];
+        if (backward.length > 0) patterns.push(this.#anyBut(object, backward, subject));
         return { type: 'union', patterns };
       }
       default: {
         const [from, to] = [this.unnamed(), this.unnamed()];
         const step = this.#path(from, path.items[0], to);
-        return {
-          type: 'closure',
-          subject,
-          object,
-          step,
-          from,
-          to,
-          mayStay: mayStay(path),
-          repeats: path.subType !== '?',
-        };
+        const repeats = path.subType !== '?';
+        return { type: 'closure', subject, object, step, from, to, mayStay: mayStay(path), repeats };
       }
     }
   }
@@ -140,7 +119,7 @@ export class TripleTranslation {
 
   /** Finds the reifiers that have no name, and are asked for a probability and nothing else. */
   #withOccurrences(patterns: readonly Pattern[]): Pattern[] {
-    let result = [...patterns];
+    const result = [...patterns];
     for (const asking of patterns) {
       if (asking.type !== 'triple' || asking.triple[1] !== HAS_PROBABILITY) continue;
       const [reifier, , probability] = asking.triple;
@@ -149,9 +128,8 @@ export class TripleTranslation {
       if (other?.type !== 'triple' || more.length > 0) continue;
       const [, predicate, triple] = other.triple;
       if (predicate !== REIFIES || typeof triple !== 'object' || variablesIn(triple).includes(reifier)) continue;
-      result = result.flatMap((each) =>
-        each === asking ? [] : each === other ? { type: 'occurrence', triple, probability } : each,
-      );
+      result[result.indexOf(other)] = { type: 'occurrence', triple, probability };
+      result.splice(result.indexOf(asking), 1);
     }
     return result;
   }

@@ -33,8 +33,8 @@ const scratches: Scratch<Float64Array>[] = [];
 /** The rows that could matter, in their order. `among` limits it to some of the rows; it needs `partitions`. */
 export function thin(stream: Stream, method: Method, cuts: Cuts, partitions?: Key, among?: Int32Array): Int32Array {
   const { length } = stream.scores;
-  // Every partition keeps a row, so with this many there is little to gain.
-  if (partitions && !among && 3 * partitions.size > 2 * length) return sequence(length);
+  // With so few rows in most partitions, there is little to gain.
+  if (partitions && !among && 8 * rowsBeyond(fewRows(method, cuts), partitions) < length) return sequence(length);
   const kept = keptScratch.zeros(length);
   if (!partitions) {
     new Sieve(stream, method, cuts, kept).thin(0, length);
@@ -48,6 +48,14 @@ export function thin(stream: Stream, method: Method, cuts: Cuts, partitions?: Ke
     sieve.thin(starts[partition], starts[partition + 1]);
   for (let at = 0; at < rows.length; at++) kept[rows[at]] = moved[at];
   return flaggedRows(kept);
+}
+
+/** How many rows come after the first `few` of their partition. */
+function rowsBeyond(few: number, { codes, size }: Key): number {
+  const counts = rowScratch.zeros(size);
+  let beyond = 0;
+  for (let row = 0; row < codes.length; row++) beyond += +(++counts[codes[row]] > few);
+  return beyond;
 }
 
 /** A copy of some rows, which lasts until the next is made. */

@@ -75,7 +75,7 @@ export function sequence(length: number, first = 0): Int32Array {
 }
 
 /** The positions of the flags that equal `wanted`. */
-export function positionsOf(flags: Uint8Array | Float64Array, wanted: number): Int32Array {
+export function positionsOf(flags: NumberArray, wanted: number): Int32Array {
   const positions = allocate(Int32Array, flags.length);
   let count = 0;
   for (let i = 0; i < flags.length; i++) {

@@ -7,7 +7,7 @@ import { sortedOrder } from './sorting.ts';
 export type SortKeys = { readonly words: Int32Array; readonly starts: Int32Array };
 
 /** Rows that are in no more sorted runs than this are merged. A radix sort would take longer to compile than that takes. */
-const FEW_RUNS = 1 << 14;
+const FEW_RUNS = 1 << 10;
 const FEW_ROWS = 16;
 
 export function concatKeys(parts: readonly SortKeys[]): SortKeys {

@@ -2,9 +2,9 @@ import { explain } from '../../../operators/plan/explanation.ts';
 import { DataError } from '../../../protocol/errors.ts';
 import { schemaOf } from '../../../protocol/formats/schema.ts';
 import { readingFrom } from '../../../protocol/formats/values/values.ts';
-import { settingsFrom } from '../../contract/options.ts';
 import { prepareQuery } from '../../connectors/resources.ts';
 import { openSource } from '../../connectors/source.ts';
+import { settingsFrom } from '../../contract/options.ts';
 import type { QueryCommand } from './arguments.ts';
 import { say } from './stderr.ts';
 

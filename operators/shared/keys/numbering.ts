@@ -1,5 +1,5 @@
 /** Rows and partitions are numbered afresh whenever some of them go their own way. */
-import { sequence, takeCodes } from '../../../protocol/columns/arrays.ts';
+import { positionsOf, sequence, takeCodes } from '../../../protocol/columns/arrays.ts';
 import { codesInUse } from '../../../protocol/columns/columns.ts';
 import { bucket } from './grouping.ts';
 
@@ -11,7 +11,10 @@ export function numbered(items: Int32Array, places: Int32Array): Int32Array {
 
 /** Replaces each item by its place among the distinct ones, and gives those in rising order. `places` is any room. */
 export function renumber(items: Int32Array, places: Int32Array): Int32Array {
-  const sorted = numbered(codesInUse(items, places.length).used.toSorted(), places);
+  const areDense = 16 * items.length > places.length;
+  if (areDense) places.fill(0);
+  for (let at = 0; areDense && at < items.length; at++) places[items[at]] = 1;
+  const sorted = numbered(areDense ? positionsOf(places, 1) : codesInUse(items, places.length).used.toSorted(), places);
   for (let at = 0; at < items.length; at++) items[at] = places[items[at]];
   return sorted;
 }

@@ -2,8 +2,20 @@
 import type * as Tree from '@traqula/rules-sparql-1-2';
 import { errorAt, type Place } from '../../errors.ts';
 import type { Prologue } from '../../terms/iris.ts';
-import { callOf, joinOf, variablesOf } from './algebra.ts';
-import type { Aggregate, Expression, Pattern, PatternOf, Query, Sides, Slot, Variable, Window } from './algebra.ts';
+import {
+  callOf,
+  joinOf,
+  variablesOf,
+  type Aggregate,
+  type Expression,
+  type Pattern,
+  type PatternOf,
+  type Query,
+  type Sides,
+  type Slot,
+  type Variable,
+  type Window,
+} from './algebra.ts';
 import { readFromLeft, variablesReadBy } from './scoping.ts';
 import { TripleTranslation } from './triples.ts';
 

@@ -3,8 +3,16 @@ import type * as Tree from '@traqula/rules-sparql-1-2';
 import type { Prologue } from '../../terms/iris.ts';
 import { taggedKey, typedKey } from '../../terms/keys.ts';
 import { HAS_PROBABILITY, REIFIES, inPaperSpelling } from '../../terms/vocabulary.ts';
-import { callOf, joinOf, variablesIn, variablesOf } from './algebra.ts';
-import type { Pattern, Slot, Triple, Variable } from './algebra.ts';
+import {
+  callOf,
+  joinOf,
+  variablesIn,
+  variablesOf,
+  type Pattern,
+  type Slot,
+  type Triple,
+  type Variable,
+} from './algebra.ts';
 
 export class TripleTranslation {
   readonly names: (string | null)[] = [];

@@ -3,8 +3,22 @@ import * as Plot from '@observablehq/plot';
 import type { ExistsAnswer, MatchAnswer, PatternFactor } from '../../../../operators/plan/answers.ts';
 import { grouped } from '../../../../protocol/errors.ts';
 import { ACCENT, chart, positionOf, timeAxis } from './chart.ts';
-import { answerSearch, badge, bar, box, button, card, element, fill, heading, note, pager, table } from './elements.ts';
-import type { Child, View } from './elements.ts';
+import {
+  answerSearch,
+  badge,
+  bar,
+  box,
+  button,
+  card,
+  element,
+  fill,
+  heading,
+  note,
+  pager,
+  table,
+  type Child,
+  type View,
+} from './elements.ts';
 import { exact, pairs, rounded, shortened } from './wording.ts';
 
 /** RETURN may leave out all but the time and the confidence. */

@@ -5,8 +5,22 @@ import { grouped, plural } from '../../../../protocol/errors.ts';
 import { textOf } from '../../../../protocol/language/tree.ts';
 import { ORDERS, cellsOf, latestOf, type Cell } from './cell-tree.ts';
 import { ACCENT, PALETTE, instantOf } from './chart.ts';
-import { badge, bar, box, button, card, element, fill, heading, note, pager, searchBox, table } from './elements.ts';
-import type { Child, View } from './elements.ts';
+import {
+  badge,
+  bar,
+  box,
+  button,
+  card,
+  element,
+  fill,
+  heading,
+  note,
+  pager,
+  searchBox,
+  table,
+  type Child,
+  type View,
+} from './elements.ts';
 import { REACH, linesChart, slopesChart, type Line } from './trend-charts.ts';
 import { exact, rounded } from './wording.ts';
 

@@ -45,10 +45,12 @@ export interface Method {
 export abstract class Scan<Table extends RankTable = RankTable> implements Method {
   readonly k: number;
   readonly isOrdered: boolean = false;
+  readonly newTable: () => Table;
   readonly #tables: Table[] = [];
 
-  constructor(k: number) {
+  constructor(k: number, newTable: () => Table) {
     this.k = k;
+    this.newTable = newTable;
   }
 
   settle(ranked: Ranked, ceiling: number): number {
@@ -68,9 +70,8 @@ export abstract class Scan<Table extends RankTable = RankTable> implements Metho
 
   abstract listing(ranked: Ranked): Listing;
 
-  protected abstract newTable(): Table;
-
-  protected abstract start(): void;
+  /** Forgets the last scan. */
+  protected start(): void {}
 
   /** `above` is of the higher rows, leaving out the row's own object. */
   protected abstract see(place: number, probability: number, above: Table): void;
@@ -109,20 +110,14 @@ export abstract class Scan<Table extends RankTable = RankTable> implements Metho
   }
 }
 
-/** For each row, what its object is from that row on, `until` the place of the object's next row. */
-export interface Factors {
-  readonly probabilities: Float64Array;
-  readonly absent: number[];
-  readonly present: number[];
-  readonly best: number[];
-  /** The place of the row whose probability `best` is. */
-  readonly bestPlace: number[];
-  readonly until: number[];
-}
+type Factors = ReturnType<typeof factorsOf>;
 
-export function factorsOf({ probabilities, objects }: Ranked, length: number): Factors {
-  const factors: Factors = { probabilities, absent: [], present: [], best: [], bestPlace: [], until: [] };
-  const { absent, present, best, bestPlace, until } = factors;
+/**
+ * For each row, what its object is from that row on, `until` the place of the object's next row: the chances that it is
+ * `absent` and `present`, and the probability and the place of its `best` row.
+ */
+export function factorsOf({ probabilities, objects }: Ranked, length: number) {
+  const [absent, present, best, bestPlace, until]: number[][] = [[], [], [], [], []];
   const latest = new Map<number, number>();
   for (let place = 0; place < length; place++) {
     const previous = objects && latest.get(objects[place]);
@@ -136,7 +131,7 @@ export function factorsOf({ probabilities, objects }: Ranked, length: number): F
     best.push(probabilities[bestPlace[place]]);
     until.push(length);
   }
-  return factors;
+  return { probabilities, absent, present, best, bestPlace, until };
 }
 
 /** Whether a chance is larger by more than rounding. If not, the higher-ranked row wins. */

@@ -1,22 +1,11 @@
 import { errorAt } from '../../protocol/errors.ts';
-import { parseClauses, parseExtent, parseNamedList, type Extent } from '../../protocol/language/clauses.ts';
+import { parseClauses, parseExtent, parseNamedList } from '../../protocol/language/clauses.ts';
 import type { Parser } from '../../protocol/language/parser.ts';
-import type { Expression, Named } from '../../protocol/language/tree.ts';
 import { MAX_K, METHODS, type Question } from './methods/by-name.ts';
 
-export interface TopSyntax {
-  readonly question: Question;
-  readonly score: Expression;
-  readonly isAscending: boolean;
-  readonly distinct: Expression | undefined;
-  readonly where: Expression | undefined;
-  readonly partition: readonly Named[];
-  readonly within: Extent | undefined;
-  readonly emit: Extent | 'change' | undefined;
-  readonly returns: readonly Named[] | undefined;
-}
+export type TopSyntax = Readonly<ReturnType<typeof parseTop>>;
 
-export function parseTop(parser: Parser): TopSyntax {
+export function parseTop(parser: Parser) {
   const first = parser.peek().place;
   const k = parser.count();
   if (k > MAX_K) throw errorAt(first, `TOP lists at most ${MAX_K.toLocaleString('en-US')} rows`, 'Ask for fewer.');
@@ -35,15 +24,13 @@ export function parseTop(parser: Parser): TopSyntax {
     EMIT: () => (parser.oneOf(['EVERY', 'ON CHANGE']) === 'EVERY' ? parseExtent(parser) : ('change' as const)),
     RETURN: () => parseNamedList(parser),
   });
-  if (clauses.DISTINCT && clauses.RETURN)
-    throw errorAt(
-      clauses.RETURN[0].expression.place,
-      'With DISTINCT the entries are groups, not rows',
-      'Remove RETURN.',
-    );
+  const returned = clauses.RETURN?.[0].expression;
+  if (clauses.DISTINCT && returned)
+    throw errorAt(returned.place, 'With DISTINCT the entries are groups, not rows', 'Remove RETURN.');
+  const question: Question = clauses.USING ?? { k };
   return {
     distinct: clauses.DISTINCT,
-    question: clauses.USING ?? { k },
+    question,
     score,
     isAscending,
     where: clauses.WHERE,

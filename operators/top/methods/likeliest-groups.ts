@@ -32,8 +32,9 @@ export class LikeliestGroups extends Scan<ChanceTable> {
   #reach: NonNullable<Listing['reach']> = { used: [], cuts: [] };
 
   constructor(k: number, threshold?: number) {
-    super(k);
-    this.#remainder = Math.min(REMAINDER, 1e-9 * (threshold ?? 1));
+    const remainder = Math.min(REMAINDER, 1e-9 * (threshold ?? 1));
+    super(k, () => new ChanceTable(k, 1e-12 * remainder));
+    this.#remainder = remainder;
     this.#shortlist = new Shortlist(k, threshold);
   }
 
@@ -76,12 +77,6 @@ export class LikeliestGroups extends Scan<ChanceTable> {
       reach: this.#reach,
     };
   }
-
-  protected newTable(): ChanceTable {
-    return new ChanceTable(this.k, 1e-12 * this.#remainder);
-  }
-
-  protected start(): void {}
 
   protected see(place: number, probability: number, above: ChanceTable): void {
     this.#groups[this.#groupAt[place]].chance += probability * above.total;

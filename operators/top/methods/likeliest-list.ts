@@ -8,6 +8,10 @@ export class LikeliestList extends Scan<LogTable> {
   #last = -1;
   #logChance = -Infinity;
 
+  constructor(k: number) {
+    super(k, () => new LogTable(k, true));
+  }
+
   listing(ranked: Ranked): Listing {
     const { probabilities } = ranked;
     const last = this.#last;
@@ -27,11 +31,7 @@ export class LikeliestList extends Scan<LogTable> {
     return { rows, probabilities: rows.map(() => chance) };
   }
 
-  protected newTable(): LogTable {
-    return new LogTable(this.k, true);
-  }
-
-  protected start(): void {
+  protected override start(): void {
     this.#last = -1;
     this.#logChance = -Infinity;
   }

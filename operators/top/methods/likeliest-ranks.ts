@@ -13,7 +13,7 @@ export class LikeliestRanks extends Scan {
   readonly #chances: Float64Array;
 
   constructor(k: number, isInLogs = false) {
-    super(k);
+    super(k, () => (isInLogs ? new LogTable(k, false) : new ChanceTable(k)));
     this.#isInLogs = isInLogs;
     this.#places = new Int32Array(k);
     this.#chances = new Float64Array(k);
@@ -35,11 +35,7 @@ export class LikeliestRanks extends Scan {
     return listing;
   }
 
-  protected newTable(): RankTable {
-    return this.#isInLogs ? new LogTable(this.k, false) : new ChanceTable(this.k);
-  }
-
-  protected start(): void {
+  protected override start(): void {
     this.#chances.fill(this.#isInLogs ? -Infinity : 0);
   }
 

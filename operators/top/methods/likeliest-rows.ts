@@ -5,32 +5,28 @@ import { Shortlist } from './shortlist.ts';
 /** PK_TOPK: the k rows likeliest to be in the top k. With a threshold, PT_K: all those that are likelier than it. */
 export class LikeliestRows extends Scan<ChanceTable> {
   readonly threshold: number | undefined;
-  protected readonly shortlist: Shortlist;
+  readonly #shortlist: Shortlist;
 
   constructor(k: number, threshold?: number) {
-    super(k);
+    // No listed row's total is under the threshold, or without one under about 1 / rows, so far less is of no account.
+    super(k, () => new ChanceTable(k, 1e-22 * (threshold ?? 1e-6)));
     this.threshold = threshold;
-    this.shortlist = new Shortlist(k, threshold);
+    this.#shortlist = new Shortlist(k, threshold);
   }
 
   listing(): Listing {
-    return this.shortlist.listing();
+    return this.#shortlist.listing();
   }
 
-  /** No listed row's total is under the threshold, or without one under about 1 / rows, so far less is of no account. */
-  newTable(): ChanceTable {
-    return new ChanceTable(this.k, 1e-22 * (this.threshold ?? 1e-6));
-  }
-
-  protected start(): void {
-    this.shortlist.clear();
+  protected override start(): void {
+    this.#shortlist.clear();
   }
 
   protected see(place: number, probability: number, above: ChanceTable): void {
-    this.shortlist.offer(place, probability * above.total);
+    this.#shortlist.offer(place, probability * above.total);
   }
 
   protected isSettled(seen: ChanceTable, ceiling: number): boolean {
-    return !beats(ceiling * seen.total, this.shortlist.bar);
+    return !beats(ceiling * seen.total, this.#shortlist.bar);
   }
 }

@@ -47,7 +47,7 @@ export class NoisyRows implements Method {
   /** The compact set ends at the first row that could hardly be in the top k even at its best. */
   settle(ranked: Ranked): number {
     const isSettledAt = (depth: number): boolean => {
-      const field = new Field(ranked, depth);
+      const field = fieldOf(ranked, depth);
       this.#table.reset();
       for (const present of field.presence(field.tailsAt(field.mosts[depth - 1], depth)))
         this.#table.add(1 - present, present);
@@ -65,7 +65,7 @@ export class NoisyRows implements Method {
 
   listing(ranked: Ranked): Listing {
     const length = this.#depth || ranked.length;
-    const field = new Field(ranked, length);
+    const field = fieldOf(ranked, length);
     const shares = new Float64Array(length);
     const { mosts, exact } = field;
     if (length > 0) {
@@ -132,38 +132,27 @@ export class NoisyRows implements Method {
   }
 }
 
-/** The first so many ranked rows, with their objects numbered. */
-class Field {
-  readonly length: number;
-  readonly mosts: Float64Array;
-  readonly objectOf: number[] = [];
-  /** The places of the rows that have no noise. */
-  readonly exact: number[] = [];
-  /** No score is lower. */
-  readonly least: number = Infinity;
-  readonly #ranked: Ranked;
-  readonly #objects: number;
+type Field = Readonly<ReturnType<typeof fieldOf>>;
 
-  constructor(ranked: Ranked, length: number) {
-    const [means, , , mosts] = ranked.traits;
-    this.#ranked = ranked;
-    this.length = length;
-    this.mosts = mosts;
-    const numbers = new Map<number, number>();
-    for (let place = 0; place < length; place++) {
-      const object = ranked.objects?.[place];
-      if (object !== undefined && !numbers.has(object)) numbers.set(object, numbers.size);
-      this.objectOf.push(object === undefined ? place : (numbers.get(object) as number));
-      if (mosts[place] === means[place]) this.exact.push(place);
-      this.least = Math.min(this.least, means[place] - (mosts[place] - means[place]));
-    }
-    this.#objects = ranked.objects ? numbers.size : length;
+/** The first so many ranked rows, with their objects numbered. */
+function fieldOf({ probabilities, objects, traits: [means, variances, halfWidths, mosts] }: Ranked, length: number) {
+  const objectOf: number[] = [];
+  /** The places of the rows that have no noise. */
+  const exact: number[] = [];
+  /** No score is lower. */
+  let least = Infinity;
+  const numbers = new Map<number, number>();
+  for (let place = 0; place < length; place++) {
+    const object = objects?.[place];
+    if (object !== undefined && !numbers.has(object)) numbers.set(object, numbers.size);
+    objectOf.push(object === undefined ? place : (numbers.get(object) as number));
+    if (mosts[place] === means[place]) exact.push(place);
+    least = Math.min(least, means[place] - (mosts[place] - means[place]));
   }
 
   /** Of the exact rows, those before the place `cut` are above the level. */
-  tailsAt(score: number, cut: number): Float64Array {
-    const [means, variances, halfWidths, mosts] = this.#ranked.traits;
-    const tails = new Float64Array(this.length);
+  function tailsAt(score: number, cut: number): Float64Array {
+    const tails = new Float64Array(length);
     for (let place = 0; place < tails.length; place++) {
       const mean = means[place];
       if (mosts[place] === mean) tails[place] = +(place < cut);
@@ -175,13 +164,12 @@ class Field {
   }
 
   /** Each object's chance of having a true row above the level. */
-  presence(tails: Float64Array): Float64Array {
-    const { probabilities } = this.#ranked;
-    const presence = new Float64Array(this.#objects);
-    for (let place = 0; place < tails.length; place++) {
-      const object = this.objectOf[place];
-      presence[object] = Math.min(1, presence[object] + probabilities[place] * tails[place]);
-    }
-    return presence;
+  function presence(tails: Float64Array): Float64Array {
+    const chances = new Float64Array(objects ? numbers.size : length);
+    for (let place = 0; place < tails.length; place++)
+      chances[objectOf[place]] = Math.min(1, chances[objectOf[place]] + probabilities[place] * tails[place]);
+    return chances;
   }
+
+  return { length, mosts, objectOf, exact, least, tailsAt, presence };
 }

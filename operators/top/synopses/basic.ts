@@ -3,16 +3,13 @@ import { Ranking } from '../ranking.ts';
 import { Synopsis } from './synopsis.ts';
 import type { Tuple, Tuples } from './tuples.ts';
 
+const NO_ROWS: Float64Array = new Float64Array(0);
+
 /** BS: every tuple of the window, in a heap. Space O(W). */
 export class BasicSynopsis<Row = unknown> extends Synopsis<Row> {
   /** In the order of arrival. Those that have expired go when they are half of all. */
   #tuples: Tuple<Row>[] = [];
-  readonly #rows: { scores: Float64Array; probabilities: Float64Array; ends: Float64Array; objects: undefined } = {
-    scores: new Float64Array(0),
-    probabilities: new Float64Array(0),
-    objects: undefined,
-    ends: new Float64Array(0),
-  };
+  readonly #rows = { scores: NO_ROWS, probabilities: NO_ROWS, ends: NO_ROWS, objects: undefined };
   #ranking = new Ranking(this.#rows);
 
   protected get stored(): number {

@@ -1,6 +1,5 @@
-import { Recent } from './recent.ts';
 import { Synopsis } from './synopsis.ts';
-import { byRank, compactSetOf, grown, joined, oldestIn, reaches, type Tuple, type Tuples } from './tuples.ts';
+import { Recent, byRank, compactSetOf, grown, joined, oldestIn, reaches, type Tuple, type Tuples } from './tuples.ts';
 
 /** A stretch of the stream, from `start` to the start of the next. */
 interface Segment<Row> {
@@ -23,17 +22,13 @@ abstract class Segmented<Row> extends Synopsis<Row> {
   /** The tuples that are later than all those of the segments. */
   protected abstract get loose(): Tuples<Row>;
 
-  /** Those of the loose tuples that any window could need, in order of rank. */
-  protected abstract bestLoose(): Tuples<Row>;
-
-  /** Tuples that are in no segment's set yet, in order of rank. */
-  protected abstract unseen(): Tuples<Row>;
+  /** What a window could need beyond the first segment, in order of rank. `set` is the second's, if there is one. */
+  protected abstract later(set: Tuples<Row> | undefined): Tuples<Row>;
 
   protected supply(): Tuples<Row> {
     this.expire();
     const [first, second] = this.segments;
-    const later = second ? joined(second.set, this.unseen()) : this.bestLoose();
-    return joined(first?.tuples ?? [], later).filter(this.isLive);
+    return joined(first?.tuples ?? [], this.later(second?.set)).filter(this.isLive);
   }
 
   protected expire(): void {
@@ -66,12 +61,8 @@ export class SegmentalCompactSetQueue<Row = unknown> extends Segmented<Row> {
     return this.#recent.tuples;
   }
 
-  protected bestLoose(): Tuples<Row> {
-    return this.#recent.tuples;
-  }
-
-  protected unseen(): Tuples<Row> {
-    return [];
+  protected later(set: Tuples<Row> | undefined): Tuples<Row> {
+    return set ?? this.#recent.tuples;
   }
 
   protected add(tuple: Tuple<Row>): void {
@@ -93,13 +84,9 @@ export class BufferedCompactSetQueue<Row = unknown> extends Segmented<Row> {
     return this.#buffer;
   }
 
-  protected bestLoose(): Tuples<Row> {
-    return this.#buffer.toSorted(byRank);
-  }
-
-  protected unseen(): Tuples<Row> {
-    const { set } = this.segments[1];
-    return this.#buffer.filter((tuple) => reaches(tuple, set)).toSorted(byRank);
+  protected later(set: Tuples<Row> | undefined): Tuples<Row> {
+    if (!set) return this.#buffer.toSorted(byRank);
+    return joined(set, this.#buffer.filter((tuple) => reaches(tuple, set)).toSorted(byRank));
   }
 
   protected add(tuple: Tuple<Row>): void {

@@ -47,8 +47,8 @@ export abstract class Synopsis<Row = unknown> {
     const tuple = { score, probability, position: this.start++ + this.window, row };
     this.add(tuple);
     if (this.#oldest < this.start)
-      return this.#answer(this.#isSettled ? this.supply() : this.#grown(tuple).filter(this.isLive));
-    return (!this.#isSettled || reaches(tuple, this.#current)) && this.#answer(this.#grown(tuple));
+      return this.#answer(this.#isSettled ? this.supply() : joined(this.#current, [tuple]).filter(this.isLive));
+    return (!this.#isSettled || reaches(tuple, this.#current)) && this.#answer(joined(this.#current, [tuple]));
   }
 
   top(): readonly TopEntry<Row>[] {
@@ -64,10 +64,6 @@ export abstract class Synopsis<Row = unknown> {
 
   /** Tuples of the window in order of rank: at least its compact set, or all if it has none. */
   protected abstract supply(): Tuples<Row>;
-
-  #grown(tuple: Tuple<Row>): Tuples<Row> {
-    return joined(this.#current, [tuple]);
-  }
 
   #answer(tuples: Tuples<Row>): boolean {
     const ranked = rankedFrom(tuples);

@@ -78,14 +78,11 @@ export class Alerts {
 
     const gone = left.filter((id) => states[id] !== NO_DATA);
     for (const id of left) [states[id], since[id]] = [NO_DATA, NaN];
-    const silent =
-      gone.length > 0
-        ? {
-            ...emptyChunk(window, this.#keys.keysOf(gone), selection.emptyBeliefs(gone.length)),
-            states: new Uint8Array(gone.length).fill(NO_DATA),
-          }
-        : undefined;
-    const chunks = [turned, this.#turn(well, () => RESOLVED), silent].filter((chunk) => chunk !== undefined);
+    const chunks: TrendChunk[] = [turned, this.#turn(well, () => RESOLVED)].filter((chunk) => chunk !== undefined);
+    if (gone.length > 0) {
+      const silent = emptyChunk(window, this.#keys.keysOf(gone), selection.emptyBeliefs(gone.length));
+      chunks.push({ ...silent, states: new Uint8Array(gone.length).fill(NO_DATA) });
+    }
     return chunks.length > 0 ? joinChunks(chunks) : undefined;
   }
 
@@ -98,15 +95,11 @@ export class Alerts {
 
   save(owners: number): (SavedAlerts | undefined)[] {
     const keys = this.#keys.keysOf(sequence(this.#keys.size));
-    return rowsByOwner(keys, this.#keys.size, owners).map((ids) =>
-      ids.length === 0
-        ? undefined
-        : {
-            keys: keys.map((key) => take(key, ids)),
-            states: Uint8Array.from(takeCodes(this.#states, ids)),
-            since: takeNumbers(this.#since, ids),
-          },
-    );
+    return rowsByOwner(keys, this.#keys.size, owners).map((ids) => {
+      if (ids.length === 0) return undefined;
+      const states = Uint8Array.from(takeCodes(this.#states, ids));
+      return { keys: keys.map((key) => take(key, ids)), states, since: takeNumbers(this.#since, ids) };
+    });
   }
 
   #idsOf(keys: readonly Coded[]): Int32Array {
@@ -127,10 +120,7 @@ export class Alerts {
   }
 
   /** Gives each selected cell its next state, if it has one, and keeps only those. */
-  #turn(
-    selected: Selected | undefined,
-    nextOf: (at: number, isUndecided: boolean) => number | undefined,
-  ): TrendChunk | undefined {
+  #turn(selected: Selected | undefined, nextOf: (at: number, isUndecided: boolean) => number | undefined) {
     if (!selected) return undefined;
     const { chunk, places } = selected;
     const { beliefs } = chunk;

@@ -5,36 +5,25 @@ import type { DrillRequest } from '../operator.ts';
 import type { Fields } from './fields.ts';
 import type { TrendSyntax } from './syntax.ts';
 
-/** Dimensions are given by their places in the original query's BY. */
-export interface DrillSyntax {
-  /** The query that it amounts to, but for `where`. */
-  readonly query: TrendSyntax;
-  readonly by: readonly number[];
-  readonly where: Expression | undefined;
-  /** The dimensions that `where` names, and those of them that it leaves one value. */
-  readonly tested: readonly number[];
-  readonly pinned: readonly number[];
-}
-
 const PARTS = ['by', 'where', 'having'];
 
-export function parseDrill(request: DrillRequest, original: TrendSyntax, fields: Fields): DrillSyntax {
+/**
+ * `query` is the query that a drill amounts to, but for `where`. `tested` are the dimensions that `where` names, and
+ * `pinned` those of them that it leaves one value. Dimensions are given by their places in the original query's BY.
+ */
+export function parseDrill(request: DrillRequest, original: TrendSyntax, fields: Fields) {
   const stray = Object.keys(request).find((name) => !PARTS.includes(name));
   if (stray) throw new UsageError(`A drill has no ${stray}. ${didYouMean(stray, PARTS)}It takes by, where and having.`);
   const { dimensions } = original.grouping;
   const names = dimensions.map(({ name }) => name);
   const known = `A drill can use only the dimensions in the query's BY: ${names.join(', ') || 'there are none'}.`;
 
-  const by = [
-    ...new Set(
-      [request.by ?? []].flat().map((name) => {
-        const at = fields.dimensionOf(`cell.${name}`);
-        if (at < 0)
-          throw new UsageError(`There is no dimension ${quoted(name)}. ${didYouMean(`${name}`, names)}${known}`);
-        return at;
-      }),
-    ),
-  ];
+  const named = [request.by ?? []].flat().map((name) => {
+    const at = fields.dimensionOf(`cell.${name}`);
+    if (at < 0) throw new UsageError(`There is no dimension ${quoted(name)}. ${didYouMean(`${name}`, names)}${known}`);
+    return at;
+  });
+  const by = [...new Set(named)];
   const where = conditionFrom(request.where);
   const placeOf = (expression: Expression): number[] => {
     if (expression.kind !== 'reference' && !isCall(expression, 'CONF') && !isCall(expression, 'FORECAST')) return [];

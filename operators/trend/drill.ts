@@ -9,12 +9,10 @@ import { UsageError } from '../../protocol/errors.ts';
 import type { Answers, DrillRequest } from '../operator.ts';
 import { joinKeys, type TrendChunk } from './chunk.ts';
 import { Cube } from './cube.ts';
-import type { Cuboid } from './cuboids.ts';
-import { parseDrill, type DrillSyntax } from './drill-syntax.ts';
-import type { OfCell } from './fields.ts';
+import { parseDrill } from './drill-syntax.ts';
 import { endOfObject, joinKept, renumbered, takeRows, type Kept } from './kept.ts';
 import type { TrendPart } from './part.ts';
-import { Selection } from './selection.ts';
+import { selectionOf, type Selection } from './selection.ts';
 import type { Series } from './series.ts';
 import type { TrendSyntax } from './syntax.ts';
 import type { Window } from './windows.ts';
@@ -25,99 +23,73 @@ type DrillChunk = { readonly time: number; readonly window: Window; readonly cel
 /** Comes before every pane that a row can be in. */
 const EARLIEST_PANE = -Number.MAX_VALUE;
 
-export class Drill {
-  readonly #series: Series;
-  readonly #selection: Selection;
-  readonly #by: readonly number[];
-  readonly #where: OfCell<boolean>;
+export function drillOf(request: DrillRequest, syntax: TrendSyntax, series: Series, base: Selection, hasRows: boolean) {
+  const { query, by, where, tested, pinned } = parseDrill(request, syntax, base.fields);
+  const selection = selectionOf(query, series);
+  const passes = where ? base.test(where) : () => true;
   /** The coarsest of the query's cuboids that has every dimension that the drill names. */
-  readonly #source: number;
-  readonly #route: 'on the path' | 'by sums' | 'by rows';
-
-  constructor(request: DrillRequest, syntax: TrendSyntax, series: Series, original: Selection, hasRows: boolean) {
-    const drill = parseDrill(request, syntax, original.fields);
-    const { by, where, tested } = drill;
-    this.#series = series;
-    this.#selection = new Selection(drill.query, series);
-    this.#by = by;
-    this.#where = where ? original.test(where) : () => true;
-    this.#source = original.cuboids.findIndex(({ dimensions }) =>
-      [...by, ...tested].every((at) => dimensions.includes(at)),
-    );
-
-    const isOnPath = isOneToOne(original.cuboids[this.#source], drill);
-    const obstacle = isOnPath ? undefined : obstacleToAdding(syntax, series);
-    const reason = this.#selection.needsRows ? 'CONF is worked out from them' : obstacle;
-    if (reason && !hasRows)
-      throw new UsageError(
-        `This drill needs the window's rows, as ${reason}. Start the query with the option keepRows: true.`,
-      );
-    this.#route = isOnPath ? 'on the path' : obstacle || this.#selection.needsRows ? 'by rows' : 'by sums';
+  const source = base.cuboids.findIndex(({ dimensions }) => [...by, ...tested].every((at) => dimensions.includes(at)));
+  /** Whether each cell of the drill is one cell of that cuboid. */
+  const isOnPath = base.cuboids[source].dimensions.every((at) => by.includes(at) || pinned.includes(at));
+  const obstacle = isOnPath ? undefined : obstacleToAdding(syntax, series);
+  const whyRows = selection.needsRows ? 'CONF is worked out from them' : obstacle;
+  if (whyRows && !hasRows) {
+    const fix = 'Start the query with the option keepRows: true.';
+    throw new UsageError(`This drill needs the window's rows, as ${whyRows}. ${fix}`);
   }
 
-  /** An owner's share. The cube has not been moved to the window. */
-  peek(cube: Cube, window: Window): Answers | undefined {
-    const keys = cube.keysOf(sequence(cube.size));
-    const all = { time: window.to, from: window.from, lastX: window.lastX, keys, values: new Float64Array(0) };
-    const isWanted = (cell: number): boolean =>
-      keys[0].values[keys[0].codes[cell]] === this.#source && this.#where(all, cell);
-    const chosen = cube.saveOnly(isWanted, this.#route === 'by rows' || this.#selection.needsRows);
-    if (!chosen) return undefined;
-    const only: Coded = { codes: new Int32Array(chosen.keys[0].codes.length), values: [0] };
-    const cells = { ...chosen, keys: [only, ...this.#by.map((at) => chosen.keys[at + 1])] };
-    return this.#route === 'on the path'
-      ? this.#answer(this.#cubeFrom([cells]), window)
-      : { time: window.to, window, cells };
-  }
-
-  merge(chunks: readonly Answers[]): object[] {
-    const { merger } = this.#selection;
-    if (this.#route === 'on the path') return merger.merge(chunks as TrendChunk[]);
-    const shares = (chunks as DrillChunk[]).map(({ cells }) => cells);
-    const cube = this.#cubeFrom([]);
-    for (const part of this.#route === 'by sums' ? shares.flatMap(partsOf) : this.#replay(shares))
-      if (part) cube.add(part);
-    cube.log.mergeRepeats();
-    const chunk = this.#answer(cube, (chunks[0] as DrillChunk).window);
-    return chunk ? merger.merge([chunk]) : [];
-  }
-
-  #cubeFrom(saved: readonly TrendPart[]): Cube {
-    return new Cube(this.#series.model, this.#by.length, this.#series.windows.slides, saved);
-  }
-
-  #answer(cube: Cube, window: Window): TrendChunk | undefined {
+  const cubeFrom = (saved: TrendPart[]): Cube => new Cube(series.model, by.length, series.windows.slides, saved);
+  const answer = (cube: Cube, window: Window): TrendChunk | undefined => {
     cube.window.moveTo(window.low, window.high);
-    return this.#selection.answer(cube, window);
-  }
+    return selection.answer(cube, window);
+  };
+  return {
+    /** An owner's share. The cube has not been moved to the window. */
+    peek(cube: Cube, window: Window): Answers | undefined {
+      const keys = cube.keysOf(sequence(cube.size));
+      const all = { time: window.to, from: window.from, lastX: window.lastX, keys, values: new Float64Array(0) };
+      const isWanted = (cell: number): boolean => keys[0].values[keys[0].codes[cell]] === source && passes(all, cell);
+      const chosen = cube.saveOnly(isWanted, whyRows !== undefined);
+      if (!chosen) return undefined;
+      const only: Coded = { codes: new Int32Array(chosen.keys[0].codes.length), values: [0] };
+      const cells = { ...chosen, keys: [only, ...by.map((at) => chosen.keys[at + 1])] };
+      return isOnPath ? answer(cubeFrom([cells]), window) : { time: window.to, window, cells };
+    },
 
-  /** Splits the kept rows as one batch, in which the alternatives that went to different owners are together again. */
-  #replay(shares: readonly TrendPart[]): (TrendPart | undefined)[] {
-    let before = 0;
-    const kept = joinKept(
-      shares.flatMap(({ rows, keys: [{ codes }] }) => {
-        const cells = sequence(codes.length).map((cell) => before + cell);
-        before += cells.length;
-        return rows ? [renumbered(rows, cells)] : [];
-      }),
-    );
-    if (!kept) return [];
-    const order = orderOfObjects(kept);
-    const readings = takeRows(kept.rows, order);
-    const cellOfGroup = new Int32Array(kept.groupCount);
-    kept.linkGroups.forEach((group, link) => (cellOfGroup[group] = kept.linkCells[link]));
-    const cells = takeCodes(cellOfGroup, takeCodes(kept.groups, order));
-    const keys = joinKeys(shares.map((share) => share.keys.slice(1))).map((key) => take(key, cells));
-    const starts = [0];
-    if (readings.objects) for (let row = 0; row < order.length;) starts.push((row = endOfObject(readings, row)));
-    const batch = { readings, objects: readings.objects && Int32Array.from(starts), keys, isSorted: true };
-    return this.#series.splitterFor(this.#selection.cuboids).split(batch, 1, this.#selection.needsRows);
-  }
+    merge(chunks: readonly Answers[]): object[] {
+      if (isOnPath) return selection.merger.merge(chunks as TrendChunk[]);
+      const shares = (chunks as DrillChunk[]).map(({ cells }) => cells);
+      const cube = cubeFrom([]);
+      for (const part of whyRows ? replay(shares, series, selection) : shares.flatMap(partsOf))
+        if (part) cube.add(part);
+      cube.log.mergeRepeats();
+      const chunk = answer(cube, (chunks[0] as DrillChunk).window);
+      return chunk ? selection.merger.merge([chunk]) : [];
+    },
+  };
 }
 
-/** Whether each cell of the drill is one cell of the cuboid. */
-function isOneToOne({ dimensions }: Cuboid, { by, pinned }: DrillSyntax): boolean {
-  return dimensions.every((at) => by.includes(at) || pinned.includes(at));
+/** Splits the kept rows as one batch, in which the alternatives that went to different owners are together again. */
+function replay(shares: readonly TrendPart[], series: Series, selection: Selection): (TrendPart | undefined)[] {
+  let before = 0;
+  const kept = joinKept(
+    shares.flatMap(({ rows, keys: [{ codes }] }) => {
+      const cells = sequence(codes.length, before);
+      before += cells.length;
+      return rows ? [renumbered(rows, cells)] : [];
+    }),
+  );
+  if (!kept) return [];
+  const order = orderOfObjects(kept);
+  const readings = takeRows(kept.rows, order);
+  const cellOfGroup = new Int32Array(kept.groupCount);
+  kept.linkGroups.forEach((group, link) => (cellOfGroup[group] = kept.linkCells[link]));
+  const cells = takeCodes(cellOfGroup, takeCodes(kept.groups, order));
+  const keys = joinKeys(shares.map((share) => share.keys.slice(1))).map((key) => take(key, cells));
+  const starts = [0];
+  if (readings.objects) for (let row = 0; row < order.length;) starts.push((row = endOfObject(readings, row)));
+  const batch = { readings, objects: readings.objects && Int32Array.from(starts), keys, isSorted: true };
+  return series.splitterFor(selection.cuboids).split(batch, 1, selection.needsRows);
 }
 
 function obstacleToAdding({ isTotal, every, within }: TrendSyntax, { scope }: Series): string | undefined {

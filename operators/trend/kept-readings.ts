@@ -6,20 +6,12 @@ import { copyKept, divideKept, joinKept, type Kept, type Rows } from './kept.ts'
 /** Smaller blocks are joined, so that a trickle of rows costs no more than a flood. */
 const SMALL = 4096;
 
-interface Block {
-  readonly kept: Kept;
-  readonly earliest: number;
-  readonly latest: number;
-  readonly means: readonly [least: number, most: number];
-}
+type Block = Readonly<ReturnType<typeof blockOf>>;
 
-function blockOf(kept: Kept): Block {
-  const { times, means } = kept.rows;
-  const [earliest, latest] = rangeOf(times);
-  return { kept, earliest, latest, means: rangeOf(means) };
+function blockOf(kept: Kept) {
+  const [earliest, latest] = rangeOf(kept.rows.times);
+  return { kept, length: kept.groups.length, earliest, latest, means: rangeOf(kept.rows.means) };
 }
-
-const lengthOf = ({ kept }: Block): number => kept.groups.length;
 
 /** The readings that an owner keeps, in the blocks in which they came. */
 export class KeptReadings {
@@ -45,33 +37,22 @@ export class KeptReadings {
     this.#count += kept.groups.length;
     // A view of a message would keep all of that alive.
     let joined = kept.groups.buffer.byteLength > 2 * sizeOf(kept) ? copyKept(kept) : kept;
-    for (
-      let last;
-      (last = blocks.at(-1)) && lengthOf(last) <= 2 * joined.groups.length && joined.groups.length < SMALL;
-    ) {
-      joined = joinKept([last.kept, joined]) as Kept;
-      blocks.pop();
-    }
+    while (joined.groups.length < SMALL && blocks[blocks.length - 1]?.length <= 2 * joined.groups.length)
+      joined = joinKept([(blocks.pop() as Block).kept, joined]) as Kept;
     blocks.push(blockOf(joined));
   }
 
   /** Drops the readings before `oldest`, and those of cells that no longer need them. It copies only once they have doubled. */
   tidy(oldest: number, isNeeded?: (cell: number) => boolean): void {
-    while (this.#blocks[0]?.latest < oldest) this.#count -= lengthOf(this.#blocks.shift() as Block);
+    while (this.#blocks[0]?.latest < oldest) this.#count -= (this.#blocks.shift() as Block).length;
     if (this.#count <= this.#tidyAt) return;
     const blocks = this.#blocks;
     [this.#blocks, this.#count] = [[], 0];
+    // There is one owner, and the cells of owner 1 are left out.
+    const ownerOf = (cell: number): number => +(isNeeded?.(cell) === false);
     for (const { kept, earliest } of blocks) {
       if (earliest >= oldest && !isNeeded) this.add(kept);
-      else
-        this.add(
-          divideKept(
-            kept,
-            kept.linkCells.map((cell) => +(isNeeded?.(cell) === false)),
-            1,
-            oldest,
-          )[0],
-        );
+      else this.add(divideKept(kept, kept.linkCells.map(ownerOf), 1, oldest)[0]);
     }
     this.#tidyAt = 2 * this.#count + SMALL;
   }

@@ -23,11 +23,8 @@ export type Kept = {
 };
 
 /** Rows with the columns that `like` has. */
-export function mapRows(
-  like: Rows,
-  change: (column: Float64Array, name: (typeof COLUMNS)[number]) => Float64Array,
-): Rows {
-  const rows: Partial<Record<(typeof COLUMNS)[number], Float64Array>> = {};
+export function mapRows(like: Rows, change: (column: Float64Array, name: keyof Rows) => Float64Array): Rows {
+  const rows: Partial<Record<keyof Rows, Float64Array>> = {};
   for (const name of COLUMNS) {
     const column = like[name];
     rows[name] = column && change(column, name);
@@ -70,32 +67,24 @@ export function copyKept({ rows, groups, groupCount, linkGroups, linkCells }: Ke
 
 export function joinKept(parts: readonly Kept[]): Kept | undefined {
   if (parts.length <= 1) return parts.at(0);
-  const shifted = (column: 'groups' | 'linkGroups'): Int32Array => {
-    const joined = concatArrays(
-      Int32Array,
-      parts.map((part) => part[column]),
-    );
+  const columnsOf = (name: keyof Rows) => parts.map(({ rows }) => rows[name] as Float64Array);
+  const codesOf = (name: 'groups' | 'linkGroups' | 'linkCells') => parts.map((part) => part[name]);
+  /** Each part's groups are numbered after those of the parts before it. */
+  const joinGroups = (name: 'groups' | 'linkGroups'): Int32Array => {
+    const joined = concatArrays(Int32Array, codesOf(name));
     let [at, before] = [0, 0];
     for (const part of parts) {
-      for (const end = at + part[column].length; at < end; at++) joined[at] += before;
+      for (const end = at + part[name].length; at < end; at++) joined[at] += before;
       before += part.groupCount;
     }
     return joined;
   };
   return {
-    rows: mapRows(parts[0].rows, (_, name) =>
-      concatArrays(
-        Float64Array,
-        parts.map(({ rows }) => rows[name] as Float64Array),
-      ),
-    ),
-    groups: shifted('groups'),
+    rows: mapRows(parts[0].rows, (_, name) => concatArrays(Float64Array, columnsOf(name))),
+    groups: joinGroups('groups'),
     groupCount: parts.reduce((count, { groupCount }) => count + groupCount, 0),
-    linkGroups: shifted('linkGroups'),
-    linkCells: concatArrays(
-      Int32Array,
-      parts.map(({ linkCells }) => linkCells),
-    ),
+    linkGroups: joinGroups('linkGroups'),
+    linkCells: concatArrays(Int32Array, codesOf('linkCells')),
   };
 }
 

@@ -21,15 +21,8 @@ export function addPresence(sums: Float64Array, at: number, dx: number, dy: numb
 const shifted = new Float64Array(PRESENCE);
 
 /** Adds sums whose anchor lies (sx, sy) beyond that of `into`. */
-export function addShifted(
-  into: Float64Array,
-  at: number,
-  sums: Float64Array,
-  sumsAt: number,
-  sx: number,
-  sy: number,
-): void {
-  for (let index = 0; index < PRESENCE; index++) shifted[index] = sums[sumsAt + index];
+export function addShifted(into: Float64Array, sums: Float64Array, at: number, sx: number, sy: number): void {
+  for (let index = 0; index < PRESENCE; index++) shifted[index] = sums[at + index];
   for (let j = 0; j < 3; j++) {
     // Pascal's triangle, in place.
     for (let done = 1; done < POWERS[j]; done++) {
@@ -38,14 +31,14 @@ export function addShifted(
   }
   for (let i = 0; i < POWERS[2]; i++) shifted[STARTS[2] + i] += sy * (2 * shifted[STARTS[1] + i] + sy * shifted[i]);
   for (let i = 0; i < POWERS[1]; i++) shifted[STARTS[1] + i] += sy * shifted[i];
-  for (let index = 0; index < PRESENCE; index++) into[at + index] += shifted[index];
+  for (let index = 0; index < PRESENCE; index++) into[index] += shifted[index];
 }
 
 const centred = new Float64Array(PRESENCE);
 
 /** Adds that variance to `moments`, which hold all of a cell's readings. The presence sums are about (x, y). */
 export function addPresenceVariance(moments: Float64Array, sums: Float64Array, at: number, x: number, y: number): void {
-  addShifted(centred.fill(0), 0, sums, at, x - moments[ANCHOR_X], y - moments[ANCHOR_Y]);
+  addShifted(centred.fill(0), sums, at, x - moments[ANCHOR_X], y - moments[ANCHOR_Y]);
   const meanX = moments[X] / moments[N];
   const b = (moments[XY] - meanX * moments[Y]) / (moments[XX] - meanX * moments[X]);
   const a = moments[Y] / moments[N] - b * meanX;

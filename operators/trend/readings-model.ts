@@ -1,42 +1,22 @@
 import { varianceOf, type Model, type Stretch } from './model.ts';
 import { ANCHOR_X, ANCHOR_Y, MOMENTS, N, X, Y, YY, addPoint, joinMoments } from './moments.ts';
-import type { Sketch } from './sketch.ts';
-import type { Window } from './windows.ts';
 
 /** TREND of readings that are all certain to be there. The line is linear in their values, so its sketch is exact. */
-export class ReadingsModel implements Model {
-  readonly entryWidth = MOMENTS;
-  readonly summaryWidth = MOMENTS;
-  readonly #per: number;
-
-  constructor(per: number) {
-    this.#per = per;
-  }
-
-  accumulate(rows: Stretch, touched: Int32Array, into: Float64Array): void {
-    sumReadings(rows, touched, into, MOMENTS, 0);
-  }
-
-  isEmpty(entries: Float64Array, at: number): boolean {
-    return entries[at + N] === 0;
-  }
-
-  combine(into: Float64Array, at: number, entries: Float64Array, entryAt: number): void {
-    joinMoments(into, at, into, at, entries, entryAt);
-  }
-
-  fold(into: Float64Array, at: number, entries: Float64Array, entryAt: number): void {
-    this.combine(into, at, entries, entryAt);
-  }
-
-  join(into: Float64Array, a: Float64Array, aAt: number, b: Float64Array, bAt: number): void {
-    joinMoments(into, 0, a, aAt, b, bAt);
-  }
-
-  describe(sums: Float64Array, { from }: Window, sketch: Sketch): void {
-    sketch.fit(sums, 0, from, this.#per);
-    sketch.count = sums[N];
-  }
+export function readingsModel(per: number): Model {
+  const combine: Model['combine'] = (into, at, entries, entryAt) => joinMoments(into, at, into, at, entries, entryAt);
+  return {
+    entryWidth: MOMENTS,
+    summaryWidth: MOMENTS,
+    accumulate: (rows, touched, into) => sumReadings(rows, touched, into, MOMENTS, 0),
+    isEmpty: (entries, at) => entries[at + N] === 0,
+    combine,
+    fold: combine,
+    join: (into, a, aAt, b, bAt) => joinMoments(into, 0, a, aAt, b, bAt),
+    describe(sums, { from }, sketch) {
+      sketch.fit(sums, 0, from, per);
+      sketch.count = sums[N];
+    },
+  };
 }
 
 /**

@@ -49,7 +49,11 @@ export class Sketch {
     const meanX = sums[at + X] / n;
     const meanY = sums[at + Y] / n;
     const sxx = sums[at + XX] - sums[at + X] * meanX;
-    if (!(sxx > 0)) return this.clear();
+    if (!(sxx > 0)) {
+      this.slope = this.intercept = this.scatterVariance = NaN;
+      this.slopeVariance = this.interceptVariance = this.covariance = NaN;
+      return false;
+    }
     const level = sums[at + ANCHOR_Y] + meanY;
     const syy = sums[at + YY] - sums[at + Y] * meanY;
     let sxy = sums[at + XY] - sums[at + X] * meanY;
@@ -76,16 +80,5 @@ export class Sketch {
     const residual = beyondRounding(syy - (sxy * sxy) / sxx, sums[at + YY]);
     this.scatterVariance = n > 2 + TIE ? (residual * unit * lever) / (n - 2) : NaN;
     return true;
-  }
-
-  clear(): false {
-    this.slope =
-      this.intercept =
-      this.slopeVariance =
-      this.interceptVariance =
-      this.covariance =
-      this.scatterVariance =
-        NaN;
-    return false;
   }
 }

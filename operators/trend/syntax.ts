@@ -1,54 +1,18 @@
-import { errorAt, type Place } from '../../protocol/errors.ts';
+import { errorAt } from '../../protocol/errors.ts';
 import { fold } from '../../protocol/formats/values/rows.ts';
 import { parseClauses, parseExtent, parseNamedList } from '../../protocol/language/clauses.ts';
 import type { Parser } from '../../protocol/language/parser.ts';
-import {
-  isCall,
-  nameOf,
-  textOf,
-  walk,
-  type Expression,
-  type Named,
-  type Placed,
-} from '../../protocol/language/tree.ts';
-import type { Duration } from '../../protocol/time/durations.ts';
+import { isCall, nameOf, textOf, walk, type Expression, type Named } from '../../protocol/language/tree.ts';
 
 export interface Grouping {
   readonly kind: 'plain' | 'ROLLUP' | 'CUBE';
   readonly dimensions: readonly Named[];
 }
 
-export interface Ordering {
-  readonly expression: Expression;
-  readonly isDescending: boolean;
-}
+export type TrendSyntax = Readonly<ReturnType<typeof parseTrend>>;
+export type Ordering = TrendSyntax['order'][number];
 
-/** ON CHANGE [FOR `patience`] [UNTIL `until`]. */
-export interface Alert {
-  readonly place: Place;
-  readonly patience: Placed<Duration> | undefined;
-  readonly until: Expression | undefined;
-}
-
-export interface TrendSyntax {
-  readonly measure: Expression;
-  /** True for SUM and COUNT, whose line goes through the totals of ticks. */
-  readonly isTotal: boolean;
-  readonly per: Placed<Duration>;
-  readonly keepsPartialTicks: boolean;
-  readonly grouping: Grouping;
-  readonly where: Expression | undefined;
-  readonly within: Placed<Duration> | undefined;
-  readonly every: Placed<Duration> | undefined;
-  readonly alert: Alert | undefined;
-  readonly usesConvolution: boolean;
-  readonly having: Expression | undefined;
-  readonly order: readonly Ordering[];
-  readonly limit: number | undefined;
-  readonly returns: readonly Named[] | undefined;
-}
-
-export function parseTrend(parser: Parser): TrendSyntax {
+export function parseTrend(parser: Parser) {
   const { measure, isTotal } = measureOf(parser.expression());
   parser.expect('PER', 'Say what the slope is per, as in PER 1 day. A name with spaces goes in "double quotes".');
   const per = parser.duration();
@@ -75,8 +39,11 @@ export function parseTrend(parser: Parser): TrendSyntax {
     LIMIT: () => parser.count(),
     RETURN: () => parseNamedList(parser),
   });
+  const alert = clauses.EMIT?.alert;
+  if (alert) checkAlert(alert, clauses.HAVING, clauses.LIMIT);
   return {
     measure,
+    /** True for SUM and COUNT, whose line goes through the totals of ticks. */
     isTotal,
     per,
     keepsPartialTicks,
@@ -84,7 +51,7 @@ export function parseTrend(parser: Parser): TrendSyntax {
     where: clauses.WHERE,
     within: clauses.WITHIN,
     every: clauses.EMIT?.every,
-    alert: checkedAlert(clauses.EMIT?.alert, clauses.HAVING, clauses.LIMIT),
+    alert,
     usesConvolution: clauses.USING === 'CONVOLUTION',
     having: clauses.HAVING,
     order: clauses['ORDER BY'] ?? [],
@@ -114,38 +81,31 @@ function measureOf(expression: Expression): { measure: Expression; isTotal: bool
   return { measure: expression, isTotal: false };
 }
 
-function parseDuration(parser: Parser): Placed<Duration> {
+function parseDuration(parser: Parser) {
   const extent = parseExtent(parser);
   if (extent.kind === 'events')
     throw errorAt(extent.place, 'TREND counts time, not events', 'Give a duration, such as 1 hour.');
   return extent;
 }
 
-function parseAlert(parser: Parser): Alert | undefined {
+type Alert = NonNullable<ReturnType<typeof parseAlert>>;
+
+/** ON CHANGE [FOR `patience`] [UNTIL `until`]. */
+function parseAlert(parser: Parser) {
   const { place } = parser.peek();
   if (!parser.accept('ON', 'CHANGE')) return undefined;
   const patience = parser.accept('FOR') ? parseDuration(parser) : undefined;
   return { place, patience, until: parser.accept('UNTIL') ? parser.expression() : undefined };
 }
 
-function checkedAlert(
-  alert: Alert | undefined,
-  having: Expression | undefined,
-  limit: number | undefined,
-): Alert | undefined {
-  if (!alert) return undefined;
+function checkAlert(alert: Alert, having: Expression | undefined, limit: number | undefined): void {
   if (!having) throw errorAt(alert.place, 'ON CHANGE needs a condition to fire on', 'Add one, as in HAVING slope > 0.');
   if (limit) throw errorAt(alert.place, 'LIMIT would lose changes of state', 'Remove it.');
   const state = [...walk(having), ...walk(alert.until ?? having)].find(
     (each) => each.kind === 'reference' && fold(nameOf(each)) === 'state',
   );
-  if (state)
-    throw errorAt(
-      state.place,
-      'The state follows from this condition',
-      'For a dimension of that name, write cell.state.',
-    );
-  return alert;
+  const fix = 'For a dimension of that name, write cell.state.';
+  if (state) throw errorAt(state.place, 'The state follows from this condition', fix);
 }
 
 function parseGrouping(parser: Parser): Grouping {

@@ -13,11 +13,11 @@ import { noiseVariance } from '../shared/probability/noise.ts';
 import type { AlertRule } from './alerts.ts';
 import type { TrendAnswer } from './answer.ts';
 import type { TrendChunk } from './chunk.ts';
-import { Drill } from './drill.ts';
+import { drillOf } from './drill.ts';
 import type { Rows } from './kept.ts';
 import type { TrendPart } from './part.ts';
-import { Selection } from './selection.ts';
-import { Series } from './series.ts';
+import { selectionOf, type Selection } from './selection.ts';
+import { seriesOf } from './series.ts';
 import { TrendState, type Design, type TrendSnapshot } from './state.ts';
 import { parseTrend, type TrendSyntax } from './syntax.ts';
 import { upgraded } from './upgrade.ts';
@@ -35,8 +35,8 @@ function trendOperator(syntax: TrendSyntax, scope: Scope): Operator<TrendPart> {
   const keys = grouping.dimensions.map(({ expression }) => scope.key(expression));
   scope.where(syntax.where);
 
-  const series = new Series(syntax, scope, measure);
-  const selection = new Selection(syntax, series);
+  const series = seriesOf(syntax, scope, measure);
+  const selection = selectionOf(syntax, series);
   const splitter = series.splitterFor(selection.cuboids);
   const keepsRows = selection.needsRows || scope.settings.keepRows === true;
   // Ticks are kept for windows, and for rows that are yet to come. One that needs neither goes into its cell's summary at once.
@@ -73,7 +73,7 @@ function trendOperator(syntax: TrendSyntax, scope: Scope): Operator<TrendPart> {
     merge: (chunks) => selection.merger.merge(chunks as TrendChunk[]),
     ordering: selection.merger.ordering,
     drill(request) {
-      const drill = new Drill(request, syntax, series, selection, keepsRows);
+      const drill = drillOf(request, syntax, series, selection, keepsRows);
       const silent: Design = {
         ...design,
         answer: () => undefined,

@@ -13,40 +13,16 @@ const SAMPLES = 2048;
 /** Objects less likely than this are not asked one by one whether they are in a sample. */
 const RARE = 1 / 16;
 
-/** The mean and spread of weighted lines, each with a spread of its own. */
-class Mixture {
-  #weight = 0;
-  #slope = 0;
-  #intercept = 0;
-  #slopeSquares = 0;
-  #interceptSquares = 0;
-  #products = 0;
+/** Is called for each world, with its moments and its weight. */
+type Visitor = (moments: Float64Array, at: number, weight: number) => void;
 
-  add(line: Sketch, weight: number): void {
-    if (weight === 0) return;
-    this.#weight += weight;
-    const [bySlope, byIntercept] = [line.slope - this.#slope, line.intercept - this.#intercept];
-    const share = weight / this.#weight;
-    this.#slope += share * bySlope;
-    this.#intercept += share * byIntercept;
-    this.#slopeSquares += weight * ((1 - share) * bySlope * bySlope + line.slopeVariance);
-    this.#interceptSquares += weight * ((1 - share) * byIntercept * byIntercept + line.interceptVariance);
-    this.#products += weight * ((1 - share) * bySlope * byIntercept + line.covariance);
-  }
-
-  /** With no lines at all, the sketch stays as it is. */
-  writeTo(sketch: Sketch): void {
-    if (this.#weight === 0) return;
-    sketch.slope = this.#slope;
-    sketch.intercept = this.#intercept;
-    sketch.slopeVariance = this.#slopeSquares / this.#weight;
-    sketch.interceptVariance = this.#interceptSquares / this.#weight;
-    sketch.covariance = this.#products / this.#weight;
-  }
+/** Visits the line of each world that has one. x is (time − `origin`) / `unit` + 1. */
+export function fitting(origin: number, unit: number, visit: (line: Sketch, weight: number) => void): Visitor {
+  const line = new Sketch();
+  return (moments, at, weight) => {
+    if (line.fit(moments, at, origin, unit)) visit(line, weight);
+  };
 }
-
-/** Hears of a world: its moments, and its weight. */
-export type Visitor = (moments: Float64Array, at: number, weight: number) => void;
 
 /** The rows [start, end), of which one is there with `probability`. */
 interface Choice {
@@ -138,20 +114,28 @@ export class Worlds {
 }
 
 /** Sets the five numbers of the sketch, over the worlds that have a line. `certain` starts with the other readings' moments. */
-export function sketchOverWorlds(
-  certain: Float64Array,
-  doubtful: Rows,
-  origin: number,
-  unit: number,
-  sketch: Sketch,
-): void {
-  const mixture = new Mixture();
-  const line = new Sketch();
-  const visit: Visitor = (moments, at, weight) => {
-    if (line.fit(moments, at, origin, unit)) mixture.add(line, weight);
-  };
+export function sketchOverWorlds(certain: Float64Array, doubtful: Rows, origin: number, unit: number, sketch: Sketch) {
+  // Running means, and sums of squares about them, to which each line adds its own spread.
+  const mixture = { weight: 0, slope: 0, intercept: 0, slopeSquares: 0, interceptSquares: 0, products: 0 };
+  const visit = fitting(origin, unit, (line, weight) => {
+    if (weight === 0) return;
+    mixture.weight += weight;
+    const [bySlope, byIntercept] = [line.slope - mixture.slope, line.intercept - mixture.intercept];
+    const share = weight / mixture.weight;
+    mixture.slope += share * bySlope;
+    mixture.intercept += share * byIntercept;
+    mixture.slopeSquares += weight * ((1 - share) * bySlope * bySlope + line.slopeVariance);
+    mixture.interceptSquares += weight * ((1 - share) * byIntercept * byIntercept + line.interceptVariance);
+    mixture.products += weight * ((1 - share) * bySlope * byIntercept + line.covariance);
+  });
   const worlds = new Worlds(doubtful, certain);
   if (doubtful.times.length <= MOST_LISTED) worlds.list(visit);
   else worlds.sample(SAMPLES, visit);
-  mixture.writeTo(sketch);
+  // With no lines at all, the sketch stays as it is.
+  if (mixture.weight === 0) return;
+  sketch.slope = mixture.slope;
+  sketch.intercept = mixture.intercept;
+  sketch.slopeVariance = mixture.slopeSquares / mixture.weight;
+  sketch.interceptVariance = mixture.interceptSquares / mixture.weight;
+  sketch.covariance = mixture.products / mixture.weight;
 }

@@ -17,12 +17,12 @@ export function atomsOfLength(length: number): Atoms {
   return { xs: all.subarray(0, length), ys: all.subarray(length, 2 * length), probabilities: all.subarray(2 * length) };
 }
 
-export function sliceAtoms({ xs, ys, probabilities }: Atoms, start: number, end: number): Atoms {
-  return {
-    xs: xs.subarray(start, end),
-    ys: ys.subarray(start, end),
-    probabilities: probabilities.subarray(start, end),
-  };
+function mapAtoms({ xs, ys, probabilities }: Atoms, change: (column: Float64Array) => Float64Array): Atoms {
+  return { xs: change(xs), ys: change(ys), probabilities: change(probabilities) };
+}
+
+export function sliceAtoms(atoms: Atoms, start: number, end: number): Atoms {
+  return mapAtoms(atoms, (column) => column.subarray(start, end));
 }
 
 export function atomAt(x: number, y: number): Atoms {
@@ -41,24 +41,17 @@ export function convolve(atoms: Atoms, term: Atoms, slack: Slack): Atoms {
 }
 
 /** Puts any points in order, and makes one of those that are the same. */
-export function sortAtoms({ xs, ys, probabilities }: Atoms, slack: Slack): Atoms {
+export function sortAtoms(atoms: Atoms, slack: Slack): Atoms {
+  const { xs, ys } = atoms;
   const order = sequence(xs.length).toSorted((a, b) =>
     Math.abs(xs[a] - xs[b]) <= slack[0] ? ys[a] - ys[b] : xs[a] - xs[b],
   );
-  const atoms = {
-    xs: takeNumbers(xs, order),
-    ys: takeNumbers(ys, order),
-    probabilities: takeNumbers(probabilities, order),
-  };
-  return merge({ atoms, x: 0, y: 0, weight: 1 }, NOTHING, slack);
+  const sorted = mapAtoms(atoms, (column) => takeNumbers(column, order));
+  return merge({ atoms: sorted, x: 0, y: 0, weight: 1 }, NOTHING, slack);
 }
 
-interface Shifted {
-  readonly atoms: Atoms;
-  readonly x: number;
-  readonly y: number;
-  readonly weight: number;
-}
+/** Atoms moved by (x, y), with their probabilities times `weight`. */
+type Shifted = { readonly atoms: Atoms; readonly x: number; readonly y: number; readonly weight: number };
 
 const NOTHING: Shifted = { atoms: atomsOfLength(0), x: 0, y: 0, weight: 0 };
 

@@ -13,6 +13,8 @@ export const METHODS = [
 
 export type Method = (typeof METHODS)[number];
 
+export type Found<T> = { readonly value: T; readonly method: Method };
+
 /** A probability that lies in [`low`, `high`], a best guess of it, and the method that gave them. */
 export interface Bracket {
   readonly low: number;

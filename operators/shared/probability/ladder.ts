@@ -1,15 +1,12 @@
 /** P(sum > threshold), between bounds that always hold. Each rung costs more than the last, and says more. */
 import { UNKNOWN, exactly, narrowed, widthOf, type Bracket, type Effort } from './bracket.ts';
-import { bracketFromShape, cantelliTail, shapeOf, type Shape } from './inequalities.ts';
+import { bracketFromShape, cantelliTail, shapeOf } from './inequalities.ts';
 import { latticeOf } from './lattice.ts';
 import { listSum, massAbove, meetInTheMiddle } from './listing.ts';
 import { casesOf, type Case } from './outliers.ts';
-import { BLOCK, Spectrum } from './spectrum.ts';
-import { firstAtomOf, isDiscrete, worldCount, type Sum } from './sum.ts';
+import { fourierBrackets } from './spectrum.ts';
+import { firstAtomOf, hasFewWorlds, isDiscrete, type Sum } from './sum.ts';
 import { TIE } from './ties.ts';
-
-/** A sum with no more worlds than this is always listed. */
-export const FEW_WORLDS = 4096;
 
 /** The budget of one question: for the spectrum, and apart from that for exact convolution. */
 const STEPS = 2 ** 25;
@@ -89,11 +86,11 @@ export function chanceAbove(sum: Sum, threshold: number, orEqual: boolean, goal:
 }
 
 function* rungs(sum: Sum, climb: Climb): Generator<Bracket, void> {
-  const { edge } = climb;
-  const atoms = worldCount(sum, FEW_WORLDS) <= FEW_WORLDS ? listSum(sum, { steps: Infinity }) : undefined;
+  const { edge, threshold } = climb;
+  const atoms = hasFewWorlds(sum) ? listSum(sum, { steps: Infinity }) : undefined;
   if (atoms) {
     climb.spectrum.steps -= 16 * atoms.xs.length;
-    return yield exactly(massAbove(atoms, edge, climb.threshold));
+    return yield exactly(massAbove(atoms, edge, threshold));
   }
   const shape = shapeOf(sum);
   // Past the range of doubles, nothing can be said.
@@ -103,45 +100,27 @@ function* rungs(sum: Sum, climb: Climb): Generator<Bracket, void> {
   const cases = casesOf(sum);
   if (cases) return yield* mixture(cases, climb);
 
-  const spectrum = new Spectrum(sum, shape, edge);
+  // Equal values merge, so many worlds may still make a short list. Only trying tells, and `mostTerms` says when to.
+  const convolve = (effort: Effort, mostTerms: number): number | undefined => {
+    const lattice = latticeOf(sum, shape, effort);
+    if (lattice) return massAbove(lattice, edge);
+    if (sum.starts.length > mostTerms) return undefined;
+    if (isDiscrete(sum)) return meetInTheMiddle(sum, edge, effort);
+    const listed = listSum(sum, effort);
+    return listed && massAbove(listed, edge, threshold);
+  };
   let [width, hasStalled] = [1, false];
-  for (
-    let degree = BLOCK, bracket;
-    degree <= climb.degree && (bracket = spectrum.bracket(degree, climb.spectrum));
-    degree *= 2
-  ) {
+  for (const { degree, bracket } of fourierBrackets(sum, shape, edge, climb.degree, climb.spectrum)) {
     yield bracket;
     // Twice the degree halves the width, but for atoms near the edge. Those are what convolution is good at.
     const stalls: boolean = !hasStalled && degree >= STALLS_FROM && widthOf(bracket) > 0.75 * width;
     [width, hasStalled] = [widthOf(bracket), hasStalled || stalls];
     if (!stalls && degree !== CHEAP_AT) continue;
-    const exact = convolved(
-      sum,
-      shape,
-      climb,
-      stalls ? climb.exact : { steps: CHEAP_STEPS },
-      stalls ? Infinity : CHEAP_TERMS,
-    );
+    const exact = stalls ? convolve(climb.exact, Infinity) : convolve({ steps: CHEAP_STEPS }, CHEAP_TERMS);
     if (exact !== undefined) return yield exactly(exact);
   }
-  const exact = hasStalled ? undefined : convolved(sum, shape, climb, climb.exact, 2 * CHEAP_TERMS);
+  const exact = hasStalled ? undefined : convolve(climb.exact, 2 * CHEAP_TERMS);
   if (exact !== undefined) yield exactly(exact);
-}
-
-/** Equal values merge, so many worlds may still make a short list. Only trying tells, and `mostTerms` says when to. */
-function convolved(
-  sum: Sum,
-  shape: Shape,
-  { edge, threshold }: Climb,
-  effort: Effort,
-  mostTerms: number,
-): number | undefined {
-  const lattice = latticeOf(sum, shape, effort);
-  if (lattice) return massAbove(lattice, edge);
-  if (sum.starts.length > mostTerms) return undefined;
-  if (isDiscrete(sum)) return meetInTheMiddle(sum, edge, effort);
-  const atoms = listSum(sum, effort);
-  return atoms && massAbove(atoms, edge, threshold);
 }
 
 /** Climbs a ladder for each case, always the one that leaves most open. */

@@ -1,5 +1,6 @@
 /** The exact distribution of a sum whose values are all multiples of one step, as counts and prices are. */
 import { createRequire } from 'node:module';
+import type Transform from 'fft.js';
 import { atomsOfLength, type Atoms } from './atoms.ts';
 import type { Effort } from './bracket.ts';
 import { reachOf, type Shape } from './inequalities.ts';
@@ -97,17 +98,12 @@ function convolveMasses(a: Float64Array, b: Float64Array): Float64Array {
   return masses;
 }
 
-interface Transform {
-  transform(into: Float64Array, from: Float64Array): void;
-  inverseTransform(into: Float64Array, from: Float64Array): void;
-}
-
 /** By size. Their tables take as long to make as a transform does. */
 const transforms = new Map<number, Transform>();
 
 function convolveByTransform(a: Float64Array, b: Float64Array, length: number): Float64Array {
   const size = 2 ** Math.ceil(Math.log2(length));
-  const FFT = createRequire(import.meta.url)('fft.js') as new (size: number) => Transform;
+  const FFT = createRequire(import.meta.url)('fft.js') as typeof Transform;
   const fft = transforms.get(size) ?? new FFT(size);
   transforms.set(size, fft);
   // The imaginary part of (a + ib) convolved with itself is twice a convolved with b.

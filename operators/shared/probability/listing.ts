@@ -22,10 +22,10 @@ function addTerms(atoms: Atoms, sum: Sum, start: number, end: number, effort: Ef
   return atoms;
 }
 
+/** Undefined also if it has uniform noise, which atoms cannot hold. */
 export function listSum(sum: Sum, effort: Effort): Atoms | undefined {
-  return sum.hasUniform
-    ? undefined
-    : addTerms(atomAt(sum.constant, sum.variance), sum, 0, sum.starts.length - 1, effort);
+  if (sum.hasNoise && sum.halfWidths.some((halfWidth) => halfWidth > 0)) return undefined;
+  return addTerms(atomAt(sum.constant, sum.variance), sum, 0, sum.starts.length - 1, effort);
 }
 
 /** `edge` allows for ties with the threshold, which a value with noise does not have. */

@@ -1,41 +1,33 @@
 /** The least x for which P(sum ≤ x) reaches a given share. */
 import type { Atoms } from './atoms.ts';
-import { widthOf } from './bracket.ts';
+import { widthOf, type Bracket, type Found } from './bracket.ts';
 import { shapeOf } from './inequalities.ts';
-import { FEW_WORLDS, chanceAbove } from './ladder.ts';
+import { chanceAbove } from './ladder.ts';
 import { latticeOf } from './lattice.ts';
 import { listSum, massAbove } from './listing.ts';
-import { firstAtomOf, worldCount, type Sum } from './sum.ts';
+import { firstAtomOf, hasFewWorlds, type Sum } from './sum.ts';
 import { TIE } from './ties.ts';
 
 const EXACT_STEPS = 2 ** 19;
 const MOST_TRIES = 48;
 
-export interface Quantile {
-  readonly value: number;
-  /** Otherwise it is searched for on the ladder, until its share is within the precision. */
-  readonly isExact: boolean;
-}
+type Moments = { readonly mean: number; readonly variance: number };
 
-export function quantileOf(sum: Sum, share: number, precision: number): Quantile {
+/** Where it cannot be exact, it is searched for on the ladder, until its share is within the precision. */
+export function quantileOf(sum: Sum, share: number, precision: number): Found<number> {
   const shape = shapeOf(sum);
-  const effort = { steps: worldCount(sum, FEW_WORLDS) <= FEW_WORLDS ? Infinity : EXACT_STEPS };
+  const effort = { steps: hasFewWorlds(sum) ? Infinity : EXACT_STEPS };
   const atoms = latticeOf(sum, shape, { steps: EXACT_STEPS }) ?? listSum(sum, effort);
-  if (atoms) return { value: quantileOfAtoms(atoms, share), isExact: true };
+  if (atoms) return { value: quantileOfAtoms(atoms, share), method: 'exact' };
 
-  const massUpTo = (x: number, orEqual = false): number => {
-    const above = chanceAbove(sum, x, orEqual, {
-      precision,
-      isMet: (bracket) =>
-        widthOf(bracket) <= precision || Math.abs(1 - bracket.estimate - share) > 2 * widthOf(bracket),
-    });
-    return 1 - above.estimate;
-  };
+  const isMet = (bracket: Bracket): boolean =>
+    widthOf(bracket) <= precision || Math.abs(1 - bracket.estimate - share) > 2 * widthOf(bracket);
+  const massUpTo = (x: number, orEqual = false) => 1 - chanceAbove(sum, x, orEqual, { precision, isMet }).estimate;
   // A search would only creep up on the step that a sparse sum has at its likeliest value.
   const atom = firstAtomOf(sum);
   const upToAtom = atom > precision ? massUpTo(sum.constant) : 0;
   const isInAtom = upToAtom >= share && massUpTo(sum.constant, true) < share;
-  return { value: isInAtom ? sum.constant : solve(massUpTo, shape, share, precision / 2), isExact: false };
+  return { value: isInAtom ? sum.constant : solve(massUpTo, shape, share, precision / 2), method: 'fourier' };
 }
 
 /** An atom's y is the variance of its noise. Their probabilities add up to 1. */
@@ -52,12 +44,7 @@ export function quantileOfAtoms(atoms: Atoms, share: number): number {
 }
 
 /** False position and halving by turns, between the ends that Cantelli's inequality gives. */
-function solve(
-  massUpTo: (x: number) => number,
-  { mean, variance }: { mean: number; variance: number },
-  share: number,
-  tolerance: number,
-): number {
+function solve(massUpTo: (x: number) => number, { mean, variance }: Moments, share: number, tolerance: number): number {
   let low = mean - Math.sqrt((variance * (1 - share)) / share);
   let high = mean + Math.sqrt((variance * share) / (1 - share));
   let [deficit, surplus] = [share, 1 - share];

@@ -1,9 +1,7 @@
 import { createRequire } from 'node:module';
 import { normalDensity, normalTail } from './normal.ts';
 
-interface Statistics {
-  readonly studentt: { cdf(t: number, freedom: number): number };
-}
+type Statistics = { readonly studentt: { cdf(t: number, freedom: number): number } };
 
 // Loaded at first use, to keep start-up short.
 let statistics: Statistics | undefined;

@@ -17,9 +17,8 @@ export interface Sum {
   readonly probabilities: Float64Array;
   readonly variances: Float64Array;
   readonly halfWidths: Float64Array;
-  /** Whether any outcome has noise, and whether any has uniform noise. */
+  /** Whether any outcome has noise. */
   readonly hasNoise: boolean;
-  readonly hasUniform: boolean;
 }
 
 /** Takes each term's outcomes, and then `endTerm`. */
@@ -35,7 +34,6 @@ export class SumBuilder {
   #variance = 0;
   #size = 0;
   #hasNoise = false;
-  #hasUniform = false;
 
   /** Starts a new sum, in the memory of the last. */
   start(constant = 0, variance = 0): this {
@@ -44,7 +42,7 @@ export class SumBuilder {
       this.#halfWidths.fill(0, 0, this.#outcomes + 1);
     }
     this.#terms = this.#outcomes = 0;
-    this.#hasNoise = this.#hasUniform = false;
+    this.#hasNoise = false;
     this.#constant = constant;
     this.#variance = variance;
     this.#size = Math.abs(constant);
@@ -85,7 +83,6 @@ export class SumBuilder {
         first = at;
       }
       hasNoise ||= isNoisy;
-      this.#hasUniform ||= halfWidths[at] > 0;
       isFixed &&= values[at] === values[start] && variances[at] === variances[start] && halfWidths[at] === 0;
       this.#size += probabilities[at] * Math.abs(values[at]);
     }
@@ -136,7 +133,6 @@ export class SumBuilder {
       variances: this.#variances.subarray(0, length),
       halfWidths: this.#halfWidths.subarray(0, length),
       hasNoise: this.#hasNoise,
-      hasUniform: this.#hasUniform,
     };
   }
 
@@ -174,9 +170,11 @@ export function isDiscrete({ hasNoise, variance }: Sum): boolean {
   return !hasNoise && variance === 0;
 }
 
-/** It stops counting once past `most`. */
-export function worldCount({ starts }: Sum, most: number): number {
+/** A sum with no more worlds than this is always listed. */
+export const FEW_WORLDS = 4096;
+
+export function hasFewWorlds({ starts }: Sum): boolean {
   let worlds = 1;
-  for (let term = 1; term < starts.length && worlds <= most; term++) worlds *= starts[term] - starts[term - 1];
-  return worlds;
+  for (let term = 1; term < starts.length && worlds <= FEW_WORLDS; term++) worlds *= starts[term] - starts[term - 1];
+  return worlds <= FEW_WORLDS;
 }

@@ -26,44 +26,24 @@ export function evenReach(length: number, add: (time: number, length: number) =>
 }
 
 /** A window of whole months or days. */
-export class CalendarReach implements Reach {
-  readonly slack: number;
-  readonly #length: number;
-  readonly #months: number;
-  readonly #days: number;
-  readonly #zone: Zone;
+export function calendarReach(length: number, months: number, days: number, zone: Zone): Reach {
+  const slack = months > 0 ? 5 * DAY : DAY;
 
-  constructor(length: number, months: number, days: number, zone: Zone) {
-    this.#length = length;
-    this.slack = months > 0 ? 5 * DAY : DAY;
-    [this.#months, this.#days, this.#zone] = [months, days, zone];
-  }
-
-  plusLength(time: number, sign = 1): number {
-    return addToDate(time, sign * this.#length);
-  }
-
-  back(end: number): number {
-    return Number.isFinite(end) ? shifted(end, -this.#months, -this.#days, this.#zone) : end;
-  }
-
-  startOf(end: number): number {
+  function startOf(end: number): number {
     if (!Number.isFinite(end)) return end;
-    const zone = this.#zone;
-    const change = zone.changeAfter(end);
     // The clocks may be about to go back; and a month before both 30 and 31 May is 30 April.
-    const wall = Math.min(wallOnCalendar(end, zone), zone.wallFrom(change));
+    const wall = Math.min(wallOnCalendar(end, zone), zone.wallFrom(zone.changeAfter(end)));
     const nextMidnight = (Math.floor(wall / DAY) + 1) * DAY;
-    const start = Math.min(addMonths(wall, -this.#months), addMonths(nextMidnight, -this.#months)) - this.#days * DAY;
+    const start = Math.min(addMonths(wall, -months), addMonths(nextMidnight, -months)) - days * DAY;
     const instant = zone.instantFrom(start);
     return zone.wallFrom(instant) === start ? instant : zone.changeAfter(instant - DAY);
   }
 
-  firstEndFrom(time: number): number {
-    const reaches = (end: number): boolean => this.startOf(end) >= time;
-    const likely = shifted(time, this.#months, this.#days, this.#zone);
+  function firstEndFrom(time: number): number {
+    const reaches = (end: number): boolean => startOf(end) >= time;
+    const likely = shifted(time, months, days, zone);
     if (reaches(likely) && !reaches(likely - MICROSECOND)) return likely;
-    let [low, high] = [time + this.#length - this.slack, time + this.#length + this.slack];
+    let [low, high] = [time + length - slack, time + length + slack];
     for (let middle; (middle = toMicroseconds((low + high) / 2)) > low && middle < high;) {
       if (reaches(middle)) high = middle;
       else low = middle;
@@ -71,7 +51,12 @@ export class CalendarReach implements Reach {
     return high;
   }
 
-  lastEndUpTo(time: number): number {
-    return toMicroseconds(this.firstEndFrom(toMicroseconds(time + MICROSECOND)) - MICROSECOND);
-  }
+  return {
+    slack,
+    plusLength: (time, sign) => addToDate(time, (sign ?? 1) * length),
+    back: (end) => (Number.isFinite(end) ? shifted(end, -months, -days, zone) : end),
+    startOf,
+    firstEndFrom,
+    lastEndUpTo: (time) => toMicroseconds(firstEndFrom(toMicroseconds(time + MICROSECOND)) - MICROSECOND),
+  };
 }

@@ -5,7 +5,7 @@ import { UNITS, lengthOf, tidy, type Duration } from '../../../protocol/time/dur
 import { DAY, type Zone } from '../../../protocol/time/zone.ts';
 import { addMonths, daysIn, isInDays, monthsIn } from './calendar.ts';
 import { gridOf, type Grid } from './grid.ts';
-import { CalendarReach, evenReach, type Reach } from './reach.ts';
+import { calendarReach, evenReach, type Reach } from './reach.ts';
 
 /** A time as an answer shows it: a date in ISO 8601, or a plain number. */
 export type Time = string | number;
@@ -43,16 +43,12 @@ export class Timeline {
   /** Fails unless the duration suits this kind of time. */
   lengthOf(duration: Placed<Duration>): number {
     if (this.isDated === (duration.unit !== undefined)) return lengthOf(duration);
-    const { place, amount } = duration;
     if (this.isDated) {
-      throw errorAt(
-        place,
-        'The times are dates, so a duration needs a unit',
-        `Write ${textOf(duration)} seconds, minutes, hours or days.`,
-      );
+      const fix = `Write ${textOf(duration)} seconds, minutes, hours or days.`;
+      throw errorAt(duration.place, 'The times are dates, so a duration needs a unit', fix);
     }
-    const fix = `Write ${amount} alone, or make dates of them: FROM input (TIME ${this.#formula}).`;
-    throw errorAt(place, 'The times are plain numbers, so a duration takes no unit', fix);
+    const fix = `Write ${duration.amount} alone, or make dates of them: FROM input (TIME ${this.#formula}).`;
+    throw errorAt(duration.place, 'The times are plain numbers, so a duration takes no unit', fix);
   }
 
   gridOf(duration: Placed<Duration>): Grid {
@@ -101,7 +97,7 @@ export class Timeline {
 /** A window of 24 hours is a calendar day only where the boundaries are, so that it meets the window before it. */
 export function reachOfDates(within: Duration, every: Duration | undefined, zone: Zone): Reach {
   const [length, months] = [lengthOf(within), monthsIn(within)];
-  if (months) return new CalendarReach(length, months, 0, zone);
+  if (months) return calendarReach(length, months, 0, zone);
   const days = isInDays(within) || (every && daysIn(every)) ? daysIn(within) : undefined;
-  return days && !zone.isFixed ? new CalendarReach(length, 0, days, zone) : evenReach(length, addToDate);
+  return days && !zone.isFixed ? calendarReach(length, 0, days, zone) : evenReach(length, addToDate);
 }

@@ -13,10 +13,10 @@ export type Beliefs = {
   readonly width: number;
   readonly numbers: Float64Array;
   /** For each cell, if they are asked for. Null where there is no line. */
-  readonly lines?: readonly (Atoms | null)[] | undefined;
+  readonly lines?: (Atoms | null)[] | undefined;
 };
 
-/** For cells that have no line. */
+/** Those of cells that have no line, or are yet to be judged. */
 export function emptyBeliefs({ quantiles, wantsLines }: Inquiry, length: number): Beliefs {
   const width = BELIEFS.length + quantiles.length;
   const numbers = new Float64Array(length * width).fill(NaN);
@@ -30,14 +30,9 @@ export function takeBeliefs({ width, numbers, lines }: Beliefs, cells: Int32Arra
 }
 
 export function joinBeliefs(all: readonly Beliefs[]): Beliefs {
-  return {
-    width: all[0].width,
-    numbers: concatArrays(
-      Float64Array,
-      all.map(({ numbers }) => numbers),
-    ),
-    lines: all[0].lines && all.flatMap(({ lines }) => lines ?? []),
-  };
+  const [{ width, lines }] = all;
+  const parts = all.map(({ numbers }) => numbers);
+  return { width, numbers: concatArrays(Float64Array, parts), lines: lines && all.flatMap((each) => each.lines ?? []) };
 }
 
 export interface Line {

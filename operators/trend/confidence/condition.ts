@@ -6,35 +6,26 @@ import { CONFIDENCE, type Beliefs } from './beliefs.ts';
 
 export type Believed = TrendChunk & { readonly beliefs: Beliefs };
 
-/** A condition on a cell's fields, one of which, the confidence, is known only between bounds. */
-export class Condition {
-  readonly #holds: OfCell<boolean>;
-  /** The only confidences at which its truth can change. */
-  readonly #cutoffs: readonly OfCell<number>[];
+/** Whether a cell meets a condition. Undefined if it does for some confidences in the bracket, and not for others. */
+export type Condition = (chunk: Believed, cell: number, confidence: Bracket) => boolean | undefined;
 
-  constructor(holds: OfCell<boolean>, cutoffs: readonly OfCell<number>[]) {
-    this.#holds = holds;
-    this.#cutoffs = cutoffs;
-  }
-
-  /** Undefined if it holds for some confidences in the bracket, and not for others. */
-  verdict(chunk: Believed, cell: number, { low, high }: Pick<Bracket, 'low' | 'high'>): boolean | undefined {
-    const verdict = this.#holdsAt(chunk, cell, low);
+/** For a confidence that is known only between bounds. `cutoffs` are the only ones at which `holds` can change. */
+export function conditionOf(holds: OfCell<boolean>, cutoffs: readonly OfCell<number>[]): Condition {
+  const holdsAt = (chunk: Believed, cell: number, confidence: number): boolean => {
+    chunk.beliefs.numbers[cell * chunk.beliefs.width + CONFIDENCE] = confidence;
+    return holds(chunk, cell);
+  };
+  return (chunk, cell, { low, high }) => {
+    const verdict = holdsAt(chunk, cell, low);
     if (!(low < high)) return verdict;
-    if (this.#holdsAt(chunk, cell, high) !== verdict) return undefined;
-    for (const cutoffOf of this.#cutoffs) {
+    if (holdsAt(chunk, cell, high) !== verdict) return undefined;
+    for (const cutoffOf of cutoffs) {
       const cutoff = cutoffOf(chunk, cell);
       if (!(cutoff >= low && cutoff <= high)) continue;
       // Each stretch between cutoffs starts at `low`, or just past one of them.
       const past = Math.min(high, cutoff + 2 * TIE);
-      if (this.#holdsAt(chunk, cell, cutoff) !== verdict || this.#holdsAt(chunk, cell, past) !== verdict)
-        return undefined;
+      if (holdsAt(chunk, cell, cutoff) !== verdict || holdsAt(chunk, cell, past) !== verdict) return undefined;
     }
     return verdict;
-  }
-
-  #holdsAt(chunk: Believed, cell: number, confidence: number): boolean {
-    chunk.beliefs.numbers[cell * chunk.beliefs.width + CONFIDENCE] = confidence;
-    return this.#holds(chunk, cell);
-  }
+  };
 }

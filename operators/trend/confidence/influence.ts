@@ -1,11 +1,10 @@
 /** Most readings of a large cell move its line so little that they can be linearised. The others cannot. */
 import { TIE } from '../../shared/probability/ties.ts';
-import { endOfObject, takeRows, type Rows } from '../kept.ts';
+import { endOfObject, takeRows } from '../kept.ts';
 import { varianceOf } from '../model.ts';
 import { MOMENTS, anchorAndAdd } from '../moments.ts';
-import type { Sketch } from '../sketch.ts';
 import { Worlds } from '../worlds.ts';
-import { sizeOf } from './cell.ts';
+import { sizeOf, type CellData } from './cell.ts';
 
 /** An object is influential if it can move the slope or the level by this many of their standard deviations, */
 const JUMP = 0.2;
@@ -14,28 +13,17 @@ const LEVERAGE = 0.02;
 /** A residual this much smaller than the line's values is rounding. Taken for noise, it would split a tie. */
 const ROUNDING = 1e-13;
 
-/** What is known of one object. Its residuals are about the cell's line. */
-class Influence {
-  start = 0;
-  end = 0;
-  probability = 0;
-  mean = 0;
-  /** Of the residual, taken as 0 where the object is absent, and its largest square. */
-  variance = 0;
-  largest = 0;
-  /** The square of its x's distance from the centre. */
-  lever = 0;
-}
-
 /**
  * The worlds of the influential objects. Each other one is in all of them, as a point that weighs its probability, with
  * normal noise for what its doubt does to the line.
  */
-export function influentialWorlds(rows: Rows, sketch: Sketch, xOf: (time: number) => number): Worlds {
+export function influentialWorlds({ rows, sketch, xOf }: CellData): Worlds {
   const { times, probabilities, means } = rows;
   const size = sizeOf('intercept', sketch);
-  const eachObject = (visit: (object: Influence) => void): void => {
-    const object = new Influence();
+  // An object's residual is about the cell's line, and is 0 where it is absent: `variance` is that residual's, and
+  // `largest` its largest square. `lever` is the square of the object's distance in x from the centre.
+  const object = { start: 0, end: 0, probability: 0, mean: 0, variance: 0, largest: 0, lever: 0 };
+  const eachObject = (visit: (each: typeof object) => void): void => {
     for (let start = 0; start < times.length; start = object.end) {
       const x = xOf(times[start]);
       const level = sketch.intercept + sketch.slope * x;

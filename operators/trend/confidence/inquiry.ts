@@ -24,15 +24,9 @@ export interface Question {
   readonly wantsUnderlying: 'never' | 'if shown' | 'always';
 }
 
-export interface QuantileCall {
-  readonly call: Call;
-  readonly quantity: Quantity;
-  readonly share: number;
-}
-
 export interface Inquiry {
   readonly question: Question | undefined;
-  readonly quantiles: readonly QuantileCall[];
+  readonly quantiles: readonly { readonly call: Call; readonly quantity: Quantity; readonly share: number }[];
   readonly wantsLines: boolean;
 }
 
@@ -45,6 +39,11 @@ const inside = (expressions: readonly (Expression | undefined)[]): Expression[] 
 const isConfidence = (expression: Expression): boolean =>
   isCall(expression, 'CONF') || isNamed(expression, 'confidence');
 
+/** Fails with a caret under the expression, if one was found. */
+function refuse(found: Expression | undefined, problem: string, fix: string): void {
+  if (found) throw errorAt(found.place, problem, fix);
+}
+
 /** Undefined if the sketch is all that is asked for. */
 export function inquiryOf(syntax: TrendSyntax): Inquiry | undefined {
   const tested = inside([syntax.having, syntax.alert?.until]);
@@ -55,43 +54,30 @@ export function inquiryOf(syntax: TrendSyntax): Inquiry | undefined {
     isNamed(each, 'lines') && !syntax.grouping.dimensions.some(({ name }) => fold(name) === 'lines');
 
   const early = tested.find((each) => isLines(each) || isCall(each, 'QUANTILE'));
-  if (early)
-    throw errorAt(
-      early.place,
-      'This is worked out only for the cells that are shown',
-      'Test with CONF: QUANTILE(slope, 0.05) > 0 is CONF(slope > 0) > 0.95.',
-    );
+  const instead = 'Test with CONF: QUANTILE(slope, 0.05) > 0 is CONF(slope > 0) > 0.95.';
+  refuse(early, 'This is worked out only for the cells that are shown', instead);
   const calls = [...tested, ...shown].filter((each) => isCall(each, 'CONF'));
   const spelling = (call: Call): string => textOf(call).replaceAll(/\s/g, '').toLowerCase();
   const second = calls.find((call) => spelling(call) !== spelling(calls[0]));
-  if (second)
-    throw errorAt(second.place, 'A TREND query can have only one CONF', 'Ask the other in a query of its own.');
+  refuse(second, 'A TREND query can have only one CONF', 'Ask the other in a query of its own.');
 
-  const names = (list: readonly Expression[] | undefined, ...wanted: string[]): boolean =>
-    list?.some((each) => isNamed(each, ...wanted)) ?? true;
+  const isUnderlying = (each: Expression): boolean => isNamed(each, 'underlying_confidence');
+  const showsBounds = !returned || returned.some((each) => isNamed(each, 'low', 'high'));
+  const showsUnderlying = !returned || shown.some(isUnderlying);
   const question: Question | undefined = calls.at(0) && {
     ...comparisonOf(calls[0]),
     cutoffs: cutoffsOf(tested),
-    standsAlone:
-      !tested.some(isConfidence) ||
-      ordered.some(isConfidence) ||
-      (!names(returned, 'low', 'high') && shown.some(isConfidence)),
-    wantsUnderlying: names(tested, 'underlying_confidence')
-      ? 'always'
-      : names(returned && shown, 'underlying_confidence')
-        ? 'if shown'
-        : 'never',
+    standsAlone: !tested.some(isConfidence) || ordered.some(isConfidence) || (!showsBounds && shown.some(isConfidence)),
+    wantsUnderlying: tested.some(isUnderlying) ? 'always' : showsUnderlying ? 'if shown' : 'never',
   };
   const quantiles = shown.filter((each) => isCall(each, 'QUANTILE')).map(quantileFrom);
   const wantsLines = shown.some(isLines);
   if (!question && quantiles.length === 0 && !wantsLines) return undefined;
-  const method = tested.find((each) => isNamed(each, 'method'));
-  if (method)
-    throw errorAt(
-      method.place,
-      'With CONF, QUANTILE or lines, the method is known only for the cells that are shown',
-      'Return it, and choose among the answers. For a dimension of that name, write cell.method.',
-    );
+  refuse(
+    tested.find((each) => isNamed(each, 'method')),
+    'With CONF, QUANTILE or lines, the method is known only for the cells that are shown',
+    'Return it, and choose among the answers. For a dimension of that name, write cell.method.',
+  );
   return { question, quantiles, wantsLines };
 }
 
@@ -108,16 +94,11 @@ function comparisonOf(call: Call): Omit<Question, 'cutoffs' | 'standsAlone' | 'w
   const [expression, threshold] = isFlipped ? test.operands.toReversed() : test.operands;
   const subject = subjectOf(expression);
   if (!subject) {
-    throw errorAt(
-      test.place,
-      'CONF asks about slope, intercept, underlying_slope or FORECAST(…)',
-      'Put one of them alone on one side, as in CONF(slope > 0).',
-    );
+    const fix = 'Put one of them alone on one side, as in CONF(slope > 0).';
+    throw errorAt(test.place, 'CONF asks about slope, intercept, underlying_slope or FORECAST(…)', fix);
   }
-  const uncertain = inside([threshold]).find(
-    (each) => subjectOf(each) || isConfidence(each) || isNamed(each, ...BELIEFS),
-  );
-  if (uncertain) throw errorAt(uncertain.place, 'The other side of CONF has to be certain', 'Compare with a number.');
+  const isUncertain = (each: Expression) => subjectOf(each) || isConfidence(each) || isNamed(each, ...BELIEFS);
+  refuse(inside([threshold]).find(isUncertain), 'The other side of CONF has to be certain', 'Compare with a number.');
   const sign = test.name.startsWith('>') === isFlipped ? -1 : 1;
   return { call, subject, expression, threshold, sign, orEqual: test.name.endsWith('=') };
 }
@@ -128,36 +109,27 @@ function cutoffsOf(tested: readonly Expression[]): Expression[] {
     each.kind === 'call' && [...ORDERS, 'BETWEEN', '=', '<>', 'IS NULL'].includes(each.name) ? [each.operands] : [],
   );
   const stray = tested.find((each) => isConfidence(each) && !comparisons.some((sides) => sides.includes(each)));
-  if (stray)
-    throw errorAt(
-      stray.place,
-      'The confidence has to be compared as it is',
-      'Write, for instance, CONF(slope > 0) > 0.9.',
-    );
+  refuse(stray, 'The confidence has to be compared as it is', 'Write, for instance, CONF(slope > 0) > 0.9.');
   const bound = tested.find((each) => isNamed(each, 'low', 'high', 'undecided'));
-  if (bound)
-    throw errorAt(
-      bound.place,
-      `${textOf(bound)} depends on the condition, so it cannot be part of it`,
-      'Compare CONF itself. The precision option narrows low and high.',
-    );
+  if (bound) {
+    const fix = 'Compare CONF itself. The precision option narrows low and high.';
+    throw errorAt(bound.place, `${textOf(bound)} depends on the condition, so it cannot be part of it`, fix);
+  }
   const cutoffs = comparisons
     .filter((sides) => sides.some(isConfidence))
     .flatMap((sides) => sides.filter((side) => !isConfidence(side)));
   const percent = cutoffs.find((each) => each.kind === 'literal' && Number(each.value) > 1);
-  if (percent) throw errorAt(percent.place, 'A confidence is between 0 and 1', 'For 90%, write 0.9.');
+  refuse(percent, 'A confidence is between 0 and 1', 'For 90%, write 0.9.');
   return cutoffs;
 }
 
-function quantileFrom(call: Call): QuantileCall {
+function quantileFrom(call: Call): Inquiry['quantiles'][number] {
   const [of, share] = call.operands;
   const quantity = call.operands.length === 2 ? subjectOf(of) : undefined;
-  if (quantity !== 'slope' && quantity !== 'intercept')
-    throw errorAt(
-      call.place,
-      'QUANTILE takes slope or intercept, and a share',
-      'Write, for instance, QUANTILE(slope, 0.05).',
-    );
+  if (quantity !== 'slope' && quantity !== 'intercept') {
+    const fix = 'Write, for instance, QUANTILE(slope, 0.05).';
+    throw errorAt(call.place, 'QUANTILE takes slope or intercept, and a share', fix);
+  }
   if (share.kind !== 'literal' || typeof share.value !== 'number' || !(share.value > 0 && share.value < 1))
     throw errorAt(share.place, 'The share is a number between 0 and 1', 'For 5%, write 0.05.');
   return { call, quantity, share: share.value };

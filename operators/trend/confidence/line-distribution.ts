@@ -57,22 +57,13 @@ export class LineDistribution extends Regression<LineDistribution> {
 
   protected step(ticks: number, measure: Measure, weights: Weights, carried?: Carried): LineDistribution {
     const moved = carried ? carry(this.#atoms, carried) : this.#atoms;
-    const term = atomsFromLines(
-      measure.map(({ value, probability }) => ({
-        slope: weights[0] * value,
-        intercept: weights[1] * value,
-        probability,
-      })),
-    );
+    const term = termOf(measure, weights);
     if (this.isExact && moved.xs.length * measure.length <= 64 * MOST_LINES) {
       const exact = convolve(carried ? mergedLines(moved) : moved, term, slackOf(moved, term));
       if (exact.xs.length <= MOST_LINES) return new LineDistribution(ticks, exact);
     }
-    return new LineDistribution(
-      ticks,
-      convolveOnGrid(moved, term, plusTerm(fiveNumbersOf(moved), measure, weights)),
-      false,
-    );
+    const target = plusTerm(fiveNumbersOf(moved), measure, weights);
+    return new LineDistribution(ticks, convolveOnGrid(moved, term, target), false);
   }
 }
 
@@ -89,6 +80,13 @@ export function atomsFromLines(lines: readonly Line[]): Atoms {
     atoms.probabilities[at] = probability;
   });
   return atoms;
+}
+
+/** What an object adds to a line. */
+function termOf(measure: Measure, [onSlope, onIntercept]: Weights): Atoms {
+  return atomsFromLines(
+    measure.map(({ value, probability }) => ({ slope: onSlope * value, intercept: onIntercept * value, probability })),
+  );
 }
 
 function largestOf(numbers: Float64Array): number {

@@ -33,11 +33,7 @@ export function fiveNumbersOf({ xs, ys, probabilities }: Atoms): FiveNumbers {
 }
 
 /** With u and v of variance 1 and uncorrelated, the slope is `width` × u, and the intercept `lean` × u + `height` × v. */
-export function axesOf({
-  slopeVariance,
-  interceptVariance,
-  covariance,
-}: FiveNumbers): Record<'width' | 'lean' | 'height', number> {
+export function axesOf({ slopeVariance, interceptVariance, covariance }: FiveNumbers) {
   const width = Math.sqrt(slopeVariance);
   const lean = width > 0 ? covariance / width : 0;
   const open = interceptVariance - lean * lean;

@@ -5,7 +5,7 @@ import { bracketFromSketch, edgeOf } from '../../shared/probability/ladder.ts';
 import { normalTail } from '../../shared/probability/normal.ts';
 import { studentTail } from '../../shared/probability/student.ts';
 import type { Sketch } from '../sketch.ts';
-import { sizeOf, weightOf, type Comparison } from './cell.ts';
+import { edgeFor, sizeOf, weightOf, type Comparison } from './cell.ts';
 
 /** An estimated spread can be far too small, where a few readings hold the line. */
 const CAUTION = 4;
@@ -18,13 +18,9 @@ export function overWorlds(comparison: Comparison, sketch: Sketch, isNormal: boo
   if (Number.isNaN(sketch.slope + threshold)) return NO_LINE;
   const variance = sketch.varianceOf(quantity);
   if (isNormal && variance > 0) return exactly(asNormal(comparison, sketch));
-  const bracket = bracketFromSketch(
-    sign * sketch[quantity],
-    sketch.isEstimate ? CAUTION * variance : variance,
-    sizeOf(quantity, sketch),
-    sign * threshold,
-    orEqual,
-  );
+  const cautious = sketch.isEstimate ? CAUTION * variance : variance;
+  const size = sizeOf(quantity, sketch);
+  const bracket = bracketFromSketch(sign * sketch[quantity], cautious, size, sign * threshold, orEqual);
   // The sketch is of the worlds that have a line, and the others count against the confidence.
   return sketch.doubters > 0 ? { ...bracket, low: 0, method: 'cantelli' } : bracket;
 }
@@ -34,27 +30,13 @@ export function asNormal({ quantity, sign, threshold }: Comparison, sketch: Sket
 }
 
 /** The second rung, for a linear cell whose values have no noise and span no more than `range`, 0 included. */
-export function withinRange(
-  { quantity, sign, threshold, orEqual }: Comparison,
-  sketch: Sketch,
-  range: number,
-  lastX: number,
-): Bracket {
-  const largest =
-    range * Math.max(Math.abs(weightOf(quantity, 1, sketch)), Math.abs(weightOf(quantity, lastX, sketch)));
-  const variance = sketch.varianceOf(quantity);
-  return bracketFromShape(
-    {
-      mean: sign * sketch[quantity],
-      variance,
-      third: largest * variance,
-      largest,
-      widestVariance: variance,
-      least: -Infinity,
-      most: Infinity,
-    },
-    edgeOf(sign * threshold, orEqual, sizeOf(quantity, sketch)),
-  );
+export function withinRange(comparison: Comparison, sketch: Sketch, range: number, lastX: number): Bracket {
+  const { quantity, sign } = comparison;
+  const weight = Math.max(Math.abs(weightOf(quantity, 1, sketch)), Math.abs(weightOf(quantity, lastX, sketch)));
+  const [mean, variance, largest] = [sign * sketch[quantity], sketch.varianceOf(quantity), range * weight];
+  const third = largest * variance;
+  const shape = { mean, variance, third, largest, widestVariance: variance, least: -Infinity, most: Infinity };
+  return bracketFromShape(shape, edgeFor(comparison, sizeOf(quantity, sketch)));
 }
 
 /** Of the slope behind the scatter or, given its x, of one more point. Two points have no scatter to go by. */

@@ -74,7 +74,8 @@ test.each(Object.keys(KINDS))('a quantile has its share below it, with %s', (kin
     const die = dice(seed);
     const terms = KINDS[kind](die);
     const share = die.pick([0.05, 0.3, 0.5, 0.95]);
-    const { value, isExact } = quantileOf(sumOf(terms), share, 0.001);
+    const { value, method } = quantileOf(sumOf(terms), share, 0.001);
+    const isExact = method === 'exact';
     const worlds = worldsOfSum(terms);
     const slack = isExact ? 1e-8 : 0.002;
     const near = (isExact ? 1e-6 : 0.002) * (1 + Math.abs(value));

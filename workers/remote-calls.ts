@@ -37,46 +37,41 @@ const unwrap = ({ parcel, value }: Enclosure): unknown => (parcel ? Parcel.of(pa
 export type Send = (to: number, stretches: Uint8Array[]) => void;
 
 /** One party's end of the calls within a pool. What it sends to any one other must arrive in order. */
-export class RemoteCalls {
-  readonly #self: number;
-  readonly #send: Send;
-  readonly #waiting = new Map<number, (reply: Reply) => void>();
-  #calls = 0;
+export function remoteCalls(self: number, send: Send) {
+  const waiting = new Map<number, (reply: Reply) => void>();
+  let calls = 0;
 
-  constructor(self: number, send: Send) {
-    this.#self = self;
-    this.#send = send;
+  async function call(worker: number, method: string, given: unknown[]): Promise<unknown> {
+    const id = ++calls;
+    const stretches = stretchesFromTable({ id, from: self, method, given: given.map(enclose) });
+    const { result = {}, error } = await new Promise<Reply>((resolve) => {
+      waiting.set(id, resolve);
+      send(worker, stretches);
+    });
+    waiting.delete(id);
+    if (error) throw Object.assign(new Error(), error);
+    return unwrap(result);
   }
 
-  actorAt(worker: number): Actor {
-    const methods = METHODS.map((method) => [method, (...given: unknown[]) => this.#call(worker, method, given)]);
+  function actorAt(worker: number): Actor {
+    const methods = METHODS.map((method) => [method, (...given: unknown[]) => call(worker, method, given)]);
     return Object.fromEntries(methods) as Actor;
   }
 
   /** Takes a reply, or a call for `actor`. */
-  async receive(bytes: Uint8Array, actor?: Actor): Promise<void> {
-    const letter = tableFromBytes(bytes) as Call | Reply;
-    if (!('method' in letter)) return this.#waiting.get(letter.id)?.(letter);
-    const { id, from, method, given } = letter;
+  async function receive(bytes: Uint8Array, actor?: Actor): Promise<void> {
+    const message = tableFromBytes(bytes) as Call | Reply;
+    if (!('method' in message)) return waiting.get(message.id)?.(message);
+    const { id, from, method, given } = message;
     try {
       if (!actor || !METHODS.includes(method)) throw new RangeError(`There is no call ${method} here`);
       const result = await (actor[method] as (...given: unknown[]) => Promise<unknown>)(...given.map(unwrap));
-      return this.#send(from, stretchesFromTable({ id, result: enclose(result) }));
+      return send(from, stretchesFromTable({ id, result: enclose(result) }));
     } catch (thrown) {
-      const { name, message } = errorFrom(thrown);
-      return this.#send(from, stretchesFromTable({ id, error: { name, message } }));
+      const error = errorFrom(thrown);
+      return send(from, stretchesFromTable({ id, error: { name: error.name, message: error.message } }));
     }
   }
 
-  async #call(worker: number, method: string, given: unknown[]): Promise<unknown> {
-    const id = ++this.#calls;
-    const stretches = stretchesFromTable({ id, from: this.#self, method, given: given.map(enclose) });
-    const { result = {}, error } = await new Promise<Reply>((resolve) => {
-      this.#waiting.set(id, resolve);
-      this.#send(worker, stretches);
-    });
-    this.#waiting.delete(id);
-    if (error) throw Object.assign(new Error(), error);
-    return unwrap(result);
-  }
+  return { actorAt, receive };
 }

@@ -7,7 +7,7 @@ import { concatArrays } from '../protocol/columns/arrays.ts';
 import { UsageError } from '../protocol/errors.ts';
 import type { QuerySpec } from './actor.ts';
 import { Host } from './host.ts';
-import { RemoteCalls } from './remote-calls.ts';
+import { remoteCalls } from './remote-calls.ts';
 
 export interface TaskSlot {
   /** Letters come in as bytes, and go out as `Outgoing`. */
@@ -32,7 +32,7 @@ function vetted(spec: QuerySpec, own: readonly string[]): QuerySpec {
 }
 
 export default async function fillSlot({ port, worker, workers, extensions }: TaskSlot): Promise<void> {
-  const calls = new RemoteCalls(worker, (to, stretches) =>
+  const calls = remoteCalls(worker, (to, stretches) =>
     port.postMessage([to, concatArrays(Uint8Array, stretches)] satisfies Outgoing),
   );
   const peers = Array.from({ length: workers }, (_, peer) => (peer === worker ? undefined : calls.actorAt(peer)));

@@ -61,13 +61,13 @@ export class Cluster {
   /** On the nodes that `manyworlds worker` has started on a NATS broker, and any that join later. */
   static async connect(url: string, { workers, ...credentials }: ConnectOptions = {}): Promise<Cluster> {
     const threads = workers === undefined ? undefined : new Threads(workers);
-    const [{ Broker }, { Nodes }] = await Promise.all([
+    const [{ reachBroker }, { nodesOn }] = await Promise.all([
       import('../cluster/nats/broker.ts'),
       import('../cluster/nats/nodes.ts'),
     ]);
-    const broker = await Broker.reach(url, credentials);
+    const broker = await reachBroker(url, credentials);
     try {
-      return await new Cluster(threads ?? (await Nodes.on(broker)), broker).#ready();
+      return await new Cluster(threads ?? (await nodesOn(broker)), broker).#ready();
     } catch (error) {
       broker.close();
       throw error;
@@ -174,8 +174,8 @@ export class Cluster {
 
   async #openState(state: string, lateFile: LateFile | undefined): Promise<SavedState> {
     const storage = state.startsWith('nats:')
-      ? await (await import('../cluster/nats/storage.ts')).BrokerStorage.open(this.#brokerFor(state), state)
-      : await (await import('../checkpoint/folder.ts')).Folder.open(state);
+      ? await (await import('../cluster/nats/storage.ts')).openBrokerStorage(this.#brokerFor(state), state)
+      : await (await import('../checkpoint/folder.ts')).openFolder(state);
     const store = new (await import('../checkpoint/saved-state.ts')).SavedState(storage, lateFile);
     for (const earlier of this.#stores) if (earlier.isClosed) this.#stores.delete(earlier);
     this.#stores.add(store);

@@ -64,13 +64,6 @@ export type AttemptState = {
   readonly isVersion1?: boolean | undefined;
 };
 
-/** How far the reader had got. */
-export type Receipt = {
-  readonly answers: number;
-  /** Whatever `onCheckpoint` gave. */
-  readonly reader?: Table | undefined;
-};
-
 export type Checkpoint = {
   /** By source. */
   readonly schemas: readonly Schema[];
@@ -84,7 +77,13 @@ export type Checkpoint = {
   readonly isFinished: boolean;
 };
 
-export type SavedCheckpoint = Checkpoint & Receipt & { readonly lateBytes: number };
+export type SavedCheckpoint = Checkpoint & {
+  /** How many the reader had been given. */
+  readonly answers: number;
+  /** Where the sink stood. */
+  readonly reader?: Table | undefined;
+  readonly lateBytes: number;
+};
 
 /** Format version 1 had one source and one stage, and other names for two paces. */
 export function fromVersion1(saved: Table): SavedCheckpoint {

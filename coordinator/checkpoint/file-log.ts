@@ -1,13 +1,12 @@
 import { readFileSync, readdirSync, truncateSync } from 'node:fs';
 import { rm } from 'node:fs/promises';
 import { join } from 'node:path';
-import type { Table } from '../../protocol/columns/columns.ts';
 import type { Input } from '../../protocol/columns/records.ts';
 import { DataError, UsageError } from '../../protocol/errors.ts';
 import { openInput } from '../../protocol/formats/input.ts';
 import { Parcel } from '../../workers/parcel.ts';
-import type { Origin, Sample } from '../contract/delivery.ts';
-import { frameAt, frameFrom } from './frames.ts';
+import type { Delivery, Origin, Sample } from '../contract/delivery.ts';
+import { frameAt, frameFrom, numbersOf } from './frames.ts';
 import type { EventLog } from './journal.ts';
 import { JournalFile } from './journal-file.ts';
 import type { ClockMove, Event } from './replay.ts';
@@ -15,19 +14,14 @@ import type { ClockMove, Event } from './replay.ts';
 const FILE_BYTES = 16 << 20;
 const SAMPLE_ROWS = 1000;
 
-export type Stored = Pick<Event, 'marks'> &
-  (
-    | ClockMove
-    | {
-        /** Absent if a keeper has it. */
-        input?: Input | undefined;
-        bookmark?: Table | undefined;
-        origin: Pick<Origin, 'name' | 'unit' | 'firstLine'>;
-        bytes: number;
-        startsOrigin: boolean;
-        sample?: Sample | undefined;
-      }
-  );
+type StoredBatch = Pick<Delivery, 'bytes' | 'bookmark' | 'sample'> & {
+  /** Absent if a keeper has it. */
+  readonly input?: Input | undefined;
+  readonly origin: Omit<Origin, 'locate'>;
+  readonly startsOrigin: boolean;
+};
+
+export type Stored = (StoredBatch | ClockMove) & Pick<Event, 'marks'>;
 
 /** A sample of columns is a whole batch, and a schema is made from its names and first rows. */
 function shortened(sample: Sample): Sample {
@@ -39,17 +33,11 @@ function shortened(sample: Sample): Sample {
 
 export function storedFrom(event: Event, isFirst: boolean): Stored {
   if ('clock' in event) return event;
-  const { parcel, origin, bytes, startsOrigin, sample, bookmark, marks } = event;
-  const { name, unit, firstLine } = origin;
-  return {
-    input: bookmark && !event.isCopied ? undefined : parcel.table,
-    bookmark,
-    marks,
-    origin: { name, unit, firstLine },
-    bytes,
-    startsOrigin,
-    sample: isFirst && sample ? shortened(sample) : undefined,
-  };
+  const { bytes, startsOrigin, bookmark, marks } = event;
+  const { name, unit, firstLine } = event.origin;
+  const input = bookmark && !event.isCopied ? undefined : event.parcel.table;
+  const sample = isFirst && event.sample ? shortened(event.sample) : undefined;
+  return { input, bookmark, marks, origin: { name, unit, firstLine }, bytes, startsOrigin, sample };
 }
 
 export const eventFrom = (stored: Stored): Event =>
@@ -68,8 +56,7 @@ export class FileLog implements EventLog {
 
   constructor(folder: string) {
     this.#folder = folder;
-    const firsts = readdirSync(folder).flatMap((name) => /^journal-(\d+)$/.exec(name)?.[1] ?? []);
-    this.#firsts = firsts.map(Number).toSorted((a, b) => a - b);
+    this.#firsts = numbersOf('journal', readdirSync(folder));
     const last = this.#firsts.at(-1);
     if (last === undefined) return;
     // A crash may have cut the last frame short. Nothing was done with it, so it is as if it had not come.
@@ -84,9 +71,10 @@ export class FileLog implements EventLog {
 
   store(event: Event): Promise<void> {
     const position = this.#next++;
-    const frame = frameFrom(storedFrom(event, position === 0));
+    const stored = storedFrom(event, position === 0);
+    const frame = frameFrom(stored);
     // A keeper can forget its rows only when the file that points to them has gone.
-    const pointedTo = 'bytes' in event && event.bookmark && !event.isCopied ? event.bytes : 0;
+    const pointedTo = 'bytes' in stored && !stored.input ? stored.bytes : 0;
     // Once one has failed, so do all that follow.
     return (this.#writing = this.#writing.then(async () => (await this.#fileFor(position)).add(frame, pointedTo)));
   }
@@ -97,8 +85,8 @@ export class FileLog implements EventLog {
 
   *play(from: number): Generator<Event> {
     for (let position = from; position < this.end;) {
-      const first = this.#firsts.findLast((each) => each <= position) ?? NaN;
-      const events = first >= 0 ? this.#read(first, this.end - first).events.slice(position - first) : [];
+      const first = this.#firsts.findLast((each) => each <= position);
+      const events = first === undefined ? [] : this.#read(first, this.end - first).events.slice(position - first);
       if (events.length === 0) throw this.#refusal(`has lost entry ${position}`);
       position += events.length;
       for (const event of events) yield eventFrom(event);

@@ -11,65 +11,44 @@ import { IDENTITY, type Storage } from './saved-state.ts';
 const PENDING = 'pending';
 
 /** `--state DIR`. */
-export class Folder implements Storage {
-  readonly name: string;
-  readonly #unlock: () => void;
-  #log: FileLog | undefined;
-
-  private constructor(path: string, unlock: () => void) {
-    this.name = path;
-    this.#unlock = unlock;
+export async function openFolder(path: string): Promise<Storage> {
+  try {
+    mkdirSync(path, { recursive: true, mode: 0o700 });
+  } catch (error) {
+    throw new UsageError(`Cannot keep state in ${path}: ${errorFrom(error).message}`);
   }
+  const unlock = await lockFolder(path);
+  const isOurs = (name: string): boolean => MAGIC.startsWith(bytesOf(join(path, name), 0, MAGIC.length).toString());
+  let log: FileLog | undefined;
+  const closeLog = async (): Promise<void> => log?.seal().finally(() => log?.close());
+  return {
+    name: path,
+    get log() {
+      return (log ??= new FileLog(path));
+    },
+    async list() {
+      const names = readdirSync(path).filter((name) => !(name === PENDING && isOurs(name)) && name !== 'lost+found');
+      if (names.length === 0 || (names.includes(IDENTITY) && isOurs(IDENTITY))) return names;
+      throw new UsageError(`${path} has other files in it. Give --state a new or an empty folder.`);
+    },
+    read: async (name) => readFileSync(join(path, name)),
+    write: (name, pieces) => writeWhole(path, name, pieces),
+    remove: async (name) => rmSync(join(path, name)),
+    close: () => closeLog().finally(unlock),
+  };
+}
 
-  static async open(path: string): Promise<Folder> {
-    try {
-      mkdirSync(path, { recursive: true, mode: 0o700 });
-    } catch (error) {
-      throw new UsageError(`Cannot keep state in ${path}: ${errorFrom(error).message}`);
-    }
-    return new Folder(path, await lockFolder(path));
+async function writeWhole(path: string, name: string, pieces: readonly Uint8Array[]): Promise<void> {
+  const pending = join(path, PENDING);
+  const file = await open(pending, 'w', 0o600);
+  try {
+    for (const bytes of pieces) await file.writeFile(bytes);
+    await file.sync();
+  } finally {
+    await file.close();
   }
-
-  get log(): FileLog {
-    return (this.#log ??= new FileLog(this.name));
-  }
-
-  async list(): Promise<string[]> {
-    const isOurs = (name: string): boolean =>
-      MAGIC.startsWith(bytesOf(join(this.name, name), 0, MAGIC.length).toString());
-    const names = readdirSync(this.name).filter((name) => !(name === PENDING && isOurs(name)) && name !== 'lost+found');
-    if (names.length === 0 || (names.includes(IDENTITY) && isOurs(IDENTITY))) return names;
-    throw new UsageError(`${this.name} has other files in it. Give --state a new or an empty folder.`);
-  }
-
-  async read(name: string): Promise<Buffer> {
-    return readFileSync(join(this.name, name));
-  }
-
-  async write(name: string, pieces: readonly Uint8Array[]): Promise<void> {
-    const pending = join(this.name, PENDING);
-    const file = await open(pending, 'w', 0o600);
-    try {
-      for (const bytes of pieces) await file.writeFile(bytes);
-      await file.sync();
-    } finally {
-      await file.close();
-    }
-    await rename(pending, join(this.name, name));
-    if (process.platform === 'win32') return;
-    const folder = await open(this.name);
-    await folder.sync().finally(() => folder.close());
-  }
-
-  async remove(name: string): Promise<void> {
-    rmSync(join(this.name, name));
-  }
-
-  async close(): Promise<void> {
-    try {
-      await this.#log?.seal().finally(() => this.#log?.close());
-    } finally {
-      this.#unlock();
-    }
-  }
+  await rename(pending, join(path, name));
+  if (process.platform === 'win32') return;
+  const folder = await open(path);
+  await folder.sync().finally(() => folder.close());
 }

@@ -11,6 +11,13 @@ const STATE_VERSION = 2;
 export const MAGIC = 'MWST';
 const HEADER = 16;
 
+/** The numbers of the files that are called `prefix-NUMBER`, lowest first. */
+export function numbersOf(prefix: string, names: readonly string[]): number[] {
+  const numbered = new RegExp(`^${prefix}-(\\d+)$`);
+  const numbers = names.flatMap((name) => numbered.exec(name)?.[1] ?? []).map(Number);
+  return numbers.toSorted((a, b) => a - b);
+}
+
 export function frameFrom(table: Table): Uint8Array[] {
   const body = bytesFromTable(table);
   const header = Buffer.alloc(HEADER, MAGIC);

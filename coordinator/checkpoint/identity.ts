@@ -24,19 +24,15 @@ export function identityOf(
     // A whole input is resumed by counting its batches.
     ...(isLive ? {} : { inputFormat, separator, decimal, encoding, batchRows: options.batchRows }),
   };
-  const entries = Object.entries(given).flatMap(([name, value]) => {
-    const json = JSON.stringify(value) as string | undefined;
-    if (json === undefined || json === '{}' || json === '[]') return [];
-    return [
-      [
-        `option ${name}`,
-        json.length > LONGEST_SHOWN ? `${json.length} characters, with CRC ${crc32(json)}` : json,
-      ] as const,
-    ];
-  });
-  return {
+  const identity: Record<string, string> = {
     query: text.trim().replaceAll('\r\n', '\n'),
     'kind of input': isLive ? 'a live stream' : 'whole files or arrays',
-    ...Object.fromEntries(entries),
   };
+  for (const [name, value] of Object.entries(given)) {
+    const json = JSON.stringify(value) as string | undefined;
+    if (json === undefined || json === '{}' || json === '[]') continue;
+    const isLong = json.length > LONGEST_SHOWN;
+    identity[`option ${name}`] = isLong ? `${json.length} characters, with CRC ${crc32(json)}` : json;
+  }
+  return identity;
 }

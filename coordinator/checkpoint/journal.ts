@@ -4,7 +4,7 @@ import type { Input } from '../../protocol/columns/records.ts';
 import { applyMarks, marksFor, type Marks } from '../../protocol/formats/carry-over.ts';
 import { Parcel } from '../../workers/parcel.ts';
 import { Spool } from '../../workers/spool.ts';
-import type { Delivery, Keeper, Origin } from '../contract/delivery.ts';
+import type { Delivery, Origin } from '../contract/delivery.ts';
 import type { QueryOptions } from '../contract/options.ts';
 import type { Gate } from '../waiting/gate.ts';
 import type { ClockMove, Event, ReplayableSource } from './replay.ts';
@@ -33,20 +33,17 @@ export class Journal implements ReplayableSource {
   readonly #fresh = new Map<number, Event>();
   #origin: Origin | undefined;
   #marks: Marks | undefined;
-  /** They come before anything that is remembered. */
   readonly #options: QueryOptions;
   #storing = 0;
   #played = -1;
   #player: object | undefined;
   #isEnded = false;
-  readonly #keeper: Keeper | undefined;
   /** Of the latest batch. Moves of the clock carry it on, so that any event says how far the input had got. */
   bookmark: Table | undefined;
 
   constructor(log: EventLog, gate: Gate, options: QueryOptions) {
     this.log = log;
     this.#gate = gate;
-    this.#keeper = options.keeper;
     this.#options = options;
     const last = this.#eventAt(log.end - 1);
     [this.bookmark, this.#marks] = [last?.bookmark, last?.marks];
@@ -109,7 +106,7 @@ export class Journal implements ReplayableSource {
   #eventFrom(delivery: Delivery): Event {
     const startsOrigin = delivery.origin !== this.#origin;
     // A pipe's first header in this process is from the writer that the last one had.
-    const isSameWriter = !this.#origin && !this.#keeper;
+    const isSameWriter = !this.#origin && !this.#options.keeper;
     if (startsOrigin)
       this.#marks = marksFor(delivery.parcel.table, delivery.sample?.input, this.#marks, isSameWriter, this.#options);
     this.#origin = delivery.origin;
@@ -117,11 +114,12 @@ export class Journal implements ReplayableSource {
     return { ...delivery, startsOrigin, marks: this.#marks };
   }
 
+  /** An event that has been read back, with its rows if a keeper has them. */
   async #filled(event: Event): Promise<Event> {
     if ('clock' in event) return event;
     const { bookmark, marks } = event;
-    const { parcel, origin, latestDate } =
-      bookmark && this.#keeper?.recall ? await this.#keeper.recall(bookmark) : event;
+    const { parcel, origin, latestDate } = (bookmark && (await this.#options.keeper?.recall?.(bookmark))) ?? event;
+    // The options come before any marks that are remembered.
     applyMarks(parcel.table, marks, this.#options);
     return { ...event, parcel, origin, latestDate };
   }
@@ -132,7 +130,7 @@ const MEMORY_BYTES = 64 << 20;
 /** A log that lasts as long as the process: in memory up to a budget, then in a temporary file. */
 export class MemoryLog implements EventLog {
   start = 0;
-  #entries: { readonly size: number; readonly isSpooled: boolean; readonly read: () => Event }[] = [];
+  #entries: { readonly read: () => Event; readonly free?: () => void }[] = [];
   #inMemory = 0;
   readonly #spool = new Spool<Input>();
 
@@ -141,21 +139,18 @@ export class MemoryLog implements EventLog {
   }
 
   add(event: Event): void {
-    if ('clock' in event) return void this.#entries.push({ size: 0, isSpooled: false, read: () => event });
+    if ('clock' in event) return void this.#entries.push({ read: () => event });
     const { parcel, sample, ...rest } = event;
     const kept = { ...rest, sample: this.end === 0 ? sample : undefined };
     const size = sizeOf(parcel.table);
     if (this.#inMemory + size <= MEMORY_BYTES) {
       const spare = parcel.spare();
       this.#inMemory += size;
-      this.#entries.push({ size, isSpooled: false, read: () => ({ ...kept, parcel: spare.spare() }) });
+      this.#entries.push({ read: () => ({ ...kept, parcel: spare.spare() }), free: () => (this.#inMemory -= size) });
     } else {
       const ticket = this.#spool.put(parcel.table);
-      this.#entries.push({
-        size: 0,
-        isSpooled: true,
-        read: () => ({ ...kept, parcel: Parcel.of(this.#spool.read(ticket)) }),
-      });
+      const read = (): Event => ({ ...kept, parcel: Parcel.of(this.#spool.read(ticket)) });
+      this.#entries.push({ read, free: () => this.#spool.release(1) });
     }
   }
 
@@ -164,11 +159,9 @@ export class MemoryLog implements EventLog {
   }
 
   trim(position: number): void {
-    for (const { size, isSpooled } of this.#entries.splice(0, position - this.start)) {
-      this.#inMemory -= size;
-      if (isSpooled) this.#spool.release(1);
-      this.start++;
-    }
+    const forgotten = this.#entries.splice(0, position - this.start);
+    this.start += forgotten.length;
+    for (const { free } of forgotten) free?.();
   }
 
   close(): void {

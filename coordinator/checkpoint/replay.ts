@@ -1,12 +1,9 @@
 /** A query's input as something that can be played again from any point, which is what recovery needs of it. */
-import type { Input } from '../../protocol/columns/records.ts';
-import { applyMarks } from '../../protocol/formats/carry-over.ts';
-import { marksFor } from '../../protocol/formats/carry-over.ts';
-import type { Marks } from '../../protocol/formats/carry-over.ts';
-import type { Sample } from '../contract/delivery.ts';
 import { crc32 } from 'node:zlib';
 import { bytesFromTable } from '../../protocol/columns/codec.ts';
-import type { Delivery, Origin } from '../contract/delivery.ts';
+import type { Input } from '../../protocol/columns/records.ts';
+import { applyMarks, marksFor, type Marks } from '../../protocol/formats/carry-over.ts';
+import type { Delivery, Origin, Sample } from '../contract/delivery.ts';
 
 /** A batch, or a move of the clock by hand. A position is a count of these, over all of a query's sources. */
 export type Event = ((Delivery & Provenance) | ClockMove) & {
@@ -23,9 +20,7 @@ export type Event = ((Delivery & Provenance) | ClockMove) & {
 /** It has the sample if it comes before the first batch. */
 export type ClockMove = { readonly clock: number } & Pick<Delivery, 'sample' | 'bookmark'>;
 
-export interface Provenance extends Pick<Delivery, 'origin' | 'bytes'> {
-  readonly startsOrigin: boolean;
-}
+export type Provenance = Pick<Delivery, 'origin' | 'bytes'> & { readonly startsOrigin: boolean };
 
 export interface ReplayableSource {
   /** Whether it is a stream, and not a whole input that may be in any order. */
@@ -38,36 +33,29 @@ export type Deliver = () => AsyncIterable<Delivery> | Iterable<Delivery>;
 
 /** Files or arrays, which are simply read again. They come in the same batches each time, and the sources take turns. */
 export function wholeInput(sources: readonly Deliver[], hasChecksums: boolean): ReplayableSource {
-  return {
-    isLive: false,
-    async *play(from) {
-      const readers = sources.map((deliver, source) => eventsOf(deliver, source, hasChecksums));
-      const checksums = readers.map(() => 0);
-      let position = 0;
-      try {
-        const firsts: (Event | undefined)[] = [];
-        for (const reader of readers) firsts.push((await reader.next()).value);
-        const samples = firsts.map((event) => event?.sample);
-        if (firsts.every((event) => !event)) return;
-        for (const turns = [...readers.keys()]; turns.length > 0; position++) {
-          const source = turns.shift() as number;
-          const event = position < readers.length ? firsts[source] : (await readers[source].next()).value;
-          if (event) turns.push(source);
-          else if (turns.length === 0) break;
-          checksums[source] = event?.checksum ?? checksums[source];
-          const checksum = checksums.reduce((sum, own, at) => sum + (at + 1) * own);
-          if (position >= from)
-            yield {
-              ...(event ?? { clock: Infinity, source }),
-              checksum,
-              samples: position === 0 ? samples : undefined,
-            };
-        }
-      } finally {
-        for (const reader of readers) await reader.return(undefined);
+  async function* play(from: number): AsyncGenerator<Event> {
+    const readers = sources.map((deliver, source) => eventsOf(deliver, source, hasChecksums));
+    const checksums = readers.map(() => 0);
+    try {
+      const firsts: (Event | undefined)[] = [];
+      for (const reader of readers) firsts.push((await reader.next()).value);
+      if (firsts.every((event) => !event)) return;
+      const turns = [...readers.keys()];
+      for (let position = 0; turns.length > 0; position++) {
+        const source = turns.shift() as number;
+        const event = position < readers.length ? firsts[source] : (await readers[source].next()).value;
+        if (event) turns.push(source);
+        else if (turns.length === 0) break;
+        checksums[source] = event?.checksum ?? checksums[source];
+        const checksum = checksums.reduce((sum, own, at) => sum + (at + 1) * own);
+        const samples = position === 0 ? firsts.map((first) => first?.sample) : undefined;
+        if (position >= from) yield { ...(event ?? { clock: Infinity, source }), checksum, samples };
       }
-    },
-  };
+    } finally {
+      for (const reader of readers) await reader.return(undefined);
+    }
+  }
+  return { isLive: false, play };
 }
 
 async function* eventsOf(deliver: Deliver, source: number, hasChecksums: boolean): AsyncGenerator<Event, undefined> {
@@ -86,9 +74,7 @@ async function* eventsOf(deliver: Deliver, source: number, hasChecksums: boolean
 
 function checksumWith(input: Input, earlier: number): number {
   const text = input.bytes instanceof Uint8Array ? input.bytes : undefined;
-  const checksum = crc32(
-    bytesFromTable({ ...input, source: undefined, metadata: undefined, bytes: text ? undefined : input.bytes }),
-    earlier,
-  );
+  const rest = { ...input, source: undefined, metadata: undefined, bytes: text ? undefined : input.bytes };
+  const checksum = crc32(bytesFromTable(rest), earlier);
   return text ? crc32(text, checksum) : checksum;
 }

@@ -1,10 +1,10 @@
-import { fromVersion1 } from './checkpoint.ts';
 import { randomBytes } from 'node:crypto';
 import { crc32 } from 'node:zlib';
 import type { Table } from '../../protocol/columns/columns.ts';
 import { DataError, ManyworldsError, UsageError } from '../../protocol/errors.ts';
-import type { SavedCheckpoint } from './checkpoint.ts';
-import { frameAt, frameFrom } from './frames.ts';
+import { Turns } from '../waiting/turns.ts';
+import { fromVersion1, type SavedCheckpoint } from './checkpoint.ts';
+import { frameAt, frameFrom, numbersOf } from './frames.ts';
 import type { EventLog } from './journal.ts';
 import type { LateFile } from './late-file.ts';
 
@@ -27,15 +27,10 @@ export interface Storage {
   read(name: string): Promise<Buffer>;
   /** It is then there whole or not at all, even if the power fails. */
   write(name: string, pieces: readonly Uint8Array[]): Promise<void>;
-  remove(name: string): Promise<void>;
+  /** Absent where each checkpoint takes the place of the one before last. */
+  remove?(name: string): Promise<void>;
   close(): Promise<void>;
 }
-
-const checkpointsIn = (names: readonly string[]): number[] =>
-  names
-    .flatMap((name) => /^checkpoint-(\d+)$/.exec(name)?.[1] ?? [])
-    .map(Number)
-    .toSorted((a, b) => b - a);
 
 /** `--state`: what the state is of, the last two checkpoints, and a live stream's journal since the older one. */
 export class SavedState {
@@ -53,27 +48,19 @@ export class SavedState {
   isRestart = false;
   /** Whether the run was begun in format version 1. */
   isFromVersion1 = false;
-  readonly #storage: Storage;
+  readonly storage: Storage;
   readonly #late: LateFile | undefined;
   #isLive = false;
   /** Of the checkpoints that are there, newest first. */
   #numbers: number[] = [];
-  #saving: Promise<void> = Promise.resolve();
+  readonly #saves = new Turns();
   #closing: Promise<void> | undefined;
   /** The oldest event that the latest saved checkpoint needs. */
   #needed = 0;
 
   constructor(storage: Storage, late: LateFile | undefined) {
-    this.#storage = storage;
+    this.storage = storage;
     this.#late = late;
-  }
-
-  get path(): string {
-    return this.#storage.name;
-  }
-
-  get log(): Storage['log'] {
-    return this.#storage.log;
   }
 
   get isClosed(): boolean {
@@ -84,107 +71,91 @@ export class SavedState {
     return this.#late?.size ?? 0;
   }
 
-  async confirm(): Promise<void> {
-    await this.#storage.confirm?.();
-  }
-
   /** Claims a new state, or checks a used one and finds the checkpoint to resume from. */
   async resume(identity: Identity, isLive: boolean, notify: (notice: string) => void): Promise<void> {
-    const names = await this.#storage.list();
+    const names = await this.storage.list();
     const first = names.includes(IDENTITY) ? await this.#read<Claim>(IDENTITY) : undefined;
     const claim = first?.table;
-    const changed = Object.keys({ ...identity, ...claim?.identity }).find(
-      (part) => identity[part] !== claim?.identity[part],
-    );
+    const earlier = claim?.identity ?? {};
+    const changed = Object.keys({ ...identity, ...earlier }).find((part) => identity[part] !== earlier[part]);
     this.#isLive = isLive;
     this.isRestart = !changed;
     this.id = claim?.id ?? this.id;
     this.run = `${this.id}-${crc32(JSON.stringify(identity)).toString(16)}`;
     // A run that failed before it saved anything has left nothing to be true to.
     this.isUsed = names.some((name) => name !== IDENTITY);
-    if (!this.isUsed)
-      return this.#write(IDENTITY, { identity, lateBytes: this.lateBytes, id: this.id } satisfies Claim);
+    const fresh: Claim = { identity, lateBytes: this.lateBytes, id: this.id };
+    if (!this.isUsed) return this.storage.write(IDENTITY, frameFrom(fresh));
     if (!first || !claim) throw this.#refusal(`its file ${IDENTITY} is damaged`);
-    if (changed) {
-      const was = claim.identity[changed] ?? 'not given';
+    if (changed)
       throw new UsageError(
-        `${this.path} holds the state of a run with another ${changed}. Go back to that, or start afresh with a new --state. It was: ${was}`,
+        `${this.storage.name} holds the state of a run with another ${changed}. Go back to that, or start afresh with a new --state. It was: ${earlier[changed] ?? 'not given'}`,
       );
-    }
 
-    this.#numbers = checkpointsIn(names);
+    this.#numbers = numbersOf('checkpoint', names).toReversed();
     for (const number of this.#numbers) {
       const { table, version } = (await this.#read<SavedCheckpoint>(`checkpoint-${number}`)) ?? {};
       this.resumed = table && version === 1 ? fromVersion1(table) : table;
       if (this.resumed) break;
-      notify(`${this.path}/checkpoint-${number} is damaged, so the run goes back to an earlier point.`);
+      notify(`${this.storage.name}/checkpoint-${number} is damaged, so the run goes back to an earlier point.`);
     }
     this.isFromVersion1 = first.version === 1;
+    // Files that have given no answer yet start again, so that all their answers are this release's.
     if (this.isFromVersion1 && !isLive && !this.resumed?.isFinished && !this.resumed?.answers) {
       notify(
-        `${this.path} is from an earlier release, which read some rows differently. The files are read again from their start.`,
+        `${this.storage.name} is from an earlier release, which read some rows differently. The files are read again from their start.`,
       );
-      await this.#startAgain(claim);
+      [this.resumed, this.isFromVersion1] = [undefined, false];
+      await this.#keepNewest(0);
+      await this.storage.write(IDENTITY, frameFrom(claim));
     }
     const { replayFrom = 0, position = 0 } = this.resumed?.attempt ?? {};
     this.#needed = replayFrom;
-    if (isLive && (this.log.start > replayFrom || this.log.end < position))
+    if (isLive && (this.storage.log.start > replayFrom || this.storage.log.end < position))
       throw this.#refusal('no whole checkpoint has the journal that it needs');
-    const { lateBytes } = this.resumed ?? claim;
-    this.#late?.resumeAt(lateBytes);
-    return undefined;
+    this.#late?.resumeAt((this.resumed ?? claim).lateBytes);
   }
 
-  /** For files that have given no answer yet, so that all their answers are this release's. */
-  async #startAgain(claim: Claim): Promise<void> {
-    [this.resumed, this.isFromVersion1] = [undefined, false];
-    for (const number of this.#numbers.splice(0)) await this.#storage.remove(`checkpoint-${number}`);
-    await this.#write(IDENTITY, claim);
-  }
-
-  /** Saves are made one after another. */
   save(checkpoint: SavedCheckpoint): Promise<void> {
-    const saved = this.#saving.then(() => (this.#closing ? undefined : this.#save(checkpoint)));
-    this.#saving = saved.catch(() => {});
-    return saved;
+    return this.#saves.take(async () => (this.isClosed ? undefined : this.#save(checkpoint)));
   }
 
   async #save(checkpoint: SavedCheckpoint): Promise<void> {
-    const log = this.#isLive ? this.log : undefined;
+    const log = this.#isLive ? this.storage.log : undefined;
     const number = (this.#numbers[0] ?? 0) + 1;
     log?.sync();
-    await this.#write(`checkpoint-${number}`, checkpoint);
+    await this.storage.write(`checkpoint-${number}`, frameFrom(checkpoint));
     this.#numbers.unshift(number);
     this.isFinished = checkpoint.isFinished;
-    for (const old of this.#numbers.splice(2)) await this.#storage.remove(`checkpoint-${old}`);
+    await this.#keepNewest(2);
     log?.trim(this.#needed);
     this.#needed = checkpoint.attempt?.replayFrom ?? 0;
   }
 
+  async #keepNewest(count: number): Promise<void> {
+    for (const old of this.#numbers.splice(count)) await this.storage.remove?.(`checkpoint-${old}`);
+  }
+
   close(): Promise<void> {
-    return (this.#closing ??= this.#saving.then(() => this.#storage.close()).catch(() => {}));
+    return (this.#closing ??= this.#saves.take(() => this.storage.close()).catch(() => {}));
   }
 
   /** Says where a failure of the file system happened, and that the folder is still good. */
   explain(error: Error): Error {
     if (!('syscall' in error)) return error;
     return new ManyworldsError(
-      `Cannot save the state in ${this.path}: ${error.message}. Once that is put right, the same command resumes.`,
+      `Cannot save the state in ${this.storage.name}: ${error.message}. Once that is put right, the same command resumes.`,
     );
   }
 
   #refusal(problem: string): Error {
     return new DataError(
-      `Cannot resume from ${this.path}: ${problem}. Restore the folder from a backup, or start afresh in another.`,
+      `Cannot resume from ${this.storage.name}: ${problem}. Restore the folder from a backup, or start afresh in another.`,
     );
   }
 
   async #read<T extends Table>(name: string): Promise<{ table: T; version: number } | undefined> {
-    const frame = frameAt<T>(await this.#storage.read(name), 0);
+    const frame = frameAt<T>(await this.storage.read(name), 0);
     return 'table' in frame ? frame : undefined;
-  }
-
-  #write(name: string, table: Table): Promise<void> {
-    return this.#storage.write(name, frameFrom(table));
   }
 }

@@ -1,6 +1,6 @@
 /** Workers on this machine. */
 import { availableParallelism, totalmem } from 'node:os';
-import { MessageChannel, type MessagePort } from 'node:worker_threads';
+import { MessageChannel } from 'node:worker_threads';
 import { KEY_GROUPS } from '../../operators/shared/keys/key-groups.ts';
 import { ManyworldsError, UsageError, errorFrom, quoted } from '../../protocol/errors.ts';
 import type { Actor } from '../../workers/actor.ts';
@@ -33,15 +33,9 @@ export class Threads implements Transport {
   async startPool(): Promise<WorkerPool> {
     const life = new AbortController();
     this.#stop = async (reason) => life.abort(reason);
-    const actors =
-      this.#count > 0 ? this.#start(life) : [new (await import('../../workers/host.ts')).Host([undefined])];
-    return {
-      actors,
-      lost: life.signal,
-      threads: this.#count,
-      isRemote: false,
-      bytesAWorker: memoryForEach(actors.length),
-    };
+    const threads = this.#count;
+    const actors = threads > 0 ? this.#start(life) : [new (await import('../../workers/host.ts')).Host([undefined])];
+    return { actors, lost: life.signal, threads, isRemote: false, bytesAWorker: memoryForEach(actors.length) };
   }
 
   close(): Promise<void> {
@@ -64,14 +58,10 @@ export class Threads implements Transport {
         callees: each((callee) => between[worker][callee]?.port1),
         callers: each((caller) => between[caller][worker]?.port2),
       };
-      const transferList = [ports.coordinator, ...ports.callees, ...ports.callers].filter(
-        (port): port is MessagePort => !!port,
-      );
+      const transferList = [ports.coordinator, ...ports.callees, ...ports.callers].filter(Boolean);
       const die = (cause: unknown): void => {
-        if (!life.signal.aborted)
-          void stop(
-            new WorkerDeath(`Worker ${worker + 1} died: ${errorFrom(cause).message.replace(/\.$/, '')}`, { cause }),
-          );
+        const why = errorFrom(cause).message.replace(/\.$/, '');
+        if (!life.signal.aborted) void stop(new WorkerDeath(`Worker ${worker + 1} died: ${why}`, { cause }));
       };
       thread.on('error', die);
       thread.run(ports, { transferList: transferList as never }).then(() => die('it stopped'), die);

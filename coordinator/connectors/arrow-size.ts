@@ -1,23 +1,9 @@
 /** A few bytes of Arrow can stand for any number of rows. Its headers say how many, so a body is weighed before it is unpacked. */
 import { countUpTo } from '../../operators/shared/windows/span.ts';
-import { TAIL_BYTES, footerFrom, placeOfFooter } from '../../protocol/formats/arrow/footer.ts';
-import {
-  DICTIONARY,
-  PREFIX_BYTES,
-  SCHEMA,
-  headerFrom,
-  longAt,
-  type Fields,
-  type Header,
-} from '../../protocol/formats/arrow/header.ts';
+import { TAIL_BYTES, footerFrom, placeOfFooter, type Block } from '../../protocol/formats/arrow/footer.ts';
+import { DICTIONARY, PREFIX_BYTES, SCHEMA, headerFrom, longAt } from '../../protocol/formats/arrow/header.ts';
+import type { Fields } from '../../protocol/formats/arrow/header.ts';
 import { lengthOf, type Pieces } from './pieces.ts';
-
-export interface ArrowSize {
-  /** Without compression, and at least one for each value. */
-  bytes: number;
-  /** Of the schema and the dictionaries, which are unpacked again with each record batch. */
-  repeatedBytes: number;
-}
 
 type Reader = (start: number, length: number) => Buffer;
 
@@ -44,41 +30,40 @@ function sizeOfBatch(batch: Fields, read: Reader, body: number): number {
   return Math.max(batch.long(0), values, bytes);
 }
 
-/** A message's header, its length, and where its body starts. */
-type Message = Pick<Header, 'type'> & Partial<Header> & { readonly length: number; readonly body: number };
-
-function* streamMessages(read: Reader, start: number, end: number): Generator<Message> {
-  for (let at = start; at < end;) {
-    const length = read(at + 4, 4).readUInt32LE();
-    const header = length > 0 ? headerFrom(read(at + PREFIX_BYTES, length)) : undefined;
-    at += PREFIX_BYTES + length;
-    if (header) yield { ...header, length, body: at };
-    at += header?.bodyLength ?? 0;
+/** Each message's header, with the length of that, and the size of its batch when unpacked. */
+function* messagesIn(blocks: readonly Block[], read: Reader) {
+  for (const block of blocks) {
+    for (let at = block.start; at < block.start + block.length;) {
+      const length = read(at + 4, 4).readUInt32LE();
+      const header = length > 0 ? headerFrom(read(at + PREFIX_BYTES, length)) : undefined;
+      at += PREFIX_BYTES + length;
+      if (!header) continue;
+      yield { ...header, length, bytes: header.type === SCHEMA ? 0 : sizeOfBatch(header.batch(), read, at) };
+      at += header.bodyLength;
+    }
   }
 }
 
-function* fileMessages(read: Reader, size: number): Generator<Message> {
-  const place = placeOfFooter(read(Math.max(0, size - TAIL_BYTES), TAIL_BYTES), size);
-  const { schema, dictionaries, batches } = footerFrom(read(...place), size);
-  yield { type: SCHEMA, length: schema.length, body: 0 };
-  for (const { start, length } of [...dictionaries, ...batches]) yield* streamMessages(read, start, start + length);
-}
-
 /** Nothing for a body of another format. What follows damage is not counted, as reading stops there too. */
-export function arrowSizeOf(body: Pieces): ArrowSize {
-  const size = { bytes: 0, repeatedBytes: 0 };
-  const opening = /^(ï»¿)?(?:(ARROW1)|ÿÿÿÿ)/.exec(readerOf(body)(0, 16).toString('latin1'));
+export function arrowSizeOf(body: Pieces) {
+  const size = {
+    /** Without compression, and at least one for each value. */
+    bytes: 0,
+    /** Of the schema and the dictionaries, which are unpacked again with each record batch. */
+    repeatedBytes: 0,
+  };
+  const whole = readerOf(body);
+  const [opening, byteOrderMark = '', isFile] = /^(ï»¿)?(?:(ARROW1)|ÿÿÿÿ)/.exec(whole(0, 16).toString('latin1')) ?? [];
   if (!opening) return size;
-  const [whole, skipped] = [readerOf(body), opening.at(1)?.length ?? 0];
-  const read: Reader = (start, length) => whole(skipped + start, length);
-  const end = lengthOf(body) - skipped;
-  let schemaBytes = 0;
-  const dictionaries = new Map<number | undefined, number>();
+  const read: Reader = (start, length) => whole(byteOrderMark.length + start, length);
+  const end = lengthOf(body) - byteOrderMark.length;
+  const dictionaries = new Map<number, number>();
   try {
-    for (const { type, id, isDelta, batch, length, body: at } of opening[2]
-      ? fileMessages(read, end)
-      : streamMessages(read, 0, end)) {
-      const bytes = batch && type !== SCHEMA ? sizeOfBatch(batch(), read, at) : 0;
+    const tail = read(Math.max(0, end - TAIL_BYTES), TAIL_BYTES);
+    const footer = isFile ? footerFrom(read(...placeOfFooter(tail, end)), end) : undefined;
+    const blocks = footer ? [...footer.dictionaries, ...footer.batches] : [{ start: 0, length: end }];
+    let schemaBytes = footer?.schema.length ?? 0;
+    for (const { type, id, isDelta, length, bytes } of messagesIn(blocks, read)) {
       size.bytes += bytes;
       if (type === SCHEMA) {
         schemaBytes = length;

@@ -1,5 +1,4 @@
 /** Cuts an Arrow IPC stream or file into its record batches, from their headers alone. */
-import { open } from 'node:fs/promises';
 import { DataError } from '../../protocol/errors.ts';
 import { FILE_MAGIC, TAIL_BYTES, footerFrom, placeOfFooter } from '../../protocol/formats/arrow/footer.ts';
 import { DICTIONARY, PREFIX_BYTES, SCHEMA, headerFrom } from '../../protocol/formats/arrow/header.ts';
@@ -9,6 +8,7 @@ import { bufferFrom } from '../../protocol/formats/values/rows.ts';
 import { Parcel } from '../../workers/parcel.ts';
 import type { Delivery, SourceContext, Origin } from '../contract/delivery.ts';
 import { openingOf, sampleOf } from './opening.ts';
+import type { SharedFile } from './shared-file.ts';
 import type { Unsent } from './unsent.ts';
 
 const FILE_MAGIC_BYTES = 8;
@@ -17,16 +17,10 @@ const MAX_MESSAGE_BYTES = 1 << 30;
 type RecordBatch = Pick<ArrowInput, 'preamble'> & { readonly bytes: Uint8Array<ArrayBuffer> };
 type Read = (start: number, length: number) => Promise<Uint8Array<ArrayBuffer>>;
 
-/** `isPath` says that `name` is a file that can be read in any order. */
-export async function* deliverArrow(
-  unsent: Unsent,
-  name: string,
-  context: SourceContext,
-  isPath: boolean,
-): AsyncGenerator<Delivery> {
+export async function* deliverArrow(unsent: Unsent, name: string, context: SourceContext): AsyncGenerator<Delivery> {
   const origin: Origin = { name, unit: 'row', firstLine: 1 };
   let names: readonly string[] | undefined;
-  for await (const batch of batchesOf(unsent, name, isPath)) {
+  for await (const batch of batchesOf(unsent, name)) {
     const input: ArrowInput = { format: 'arrow', source: name, ...batch };
     const sample = names ? undefined : await sampleOf(input, context);
     const opening = sample && !unsent.isPiece ? openingOf(sample, origin, context) : undefined;
@@ -38,10 +32,11 @@ export async function* deliverArrow(
   }
 }
 
-async function* batchesOf(unsent: Unsent, name: string, isPath: boolean): AsyncGenerator<RecordBatch> {
+async function* batchesOf(unsent: Unsent, name: string): AsyncGenerator<RecordBatch> {
+  const { file } = unsent.reader;
   try {
     if (unsent.bytes.toString('latin1', 0, FILE_MAGIC.length) !== FILE_MAGIC) yield* streamBatches(unsent, false);
-    else if (isPath) yield* pathBatches(name);
+    else if (file) yield* fileBatches(readerOf(file), file.description.size);
     else if (!unsent.isPiece && (await holdsStream(unsent))) {
       unsent.take(FILE_MAGIC_BYTES);
       yield* streamBatches(unsent, true);
@@ -70,13 +65,17 @@ async function need(unsent: Unsent, count: number): Promise<Buffer> {
   return unsent.bytes;
 }
 
+/** The header of the message that starts there, and where its body does. The mark that ends a stream has none. */
+async function headerAt(unsent: Unsent, message: number) {
+  const start = message + PREFIX_BYTES;
+  const end = start + (await need(unsent, start)).readUInt32LE(start - 4);
+  return end > start ? { ...headerFrom((await need(unsent, end)).subarray(start, end)), bodyStart: end } : undefined;
+}
+
 /** Most writers put a whole stream inside a file, so that a pipe can be read without waiting for the footer. */
 async function holdsStream(unsent: Unsent): Promise<boolean> {
-  const start = FILE_MAGIC_BYTES + PREFIX_BYTES;
-  const prefix = await need(unsent, start);
-  if (prefix.readInt32LE(FILE_MAGIC_BYTES) !== -1) return false;
-  const end = start + prefix.readUInt32LE(start - 4);
-  return end > start && headerFrom((await need(unsent, end)).subarray(start, end)).type === SCHEMA;
+  const hasMarker = (await need(unsent, FILE_MAGIC_BYTES + PREFIX_BYTES)).readInt32LE(FILE_MAGIC_BYTES) === -1;
+  return hasMarker && (await headerAt(unsent, FILE_MAGIC_BYTES))?.type === SCHEMA;
 }
 
 /** A stream may be followed by another, unless it `isInFile`. */
@@ -85,17 +84,15 @@ async function* streamBatches(unsent: Unsent, isInFile: boolean): AsyncGenerator
   for (;;) {
     while (unsent.bytes.length === 0 && !unsent.isAll) await unsent.readMore();
     if (unsent.bytes.length === 0) return;
-    const headerEnd = PREFIX_BYTES + (await need(unsent, PREFIX_BYTES)).readUInt32LE(4);
-    if (headerEnd === PREFIX_BYTES) {
+    const header = await headerAt(unsent, 0);
+    if (!header) {
       if (isInFile) return;
       unsent.take(PREFIX_BYTES);
       continue;
     }
-    const { type, bodyLength, id, isDelta } = headerFrom(
-      (await need(unsent, headerEnd)).subarray(PREFIX_BYTES, headerEnd),
-    );
-    await need(unsent, headerEnd + bodyLength);
-    const bytes = unsent.take(headerEnd + bodyLength);
+    const { type, bodyStart, bodyLength, id, isDelta } = header;
+    await need(unsent, bodyStart + bodyLength);
+    const bytes = unsent.take(bodyStart + bodyLength);
     if (type === SCHEMA) preamble = [{ id: NaN, bytes }];
     else if (type === DICTIONARY)
       preamble = [...preamble.filter((message) => isDelta || message.id !== id), { id, bytes }];
@@ -104,18 +101,8 @@ async function* streamBatches(unsent: Unsent, isInFile: boolean): AsyncGenerator
   }
 }
 
-async function* pathBatches(path: string): AsyncGenerator<RecordBatch> {
-  const file = await open(path);
-  const read: Read = async (start, length) => {
-    const bytes = new Uint8Array(checkedSize(length));
-    await file.read(bytes, 0, length, start);
-    return bytes;
-  };
-  try {
-    yield* fileBatches(read, (await file.stat()).size);
-  } finally {
-    await file.close();
-  }
+function readerOf({ handle }: SharedFile): Read {
+  return async (start, length) => (await handle.read(new Uint8Array(checkedSize(length)), 0, length, start)).buffer;
 }
 
 async function* fileBatches(read: Read, size: number): AsyncGenerator<RecordBatch> {

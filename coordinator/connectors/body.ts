@@ -8,7 +8,7 @@ import type { QueryOptions } from '../contract/options.ts';
 import { arrowSizeOf } from './arrow-size.ts';
 import type { ByteReader } from './byte-readers.ts';
 import { deliverBytes } from './bytes.ts';
-import { lengthOf, type Pieces } from './pieces.ts';
+import { drain, lengthOf, type Pieces } from './pieces.ts';
 
 export const MOST_BODY_BYTES = 64 << 20;
 const MOST_REPEATED_BYTES = 256 << 20;
@@ -21,25 +21,8 @@ export function excessOf(body: Pieces): string | undefined {
   const { bytes, repeatedBytes } = arrowSizeOf(body);
   if (bytes > MOST_BODY_BYTES)
     return `Unpacked, this Arrow has more than ${grouped(MOST_BODY_BYTES)} bytes or values. Send it in parts.`;
-  return repeatedBytes > MOST_REPEATED_BYTES
-    ? 'This Arrow has too many record batches for the size of its dictionaries. Send fewer, larger ones.'
-    : undefined;
-}
-
-function readerOf(pieces: Pieces): ByteReader {
-  let [at, used] = [0, 0];
-  const read = async (into: Uint8Array): Promise<number> => {
-    let filled = 0;
-    while (at < pieces.length && filled < into.length) {
-      const part = pieces[at].subarray(used, used + into.length - filled);
-      into.set(part, filled);
-      filled += part.length;
-      used += part.length;
-      if (used === pieces[at].length) [at, used] = [at + 1, 0];
-    }
-    return filled;
-  };
-  return { size: lengthOf(pieces), read, close: async () => {} };
+  if (repeatedBytes <= MOST_REPEATED_BYTES) return undefined;
+  return 'This Arrow has too many record batches for the size of its dictionaries. Send fewer, larger ones.';
 }
 
 /** All of the body is looked at here, so that what a worker could not open at all is refused before any of it counts. */
@@ -50,8 +33,10 @@ export async function rowBatches(
   name = NAME,
 ): Promise<Delivery[]> {
   const context: SourceContext = { options, statement, wants: () => true, notify: () => {}, stopReading: NEVER };
+  const unread = [...body];
+  const reader: ByteReader = { size: lengthOf(body), read: async (into) => drain(unread, into), close: async () => {} };
   const batches = [];
-  for await (const batch of deliverBytes(readerOf(body), name, context)) {
+  for await (const batch of deliverBytes(reader, name, context)) {
     const input = batch.parcel.table;
     if (isPacked(input)) await unpacked(input, Zone.UTC);
     if (batch.bytes > 0) batches.push(batch);

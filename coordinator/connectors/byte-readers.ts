@@ -1,16 +1,19 @@
 /** Files and streams, read straight into the buffers that go to the workers. */
-import type { SourceContext } from '../contract/delivery.ts';
-import { SharedFile } from './shared-file.ts';
 import { Readable } from 'node:stream';
 import { ManyworldsError, UsageError, errorFrom } from '../../protocol/errors.ts';
-import { Paused } from '../contract/delivery.ts';
+import { Paused, type SourceContext } from '../contract/delivery.ts';
 import { Gate } from '../waiting/gate.ts';
+import { drain } from './pieces.ts';
+import { SharedFile } from './shared-file.ts';
 
 const TOP_BYTES = 1 << 18;
+
+export type Text = AsyncIterable<Uint8Array | string>;
 
 export interface ByteReader {
   /** Set for one piece of a longer stream, which is all in memory. */
   readonly size?: number;
+  /** Set for a plain file, which can be read in any order. */
   readonly file?: SharedFile;
   /** Waits for some bytes, and gives as many as come promptly and fit. 0 is the end. */
   read(into: Uint8Array): Promise<number>;
@@ -18,18 +21,15 @@ export interface ByteReader {
 }
 
 /** If the workers may read the rest for themselves, the first read is only of the top of the file. */
-export async function fileReader(
-  path: string,
-  { dealsRanges, stopReading }: Pick<SourceContext, 'dealsRanges' | 'stopReading'>,
-): Promise<ByteReader> {
-  const limits = dealsRanges ? [TOP_BYTES] : [];
-  const file = await SharedFile.open(path, stopReading);
-  return {
-    file,
-    read: async (into) =>
-      (await file.handle.read(into, 0, Math.min(into.length, limits.pop() ?? Infinity), null)).bytesRead,
-    close: async () => file.close(),
+export async function fileReader(path: string, context: Pick<SourceContext, 'dealsRanges' | 'stopReading'>) {
+  let limit = context.dealsRanges ? TOP_BYTES : Infinity;
+  const file = await SharedFile.open(path, context.stopReading);
+  const read = async (into: Uint8Array): Promise<number> => {
+    const length = Math.min(into.length, limit);
+    limit = Infinity;
+    return (await file.handle.read(into, 0, length, null)).bytesRead;
   };
+  return { file, read, close: async () => file.close() } satisfies ByteReader;
 }
 
 export function unreadable(path: string, error: unknown): Error {
@@ -45,7 +45,7 @@ const LINGER_MS = 2;
 const READ_AHEAD_BYTES = 4 << 20;
 
 /** Unless it `isLive`, a read waits until it is full, so that the same bytes always make the same batches. */
-export function streamReader(source: AsyncIterable<Uint8Array | string>, over: AbortSignal, isLive = true): ByteReader {
+export function streamReader(source: Text, over: AbortSignal, isLive = true): ByteReader {
   const gate = new Gate();
   const chunks: Uint8Array[] = [];
   let size = 0;
@@ -72,19 +72,19 @@ export function streamReader(source: AsyncIterable<Uint8Array | string>, over: A
   if (over.aborted) stop();
 
   const pump = async (): Promise<void> => {
-    for await (const chunk of source) {
-      if (end) return;
-      add(chunk);
-      await gate.until(() => size < READ_AHEAD_BYTES);
+    try {
+      for await (const chunk of source) {
+        if (end) break;
+        add(chunk);
+        await gate.until(() => size < READ_AHEAD_BYTES);
+      }
+      end ??= {};
+    } catch (error) {
+      end ??= { error };
     }
+    gate.check();
   };
-  pump()
-    .then(
-      () => (end ??= {}),
-      (error: unknown) => (end ??= { error }),
-    )
-    .finally(() => gate.check())
-    .catch(() => {});
+  void pump();
 
   const read = async (into: Uint8Array): Promise<number> => {
     await gate.until(() => size > 0 || end !== undefined);
@@ -94,18 +94,10 @@ export function streamReader(source: AsyncIterable<Uint8Array | string>, over: A
       hasLingered = isLive;
       gate.check();
     }, LINGER_MS);
-    await gate.until(() => hasLingered || size >= Math.min(into.length, READ_AHEAD_BYTES) || end !== undefined);
+    const room = into.subarray(0, READ_AHEAD_BYTES);
+    await gate.until(() => hasLingered || size >= room.length || end !== undefined);
     clearTimeout(timer);
-    const most = Math.min(into.length, READ_AHEAD_BYTES);
-    let filled = 0;
-    let used = 0;
-    for (; used < chunks.length && filled < most; used++) {
-      const part = chunks[used].subarray(0, most - filled);
-      into.set(part, filled);
-      filled += part.length;
-      if (part.length < chunks[used].length) chunks[used] = chunks[used--].subarray(part.length);
-    }
-    chunks.splice(0, used);
+    const filled = drain(chunks, room);
     size -= filled;
     gate.check();
     return filled;
@@ -114,10 +106,7 @@ export function streamReader(source: AsyncIterable<Uint8Array | string>, over: A
 }
 
 /** Text in any encoding, as UTF-8. */
-export async function* transcoded(
-  source: AsyncIterable<Uint8Array | string>,
-  encoding: string,
-): AsyncGenerator<string> {
+export async function* transcoded(source: Text, encoding: string): AsyncGenerator<string> {
   const decoder = new TextDecoder(encoding);
   for await (const chunk of source) yield typeof chunk === 'string' ? chunk : decoder.decode(chunk, { stream: true });
   yield decoder.decode();

@@ -9,12 +9,10 @@ import { Unsent } from './unsent.ts';
 const BYTE_ORDER_MARK = Buffer.from('\ufeff');
 const MAX_BLANK_BYTES = 1 << 20;
 
-/** `isFile` says that `name` is a path, whose file can be read in any order. */
 export async function* deliverBytes(
   reader: ByteReader,
   name: string,
   context: SourceContext,
-  isFile = false,
 ): AsyncGenerator<Delivery> {
   const unsent = new Unsent(reader);
   try {
@@ -26,9 +24,10 @@ export async function* deliverBytes(
     const { inputFormat } = context.options;
 
     if (start.startsWith('ARROW1') || start.startsWith('ÿÿÿÿ'))
-      yield* (await import('./arrow.ts')).deliverArrow(unsent, name, context, isFile);
+      yield* (await import('./arrow.ts')).deliverArrow(unsent, name, context);
     else if (start.startsWith('PAR1') && /[^\s!-~]/.test(start.slice(0, 8))) {
-      if (!isFile) throw new DataError(`${name} is Parquet, which has its index at its end. Name it as a plain file.`);
+      if (!reader.file)
+        throw new DataError(`${name} is Parquet, which has its index at its end. Name it as a plain file.`);
       yield* (await import('./parquet.ts')).deliverParquet(name, context);
     } else if (/^(ÿþ|þÿ)/.test(start)) {
       throw new DataError(`${name} is not UTF-8. Read it with --encoding utf-16${start[0] === 'ÿ' ? 'le' : 'be'}.`);
@@ -45,7 +44,7 @@ export async function* deliverBytes(
       yield* deliverText(unsent, inputFormat ?? (isJson ? 'ndjson' : 'csv'), { name, unit: 'line' }, context);
     }
   } catch (error) {
-    if (error instanceof Paused && !isFile && unsent.bytes.length > 0)
+    if (error instanceof Paused && !reader.file && unsent.bytes.length > 0)
       context.notify(`${name} stopped in the middle of a row, which was not taken in.`);
     throw error;
   } finally {

@@ -57,11 +57,8 @@ function sliceColumn(column: ColumnData, start: number, end: number): InputColum
   return { codes: sent, values: values.map(valueFrom) };
 }
 
-function bufferOf(column: ColumnData | InputColumn): ArrayBufferLike | undefined {
-  return (arrayOf(column) as Partial<ArrayBufferView>).buffer;
-}
-
-const isShared = (column: ColumnData | InputColumn): boolean => bufferOf(column) instanceof SharedArrayBuffer;
+const isShared = (column: ColumnData): boolean =>
+  (arrayOf(column) as Partial<ArrayBufferView>).buffer instanceof SharedArrayBuffer;
 
 /** Turns what one program hands over, in any number of pieces, into batches. */
 export class MemorySource {
@@ -99,12 +96,12 @@ export class MemorySource {
 
   *#rows(all: readonly unknown[], isAll: boolean): Generator<Delivery> {
     const size = this.#context.options.batchRows ?? OBJECT_BATCH_ROWS;
-    const inputFrom = (rows: readonly RowObject[]): ColumnsInput =>
-      transposed(rows, (name) => this.#context.wants(name));
+    const inputFrom = (start: number, end: number): ColumnsInput =>
+      transposed(checkRows(all.slice(start, end)), (name) => this.#context.wants(name));
     for (let start = 0; start < all.length; start += size) {
-      const input = inputFrom(checkRows(all.slice(start, start + size)));
+      const input = inputFrom(start, start + size);
       const hasMore = start === 0 && size < Math.min(all.length, OBJECT_BATCH_ROWS);
-      const sampled = hasMore ? inputFrom(checkRows(all.slice(0, OBJECT_BATCH_ROWS))) : input;
+      const sampled = hasMore ? inputFrom(0, OBJECT_BATCH_ROWS) : input;
       const sample = { input: sampled, hasAllColumns: isAll && sampled.length === all.length };
       yield { parcel: Parcel.of(input), origin: this.#origin, bytes: 0, sample };
     }
@@ -113,19 +110,14 @@ export class MemorySource {
   *#columns(data: Columns): Generator<Delivery> {
     const lengths = new Map(Object.entries(data).map(([name, column]) => [arrayOf(column)?.length ?? 0, name]));
     if (lengths.size > 1) {
-      throw new UsageError(
-        `The columns differ in length: ${[...lengths].map(([length, name]) => `${name} has ${length}`).join(', ')}.`,
-      );
+      const each = [...lengths].map(([length, name]) => `${name} has ${length}`);
+      throw new UsageError(`The columns differ in length: ${each.join(', ')}.`);
     }
     const [length] = lengths.keys();
     const inputFrom = (start: number, end: number): ColumnsInput => {
       const names = Object.keys(data).filter((name) => this.#context.wants(name));
-      return {
-        format: 'columns',
-        length: end - start,
-        names,
-        columns: names.map((name) => sliceColumn(data[name], start, end)),
-      };
+      const columns = names.map((name) => sliceColumn(data[name], start, end));
+      return { format: 'columns', length: end - start, names, columns };
     };
     const isInPlace = Object.values(data).every(isShared);
     const { batchRows, state } = this.#context.options;
@@ -138,12 +130,8 @@ export class MemorySource {
     const sample = { input: inputFrom(0, Math.min(length, 100)), hasAllColumns: true };
     for (let start = 0, end; start < length; start = end) {
       const input = inputFrom(start, (end = Math.min(start + sizeAt(start), length)));
-      yield {
-        parcel: isInPlace ? Parcel.inPlace(input) : Parcel.copyOf(input),
-        origin: this.#origin,
-        bytes: 0,
-        sample,
-      };
+      const parcel = isInPlace ? Parcel.inPlace(input) : Parcel.copyOf(input);
+      yield { parcel, origin: this.#origin, bytes: 0, sample };
     }
   }
 }

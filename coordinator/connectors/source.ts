@@ -1,27 +1,25 @@
 /** Tells apart the things that a query can consume. */
-import { entriesOf } from './named-files.ts';
-import type { Deliver } from '../checkpoint/replay.ts';
-import { isStandardInput } from './byte-readers.ts';
 import { constants, createReadStream, open } from 'node:fs';
 import { stat } from 'node:fs/promises';
 import { Readable, pipeline } from 'node:stream';
 import { fileURLToPath } from 'node:url';
 import { promisify } from 'node:util';
 import { UsageError, quoted } from '../../protocol/errors.ts';
+import type { Deliver } from '../checkpoint/replay.ts';
 import type { Delivery, SourceContext } from '../contract/delivery.ts';
-import { fileReader, streamReader, transcoded, unreadable } from './byte-readers.ts';
+import { fileReader, isStandardInput, streamReader, transcoded, unreadable, type Text } from './byte-readers.ts';
 import { deliverBytes } from './bytes.ts';
 import { MemorySource, isColumns, type Data } from './memory.ts';
+import { entriesOf } from './named-files.ts';
 
 type Path = string | URL;
-type Text = AsyncIterable<Uint8Array | string>;
 
 /** One or more files; rows or columns; the bytes or the stream of any format; or an iterable of rows or of columns. */
 export type Source = Path | readonly Path[] | Data | Text | Iterable<Data> | AsyncIterable<Data>;
 
 export type Opened =
   /** `canRepeat` means that all of it is there already, so it can be read again, and its rows may be in any order. */
-  | { readonly deliver: () => AsyncIterable<Delivery> | Iterable<Delivery>; readonly canRepeat: boolean }
+  | { readonly deliver: Deliver; readonly canRepeat: boolean }
   | { readonly pieces: AsyncIterable<Data> | Iterable<Data> };
 
 const isPath = (source: unknown): source is Path => typeof source === 'string' || source instanceof URL;
@@ -30,34 +28,24 @@ export async function openSource(source: Source, context: SourceContext): Promis
   if (context.statement.sparql)
     return (await import('./rdf.ts')).openStreams(source, context.statement.sparql, context);
   const list: unknown[] = Array.isArray(source) ? source : [source];
-  if (list.length > 0 && list.every(isPath))
-    return openFiles(
-      list.map((path) => (path instanceof URL ? fileURLToPath(path) : path)),
-      context,
-    );
+  if (list.length > 0 && list.every(isPath)) return openFiles(list, context);
   if (source instanceof Uint8Array)
     return { deliver: () => deliverStream(Readable.from([source]), 'input', context, false), canRepeat: true };
   if (typeof source !== 'object' || source === null || ArrayBuffer.isView(source)) throw notASource(source);
   if (source instanceof Readable && !source.readableObjectMode) return openStream(source, context);
-  if (
-    Array.isArray(source) ? !Array.isArray(source[0]) && !isColumns(Object(source[0]) as object) : isColumns(source)
-  ) {
-    return { deliver: () => new MemorySource(context).deliver(source, true), canRepeat: true };
-  }
-  if (!(Symbol.asyncIterator in source) && !(Symbol.iterator in source)) throw notASource(source);
+  const isWhole = Array.isArray(source)
+    ? !Array.isArray(source[0]) && !isColumns(Object(source[0]) as object)
+    : isColumns(source);
+  if (isWhole) return { deliver: () => new MemorySource(context).deliver(source, true), canRepeat: true };
+  const iterator = Symbol.asyncIterator in source ? Symbol.asyncIterator : Symbol.iterator;
+  if (!(iterator in source)) throw notASource(source);
 
   // Only its first item shows whether an iterable holds text or rows.
-  const items =
-    Symbol.asyncIterator in source
-      ? (source as Text)[Symbol.asyncIterator]()
-      : (source as Iterable<Data>)[Symbol.iterator]();
-  let first: IteratorResult<unknown> | undefined = await items.next();
-  const isText = typeof first.value === 'string' || first.value instanceof Uint8Array;
-  const rest = {
-    next: () => [first ?? items.next(), (first = undefined)][0],
-    return: () => items.return?.() ?? { done: true },
-  };
-  const all = { [Symbol.asyncIterator in source ? Symbol.asyncIterator : Symbol.iterator]: () => rest } as unknown;
+  const items = (source as Record<symbol, () => Iterator<unknown> | AsyncIterator<unknown>>)[iterator]();
+  const peeked = [await items.next()];
+  const isText = typeof peeked[0].value === 'string' || peeked[0].value instanceof Uint8Array;
+  const rest = { next: () => peeked.pop() ?? items.next(), return: () => items.return?.() ?? { done: true } };
+  const all: unknown = { [iterator]: () => rest };
   return isText ? openStream(all as Text, context) : { pieces: all as AsyncIterable<Data> };
 }
 
@@ -82,11 +70,8 @@ function notASource(source: unknown): Error {
 
 function deliverStream(text: Text, name: string, context: SourceContext, isLive = true): AsyncGenerator<Delivery> {
   const { encoding } = context.options;
-  return deliverBytes(
-    streamReader(encoding ? Readable.from(transcoded(text, encoding)) : text, context.stopReading, isLive),
-    name,
-    context,
-  );
+  const utf8 = encoding ? Readable.from(transcoded(text, encoding)) : text;
+  return deliverBytes(streamReader(utf8, context.stopReading, isLive), name, context);
 }
 
 function openStream(text: Text, context: SourceContext): Opened {
@@ -94,8 +79,14 @@ function openStream(text: Text, context: SourceContext): Opened {
   return { deliver: () => deliverStream(text, name, context), canRepeat: false };
 }
 
+const isGzip = (path: string): boolean => /\.gz$/i.test(path);
+
 /** A named pipe is read as a socket, since a read of a file cannot be called off, and would keep the process alive. */
 async function streamOf(path: string, isFifo: boolean): Promise<Readable> {
+  if (isGzip(path)) {
+    const { createGunzip } = await import('node:zlib');
+    return pipeline(createReadStream(path), createGunzip({ chunkSize: 1 << 18 }), () => {});
+  }
   if (!isFifo) return createReadStream(path);
   // Linux can wait for the writer in the socket too.
   const flags = process.platform === 'linux' ? constants.O_RDONLY | constants.O_NONBLOCK : 'r';
@@ -103,9 +94,10 @@ async function streamOf(path: string, isFifo: boolean): Promise<Readable> {
   return new Socket({ fd: await promisify(open)(path, flags), readable: true, writable: false });
 }
 
-async function openFiles(paths: string[], context: SourceContext): Promise<Opened> {
+async function openFiles(paths: readonly Path[], context: SourceContext): Promise<Opened> {
   const files = await Promise.all(
-    paths.map(async (path) => {
+    paths.map(async (given) => {
+      const path = given instanceof URL ? fileURLToPath(given) : given;
       const status = await stat(path).catch((error: unknown) => Promise.reject(unreadable(path, error)));
       if (status.isDirectory()) throw unreadable(path, Object.assign(new Error(), { code: 'EISDIR' }));
       return { path, isRegular: status.isFile(), isFifo: status.isFIFO() };
@@ -114,16 +106,8 @@ async function openFiles(paths: string[], context: SourceContext): Promise<Opene
   async function* deliver(): AsyncGenerator<Delivery> {
     for (const { path, isRegular, isFifo } of files) {
       try {
-        if (/\.gz$/i.test(path)) {
-          const { createGunzip } = await import('node:zlib');
-          yield* deliverStream(
-            pipeline(createReadStream(path), createGunzip({ chunkSize: 1 << 18 }), () => {}),
-            path,
-            context,
-            !isRegular,
-          );
-        } else if (isRegular && !context.options.encoding)
-          yield* deliverBytes(await fileReader(path, context), path, context, true);
+        if (isRegular && !isGzip(path) && !context.options.encoding)
+          yield* deliverBytes(await fileReader(path, context), path, context);
         else yield* deliverStream(await streamOf(path, isFifo), path, context, !isRegular);
       } catch (error) {
         throw error instanceof Error && 'code' in error ? unreadable(path, error) : error;

@@ -13,17 +13,8 @@ const MAX_ROW_BYTES = 16 << 20;
 /** On a pipe, a quote that is open for longer would hold up every answer. */
 const MAX_ROW_LINES = 1000;
 
-async function readHead(
-  unsent: Unsent,
-  format: Format,
-  name: string,
-  context: SourceContext,
-): Promise<Head | undefined> {
-  const hints = {
-    words: context.statement.words,
-    separator: context.options.separator,
-    decimal: context.options.decimal,
-  };
+async function readHead(unsent: Unsent, format: Format, name: string, { statement, options }: SourceContext) {
+  const hints = { words: statement.words, separator: options.separator, decimal: options.decimal };
   for (;;) {
     if (unsent.isAll && unsent.bytes.at(-1) !== 13) unsent.endWith(10);
     for (const size of [SAMPLE_BYTES, Infinity]) {
@@ -46,17 +37,13 @@ function cutLines(bytes: Buffer, head: Head, lines: number): number {
 }
 
 /** Ranges are small at the start, while V8 compiles, and at the end, so that the workers finish together. */
-function* deliverRanges(
-  { file, start: first }: RestOfFile,
-  { blindInput, newline }: Head,
-  origin: Origin,
-): Generator<Delivery> {
+function* deliverRanges({ file, start: first }: RestOfFile, head: Head, origin: Origin): Generator<Delivery> {
   const { size } = file.description;
   for (let start = first, end; start < size; start = end) {
     const length = Math.max(LEAST_RANGE_BYTES, Math.min(MOST_RANGE_BYTES, start, (size - start) / 4));
     end = Math.min(size, start + Math.floor(length));
-    const range: FileRange = { ...file.description, start, end, newline };
-    yield { parcel: file.deal({ ...blindInput, range }), origin, bytes: end - start };
+    const range: FileRange = { ...file.description, start, end, newline: head.newline };
+    yield { parcel: file.deal({ ...head.blindInput, range }), origin, bytes: end - start };
   }
 }
 

@@ -2,7 +2,7 @@ import type { Input } from '../../protocol/columns/records.ts';
 import { Parcel } from '../../workers/parcel.ts';
 import { BATCH_BYTES, borrowBuffer, returnBuffer } from './buffer-pool.ts';
 import type { ByteReader } from './byte-readers.ts';
-import { SharedFile } from './shared-file.ts';
+import type { SharedFile } from './shared-file.ts';
 
 /** Smaller, so that the workers share one piece. */
 const PIECE_BATCH_BYTES = 1 << 20;
@@ -17,18 +17,18 @@ export class Unsent {
   #end = 0;
   #read = 0;
   #rewrite: ((bytes: Uint8Array) => void) | undefined;
-  readonly #reader: ByteReader;
+  readonly reader: ByteReader;
   readonly #batchBytes: number;
 
   constructor(reader: ByteReader) {
-    this.#reader = reader;
+    this.reader = reader;
     // Twice a small piece's size, or the buffer would count as crowded.
     this.#batchBytes = reader.size === undefined ? BATCH_BYTES : Math.min(PIECE_BATCH_BYTES, 2 * reader.size + 2);
     this.#buffer = Buffer.allocUnsafeSlow(this.#batchBytes);
   }
 
   get isPiece(): boolean {
-    return this.#reader.size !== undefined;
+    return this.reader.size !== undefined;
   }
 
   get bytes(): Buffer {
@@ -37,7 +37,7 @@ export class Unsent {
 
   /** Where these bytes start, if they are a file's as it stands. */
   get rest(): RestOfFile | undefined {
-    const { file } = this.#reader;
+    const { file } = this.reader;
     return file && !this.#rewrite && !this.isAll ? { file, start: this.#read - this.bytes.length } : undefined;
   }
 
@@ -49,11 +49,11 @@ export class Unsent {
 
   async readMore(): Promise<void> {
     const isCrowded = 2 * (this.#end - this.#start) > this.#buffer.length;
-    const larger = Math.max(2 * this.#buffer.length, (this.#reader.size ?? 0) + 2);
+    const larger = Math.max(2 * this.#buffer.length, (this.reader.size ?? 0) + 2);
     if (isCrowded) this.#replace(Buffer.allocUnsafeSlow(larger));
     else this.#moveTo(this.#buffer);
     const room = this.#buffer.subarray(this.#end, -1);
-    const count = await this.#reader.read(room);
+    const count = await this.reader.read(room);
     this.#rewrite?.(room.subarray(0, count));
     this.#end += count;
     this.#read += count;
@@ -77,7 +77,7 @@ export class Unsent {
   /** The first bytes as a batch. Those of a file are only lent. */
   send(count: number, inputOf: (bytes: Uint8Array) => Input): Parcel<Input> {
     const own = this.#buffer;
-    if (!this.#reader.file || !this.#isMost(count)) {
+    if (!this.reader.file || !this.#isMost(count)) {
       const bytes = this.take(count);
       return Parcel.inPlace(inputOf(bytes), [bytes.buffer]);
     }

@@ -177,7 +177,7 @@ export class Job implements SourceContext, Scheduled {
   /** Makes the journal durable. A restart needs a keeper's batches from the first of these, and has had all up to the last. */
   async bookmarks(): Promise<{ first: Table | undefined; last: Table | undefined }> {
     const journal = await this.#live();
-    this.#home.store?.log.sync();
+    this.#home.store?.storage.log.sync();
     return { first: journal.bookmarkAt(journal.log.start), last: journal.bookmark };
   }
 
@@ -263,7 +263,7 @@ export class Job implements SourceContext, Scheduled {
     // A journal has to hold the bytes themselves.
     this.dealsRanges = false;
     const open = (): Journal =>
-      (this.#journal = new Journal(this.#home.store?.log ?? new MemoryLog(), this.gate, this.options));
+      (this.#journal = new Journal(this.#home.store?.storage.log ?? new MemoryLog(), this.gate, this.options));
     await (this.#starting ??= this.#start(open, true));
     const journal = this.#journal as Journal;
     await this.gate.until(() => journal.isPlayed);

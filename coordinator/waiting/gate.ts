@@ -1,15 +1,12 @@
 /** Lets tasks wait for a condition. Whoever may have made one true calls `check`. Once it has failed, no one waits. */
 export class Gate {
-  #error: Error | undefined;
-  #waiting: (() => void)[] = [];
-
-  get error(): Error | undefined {
-    return this.#error;
-  }
+  /** Set by `fail` alone. */
+  error: Error | undefined;
+  readonly #waiting: (() => void)[] = [];
 
   async until(condition: () => boolean): Promise<void> {
-    while (!this.#error && !condition()) await new Promise<void>((resolve) => this.#waiting.push(resolve));
-    if (this.#error) throw this.#error;
+    while (!this.error && !condition()) await new Promise<void>((resolve) => this.#waiting.push(resolve));
+    if (this.error) throw this.error;
   }
 
   /** `work`'s result, unless the gate fails first. Unlike a race with a lasting promise, this leaves nothing behind. */
@@ -24,15 +21,18 @@ export class Gate {
     return work;
   }
 
+  /** Rejects when the gate fails. */
+  failure(): Promise<void> {
+    return this.until(() => false);
+  }
+
   check(): void {
-    const waiting = this.#waiting;
-    this.#waiting = [];
-    for (const wake of waiting) wake();
+    for (const wake of this.#waiting.splice(0)) wake();
   }
 
   /** The first error stands. */
   fail(error: Error): void {
-    this.#error ??= error;
+    this.error ??= error;
     this.check();
   }
 }

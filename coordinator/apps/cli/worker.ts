@@ -1,6 +1,6 @@
 import { pathToFileURL } from 'node:url';
-import { Broker } from '../../cluster/nats/broker.ts';
-import { Node } from '../../cluster/nats/node.ts';
+import { reachBroker } from '../../cluster/nats/broker.ts';
+import { runNode } from '../../cluster/nats/node.ts';
 import { checkedCount } from '../../cluster/threads.ts';
 import type { WorkerCommand } from './arguments.ts';
 import { stopSignal } from './signals.ts';
@@ -10,5 +10,5 @@ export async function worker({ nats, workers, extension }: WorkerCommand): Promi
   const threads = checkedCount(workers, 1);
   const extensions = extension.map((path) => pathToFileURL(path).href);
   if (extensions.length > 0) await (await import('../../../operators/rdf/extensions.ts')).loadExtensions(extensions);
-  await new Node(await Broker.reach(nats), { threads, extensions, notify: say }).work(stopSignal());
+  await runNode(await reachBroker(nats), { threads, extensions, notify: say }, stopSignal());
 }

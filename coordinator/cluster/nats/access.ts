@@ -25,21 +25,14 @@ export interface Credentials {
   readonly tls?: TlsOptions | undefined;
 }
 
-export interface Access extends Credentials {
-  readonly servers: string[];
-}
+export type Access = Credentials & { readonly servers: string[] };
 
 function urlFrom(text: string): URL {
   const whole = text.includes('://') ? text : `nats://${text}`;
   const url = URL.canParse(whole) ? new URL(whole) : undefined;
   // A password with a slash in it would be taken for a host and a path.
-  if (
-    url &&
-    ['nats:', 'tls:'].includes(url.protocol) &&
-    url.hostname &&
-    /^\/?$/.test(url.pathname + url.search + url.hash)
-  )
-    return url;
+  const isBare = url?.hostname && /^\/?$/.test(url.pathname + url.search + url.hash);
+  if (isBare && ['nats:', 'tls:'].includes(url.protocol)) return url;
   throw new UsageError(
     "A broker's address is like nats://host:4222 or tls://host:4222, with commas between several. " +
       'Percent-encode a password in the first, or put that in NATS_PASSWORD.',

@@ -5,8 +5,8 @@ import { AuthorizationError, PermissionViolationError } from '@nats-io/transport
 import { ManyworldsError, UsageError, errorFrom } from '../../../protocol/errors.ts';
 import { STOPPED } from '../../contract/worker-pool.ts';
 import { Gate } from '../../waiting/gate.ts';
-import { accessFrom, type Access, type Credentials } from './access.ts';
-import { Link, LinkLost } from './link.ts';
+import { accessFrom, type Credentials } from './access.ts';
+import { LinkLost, openLink, type Link } from './link.ts';
 
 const RETRY_MS = 250;
 /** For a broker that was started just before. */
@@ -27,46 +27,68 @@ export function isOutage(error: Error): boolean {
   return error instanceof LinkLost || /Timeout|Request|Connection|JetStreamNotEnabled/.test(error.name);
 }
 
-/** A NATS server with JetStream, through one link after another. */
-export class Broker {
-  /** Its hosts and ports. */
-  readonly name: string;
-  /** Whether something is waiting for it to come back. */
-  isAway = false;
-  readonly #access: Access;
-  readonly #life = new AbortController();
-  #link: Promise<Link>;
+function unreachable(name: string, error: Error): Error {
+  if (error instanceof ManyworldsError) return error;
+  if (error instanceof AuthorizationError)
+    return new UsageError(
+      `The broker at ${name} does not accept these credentials. Give them in NATS_USER and NATS_PASSWORD, NATS_TOKEN, NATS_CREDS or NATS_NKEY.`,
+    );
+  if (error.name === 'JetStreamNotEnabled' || error instanceof JetStreamApiError)
+    return new UsageError(`The broker at ${name} has no JetStream for this account. Start it as nats-server -js.`);
+  const fix = /certificate|tls|ssl/i.test(error.message)
+    ? 'NATS_CA names the certificate to trust, and NATS_CERT and NATS_KEY your own.'
+    : 'Is nats-server -js running there?';
+  return new ManyworldsError(`Cannot reach the broker at ${name}: ${error.message}. ${fix}`);
+}
 
-  private constructor(access: Access) {
-    this.name = access.servers.join(', ');
-    this.#access = access;
-    this.#link = this.#open(performance.now() + STARTING_MS);
-    setMaxListeners(0, this.#life.signal);
+/** A NATS server with JetStream, through one link after another. Its name is its hosts and ports. */
+export type Broker = Awaited<ReturnType<typeof reachBroker>>;
+
+/** One that cannot be reached now is an error. One that goes away later is waited for. */
+export async function reachBroker(address: string, credentials: Credentials = {}) {
+  const access = accessFrom(address, credentials);
+  const name = access.servers.join(', ');
+  const life = new AbortController();
+  setMaxListeners(0, life.signal);
+  const pause = (): Promise<void> => sleep(RETRY_MS, undefined, { signal: life.signal });
+  let current = open(performance.now() + STARTING_MS);
+
+  async function open(deadline: number): Promise<Link> {
+    for (; ; await pause()) {
+      try {
+        const link = await openLink(access);
+        if (life.signal.aborted) link.drop();
+        return link;
+      } catch (error) {
+        const isFinal = error instanceof AuthorizationError || performance.now() > deadline;
+        if (isFinal) throw unreachable(name, errorFrom(error));
+      }
+    }
   }
 
-  /** One that cannot be reached now is an error. One that goes away later is waited for. */
-  static async reach(address: string, credentials: Credentials = {}): Promise<Broker> {
-    const broker = new Broker(accessFrom(address, credentials));
-    await broker.#link;
-    return broker;
+  async function reopen(): Promise<Link> {
+    broker.isAway = true;
+    await pause();
+    return open(Infinity).finally(() => (broker.isAway = false));
   }
 
   /** Does `work` on one link after another until it is done, so it must do no harm twice. */
-  async persist<T>(work: (link: Link) => Promise<T>, signal?: AbortSignal): Promise<T> {
+  async function persist<T>(work: (link: Link) => Promise<T>, signal?: AbortSignal): Promise<T> {
     const gate = new Gate();
-    const signals = [this.#life.signal, ...(signal ? [signal] : [])];
+    const signals = signal ? [life.signal, signal] : [life.signal];
     const stop = (): void => gate.fail(errorFrom(signals.find(({ aborted }) => aborted)?.reason));
     for (const each of signals) each.addEventListener('abort', stop);
     if (signals.some(({ aborted }) => aborted)) stop();
     try {
       for (;;) {
-        const link = await gate.during(this.#liveLink());
+        current = current.then((link) => (link.lost.aborted ? reopen() : link), reopen);
+        const link = await gate.during(current);
         try {
           return await gate.during(link.gate.during(work(link)));
         } catch (thrown) {
           const error = errorFrom(thrown);
           if (gate.error || error instanceof ManyworldsError) throw gate.error ?? error;
-          if (!link.lost.aborted && !isOutage(error)) throw this.refusal(error);
+          if (!link.lost.aborted && !isOutage(error)) throw refusal(error);
           link.drop();
         }
       }
@@ -76,61 +98,24 @@ export class Broker {
   }
 
   /** For tidying up, which is not worth waiting for a broker that has gone. */
-  async attempt(work: (link: Link) => Promise<unknown>): Promise<void> {
-    const link = await Promise.race([this.#link, sleep(0)]).catch(() => undefined);
+  async function attempt(work: (link: Link) => Promise<unknown>): Promise<void> {
+    const link = await Promise.race([current, sleep(0)]).catch(() => undefined);
     if (link && !link.lost.aborted)
       await Promise.race([link.gate.during(work(link)), sleep(1000, 0, { ref: false })]).catch(() => {});
   }
 
-  refusal(error: Error): Error {
+  function refusal(error: Error): Error {
     const [, fix = ''] = FIXES.find(([symptom]) => symptom.test(error.message)) ?? [];
-    return new ManyworldsError(`The broker at ${this.name} refused: ${error.message}. ${fix}`.trim(), { cause: error });
+    return new ManyworldsError(`The broker at ${name} refused: ${error.message}. ${fix}`.trim(), { cause: error });
   }
 
-  close(): void {
-    this.#life.abort(new ManyworldsError(STOPPED));
-    this.#link.then((link) => link.drop()).catch(() => {});
+  function close(): void {
+    life.abort(new ManyworldsError(STOPPED));
+    current.then((link) => link.drop()).catch(() => {});
   }
 
-  #liveLink(): Promise<Link> {
-    const reopen = async (): Promise<Link> => {
-      this.isAway = true;
-      await this.#pause();
-      return this.#open(Infinity).finally(() => (this.isAway = false));
-    };
-    return (this.#link = this.#link.then((link) => (link.lost.aborted ? reopen() : link), reopen));
-  }
-
-  async #open(deadline: number): Promise<Link> {
-    for (; ; await this.#pause()) {
-      try {
-        const link = await Link.open(this.#access);
-        if (this.#life.signal.aborted) link.drop();
-        return link;
-      } catch (error) {
-        if (error instanceof AuthorizationError || performance.now() > deadline)
-          throw this.#unreachable(errorFrom(error));
-      }
-    }
-  }
-
-  #pause(): Promise<void> {
-    return sleep(RETRY_MS, undefined, { signal: this.#life.signal });
-  }
-
-  #unreachable(error: Error): Error {
-    if (error instanceof ManyworldsError) return error;
-    if (error instanceof AuthorizationError)
-      return new UsageError(
-        `The broker at ${this.name} does not accept these credentials. Give them in NATS_USER and NATS_PASSWORD, NATS_TOKEN, NATS_CREDS or NATS_NKEY.`,
-      );
-    if (error.name === 'JetStreamNotEnabled' || error instanceof JetStreamApiError)
-      return new UsageError(
-        `The broker at ${this.name} has no JetStream for this account. Start it as nats-server -js.`,
-      );
-    const fix = /certificate|tls|ssl/i.test(error.message)
-      ? 'NATS_CA names the certificate to trust, and NATS_CERT and NATS_KEY your own.'
-      : 'Is nats-server -js running there?';
-    return new ManyworldsError(`Cannot reach the broker at ${this.name}: ${error.message}. ${fix}`);
-  }
+  /** It `isAway` while something is waiting for it to come back. */
+  const broker = { name, isAway: false, persist, attempt, refusal, close };
+  await current;
+  return broker;
 }

@@ -3,7 +3,7 @@ import { randomBytes } from 'node:crypto';
 import { createRequire } from 'node:module';
 import { hostname } from 'node:os';
 import { StorageType } from '@nats-io/jetstream';
-import { Kvm, type KV } from '@nats-io/kv';
+import { Kvm } from '@nats-io/kv';
 import { UsageError } from '../../../protocol/errors.ts';
 import type { Link } from './link.ts';
 
@@ -45,108 +45,82 @@ export interface PoolLease extends Holder {
 type Lease = NodeLease | PoolLease;
 
 /** One holder's own lease, and its view of all the others, for as long as a link lasts. */
-export class Leases {
-  /** The keys that ran out, where others were given up. */
-  readonly expired = new Set<string>();
-  /** Hears of every renewal and every end. */
-  onChange = (): void => {};
-  readonly #link: Link;
-  readonly #bucket: KV;
-  readonly #key: string;
-  readonly #all = new Map<string, { readonly lease: Lease; missed: number }>();
-  #own: Lease | undefined;
+export type Leases = Awaited<ReturnType<typeof joinLeases>>;
+
+/** Resolves once it has seen every lease that is older than its own. */
+export async function joinLeases(link: Link, ownKey: `${'node' | 'pool'}.${string}`, first: Lease) {
+  const options = { storage: StorageType.Memory, replicas: link.replicas, ttl: LEASE_RENEWALS * RENEW_MS };
+  const bucket = await new Kvm(link.js).create('manyworlds-leases', options);
+  const all = new Map<string, { readonly lease: Lease; missed: number }>();
+  let own: Lease | undefined;
   /** How many of its own renewals in a row have yet to come back. */
-  #unheard = 0;
-  #renewedAt = performance.now();
+  let unheard = 0;
+  let renewedAt = performance.now();
 
-  private constructor(link: Link, bucket: KV, key: string) {
-    this.#link = link;
-    this.#bucket = bucket;
-    this.#key = key;
-  }
+  const ofKind = (prefix: string): Lease[] =>
+    [...all].flatMap(([key, { lease }]) => (key.startsWith(prefix) && lease.version === VERSION ? lease : []));
 
-  /** Resolves once it has seen every lease that is older than its own. */
-  static async join(link: Link, key: `${'node' | 'pool'}.${string}`, own: Lease): Promise<Leases> {
-    const options = { storage: StorageType.Memory, replicas: link.replicas, ttl: LEASE_RENEWALS * RENEW_MS };
-    const leases = new Leases(link, await new Kvm(link.js).create('manyworlds-leases', options), key);
-    await leases.hold(own);
-    await leases.#watch();
-    await link.gate.until(() => leases.#all.has(key));
-    return leases;
-  }
+  const leases = {
+    /** The keys that ran out, as opposed to being given up. It has them only during `onChange`. */
+    expired: new Set<string>(),
+    /** Hears of every renewal and every end. */
+    onChange: (): void => {},
+    nodes: () => ofKind('node.') as NodeLease[],
+    pools: () => ofKind('pool.') as PoolLease[],
 
-  get nodes(): NodeLease[] {
-    return this.#ofKind('node.') as NodeLease[];
-  }
+    /** Throws if anyone else runs another release. Later ones are only passed over, since they will refuse themselves. */
+    checkVersions(): void {
+      const other = [...all.values()].find(({ lease }) => lease.version !== VERSION)?.lease;
+      if (other)
+        throw new UsageError(
+          `This is manyworlds ${VERSION}, but ${other.name} runs ${other.version}. All that share a broker need the same release.`,
+        );
+    },
 
-  get pools(): PoolLease[] {
-    return this.#ofKind('pool.') as PoolLease[];
-  }
-
-  /** Throws if anyone else runs another release. Later ones are only passed over, since they will refuse themselves. */
-  checkVersions(): void {
-    const other = [...this.#all.values()].find(({ lease }) => lease.version !== VERSION)?.lease;
-    if (other)
-      throw new UsageError(
-        `This is manyworlds ${VERSION}, but ${other.name} runs ${other.version}. All that share a broker need the same release.`,
-      );
-  }
-
-  async hold(own: Lease): Promise<void> {
-    this.#own = own;
-    await this.#bucket.put(this.#key, JSON.stringify(own));
-  }
-
-  async giveUp(): Promise<void> {
-    this.#own = undefined;
-    await this.#bucket.delete(this.#key);
-  }
-
-  #ofKind(prefix: string): Lease[] {
-    return [...this.#all].flatMap(([key, { lease }]) =>
-      key.startsWith(prefix) && lease.version === VERSION ? lease : [],
-    );
-  }
-
-  async #watch(): Promise<void> {
-    const link = this.#link;
-    const entries = await this.#bucket.watch();
-    link.lost.throwIfAborted();
-    const timer = setInterval(() => this.#renew(), RENEW_MS);
-    link.lost.addEventListener('abort', () => {
-      clearInterval(timer);
-      entries.stop();
-    });
-    const follow = async (): Promise<void> => {
-      for await (const entry of entries) {
-        if (entry.operation === 'PUT') this.#all.set(entry.key, { lease: entry.json(), missed: 0 });
-        else this.#all.delete(entry.key);
-        if (entry.key === this.#key) this.#unheard = 0;
-        this.#changed();
-      }
-    };
-    follow().catch(() => link.drop());
-  }
+    /** With no lease, it gives up the one that it has. */
+    async hold(lease: Lease | undefined): Promise<void> {
+      own = lease;
+      await (lease ? bucket.put(ownKey, JSON.stringify(lease)) : bucket.delete(ownKey));
+    },
+  };
 
   /** Others' silence is counted in renewals, not by the clock, so that a pause of this process is not held against them. */
-  #renew(): void {
-    const pause = performance.now() - this.#renewedAt;
-    this.#renewedAt += pause;
+  function renew(): void {
+    const pause = performance.now() - renewedAt;
+    renewedAt += pause;
     // The nodes may have given this coordinator up by now, or the watch has gone deaf.
-    if (pause > (POOL_RENEWALS / 2) * RENEW_MS || this.#unheard > 2 * LEASE_RENEWALS) return this.#link.drop();
+    if (pause > (POOL_RENEWALS / 2) * RENEW_MS || unheard > 2 * LEASE_RENEWALS) return link.drop();
     // While its own renewals do not come back, it is the broker that is slow, and not the others.
-    for (const [key, entry] of this.#unheard++ > 0 ? [] : this.#all) {
+    for (const [key, entry] of unheard++ > 0 ? [] : all) {
       if (++entry.missed <= (key.startsWith('pool.') ? POOL_RENEWALS : LEASE_RENEWALS)) continue;
-      this.#all.delete(key);
-      this.expired.add(key);
+      all.delete(key);
+      leases.expired.add(key);
     }
-    if (this.#own) this.hold(this.#own).catch(() => this.#link.drop());
-    this.#changed();
-    this.expired.clear();
+    if (own) leases.hold(own).catch(() => link.drop());
+    leases.onChange();
+    link.gate.check();
+    leases.expired.clear();
   }
 
-  #changed(): void {
-    this.onChange();
-    this.#link.gate.check();
+  async function follow(): Promise<void> {
+    for await (const entry of entries) {
+      if (entry.operation === 'PUT') all.set(entry.key, { lease: entry.json(), missed: 0 });
+      else all.delete(entry.key);
+      if (entry.key === ownKey) unheard = 0;
+      leases.onChange();
+      link.gate.check();
+    }
   }
+
+  await leases.hold(first);
+  const entries = await bucket.watch();
+  link.lost.throwIfAborted();
+  const timer = setInterval(renew, RENEW_MS);
+  link.lost.addEventListener('abort', () => {
+    clearInterval(timer);
+    entries.stop();
+  });
+  follow().catch(() => link.drop());
+  await link.gate.until(() => all.has(ownKey));
+  return leases;
 }

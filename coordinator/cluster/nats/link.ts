@@ -1,15 +1,8 @@
-import { readFile } from 'node:fs/promises';
 import { setMaxListeners } from 'node:events';
-import {
-  JetStreamApiCodes,
-  JetStreamApiError,
-  jetstreamManager,
-  type JetStreamClient,
-  type JetStreamManager,
-  type StreamConfig,
-  type StreamInfo,
-} from '@nats-io/jetstream';
-import { credsAuthenticator, nkeyAuthenticator, type NatsConnection } from '@nats-io/transport-node';
+import { readFile } from 'node:fs/promises';
+import { JetStreamApiCodes, JetStreamApiError, jetstreamManager, type StreamConfig } from '@nats-io/jetstream';
+import { Kvm, type KV } from '@nats-io/kv';
+import { credsAuthenticator, nkeyAuthenticator } from '@nats-io/transport-node';
 import { unreadable } from '../../connectors/byte-readers.ts';
 import { Gate } from '../../waiting/gate.ts';
 import type { Access } from './access.ts';
@@ -19,84 +12,70 @@ const CONNECT_MS = 3000;
 const REQUEST_MS = 10_000;
 const PING_MS = 3000;
 
+/** The bucket of what outlasts a restart of the broker: who holds each state, and how far each has read. */
+export const STATES = 'manyworlds-states';
+
 /** Whatever was under way may or may not have been done, and can be tried again on a new link. */
 export class LinkLost extends Error {}
 
 export const hasCode = (error: unknown, code: keyof typeof JetStreamApiCodes): boolean =>
   error instanceof JetStreamApiError && error.code === JetStreamApiCodes[code];
 
-const secretIn = async (path: string): Promise<Uint8Array> =>
-  Buffer.from(
-    (await readFile(path, 'utf8').catch((error: unknown) => Promise.reject(unreadable(path, error)))).trim() + '\n',
-  );
+async function secretIn(path: string): Promise<Uint8Array> {
+  const text = await readFile(path, 'utf8').catch((error: unknown) => Promise.reject(unreadable(path, error)));
+  return Buffer.from(`${text.trim()}\n`);
+}
 
 /**
  * One connection to the broker. It is never repaired, since no one could tell what was lost in the gap: whatever
  * depends on it ends with it, and starts again on the next.
  */
-export class Link {
-  readonly js: JetStreamClient;
-  readonly manager: JetStreamManager;
-  /** Fails when the link is lost. */
-  readonly gate = new Gate();
-  readonly #connection: NatsConnection;
-  readonly #servers: number;
-  readonly #life = new AbortController();
+export type Link = Awaited<ReturnType<typeof openLink>>;
 
-  private constructor(connection: NatsConnection, manager: JetStreamManager, servers: number) {
-    this.#servers = servers;
-    this.#connection = connection;
-    this.manager = manager;
-    this.js = manager.jetstream();
-    setMaxListeners(0, this.lost);
-    void connection.closed().then(() => this.drop());
-  }
+export async function openLink({ creds, nkey, ...access }: Access) {
+  const authenticator = [
+    ...(creds === undefined ? [] : [credsAuthenticator(await secretIn(creds))]),
+    ...(nkey === undefined ? [] : [nkeyAuthenticator((await secretIn(nkey)).subarray(0, -1))]),
+  ];
+  const settings = { reconnect: false, timeout: CONNECT_MS, noAsyncTraces: true };
+  const connection = await connect({ ...access, ...settings, authenticator, pingInterval: PING_MS, maxPingOut: 3 });
+  const manager = await jetstreamManager(connection, { timeout: REQUEST_MS }).catch(async (error: unknown) => {
+    await connection.close();
+    throw error;
+  });
+  const life = new AbortController();
+  const lost: AbortSignal = life.signal;
+  let states: Promise<KV> | undefined;
+  const link = {
+    manager,
+    js: manager.jetstream(),
+    lost,
+    /** Fails when the link is lost. */
+    gate: new Gate(),
+    /** The most bytes in one message. */
+    maxPayload: (): number => connection.info?.max_payload ?? 1 << 20,
+    /** Three where the URL lists that many servers of a cluster, so that it can lose one. */
+    replicas: connection.info?.cluster && access.servers.length >= 3 ? 3 : 1,
 
-  static async open({ creds, nkey, ...access }: Access): Promise<Link> {
-    const authenticator = [
-      ...(creds === undefined ? [] : [credsAuthenticator(await secretIn(creds))]),
-      ...(nkey === undefined ? [] : [nkeyAuthenticator((await secretIn(nkey)).subarray(0, -1))]),
-    ];
-    const settings = { reconnect: false, timeout: CONNECT_MS, noAsyncTraces: true };
-    const connection = await connect({ ...access, ...settings, authenticator, pingInterval: PING_MS, maxPingOut: 3 });
-    try {
-      return new Link(connection, await jetstreamManager(connection, { timeout: REQUEST_MS }), access.servers.length);
-    } catch (error) {
-      await connection.close();
-      throw error;
-    }
-  }
+    states(): Promise<KV> {
+      return (states ??= new Kvm(link.js).create(STATES, { allow_direct: false, replicas: link.replicas }));
+    },
 
-  get lost(): AbortSignal {
-    return this.#life.signal;
-  }
+    /** A stream that is there already stays as its owner has set it up. */
+    async ensureStream(config: Partial<StreamConfig> & { name: string }): Promise<void> {
+      await manager.streams.info(config.name).catch((error: unknown) => {
+        if (!hasCode(error, 'StreamNotFound')) throw error;
+        return manager.streams.add({ ...config, num_replicas: link.replicas });
+      });
+    },
 
-  /** The most bytes in one message. */
-  get maxPayload(): number {
-    return this.#connection.info?.max_payload ?? 1 << 20;
-  }
-
-  /** Three where the URL lists that many servers of a cluster, so that it can lose one. */
-  get replicas(): number {
-    return this.#connection.info?.cluster && this.#servers >= 3 ? 3 : 1;
-  }
-
-  /** A stream that is there already stays as its owner has set it up. */
-  stream(config: Partial<StreamConfig> & { name: string }): Promise<StreamInfo> {
-    const { streams } = this.manager;
-    return streams
-      .info(config.name)
-      .catch((error: unknown) =>
-        hasCode(error, 'StreamNotFound')
-          ? streams.add({ ...config, num_replicas: this.replicas })
-          : Promise.reject(error as Error),
-      );
-  }
-
-  drop(): void {
-    const reason = new LinkLost();
-    this.#life.abort(reason);
-    this.gate.fail(reason);
-    void this.#connection.close();
-  }
+    drop(): void {
+      life.abort(new LinkLost());
+      link.gate.fail(lost.reason as Error);
+      void connection.close();
+    },
+  };
+  setMaxListeners(0, lost);
+  void connection.closed().then(() => link.drop());
+  return link;
 }

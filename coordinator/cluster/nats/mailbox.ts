@@ -17,18 +17,19 @@ const MOST_UNCONFIRMED_BYTES = 8 << 20;
 
 const subjectOf = (term: string, party: string): string => `manyworlds.mail.${term}.${party}`;
 const doorOf = (term: string, party: string): string => `manyworlds.door.${term}.${party}`;
-const consumerOf = (term: string, party: string): string => `${term}-${party}`;
 
-export async function beginTerm(link: Link, term: string, parties: readonly string[]): Promise<void> {
-  await link.stream({
+/** Gives the function that ends it. */
+export async function beginTerm(link: Link, term: string, parties: readonly string[]) {
+  await link.ensureStream({
     name: STREAM,
     subjects: [subjectOf('*', '*')],
     storage: StorageType.Memory,
     retention: RetentionPolicy.Interest,
   });
-  const add = (party: string): Promise<unknown> =>
-    link.manager.consumers.add(STREAM, {
-      name: consumerOf(term, party),
+  const { consumers } = link.manager;
+  const add = (party: string) =>
+    consumers.add(STREAM, {
+      name: `${term}-${party}`,
       filter_subject: subjectOf(term, party),
       deliver_subject: doorOf(term, party),
       ack_policy: AckPolicy.None,
@@ -36,11 +37,8 @@ export async function beginTerm(link: Link, term: string, parties: readonly stri
       idle_heartbeat: HEARTBEAT,
       inactive_threshold: ABANDONED,
     });
-  await Promise.all(parties.map(add));
-}
-
-export async function endTerm({ manager }: Link, term: string, parties: readonly string[]): Promise<void> {
-  await Promise.allSettled(parties.map((party) => manager.consumers.delete(STREAM, consumerOf(term, party))));
+  const added = await Promise.all(parties.map(add));
+  return () => Promise.allSettled(added.map(({ name }) => consumers.delete(STREAM, name)));
 }
 
 export interface Addressee {
@@ -51,85 +49,71 @@ export interface Addressee {
 }
 
 /** One party's mail in one term. Between any two parties, it arrives in order and exactly once, or `fail` is called. */
-export class Mailbox {
-  readonly #link: Link;
-  readonly #term: string;
-  readonly #self: string;
-  readonly #addressee: Addressee;
-  readonly #unsent: (Piece & { readonly party: string })[] = [];
+export function openMailbox(link: Link, term: string, self: string, addressee: Addressee) {
+  const unsent: (Piece & { readonly party: string })[] = [];
   /** How many pieces have gone to each party, and have come from each. */
-  readonly #sent = new Map<string, number>();
-  readonly #senders = new Map<string, { count: number; readonly assembly: Assembly }>();
-  readonly #listening: Promise<{ stop(): void } | void>;
-  #unconfirmed = 0;
-  #isClosed = false;
+  const sent = new Map<string, number>();
+  const senders = new Map<string, { count: number; readonly assembly: Assembly }>();
+  const listening = listen().catch(fail);
+  let unconfirmed = 0;
+  let isClosed = false;
 
-  constructor(link: Link, term: string, self: string, addressee: Addressee) {
-    this.#link = link;
-    this.#term = term;
-    this.#self = self;
-    this.#addressee = addressee;
-    this.#listening = this.#listen().catch((error: unknown) => this.#fail(error));
-  }
-
-  send(party: string, worker: number, stretches: readonly Uint8Array[]): void {
-    if (this.#isClosed) return;
-    for (const piece of piecesOf(stretches, this.#link, { From: this.#self, To: worker })) {
-      const count = (this.#sent.get(party) ?? 0) + 1;
-      this.#sent.set(party, count);
+  function send(party: string, worker: number, stretches: readonly Uint8Array[]): void {
+    if (isClosed) return;
+    for (const piece of piecesOf(stretches, link, { From: self, To: worker })) {
+      const count = (sent.get(party) ?? 0) + 1;
+      sent.set(party, count);
       piece.headers?.set('Count', String(count));
-      this.#unsent.push({ ...piece, party });
+      unsent.push({ ...piece, party });
     }
-    this.#publish();
+    publish();
   }
 
-  close(): void {
-    this.#isClosed = true;
-    this.#unsent.length = 0;
-    void this.#listening.then((messages) => messages?.stop());
-  }
-
-  #publish(): void {
-    for (let piece; this.#unconfirmed < MOST_UNCONFIRMED_BYTES && (piece = this.#unsent.shift());) {
-      const { party, headers } = piece;
+  function publish(): void {
+    for (let piece; unconfirmed < MOST_UNCONFIRMED_BYTES && (piece = unsent.shift());) {
       const { length } = piece.data;
       // The client would copy shared memory a byte at a time.
       const data = piece.data.buffer instanceof SharedArrayBuffer ? Buffer.concat([piece.data]) : piece.data;
-      this.#unconfirmed += length;
-      this.#link.js.publish(subjectOf(this.#term, party), data, { headers }).then(
-        () => {
-          this.#unconfirmed -= length;
-          this.#publish();
-        },
-        (error: unknown) => this.#fail(error),
-      );
+      unconfirmed += length;
+      link.js.publish(subjectOf(term, piece.party), data, { headers: piece.headers }).then(() => {
+        unconfirmed -= length;
+        publish();
+      }, fail);
     }
   }
 
-  async #listen(): Promise<{ stop(): void }> {
-    const door = { deliver_subject: doorOf(this.#term, this.#self), idle_heartbeat: HEARTBEAT };
-    const consumer = await this.#link.js.consumers.getBoundPushConsumer(door);
-    const messages = await consumer.consume({ callback: (message) => this.#take(message) });
-    void messages.closed().then((error) => this.#fail(error ?? new LinkLost('the mail stopped')));
+  async function listen(): Promise<{ stop(): void }> {
+    const door = { deliver_subject: doorOf(term, self), idle_heartbeat: HEARTBEAT };
+    const consumer = await link.js.consumers.getBoundPushConsumer(door);
+    const messages = await consumer.consume({ callback: take });
+    void messages.closed().then((error) => fail(error ?? new LinkLost('the mail stopped')));
     void (async () => {
       for await (const { type } of messages.status()) if (type === 'heartbeats_missed') messages.stop();
     })();
     return messages;
   }
 
-  #take(message: JsMsg): void {
-    if (this.#isClosed) return;
+  function take(message: JsMsg): void {
+    if (isClosed) return;
     const from = message.headers?.get('From') ?? '';
-    const sender = this.#senders.get(from) ?? { count: 0, assembly: new Assembly() };
-    this.#senders.set(from, sender);
-    if (labelOf(message, 'Count') !== ++sender.count) return this.#fail(new LinkLost('some mail was lost'));
+    const sender = senders.get(from) ?? { count: 0, assembly: new Assembly() };
+    senders.set(from, sender);
+    if (labelOf(message, 'Count') !== ++sender.count) return fail(new LinkLost('some mail was lost'));
     const bytes = sender.assembly.add(message);
-    if (bytes) this.#addressee.receive(labelOf(message, 'To'), bytes);
+    if (bytes) addressee.receive(labelOf(message, 'To'), bytes);
   }
 
-  #fail(error: unknown): void {
-    if (this.#isClosed) return;
-    this.close();
-    this.#addressee.fail(errorFrom(error));
+  function close(): void {
+    isClosed = true;
+    unsent.length = 0;
+    void listening.then((messages) => messages?.stop());
   }
+
+  function fail(error: unknown): void {
+    if (isClosed) return;
+    close();
+    addressee.fail(errorFrom(error));
+  }
+
+  return { send, close };
 }

@@ -13,7 +13,7 @@ export interface Piece {
   readonly headers?: MsgHdrs | undefined;
 }
 
-export type Labels = Readonly<Record<string, string | number>>;
+type Labels = Readonly<Record<string, string | number>>;
 
 export function headersFrom(labels: Labels): MsgHdrs {
   const all = headers();
@@ -21,11 +21,10 @@ export function headersFrom(labels: Labels): MsgHdrs {
   return all;
 }
 
-export const labelOf = ({ headers: all }: Pick<Piece, 'headers'>, name: string): number =>
-  Number(all?.get(name) || NaN);
+export const labelOf = (piece: Piece, name: string): number => Number(piece.headers?.get(name) || NaN);
 
 /** The most data in a message that has headers of ours. */
-export const roomIn = ({ maxPayload }: Link): number => maxPayload - HEADER_ROOM;
+export const roomIn = (link: Link): number => link.maxPayload() - HEADER_ROOM;
 
 /** Short stretches are joined, and long ones are sent from where they lie. */
 function joinShort(stretches: readonly Uint8Array[]): Uint8Array[] {

@@ -17,70 +17,60 @@ export interface Topic {
 }
 
 /** The messages of a subject in order, for as long as a link lasts. */
-export class Reader {
-  /** How many the broker had after the last that has been taken. */
-  remaining = 0;
-  readonly #gate = new Gate();
-  #bunch: JsMsg[] = [];
-  #bytes = 0;
+export type Reader = Awaited<ReturnType<typeof openReader>>;
 
-  static async open(link: Link, { stream, subject }: Topic, from: number, headersOnly = false): Promise<Reader> {
-    const reader = new Reader();
-    const consumer = await link.js.consumers.get(stream, {
-      filter_subjects: subject,
-      opt_start_seq: from,
-      headers_only: headersOnly,
-      inactive_threshold: ABANDONED_MS,
-    });
-    reader.remaining = (await consumer.info(true)).num_pending;
-    const messages = await consumer.consume({
-      max_bytes: READ_AHEAD_BYTES + 2 * link.maxPayload,
-      expires: 5000,
-      abort_on_missing_resource: true,
-    });
-    const stop = (): void => reader.close();
-    link.lost.addEventListener('abort', stop);
-    reader.#gate
-      .until(() => false)
-      .catch(() => {
-        link.lost.removeEventListener('abort', stop);
-        messages.stop();
-        if (!link.lost.aborted) consumer.delete().catch(() => {});
-      });
-    void reader
-      .#pump(messages)
-      .then(stop, (error: unknown) => reader.#gate.fail(new LinkLost(errorFrom(error).message)));
-    return reader;
+export async function openReader(link: Link, { stream, subject }: Topic, from: number, headersOnly = false) {
+  const consumer = await link.js.consumers.get(stream, {
+    filter_subjects: subject,
+    opt_start_seq: from,
+    headers_only: headersOnly,
+    inactive_threshold: ABANDONED_MS,
+  });
+  /** How many the broker had after the last that has been taken. */
+  let remaining = (await consumer.info(true)).num_pending;
+  const messages = await consumer.consume({
+    max_bytes: READ_AHEAD_BYTES + 2 * link.maxPayload(),
+    expires: 5000,
+    abort_on_missing_resource: true,
+  });
+  const gate = new Gate();
+  const unread: JsMsg[] = [];
+  let bytes = 0;
+
+  async function pump(): Promise<void> {
+    for await (const message of messages) {
+      if (unread.push(message) === 1) gate.check();
+      bytes += message.data.length + BYTES_A_MESSAGE;
+      if (bytes >= READ_AHEAD_BYTES) await gate.until(() => bytes < READ_AHEAD_BYTES);
+    }
   }
 
   /** Waits for a message, and gives all that have come. */
-  async take(): Promise<JsMsg[]> {
-    await this.#gate.until(() => this.#bunch.length > 0);
+  async function take(): Promise<JsMsg[]> {
+    await gate.until(() => unread.length > 0);
     await nextTurn();
-    const bunch = this.#bunch;
-    [this.#bunch, this.#bytes, this.remaining] = [[], 0, bunch[bunch.length - 1].info.pending];
-    this.#gate.check();
-    return bunch;
+    [bytes, remaining] = [0, unread[unread.length - 1].info.pending];
+    gate.check();
+    return unread.splice(0);
   }
 
-  /** All that the broker has now. It closes the reader. */
-  async *rest(): AsyncGenerator<JsMsg> {
-    try {
-      while (this.remaining > 0) yield* await this.take();
-    } finally {
-      this.close();
-    }
-  }
+  const close = (): void => gate.fail(new LinkLost());
+  link.lost.addEventListener('abort', close);
+  gate.failure().catch(() => {
+    link.lost.removeEventListener('abort', close);
+    messages.stop();
+    if (!link.lost.aborted) consumer.delete().catch(() => {});
+  });
+  pump().then(close, (error: unknown) => gate.fail(new LinkLost(errorFrom(error).message)));
+  return { take, close, hasMore: (): boolean => remaining > 0 };
+}
 
-  close(): void {
-    this.#gate.fail(new LinkLost());
-  }
-
-  async #pump(messages: AsyncIterable<JsMsg>): Promise<void> {
-    for await (const message of messages) {
-      if (this.#bunch.push(message) === 1) this.#gate.check();
-      this.#bytes += message.data.length + BYTES_A_MESSAGE;
-      if (this.#bytes >= READ_AHEAD_BYTES) await this.#gate.until(() => this.#bytes < READ_AHEAD_BYTES);
-    }
+/** All that the broker has now. */
+export async function* readAll(link: Link, topic: Topic, from: number, headersOnly = false): AsyncGenerator<JsMsg> {
+  const reader = await openReader(link, topic, from, headersOnly);
+  try {
+    while (reader.hasMore()) yield* await reader.take();
+  } finally {
+    reader.close();
   }
 }

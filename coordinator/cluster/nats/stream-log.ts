@@ -7,8 +7,8 @@ import { Turns } from '../../waiting/turns.ts';
 import type { Broker } from './broker.ts';
 import type { Link } from './link.ts';
 import type { Lock } from './lock.ts';
-import { Assembly, labelOf, piecesOf } from './pieces.ts';
-import { Reader, type Topic } from './reading.ts';
+import { Assembly, labelOf, piecesOf, type Piece } from './pieces.ts';
+import { readAll, type Topic } from './reading.ts';
 
 /** A journal in a stream of the broker. It is read once, at the start; a worker's death is met from a copy that is kept here. */
 export class StreamLog extends MemoryLog {
@@ -34,9 +34,9 @@ export class StreamLog extends MemoryLog {
   load(): Promise<void> {
     const { stream, subject } = this.#topic;
     return this.#broker.persist(async (link) => {
-      await link.stream({ name: stream, subjects: [subject] });
+      await link.ensureStream({ name: stream, subjects: [subject] });
       const assembly = new Assembly();
-      for await (const message of (await Reader.open(link, this.#topic, this.#last + 1)).rest()) {
+      for await (const message of readAll(link, this.#topic, this.#last + 1)) {
         const bytes = assembly.add(message);
         if (bytes) this.#take(labelOf(message, 'Position'), Buffer.from(bytes.buffer), message.seq);
       }
@@ -74,11 +74,9 @@ export class StreamLog extends MemoryLog {
     await this.#lock.confirm(link);
     const before = this.#end;
     const pieces = piecesOf(frame, link, { Position: position });
-    await Promise.all(
-      pieces.map(({ data, headers }, at) =>
-        link.js.publish(subject, data, { headers, expect: { lastSequence: before + at } }),
-      ),
-    );
+    const publish = ({ data, headers }: Piece, at: number) =>
+      link.js.publish(subject, data, { headers, expect: { lastSequence: before + at } });
+    await Promise.all(pieces.map(publish));
     return (this.#end = before + pieces.length);
   }
 

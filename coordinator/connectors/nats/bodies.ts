@@ -14,10 +14,10 @@ export interface Body {
 }
 
 interface Shape {
-  /** Messages of one kind can be joined. */
-  readonly kind: string | undefined;
+  /** Messages of one kind can be joined. One without a kind is a body by itself. */
+  readonly kind?: string;
   /** The length of the header that it shares with the others. */
-  readonly head: number;
+  readonly head?: number;
   readonly pieces: Uint8Array[];
 }
 
@@ -25,26 +25,23 @@ const BYTE = { brace: 0x7b, newline: 0x0a, space: 0x20, quote: 0x22 };
 
 /** A message may not come to rely on the prefixes of another. */
 function rdfKindOf(data: Uint8Array, stream = ''): string {
-  const directives = Buffer.from(data)
-    .toString('latin1')
-    .match(/\b(prefix\s+[^\s<]{0,200}|base)\s*<[^\s<>]*>/gi);
+  const text = Buffer.from(data).toString('latin1');
+  const directives = text.match(/\b(prefix\s+[^\s<]{0,200}|base)\s*<[^\s<>]*>/gi);
   return `rdf ${stream} ${directives?.join() ?? ''}`;
 }
 
 function shapeOf({ data, headers }: JsMsg, isRdf: boolean): Shape {
   const lines = data.at(-1) === BYTE.newline ? [data] : [data, NEWLINE];
-  if (isRdf) return { kind: rdfKindOf(data, headers?.get(STREAM_HEADER)), head: 0, pieces: lines };
+  if (isRdf) return { kind: rdfKindOf(data, headers?.get(STREAM_HEADER)), pieces: lines };
   if (data[0] === BYTE.brace) {
     const isIndented = data[1] < BYTE.space;
-    return isIndented
-      ? { kind: undefined, head: 0, pieces: [OPEN_LIST, data, CLOSE_LIST] }
-      : { kind: 'json', head: 0, pieces: lines };
+    return isIndented ? { pieces: [OPEN_LIST, data, CLOSE_LIST] } : { kind: 'json', pieces: lines };
   }
   const head = data.indexOf(BYTE.newline) + 1;
   const header = Buffer.from(data.subarray(0, head)).toString();
   // A quote that was never closed would swallow the next message.
   const isPlain = /^\p{L}[^\n]*[,;\t|]/u.test(header) && !header.includes('\0') && !data.includes(BYTE.quote);
-  return isPlain ? { kind: `csv ${header}`, head, pieces: lines } : { kind: undefined, head: 0, pieces: [data] };
+  return isPlain ? { kind: `csv ${header}`, head, pieces: lines } : { pieces: [data] };
 }
 
 /** The same messages always make the same bodies. */

@@ -1,16 +1,15 @@
-import type { JsMsg } from '@nats-io/jetstream';
 import type { Table } from '../../../protocol/columns/columns.ts';
 import { DataError, ManyworldsError, plural, quoted } from '../../../protocol/errors.ts';
 import type { SavedState } from '../../checkpoint/saved-state.ts';
 import type { Broker } from '../../cluster/nats/broker.ts';
 import type { Link } from '../../cluster/nats/link.ts';
-import { Reader, type Topic } from '../../cluster/nats/reading.ts';
+import { openReader, type Reader, type Topic } from '../../cluster/nats/reading.ts';
 import type { SourceContext, Delivery, Keeper } from '../../contract/delivery.ts';
 import { excessOf, rdfBatches, rowBatches } from '../body.ts';
 import { lengthOf } from '../pieces.ts';
 import type { Opened } from '../source.ts';
 import { STREAM_HEADER, bodiesOf, type Body } from './bodies.ts';
-import { Hold } from './hold.ts';
+import { hold } from './hold.ts';
 
 /** A batch's place in the stream. The journal has it with the rows, so that a restart takes up the subject from there. */
 type Bookmark = {
@@ -25,7 +24,7 @@ type Bookmark = {
 };
 
 /** What a source that resumes from its own offset has to know of its query. */
-interface ResumingContext extends SourceContext {
+export interface ResumingContext extends SourceContext {
   readonly store: SavedState | undefined;
   /** Whether an earlier process had closed the last windows. */
   readonly isFinished: boolean;
@@ -34,94 +33,75 @@ interface ResumingContext extends SourceContext {
 
 const nextAfter = ({ first, last, taken, batches }: Bookmark): number => (taken < batches ? first : last + 1);
 
+/** `isOurs` if the engine made the stream, and so may trim it. */
+export type OwnedTopic = Topic & { readonly isOurs: boolean };
+
 /** A query's rows from a subject. */
-export class Subscription implements Keeper {
+export function subscriptionTo(broker: Broker, topic: OwnedTopic): Keeper & { open(context: ResumingContext): Opened } {
+  const { stream, subject } = topic;
   /** Whether the broker has rows that the query has yet to be given. */
-  #isBehind = true;
-  readonly #broker: Broker;
-  readonly #topic: Topic & { readonly isOurs: boolean };
+  let isBehind = true;
   /** Of the last batch that is in the journal. */
-  #mark: Bookmark | undefined;
-  #open: { readonly link: Link; readonly reader: Reader } | undefined;
+  let mark: Bookmark | undefined;
+  let current: { readonly link: Link; readonly reader: Reader } | undefined;
 
-  constructor(broker: Broker, topic: Topic & { readonly isOurs: boolean }) {
-    this.#broker = broker;
-    this.#topic = topic;
-  }
-
-  fedUpTo(): number {
-    return this.#isBehind || this.#open?.link.lost.aborted ? -Infinity : Date.now();
-  }
-
-  open(context: ResumingContext): Opened {
-    return { deliver: () => this.#deliver(context), canRepeat: false };
-  }
-
-  async *#deliver(context: ResumingContext): AsyncGenerator<Delivery> {
-    const {
-      store,
-      statement: { sparql },
-    } = context;
+  async function* deliver(context: ResumingContext): AsyncGenerator<Delivery> {
+    const { store, statement, stopReading } = context;
     if (context.isFinished) return;
-    const saved = (this.#mark = (await context.bookmarks()).last as Bookmark | undefined);
-    const needed = (): number => (this.#mark ? nextAfter(this.#mark) : 1);
-    const hold =
-      store && this.#topic.isOurs
-        ? await Hold.take(this.#broker, { ...this.#topic, store, trims: true, needed }, context.stopReading)
-        : undefined;
+    const saved = (mark = (await context.bookmarks()).last as Bookmark | undefined);
+    const needed = (): number => (mark ? nextAfter(mark) : 1);
+    const endHold =
+      store && topic.isOurs ? await hold(broker, { stream, store, trims: true, needed }, stopReading) : undefined;
     let hasEnded = false;
     let next = saved && nextAfter(saved);
     // A body that a crash came in the middle of is made of the same messages again.
     const through = saved && next === saved.first ? saved.last : 0;
+    const takeNext = () => broker.persist((link) => take(link, context, next, through), stopReading);
     try {
-      for (let messages; (messages = await this.#take(context, next, through));) {
+      for (let messages; (messages = await takeNext());) {
         next = messages[messages.length - 1].seq + 1;
         // The very first shows the columns by itself, so that they do not depend on how many had come.
-        const split = this.#mark ? messages.findLastIndex(({ seq }) => seq <= through) + 1 : 1;
+        const split = mark ? messages.findLastIndex(({ seq }) => seq <= through) + 1 : 1;
         for (const some of [messages.slice(0, split), messages.slice(split)])
-          for (const body of bodiesOf(some, !!sparql)) yield* this.#batchesOf(body, context);
+          for (const body of bodiesOf(some, !!statement.sparql)) yield* batchesOf(body, context);
       }
       hasEnded = true;
     } finally {
-      this.#open?.reader.close();
-      await hold?.stop(hasEnded);
+      current?.reader.close();
+      await endHold?.(hasEnded);
     }
   }
 
   /** The next messages, at least up to `through`. With `finish`, there are none once it has caught up. */
-  #take(context: ResumingContext, from: number | undefined, through: number): Promise<JsMsg[] | undefined> {
-    return this.#broker.persist(async (link) => {
-      if (this.#open?.link !== link) this.#open = { link, reader: await this.#readerOn(link, context, from) };
-      const { reader } = this.#open;
-      this.#isBehind = reader.remaining > 0;
-      if (context.options.finish && !this.#isBehind) return undefined;
-      const messages = await reader.take();
-      while (messages[messages.length - 1].seq < through) messages.push(...(await reader.take()));
-      this.#isBehind = true;
-      const start = from ?? messages[0].seq;
-      const absent = messages[messages.length - 1].seq + 1 - start - messages.length;
-      if (absent > 0) await this.#checkGap(link, context, start, absent);
-      return messages;
-    }, context.stopReading);
+  async function take(link: Link, context: ResumingContext, from: number | undefined, through: number) {
+    if (current?.link !== link) current = { link, reader: await readerOn(link, context, from) };
+    const { reader } = current;
+    isBehind = reader.hasMore();
+    if (context.options.finish && !isBehind) return undefined;
+    const messages = await reader.take();
+    while (messages[messages.length - 1].seq < through) messages.push(...(await reader.take()));
+    isBehind = true;
+    const start = from ?? messages[0].seq;
+    const absent = messages[messages.length - 1].seq + 1 - start - messages.length;
+    if (absent > 0) await checkGap(link, context, start, absent);
+    return messages;
   }
 
-  async #readerOn(link: Link, context: ResumingContext, from: number | undefined): Promise<Reader> {
-    const { stream } = this.#topic;
+  async function readerOn(link: Link, context: ResumingContext, from: number | undefined): Promise<Reader> {
     const { first_seq: first, last_seq: last } = (await link.manager.streams.info(stream)).state;
-    if (from !== undefined && from > last + 1)
+    if (from === undefined) return openReader(link, topic, 1);
+    if (from > last + 1)
       throw new DataError(
         `The stream ${stream} is not the one that this query was reading. Start afresh with a new --state.`,
       );
-    const reader = await Reader.open(link, this.#topic, from ?? 1);
+    const reader = await openReader(link, topic, from);
     // If there is a message to come, the gap before it shows then.
-    if (from !== undefined && from < first && reader.remaining === 0 && context.options.finish)
-      await this.#checkGap(link, context, from, first - from);
+    if (from < first && !reader.hasMore() && context.options.finish) await checkGap(link, context, from, first - from);
     return reader;
   }
 
   /** In a stream of several subjects, the messages between may have been another's. */
-  async #checkGap(link: Link, context: ResumingContext, from: number, absent: number): Promise<void> {
-    const { stream, subject } = this.#topic;
+  async function checkGap(link: Link, context: ResumingContext, from: number, absent: number): Promise<void> {
     const { config, state } = await link.manager.streams.info(stream);
     const problem = (count: number): string =>
       `The broker removed ${plural(count, 'message')} of ${stream} that this query had not read.`;
@@ -131,30 +111,32 @@ export class Subscription implements Keeper {
   }
 
   /** If joined messages cannot be read, each is tried by itself, so that the others still count. */
-  async *#batchesOf(body: Body, context: ResumingContext): AsyncGenerator<Delivery> {
+  async function* batchesOf(body: Body, context: ResumingContext): AsyncGenerator<Delivery> {
     const { messages, pieces } = body;
     const [first, last] = [messages[0].seq, messages[messages.length - 1].seq];
-    const name = `${this.#topic.subject}, ${first === last ? `message ${first}` : `messages ${first} to ${last}`}`;
-    const before = this.#mark;
-    const begun = before?.first === first ? before : undefined;
-    const offset = begun?.offset ?? (before ? before.offset + before.bytes : 0);
+    const name = `${subject}, ${first === last ? `message ${first}` : `messages ${first} to ${last}`}`;
+    const begun = mark?.first === first ? mark : undefined;
+    const offset = begun?.offset ?? (mark ? mark.offset + mark.bytes : 0);
     let batches: Delivery[] = [];
     try {
       batches = await cut(body, name, offset, context);
     } catch (error) {
       if (!(error instanceof ManyworldsError)) throw error;
       if (first === last) refuseOrSkip(error.message, context);
-      else
-        for (const message of messages)
-          yield* this.#batchesOf(bodiesOf([message], !!context.statement.sparql)[0], context);
+      else for (const one of messages) yield* batchesOf(bodiesOf([one], !!context.statement.sparql)[0], context);
     }
     const place = { first, last, offset, batches: batches.length, bytes: lengthOf(pieces) };
     for (let at = begun?.taken ?? 0; at < batches.length; at++) {
       const bookmark = { ...place, taken: at + 1 };
       yield { ...batches[at], bookmark, isCopied: true };
-      this.#mark = bookmark;
+      mark = bookmark;
     }
   }
+
+  return {
+    open: (context) => ({ deliver: () => deliver(context), canRepeat: false }),
+    fedUpTo: () => (isBehind || current?.link.lost.aborted ? -Infinity : Date.now()),
+  };
 }
 
 function refuseOrSkip(problem: string, context: ResumingContext): void {
@@ -162,18 +144,11 @@ function refuseOrSkip(problem: string, context: ResumingContext): void {
   context.notify(problem);
 }
 
-async function cut(
-  { messages, pieces }: Body,
-  name: string,
-  offset: number,
-  context: ResumingContext,
-): Promise<Delivery[]> {
-  const { statement, options } = context;
-  const { sparql } = statement;
+async function cut({ messages, pieces }: Body, name: string, offset: number, { statement, options }: SourceContext) {
   const excess = excessOf(pieces);
   if (excess) throw new DataError(`${name}: ${excess}`);
-  if (!sparql) return rowBatches(pieces, statement, options, name);
-  const { streams } = sparql;
+  if (!statement.sparql) return rowBatches(pieces, statement, options, name);
+  const { streams } = statement.sparql;
   const iri = messages[0].headers?.get(STREAM_HEADER) || (streams.length === 1 ? streams[0] : '');
   if (!streams.includes(iri))
     throw new DataError(

@@ -11,13 +11,6 @@ export interface Block {
   readonly length: number;
 }
 
-export interface Footer {
-  /** As a message of a stream. */
-  readonly schema: Uint8Array;
-  readonly dictionaries: readonly Block[];
-  readonly batches: readonly Block[];
-}
-
 /** Where the footer lies in a file of this size. Like the next, it throws a RangeError if the file is damaged. */
 export function placeOfFooter(tail: Buffer, size: number): [start: number, length: number] {
   const length = tail.toString('latin1', 4) === FILE_MAGIC ? tail.readUInt32LE() : Infinity;
@@ -25,12 +18,13 @@ export function placeOfFooter(tail: Buffer, size: number): [start: number, lengt
   return [size - TAIL_BYTES - length, length];
 }
 
-export function footerFrom(bytes: Buffer, size: number): Footer {
+/** The schema is given as a message of a stream. */
+export function footerFrom(bytes: Buffer, size: number) {
   const footer = new Fields(bytes, 0);
   const [dictionaries, batches] = [2, 3].map((field) =>
     footer
       .structs(field, 24)
-      .map((at) => ({ start: longAt(bytes, at), length: bytes.readUInt32LE(at + 8) + longAt(bytes, at + 16) })),
+      .map((at): Block => ({ start: longAt(bytes, at), length: bytes.readUInt32LE(at + 8) + longAt(bytes, at + 16) })),
   );
   let end = 0;
   for (const { start, length } of [...dictionaries, ...batches].toSorted((a, b) => a.start - b.start)) {

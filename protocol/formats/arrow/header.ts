@@ -63,18 +63,8 @@ export class Fields {
 
 export const longAt = (bytes: Buffer, at: number): number => Math.max(0, Number(bytes.readBigInt64LE(at)));
 
-export interface Header {
-  readonly type: number;
-  readonly bodyLength: number;
-  /** Of a dictionary. */
-  readonly id: number;
-  readonly isDelta: boolean;
-  /** The record batch, which a dictionary has too. */
-  readonly batch: () => Fields;
-}
-
 /** Throws a RangeError if it is damaged. */
-export function headerFrom(bytes: Buffer): Header {
+export function headerFrom(bytes: Buffer) {
   const message = new Fields(bytes, 0);
   const [type, content] = [message.byte(1), message.table(2)];
   const isDictionary = type === DICTIONARY;
@@ -83,7 +73,8 @@ export function headerFrom(bytes: Buffer): Header {
     bodyLength: message.long(3),
     id: isDictionary ? content.long(0) : 0,
     isDelta: isDictionary && content.byte(2) === 1,
-    batch: () => (isDictionary ? content.table(1) : content),
+    /** The record batch, which a dictionary has too. */
+    batch: (): Fields => (isDictionary ? content.table(1) : content),
   };
 }
 
@@ -93,7 +84,6 @@ const DURATION = 18;
 export function durationsIn(message: Buffer): Map<string, number> {
   const fields = new Fields(message.subarray(PREFIX_BYTES), 0).table(2).tables(1);
   const unitOf = (type: Fields): number => (type.placeOf(0) ? type.byte(0) : 1);
-  return new Map(
-    fields.filter((field) => field.byte(2) === DURATION).map((field) => [field.text(0), unitOf(field.table(3))]),
-  );
+  const durations = fields.filter((field) => field.byte(2) === DURATION);
+  return new Map(durations.map((field) => [field.text(0), unitOf(field.table(3))]));
 }

@@ -1,14 +1,6 @@
-import { CompressionType, Type, setCompressionCodec, tableFromIPC, type Batch, type Field } from '@uwdata/flechette';
+import { CompressionType, Type, setCompressionCodec, tableFromIPC, type Field } from '@uwdata/flechette';
 import { decompressZstd } from 'hyparquet-compressors';
-import type { Zone } from '../../time/zone.ts';
-import {
-  SAMPLE_ROWS,
-  columnsFromFields,
-  inputFromColumns,
-  type NamedColumn,
-  type Packed,
-  type Unpack,
-} from '../memory/packed.ts';
+import { SAMPLE_ROWS, columnsFromFields, inputFromColumns, type Packed, type Unpack } from '../memory/packed.ts';
 import { columnFromBuffers } from './buffers.ts';
 import { decompressLz4 } from './lz4.ts';
 import { valuesOf } from './values.ts';
@@ -38,19 +30,16 @@ export const unpackArrow: Unpack = (input, zone, manner) => {
   const table = tableFromIPC([...preamble, bytes], { useBigInt: true, useBigIntTimestamp: true, useDecimalInt: true });
   const length = Math.min(table.numRows, manner === 'sample' ? SAMPLE_ROWS : Infinity);
   const skipped = new Set(unwanted);
-  const columns = table.schema.fields.flatMap((field, at): NamedColumn[] => {
+  const columns = table.schema.fields.flatMap((field, at) => {
     if (skipped.has(field.name) && !hasFields(field)) return [];
-    const batch = table.getChildAt(at).data.at(0) as Batch<unknown> | undefined;
-    return batch ? columnsOf(field, batch, length, zone) : [[field.name, new Float64Array(0)]];
+    const batch = table.getChildAt(at).data.at(0);
+    if (!batch) return columnsFromFields(field.name, []);
+    const column = columnFromBuffers(field, batch, length, zone);
+    if (column) return [[field.name, column] as const];
+    // Even a sample takes all of a nested column, since any row may bring a field.
+    return columnsFromFields(field.name, valuesOf(field, batch, zone, hasFields(field) ? batch.length : length));
   });
   return inputFromColumns(length, columns);
 };
 
 const hasFields = ({ type }: Field): boolean => type.typeId === Type.Struct || type.typeId === Type.Map;
-
-/** Even a sample takes all of a nested column, since any row may bring a field. */
-function columnsOf(field: Field, batch: Batch<unknown>, length: number, zone: Zone): NamedColumn[] {
-  const column = columnFromBuffers(field, batch, length, zone);
-  if (column) return [[field.name, column]];
-  return columnsFromFields(field.name, valuesOf(field, batch, zone, hasFields(field) ? batch.length : length));
-}

@@ -1,5 +1,5 @@
 /** A column of Arrow of any type, one value at a time. Structs and maps become objects, and lists arrays. */
-import { DateUnit, IntervalUnit, Precision, Type, type Batch, type Column, type Field } from '@uwdata/flechette';
+import { DateUnit, IntervalUnit, Precision, Type, type Column, type Field } from '@uwdata/flechette';
 import { DAY, type Zone } from '../../time/zone.ts';
 import { valueFrom } from '../memory/columnar.ts';
 import { objectFromEntries } from '../memory/packed.ts';
@@ -19,9 +19,11 @@ import {
 /** By Arrow's number for a unit of time. */
 export const TICKS = Object.values(TICKS_A_MILLISECOND);
 
+export type Batch = Column<unknown>['data'][number];
+
 /** What flechette's batches have beyond their common type. */
-type Nested = Batch<unknown> & {
-  readonly children: readonly Batch<unknown>[];
+type Nested = Batch & {
+  readonly children: readonly Batch[];
   readonly offsets: ArrayLike<number | bigint> | null;
   readonly typeIds: Int8Array;
   readonly dictionary: Column<unknown>;
@@ -29,18 +31,18 @@ type Nested = Batch<unknown> & {
 
 type Reader = (row: number) => unknown;
 
-export function valuesOf(field: Field, batch: Batch<unknown>, zone: Zone, length = batch.length): unknown[] {
+export function valuesOf(field: Field, batch: Batch, zone: Zone, length = batch.length): unknown[] {
   const read = readerOf(field, batch, zone);
   return Array.from({ length }, (_, row) => read(row));
 }
 
 /** The values that the codes of a dictionary's column stand for. */
-export function dictionaryOf(field: Field, batch: Batch<unknown>, zone: Zone): unknown[] {
+export function dictionaryOf(field: Field, batch: Batch, zone: Zone): unknown[] {
   const { data, type } = (batch as Nested).dictionary;
   return data.flatMap((part) => valuesOf({ ...field, type }, part, zone));
 }
 
-function readerOf(field: Field, batch: Batch<unknown>, zone: Zone): Reader {
+function readerOf(field: Field, batch: Batch, zone: Zone): Reader {
   const read = nestedReader(field, batch as Nested, zone) ?? plainReader(field, batch, zone);
   return batch.nullCount > 0 && batch.validity ? (row) => (batch.isValid(row) ? read(row) : null) : read;
 }
@@ -78,7 +80,7 @@ function nestedReader(field: Field, batch: Nested, zone: Zone): Reader | undefin
   }
 }
 
-function plainReader({ type, metadata }: Field, batch: Batch<unknown>, zone: Zone): Reader {
+function plainReader({ type, metadata }: Field, batch: Batch, zone: Zone): Reader {
   const number = (row: number): number => batch.value(row) as number;
   const long = (row: number): bigint => BigInt(batch.value(row) as bigint);
   const extension = metadata?.get('ARROW:extension:name');
@@ -114,11 +116,6 @@ function intervalReader(unit: number, values: Uint8Array | Int32Array): Reader {
   const word = (at: number): number => view.getInt32(at, true);
   if (unit === IntervalUnit.YEAR_MONTH) return (row) => textFromInterval(word(4 * row), 0);
   if (unit === IntervalUnit.DAY_TIME) return (row) => textFromInterval(0, word(8 * row), BigInt(word(8 * row + 4)));
-  return (row) =>
-    textFromInterval(
-      word(16 * row),
-      word(16 * row + 4),
-      view.getBigInt64(16 * row + 8, true),
-      TICKS_A_MILLISECOND.NANOS,
-    );
+  const long = (at: number): bigint => view.getBigInt64(at, true);
+  return (row) => textFromInterval(word(16 * row), word(16 * row + 4), long(16 * row + 8), TICKS_A_MILLISECOND.NANOS);
 }

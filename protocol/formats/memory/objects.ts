@@ -10,12 +10,8 @@ export type RowObject = Readonly<Record<string, unknown>>;
 export const MAX_DEPTH = 16;
 
 export function isRowObject(value: unknown): value is RowObject {
-  return (
-    typeof value === 'object' &&
-    value !== null &&
-    !Array.isArray(value) &&
-    !(value instanceof Date || value instanceof Uint8Array)
-  );
+  if (typeof value !== 'object' || value === null) return false;
+  return !(Array.isArray(value) || value instanceof Date || value instanceof Uint8Array);
 }
 
 /** An object with more names than this is a map, not a struct, and stays one column of JSON. */
@@ -40,9 +36,8 @@ export function columnsOf(rows: readonly RowObject[], depth = 0): string[] {
   if (depth > 0 && names.size > MAX_NESTED_COLUMNS) return [];
   if (names.size > MAX_COLUMNS) throw new DataError(`The rows have more than ${MAX_COLUMNS} different fields.`);
   return [...names].flatMap((name) => {
-    const inner = nested.has(name)
-      ? columnsOf(nested.get(name) ?? [], depth + 1).map((field) => `${name}.${field}`)
-      : [];
+    const structs = nested.get(name);
+    const inner = structs ? columnsOf(structs, depth + 1).map((field) => `${name}.${field}`) : [];
     const isAlsoPlain = (): boolean =>
       nested.size <= MAX_DEPTH &&
       rows.some(({ [name]: field }) => field !== null && field !== undefined && !isRowObject(field));
@@ -97,12 +92,8 @@ export function copyOf(row: RowObject, depth = 0): RowObject {
   for (const name in copy) {
     const field = copy[name];
     if (typeof field !== 'object' || field === null) continue;
-    copy[name] =
-      field instanceof Date
-        ? new Date(field)
-        : isRowObject(field) && depth < MAX_DEPTH
-          ? copyOf(field, depth + 1)
-          : valueFrom(field);
+    if (field instanceof Date) copy[name] = new Date(field);
+    else copy[name] = isRowObject(field) && depth < MAX_DEPTH ? copyOf(field, depth + 1) : valueFrom(field);
   }
   return copy;
 }

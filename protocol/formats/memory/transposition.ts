@@ -13,17 +13,13 @@ export function transposed(rows: readonly RowObject[], wants: (name: string) => 
   const gathered = gather(rows, wants);
   const names = (gathered ? [...gathered.keys()] : columnsOf(rows)).filter(wants);
   const isQuick = gathered !== undefined && new Set(names.map(fold)).size === names.length;
-  const columns = names.map((name) =>
-    isQuick ? columnOfAll(gathered.get(name) as Gathered) : columnOf(rows, name, names),
-  );
-  return { format: 'columns', length: rows.length, names, columns };
+  const columnNamed = (name: string): InputColumn =>
+    isQuick ? columnOfAll(gathered.get(name) as Gathered) : columnOf(rows, name, names);
+  return { format: 'columns', length: rows.length, names, columns: names.map(columnNamed) };
 }
 
 /** Visits each row once, as they seldom fit in the cache. Undefined if one has a nested field. */
-function gather(
-  rows: readonly RowObject[],
-  wants: (name: string) => boolean,
-): Map<string, Gathered | null> | undefined {
+function gather(rows: readonly RowObject[], wants: (name: string) => boolean) {
   const all = new Map<string, Gathered | null>();
   // Most rows have the names of the row before, which is cheaper to see than to look each up.
   const names: string[] = [];

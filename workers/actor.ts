@@ -18,9 +18,7 @@ export interface Actor {
   open(query: number, spec: QuerySpec, saved: Parcel<{ snapshots: Uint8Array[][] }>): Promise<void>;
   /** Opens a query on a copy of another's state and held rows, to peek at its answer. The other must be at rest meanwhile. */
   fork(query: number, spec: QuerySpec, original: number): Promise<void>;
-  /**
-   * Parses, evaluates and sorts a batch, and holds its rows as a run until they are released.
-   */
+  /** Parses, evaluates and sorts a batch, and holds its rows as a run until they are released. */
   load(query: number, order: LoadOrder, input: Parcel<Input>): Promise<Loaded>;
   /** Takes the late rows out of a batch that has been loaded. */
   screen(query: number, batch: number, clock: ClockReading, keepRows: boolean): Promise<Screened>;
@@ -132,7 +130,7 @@ export interface ClockReading {
   /** A row that is further than this beyond the latest time is refused. */
   readonly longestJump: number;
   /** So is one that is later than this. */
-  readonly ceiling?: number;
+  readonly ceiling: number;
 }
 
 export interface Screened extends Timed {

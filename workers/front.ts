@@ -78,15 +78,15 @@ export class Front {
   screen(batch: number, before: ClockReading, keepRows: boolean): Screened {
     const { evaluated, scan } = this.#unscreened.get(batch) as { evaluated: Evaluated; scan: Scan };
     const timeline = scan.scope.requireTimeline();
-    const times = evaluated.batch.times.slice();
+    const given = evaluated.batch.times;
+    const times = given.slice();
     const fates = evaluated.fates ?? new Uint8Array(times.length);
     const late: number[] = [];
     let worst = { row: -1, time: 0, lag: -1 };
     let { latest } = before;
-    const { ceiling = Infinity } = before;
     const ahead: number[] = [];
     times.forEach((time, row) => {
-      if (time > ceiling || (latest > -Infinity && time - Math.max(latest, before.clock) > before.longestJump)) {
+      if (time > before.ceiling || (latest > -Infinity && time - Math.max(latest, before.clock) > before.longestJump)) {
         ahead.push(row);
         [fates[row], times[row]] = [Fate.VOID, NaN];
         return;
@@ -102,14 +102,12 @@ export class Front {
       times[row] = NaN;
     });
     const { rows } = evaluated;
+    const [first] = ahead;
     const screened = { ...evaluated, batch: { ...evaluated.batch, times }, fates, isSorted: false };
     return {
       ...timesOf(scan, screened, this.#hold(batch, keptRows(scan, screened, true))),
       count: late.length,
-      jumps:
-        ahead.length > 0
-          ? { count: ahead.length, line: rows.lineOf(ahead[0]), time: evaluated.batch.times[ahead[0]] }
-          : undefined,
+      jumps: first === undefined ? undefined : { count: ahead.length, line: rows.lineOf(first), time: given[first] },
       worst: late.length > 0 ? { ...worst, line: rows.lineOf(worst.row) } : undefined,
       rows: keepRows ? late.map((row) => rows.row(row)) : [],
     };
@@ -141,10 +139,9 @@ export class Front {
     return [...new Set(all.map(({ channel }) => channel))].flatMap((channel): [number, Batch][] => {
       const runs = all.filter((piece) => piece.channel === channel).map(({ rows }) => rows);
       const merged = runs.length === 1 ? runs[0] : sortByTime(concatRows(runs));
+      const scan = this.#plan.scans.at(channel);
       const batch =
-        this.#plan.scans
-          .at(channel)
-          ?.projection.objects(merged, (problem, rows) => skip({ source: channel, problem, rows })) ?? merged;
+        scan?.projection.objects(merged, (problem, rows) => skip({ source: channel, problem, rows })) ?? merged;
       return batch.times.length > 0 ? [[channel, { ...batch, isSegment: true }]] : [];
     });
   }
@@ -172,12 +169,8 @@ export class Front {
 }
 
 function keptRows({ projection }: Scan, evaluated: Evaluated, needsOrder: boolean, from = -Infinity): Batch {
-  const sifted = projection.sift(evaluated);
-  const rows = evaluated.isSorted
-    ? sifted
-    : needsOrder
-      ? sortByTime(sifted)
-      : ({ ...sifted, isUnsorted: true } as const);
+  let rows = projection.sift(evaluated);
+  if (!evaluated.isSorted) rows = needsOrder ? sortByTime(rows) : { ...rows, isUnsorted: true };
   const { length } = rows.times;
   const start = from === -Infinity ? 0 : from === Infinity ? length : countUpTo(rows.times, from, false);
   return sliceRows(rows, start, length);

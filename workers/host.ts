@@ -27,7 +27,7 @@ import { binnedParts } from './bins.ts';
 import { within } from './deadline.ts';
 import { Encoder } from './encoder.ts';
 import { Front } from './front.ts';
-import { MemoryGuard } from './memory-guard.ts';
+import { memoryGuard } from './memory-guard.ts';
 import { Owner } from './owner.ts';
 import { Parcel } from './parcel.ts';
 import { withStretchesRead, withRangeRead } from './ranges.ts';
@@ -37,7 +37,7 @@ const FIRST_PRODUCED = 2 ** 50;
 
 interface Hosted {
   readonly plan: Plan;
-  readonly guard: MemoryGuard;
+  readonly guard: () => void;
   readonly stepSeconds: number | undefined;
   readonly front: Front;
   /** By stage. */
@@ -185,7 +185,7 @@ export class Host implements Actor {
   /** With an `original`, it is a copy that is to be peeked at. */
   #host(query: number, spec: QuerySpec, plan: Plan, snapshots: readonly Table[][], original?: Front): void {
     const { ordering, layout } = plan.operator;
-    const guard = new MemoryGuard(spec.maxMemory);
+    const guard = memoryGuard(spec.maxMemory);
     const owners = plan.stages.map(({ stage }, at) => {
       const isLast = stage === plan.operator;
       const encoder =
@@ -236,7 +236,7 @@ export class Host implements Actor {
     const start = performance.now();
     const hosted = this.#hosted(query);
     const result = within(hosted.stepSeconds, () => work(hosted));
-    hosted.guard.check();
+    hosted.guard();
     this.#stats.busySeconds += (performance.now() - start) / 1000;
     return result;
   }

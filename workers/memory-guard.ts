@@ -10,31 +10,25 @@ const CHECK_MS = 20;
 
 let collect: (() => void) | undefined;
 
-/** Stops a query when its thread has grown by more than it may. Typed arrays count, which V8's own limits leave out. */
-export class MemoryGuard {
-  readonly #most: number;
-  readonly #base = usedBytes();
-  #checkAt = 0;
-
-  constructor(most: number) {
-    this.#most = most;
-  }
-
-  check(): void {
-    if (performance.now() < this.#checkAt) return;
+/** A check that throws once this thread has grown by more than `most` bytes. Typed arrays count, which V8's limits leave out. */
+export function memoryGuard(most: number): () => void {
+  const ceiling = usedBytes() + most;
+  let checkAt = 0;
+  return () => {
+    if (performance.now() < checkAt) return;
     // What looks like too much may be garbage.
-    if (this.#excess()) collectGarbage();
-    const excess = this.#excess();
-    this.#checkAt = performance.now() + CHECK_MS;
+    if (excessOver(ceiling)) collectGarbage();
+    const excess = excessOver(ceiling);
+    checkAt = performance.now() + CHECK_MS;
     if (excess) throw new ManyworldsError(`${excess} A shorter WITHIN, or fewer cells or partitions, needs less.`);
-  }
+  };
+}
 
-  #excess(): string | undefined {
-    const { used_heap_size: heap, heap_size_limit: limit } = getHeapStatistics();
-    if (heap > HEAP_SHARE * (limit - NURSERY_BYTES))
-      return `A worker's heap is nearly full, at ${Math.round(heap / 2 ** 20)} MB. More --workers have more room.`;
-    return usedBytes() - this.#base > this.#most ? 'The query needs more memory than --max-memory allows.' : undefined;
-  }
+function excessOver(ceiling: number): string | undefined {
+  const { used_heap_size: heap, heap_size_limit: limit } = getHeapStatistics();
+  if (heap > HEAP_SHARE * (limit - NURSERY_BYTES))
+    return `A worker's heap is nearly full, at ${Math.round(heap / 2 ** 20)} MB. More --workers have more room.`;
+  return usedBytes() > ceiling ? 'The query needs more memory than --max-memory allows.' : undefined;
 }
 
 function usedBytes(): number {

@@ -11,9 +11,10 @@ export class Parcel<T extends Table = Table> {
   readonly #wire: Wire | undefined;
   #onReturn: (() => void) | undefined;
 
-  private constructor(table: T | undefined, wire?: Wire) {
+  private constructor(table: T | undefined, wire?: Wire, onReturn?: () => void) {
     this.#table = table;
     this.#wire = wire;
+    this.#onReturn = onReturn;
   }
 
   static of<T extends Table>(table: T): Parcel<T> {
@@ -27,16 +28,12 @@ export class Parcel<T extends Table = Table> {
 
   /** Not encoded at all: for input in shared memory, or in buffers that are handed over. */
   static inPlace<T extends Table>(table: T, transfer: ArrayBuffer[] = [], onReturn?: () => void): Parcel<T> {
-    const parcel = new Parcel(table, { table, transfer });
-    parcel.#onReturn = onReturn;
-    return parcel;
+    return new Parcel(table, { table, transfer }, onReturn);
   }
 
   /** For text whose `bytes` are shared memory that will be used again, once the parcel has been given back. */
   static lent<T extends Table>(table: T, onReturn: () => void): Parcel<T> {
-    const parcel = new Parcel(table, { table, transfer: [], isLent: true });
-    parcel.#onReturn = onReturn;
-    return parcel;
+    return new Parcel(table, { table, transfer: [], isLent: true }, onReturn);
   }
 
   /** To be called when the call that it was sent with has settled. */

@@ -1,6 +1,6 @@
 /** Actors at the other end of a message port. */
 import type { MessagePort } from 'node:worker_threads';
-import { expose, wrap, type Endpoint } from 'comlink';
+import { wrap, type Endpoint } from 'comlink';
 import type { Actor } from './actor.ts';
 
 /** The ports that one worker thread is started with. */
@@ -13,8 +13,4 @@ export interface Ports {
 
 export function actorAt(port: MessagePort): Actor {
   return wrap(port as unknown as Endpoint) as unknown as Actor;
-}
-
-export function serve(actor: Actor, port: MessagePort): void {
-  expose(actor, port as unknown as Endpoint);
 }

@@ -1,49 +1,38 @@
-import type { Plan } from '../../operators/statement.ts';
 import type { Table } from '../../protocol/columns/columns.ts';
 import { UsageError, errorFrom } from '../../protocol/errors.ts';
 import { isLines } from '../../workers/merge.ts';
-import type { SavedState } from '../checkpoint/saved-state.ts';
-import type { QueryOptions } from '../contract/options.ts';
-import type { Reader } from './checkpointer.ts';
-import type { Outbox } from './outbox.ts';
-
-interface Answering {
-  readonly options: QueryOptions;
-  readonly outbox: Outbox;
-  readonly plan: Plan | undefined;
-  end(error?: Error): void;
-}
+import type { Job } from './job.ts';
 
 /** Turns a query's chunks into answers, and counts them, so that an attempt that goes back repeats none. */
-export class AnswerReader implements Reader {
+export class AnswerReader {
   /** The number of the last answer made. After a rewind, that is behind the last one given. */
   count = 0;
   #given = 0;
   isTaken = false;
-  readonly #query: Answering;
-  readonly #store: SavedState | undefined;
+  readonly #job: Job;
 
-  constructor(query: Answering, store: SavedState | undefined) {
-    this.#query = query;
-    this.#store = store;
+  constructor(job: Job) {
+    this.#job = job;
   }
 
   async resume(): Promise<void> {
-    const store = this.#store;
-    if (store?.isUsed)
-      await this.#query.options.sink?.restore(store.resumed?.reader, store.resumed?.isFinished ?? false);
+    const { store, options } = this.#job;
+    if (store?.isUsed) await options.sink?.restore(store.resumed?.reader, store.resumed?.isFinished ?? false);
   }
 
+  /** The next answers are those after this many. Any that it has had already are not given again. */
   rewindTo(count: number): void {
     this.count = count;
   }
 
+  /** Makes sure of the answers so far, and says what has to be known to go on from there. */
   async secure(): Promise<Table | undefined> {
-    const { sink, onCheckpoint } = this.#query.options;
+    const { sink, onCheckpoint } = this.#job.options;
     await onCheckpoint?.();
     return sink?.secure();
   }
 
+  /** Whether it has had answers after `count`, from an attempt that was lost. */
   get isAhead(): boolean {
     return this.#given > this.count;
   }
@@ -51,18 +40,18 @@ export class AnswerReader implements Reader {
   async *batches(): AsyncGenerator<object[], void> {
     if (this.isTaken) throw new UsageError('The answers of a query can be read only once.');
     this.isTaken = true;
-    const query = this.#query;
-    const isNumbered = this.#store !== undefined && !query.options.sink;
+    const job = this.#job;
+    const isNumbered = job.store !== undefined && !job.options.sink;
     try {
-      for (let chunks; (chunks = await query.outbox.take());) {
+      for (let chunks; (chunks = await job.outbox.take());) {
         const before = Math.max(this.#given, this.count);
         if (isLines(chunks[0])) {
           const { header, lines, starts } = chunks[0];
-          await query.options.lineSink?.writeLines(header, lines.subarray(starts[before - this.count] ?? lines.length));
+          await job.options.lineSink?.writeLines(header, lines.subarray(starts[before - this.count] ?? lines.length));
           this.#given = Math.max(before, (this.count += starts.length - 1));
           continue;
         }
-        const made = query.plan?.operator.merge(chunks) ?? [];
+        const made = job.plan?.operator.merge(chunks) ?? [];
         const answers = before > this.count ? made.slice(before - this.count) : made;
         if (isNumbered && 'sequence' in (made[0] ?? {}))
           throw new UsageError('With --state, answers have a field sequence already. Give yours another name.');
@@ -72,11 +61,11 @@ export class AnswerReader implements Reader {
           yield isNumbered ? answers.map((answer, at) => ({ sequence: before + at + 1, ...answer })) : answers;
       }
     } catch (error) {
-      throw this.#store?.explain(errorFrom(error)) ?? error;
+      throw job.store?.explain(errorFrom(error)) ?? error;
     } finally {
-      query.end(new UsageError('The query was stopped, because its reader left.'));
-      query.outbox.clear();
-      await this.#store?.close();
+      job.end(new UsageError('The query was stopped, because its reader left.'));
+      job.outbox.clear();
+      await job.store?.close();
     }
   }
 }

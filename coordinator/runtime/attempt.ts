@@ -8,6 +8,7 @@ import type { Actor, Loaded, QuerySpec, Timed } from '../../workers/actor.ts';
 import { Parcel } from '../../workers/parcel.ts';
 import type { AttemptState } from '../checkpoint/checkpoint.ts';
 import type { ClockMove, Event } from '../checkpoint/replay.ts';
+import type { WorkerPool } from '../contract/worker-pool.ts';
 import { Gate } from '../waiting/gate.ts';
 import { watermarkOf, progressAt, finalProgress, type Clock } from './clock.ts';
 import { Outbox } from './outbox.ts';
@@ -27,11 +28,7 @@ export class OutOfOrder extends Error {}
 /** The input is not the one that a checkpoint was made from. */
 export class ChangedInput extends Error {}
 
-export interface AttemptSetup {
-  readonly actors: readonly Actor[];
-  /** Aborts when the actors are gone. */
-  readonly lost: AbortSignal;
-  readonly isRemote: boolean;
+interface AttemptSetup extends Pick<WorkerPool, 'actors' | 'lost' | 'isRemote'> {
   readonly plan: Plan;
   readonly spec: QuerySpec;
   /** These two are by source. */
@@ -160,12 +157,8 @@ export class Attempt {
     const parcels = isFinished ? [] : await this.during(Promise.all(actors.map((actor) => actor.snapshot(this.#id))));
     const travel = this.#setup.isRemote ? sizeOf(parcels.map(({ table }) => table)) / SENT_BYTES_A_MS : 0;
     this.snapshotMilliseconds = Math.max(0, ...parcels.map(({ table }) => table.milliseconds)) + travel;
-    const keyGroups = plan.stages.map((_, stage) =>
-      Array.from(
-        { length: KEY_GROUPS },
-        (__, group) => parcels[ownerOf(group, actors.length)]?.table.keyGroups[stage][group] ?? new Uint8Array(0),
-      ),
-    );
+    const snapshotOf = (stage: number, group: number): Uint8Array =>
+      parcels[ownerOf(group, actors.length)]?.table.keyGroups[stage][group] ?? new Uint8Array(0);
     return {
       position: this.position,
       // The last event is always played again, for its checksum.
@@ -174,7 +167,7 @@ export class Attempt {
       checksum: this.#checksum,
       sources: clocks.map((clock, source) => ({ clock: clock.state, accounts: counts[source].accounts })),
       tallies: this.tallies,
-      keyGroups,
+      keyGroups: plan.stages.map((_, stage) => Array.from({ length: KEY_GROUPS }, (__, at) => snapshotOf(stage, at))),
     };
   }
 
@@ -191,17 +184,9 @@ export class Attempt {
     const outbox = new Outbox();
     let copy: Attempt | undefined;
     const makeCopy = async (): Promise<void> => {
-      const { spec, clocks } = this.#setup;
-      copy = new Attempt(
-        {
-          ...this.#setup,
-          spec: { ...spec, question },
-          clocks: clocks.map((clock) => clock.copy()),
-          outbox,
-          onChange: () => {},
-        },
-        this,
-      );
+      const spec = { ...this.#setup.spec, question };
+      const clocks = this.#setup.clocks.map((clock) => clock.copy());
+      copy = new Attempt({ ...this.#setup, spec, clocks, outbox, onChange: () => {} }, this);
       await Promise.allSettled([copy.#opened]);
     };
     try {
@@ -251,25 +236,20 @@ export class Attempt {
   #load(event: Exclude<Event, ClockMove>, saved: AttemptState | undefined): () => Promise<void> {
     const batch = this.fed;
     const worker = this.#idlest(batch);
-    const { origin, startsOrigin, bytes, source = 0 } = event;
+    const { source = 0, parcel } = event;
     const terms = this.#setup.clocks[source].termsFor(saved?.sources[source].clock.span, event.latestDate);
     const segment = this.#isOrdered ? undefined : batch + 1;
+    const order = { source, batch, segment, admitted: this.position, from: saved?.horizon ?? -Infinity, ...terms };
     this.#loads[worker]++;
-    const loading = this.#setup.actors[worker]
-      .load(
-        this.#id,
-        { source, batch, segment, admitted: this.position, from: saved?.horizon ?? -Infinity, ...terms },
-        event.parcel,
-      )
-      .finally(() => {
-        this.#loads[worker]--;
-        event.parcel.giveBack();
-      });
+    const loading = this.#setup.actors[worker].load(this.#id, order, parcel).finally(() => {
+      this.#loads[worker]--;
+      parcel.giveBack();
+    });
     loading.catch(() => {});
     return async () => {
       const loaded = await loading;
       if (saved) return loaded.run && this.#segmenter.add({ ...loaded.run, channel: source, batch, worker });
-      const fault = this.#setup.counts[source].enter({ origin, startsOrigin, bytes }, loaded);
+      const fault = this.#setup.counts[source].enter(event, loaded);
       await this.#admit(source, batch, worker, loaded, event.latestDate);
       if (!fault) return undefined;
       // The rows before a bad one still give their answers.

@@ -1,8 +1,8 @@
 import { sizeOf } from '../../protocol/columns/codec.ts';
-import type { Table } from '../../protocol/columns/columns.ts';
 import type { Checkpoint } from '../checkpoint/checkpoint.ts';
 import type { EventLog } from '../checkpoint/journal.ts';
 import type { SavedState } from '../checkpoint/saved-state.ts';
+import type { AnswerReader } from './answer-reader.ts';
 import type { Attempt } from './attempt.ts';
 import type { Outbox } from './outbox.ts';
 
@@ -14,18 +14,6 @@ const MOST_HELD_BYTES = 32 << 20;
 /** About what encoding, checksumming and writing manage. */
 const SAVED_BYTES_A_MS = 500_000;
 
-/** The one who reads the answers. */
-export interface Reader {
-  /** The number of the last answer made. */
-  readonly count: number;
-  /** Whether it has had later ones, from an attempt that was lost. */
-  readonly isAhead: boolean;
-  /** The next answers are those after this many. Any that it has had already are not given again. */
-  rewindTo(count: number): void;
-  /** Makes sure of the answers so far, and says what has to be known to go on from there. */
-  secure(): Promise<Table | undefined>;
-}
-
 /**
  * Takes checkpoints, and knows the latest. One is good for a worker's death at once. It is saved only when
  * the reader has had all the answers before it, so that a restart may repeat an answer, but never lacks one.
@@ -35,13 +23,13 @@ export class Checkpointer {
   /** Filled in as the reader passes the latest checkpoint. */
   #receipt: { answers: number };
   readonly #outbox: Outbox;
-  readonly #reader: Reader;
+  readonly #reader: AnswerReader;
   readonly #store: SavedState | undefined;
   #isTaking = false;
   #unsaved = 0;
   #notBefore = 0;
 
-  constructor(outbox: Outbox, reader: Reader, store: SavedState | undefined) {
+  constructor(outbox: Outbox, reader: AnswerReader, store: SavedState | undefined) {
     this.#outbox = outbox;
     this.#reader = reader;
     this.#store = store;
@@ -50,8 +38,8 @@ export class Checkpointer {
   }
 
   /** Goes back to the start of the input. */
-  reset(start: Pick<Checkpoint, 'schemas' | 'pace' | 'fences'>): void {
-    this.latest = { ...start, held: [], isFinished: false };
+  reset({ schemas, pace, fences }: Pick<Checkpoint, 'schemas' | 'pace' | 'fences'>): void {
+    this.latest = { schemas, pace, fences, held: [], isFinished: false };
     this.#receipt = { answers: 0 };
   }
 

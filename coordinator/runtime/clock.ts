@@ -45,7 +45,7 @@ export class Clock {
     return { span: this.span, period: this.period, now: this.now, hasEnded: this.hasEnded, stretches: this.stretches };
   }
 
-  get reading(): ClockReading {
+  get reading(): Omit<ClockReading, 'ceiling'> {
     return { latest: this.span.last, lateness: this.#lateness, clock: this.now, longestJump: this.#longestJump };
   }
 
@@ -59,10 +59,8 @@ export class Clock {
    * keeps out the rows that were too far ahead: the checkpoint's span has all the others.
    */
   termsFor(saved: Span | undefined, latestDate = Infinity): Pick<LoadOrder, 'fence' | 'longestJump'> {
-    if (saved)
-      return {
-        fence: { first: saved.first, last: Math.min(saved.last, this.#timeline?.isDated ? latestDate : Infinity) },
-      };
+    const ceiling = this.#timeline?.isDated ? latestDate : Infinity;
+    if (saved) return { fence: { first: saved.first, last: Math.min(saved.last, ceiling) } };
     const isCharted = this.pace !== 'live' && this.#longestJump < Infinity;
     return { fence: this.fence, longestJump: isCharted ? this.#longestJump : undefined };
   }
@@ -108,10 +106,7 @@ export function progressAt(clocks: readonly Clock[], clock: number): Progress {
 export function finalProgress(clocks: readonly Clock[]): Progress {
   const strays = clocks.map((clock) => clock.strays);
   const first = strays.find((each) => each !== undefined);
-  if (first)
-    throw new Strays(
-      first.problem,
-      strays.map((each, source) => each?.fence ?? clocks[source].fence ?? null),
-    );
+  const fences = strays.map((each, source) => each?.fence ?? clocks[source].fence ?? null);
+  if (first) throw new Strays(first.problem, fences);
   return { ...progressAt(clocks, Math.max(...clocks.flatMap(({ now, span }) => [now, span.last]))), hasEnded: true };
 }

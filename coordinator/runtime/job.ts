@@ -19,15 +19,15 @@ import { WorkerDeath, type WorkerPool } from '../contract/worker-pool.ts';
 import { Gate } from '../waiting/gate.ts';
 import { AnswerReader } from './answer-reader.ts';
 import { OutOfOrder, type Attempt } from './attempt.ts';
-import { Checkpointer } from './checkpointer.ts';
 import { Outbox } from './outbox.ts';
-import { Scheduler, type Scheduled } from './scheduler.ts';
+import { NO_ROWS } from './row-counts.ts';
+import { Scheduler } from './scheduler.ts';
 import { followWallClock } from './wall-clock.ts';
 
 const MOST_NOTICES = 1000;
 
 /** What a query has from its cluster. */
-export interface Home {
+interface Home {
   pool(): Promise<WorkerPool>;
   /** Whether the workers are on this machine. */
   readonly isLocal: boolean;
@@ -37,19 +37,21 @@ export interface Home {
 }
 
 /** A query's life: it takes its input, it is planned when the first rows show the columns, and it ends exactly once. */
-export class Job implements SourceContext, Scheduled {
+export class Job implements SourceContext {
   readonly text: string;
   readonly options: QueryOptions;
   readonly statement: Statement;
+  readonly home: Home;
   readonly outbox = new Outbox();
-  readonly reader: AnswerReader;
+  readonly reader = new AnswerReader(this);
+  /** Fails when the query is over. */
   readonly gate = new Gate();
   readonly notices: string[] = [];
   plan: Plan | undefined;
   dealsRanges: boolean;
+  /** Whether the end of the source is only a pause, which closes no window. */
   isPausing = false;
   hasSucceeded = false;
-  readonly #home: Home;
   readonly #life = new AbortController();
   readonly #reading = new AbortController();
   #scheduler: Scheduler | undefined;
@@ -64,11 +66,10 @@ export class Job implements SourceContext, Scheduled {
   constructor(text: string, statement: Statement, home: Home, options: QueryOptions) {
     this.text = text;
     this.statement = statement;
-    this.#home = home;
+    this.home = home;
     this.options = options;
     // A checkpoint has the checksum of the bytes so far, so the coordinator has to see them.
     this.dealsRanges = home.isLocal && !home.store && options.batchRows === undefined;
-    this.reader = new AnswerReader(this, home.store);
     for (const signal of [home.closed, options.signal]) {
       const stop = (): void => this.end(errorFrom(signal?.reason));
       signal?.addEventListener('abort', stop);
@@ -86,7 +87,7 @@ export class Job implements SourceContext, Scheduled {
   }
 
   get store(): SavedState | undefined {
-    return this.#home.store;
+    return this.home.store;
   }
 
   get settings(): Settings {
@@ -95,7 +96,7 @@ export class Job implements SourceContext, Scheduled {
 
   /** Whether an earlier process had closed the last windows. */
   get isFinished(): boolean {
-    return this.#scheduler?.isFinished ?? false;
+    return this.#scheduler?.checkpointer.latest?.isFinished ?? false;
   }
 
   get stopReading(): AbortSignal {
@@ -103,12 +104,12 @@ export class Job implements SourceContext, Scheduled {
   }
 
   get stats(): QueryStats {
-    return this.#scheduler?.stats ?? { rows: 0, missing: 0, unreadable: 0, late: 0, bytes: 0 };
+    return this.#scheduler?.stats ?? { ...NO_ROWS };
   }
 
   /** The attempt as its latest checkpoint has it. */
   get saved(): AttemptState | undefined {
-    return this.#scheduler?.saved;
+    return this.#scheduler?.checkpointer.latest?.attempt;
   }
 
   wants(column: string): boolean {
@@ -123,7 +124,7 @@ export class Job implements SourceContext, Scheduled {
     try {
       for await (const delivery of deliveries) {
         this.over.throwIfAborted();
-        if (this.#scheduler?.isFinished) throw this.#scheduler.refusal();
+        if (this.#scheduler && this.isFinished) throw this.#scheduler.refusal();
         // A query that does not fit its columns is refused before the journal has any of them.
         const { sample } = delivery;
         if (!this.plan) this.planFor([this.schemaOf(sample)]);
@@ -154,7 +155,7 @@ export class Job implements SourceContext, Scheduled {
 
   /** Does something with the attempt once it has all the input so far, and again with the next if that one is lost meanwhile. */
   async withAttempt<T>(work: (attempt: Attempt) => Promise<T>): Promise<T | undefined> {
-    await (this.#home.store && !this.#starting ? this.#live() : this.#starting);
+    await (this.store && !this.#starting ? this.#live() : this.#starting);
     for (;;) {
       const isReady = (): boolean => this.#scheduler?.attempt?.isReady === true && (this.#journal?.isPlayed ?? true);
       await this.outbox.unblocking(() => this.gate.until(() => !this.plan || isReady()));
@@ -177,7 +178,7 @@ export class Job implements SourceContext, Scheduled {
   /** Makes the journal durable. A restart needs a keeper's batches from the first of these, and has had all up to the last. */
   async bookmarks(): Promise<{ first: Table | undefined; last: Table | undefined }> {
     const journal = await this.#live();
-    this.#home.store?.storage.log.sync();
+    this.store?.storage.log.sync();
     return { first: journal.bookmarkAt(journal.log.start), last: journal.bookmark };
   }
 
@@ -206,7 +207,7 @@ export class Job implements SourceContext, Scheduled {
   /** The first call decides what the reader hears after the answers so far. */
   end(error?: Error): void {
     if (this.over.aborted) return;
-    const reason = error ? revived(this.#home.store?.explain(error) ?? error) : new UsageError('The query has ended.');
+    const reason = error ? revived(this.store?.explain(error) ?? error) : new UsageError('The query has ended.');
     clearInterval(this.#wallClock);
     this.hasSucceeded = !error;
     this.#life.abort(reason);
@@ -214,27 +215,21 @@ export class Job implements SourceContext, Scheduled {
     this.gate.fail(reason);
     this.outbox.end(error && reason);
     this.#scheduler?.attempt?.close(reason);
-    if (!this.#home.store) this.#journal?.log.close();
-    else if (error && !this.reader.isTaken) void this.#home.store.close();
-  }
-
-  pool(): Promise<WorkerPool> {
-    return this.#home.pool();
+    if (!this.store) this.#journal?.log.close();
+    else if (error && !this.reader.isTaken) void this.store.close();
   }
 
   keepLate(rows: readonly Row[]): void {
     const { late } = this.options;
     if (typeof late === 'function') for (const row of rows) late(row);
-    else this.#home.lateFile?.add(rows);
+    else this.home.lateFile?.add(rows);
   }
 
   /** A source that is empty has no sample. */
   schemaOf(sample: Sample | undefined, source = 0): Schema {
-    const known = this.plan?.scans[source].scope.columns.schema;
-    return (
-      known ??
-      (sample ? schemaOf(sample.input, sample.hasAllColumns, readingFrom(this.options)) : { columns: [], isOpen: true })
-    );
+    if (this.plan) return this.plan.scans[source].scope.columns.schema;
+    if (!sample) return { columns: [], isOpen: true };
+    return schemaOf(sample.input, sample.hasAllColumns, readingFrom(this.options));
   }
 
   planFor([schema, ...others]: readonly Schema[]): Plan {
@@ -263,7 +258,7 @@ export class Job implements SourceContext, Scheduled {
     // A journal has to hold the bytes themselves.
     this.dealsRanges = false;
     const open = (): Journal =>
-      (this.#journal = new Journal(this.#home.store?.storage.log ?? new MemoryLog(), this.gate, this.options));
+      (this.#journal = new Journal(this.store?.storage.log ?? new MemoryLog(), this.gate, this.options));
     await (this.#starting ??= this.#start(open, true));
     const journal = this.#journal as Journal;
     await this.gate.until(() => journal.isPlayed);
@@ -271,18 +266,12 @@ export class Job implements SourceContext, Scheduled {
   }
 
   async #start(open: () => ReplayableSource, isLive: boolean): Promise<void> {
-    const { store } = this.#home;
     this.over.throwIfAborted();
-    await store?.resume(identityOf(this.text, this.options, this.statement.resources, isLive), isLive, (notice) =>
-      this.notify(notice),
-    );
+    const notify = (notice: string): void => this.notify(notice);
+    await this.store?.resume(identityOf(this.text, this.options, this.statement.resources, isLive), isLive, notify);
     await this.reader.resume();
-    const scheduler = (this.#scheduler = new Scheduler(
-      this,
-      open(),
-      new Checkpointer(this.outbox, this.reader, store),
-    ));
-    this.#driving = scheduler.drive().then(
+    this.#scheduler = new Scheduler(this, open());
+    this.#driving = this.#scheduler.drive().then(
       (verdict) => this.#conclude(verdict),
       (error: unknown) => this.#conclude(errorFrom(error)),
     );
@@ -290,7 +279,7 @@ export class Job implements SourceContext, Scheduled {
   }
 
   async #conclude(error: Error | undefined): Promise<void> {
-    if (error && this.#home.store && this.#isFeeding) {
+    if (error && this.store && this.#isFeeding) {
       // What has been taken from a pipe goes into the journal, for the run that follows this one.
       this.#journal?.end();
       this.pause();
@@ -306,9 +295,8 @@ export class Job implements SourceContext, Scheduled {
     if (!timeline) return -Infinity;
     const at = typeof time === 'string' ? dateFromText(time, timeline.zone) : Number(time);
     if (Number.isFinite(at) && (time instanceof Date || typeof time === 'string') === timeline.isDated) return at;
-    throw new UsageError(
-      `Cannot advance to ${quoted(time)}: the times are ${timeline.isDated ? 'dates' : 'plain numbers'}.`,
-    );
+    const kind = timeline.isDated ? 'dates' : 'plain numbers';
+    throw new UsageError(`Cannot advance to ${quoted(time)}: the times are ${kind}.`);
   }
 }
 

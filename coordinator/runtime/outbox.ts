@@ -64,11 +64,7 @@ export class Outbox {
   async unblocking<T>(work: () => Promise<T>): Promise<T> {
     this.#unblockers++;
     this.#gate.check();
-    try {
-      return await work();
-    } finally {
-      this.#unblockers--;
-    }
+    return work().finally(() => this.#unblockers--);
   }
 
   release(): void {

@@ -1,5 +1,4 @@
-import { Scope } from '../../operators/scan/scope.ts';
-import type { Row } from '../../protocol/columns/records.ts';
+import type { Scope } from '../../operators/scan/scope.ts';
 import { DataError, plural, quoted } from '../../protocol/errors.ts';
 import { spellName } from '../../protocol/language/tokens.ts';
 import { textFromLength } from '../../protocol/time/durations.ts';
@@ -8,20 +7,17 @@ import { describeStray } from '../../workers/stretches.ts';
 import type { Accounts, QueryStats } from '../checkpoint/checkpoint.ts';
 import type { Provenance } from '../checkpoint/replay.ts';
 import type { Origin } from '../contract/delivery.ts';
-import type { QueryOptions } from '../contract/options.ts';
+import type { Job } from './job.ts';
 
-interface Audience {
-  readonly options: QueryOptions;
-  notify(notice: string): void;
-  keepLate(rows: readonly Row[]): void;
-}
+export const NO_ROWS: QueryStats = { rows: 0, missing: 0, unreadable: 0, late: 0, bytes: 0 };
+
+const SKIP_ADVICE = '--on-error skip counts such rows and goes on.';
 
 /** Accounts for every row of a source, and words what the user should hear about those that were not used. */
 export class RowCounts {
   readonly stats: Record<keyof QueryStats, number>;
   readonly #scope: Scope;
-  readonly #options: QueryOptions;
-  readonly #audience: Audience;
+  readonly #job: Job;
   /** Late rows that an earlier process has answered for. */
   readonly #lateBefore: number;
   readonly #missing: Map<string, number>;
@@ -35,12 +31,11 @@ export class RowCounts {
   /** How many late rows have been handed on, by this attempt or by the one that it replaces. */
   #lateKept: number;
 
-  constructor(scope: Scope, audience: Audience, saved?: Accounts, replaced?: RowCounts) {
+  constructor(scope: Scope, job: Job, saved?: Accounts, replaced?: RowCounts) {
     this.#scope = scope;
-    this.#options = audience.options;
-    this.#audience = audience;
+    this.#job = job;
     this.#lateBefore = replaced ? replaced.#lateBefore : (saved?.stats.late ?? 0);
-    this.stats = { rows: 0, missing: 0, unreadable: 0, late: 0, bytes: 0, ...saved?.stats };
+    this.stats = { ...NO_ROWS, ...saved?.stats };
     this.#missing = new Map(Object.entries(saved?.missing ?? {}));
     this.#awaited = new Set(saved?.awaited ?? scope.columns.awaited.keys());
     this.#nextLine = saved?.nextLine ?? 0;
@@ -71,10 +66,8 @@ export class RowCounts {
   }
 
   /** Batches are entered in order. Gives the error that has to end the attempt, if this one has any. */
-  enter(
-    { origin, startsOrigin, bytes }: Provenance,
-    { rows, lines, missing, faults, fault, arrivals }: Loaded,
-  ): Error | undefined {
+  enter({ origin, startsOrigin, bytes }: Provenance, loaded: Loaded): Error | undefined {
+    const { rows, lines, missing, faults, fault, arrivals } = loaded;
     this.#line = startsOrigin ? origin.firstLine : this.#nextLine;
     this.#nextLine = this.#line + lines;
     this.#origin = origin;
@@ -89,15 +82,14 @@ export class RowCounts {
     const { line, column, value, problem } = fault;
     const where = this.#where(line) + (column === undefined ? '' : `, column ${spellName(column)}`);
     const message = `${where}: ${value === undefined ? '' : `${quoted(value)} `}${problem}.`.replace(/ \.\.$/, ' .');
-    if (this.#options.onError !== 'skip')
-      return new DataError(`${message}\n--on-error skip counts such rows and goes on.`);
+    if (this.#job.options.onError !== 'skip') return new DataError(`${message}\n${SKIP_ADVICE}`);
     this.enterSkipped({ rows: faults, problem: message });
     return undefined;
   }
 
   enterSkipped({ rows, problem }: Omit<Skipped, 'source'>): void {
     this.#firstUnreadable ||= problem;
-    this.#options.keeper?.onUnreadable?.(problem);
+    this.#job.options.keeper?.onUnreadable?.(problem);
     this.stats.unreadable += rows;
   }
 
@@ -110,9 +102,8 @@ export class RowCounts {
         ? `The time ${timeline.show(jumps.time)} is in the future. If that is meant, raise the option ahead.`
         : `${describeStray(jumps.time, timeline)}.`;
     const message = `${this.#where(jumps.line)}: ${problem}`;
-    if (this.#options.onError !== 'skip')
-      throw new DataError(`${message}\n--on-error skip counts such rows and goes on.`);
-    if (!this.#firstUnreadable) this.#audience.notify(message);
+    if (this.#job.options.onError !== 'skip') throw new DataError(`${message}\n${SKIP_ADVICE}`);
+    if (!this.#firstUnreadable) this.#job.notify(message);
     this.enterSkipped({ rows: jumps.count, problem: message });
   }
 
@@ -122,13 +113,12 @@ export class RowCounts {
     const rows = all.slice(Math.max(0, this.#lateKept - this.stats.late));
     this.stats.late += count;
     this.#lateKept = Math.max(this.#lateKept, this.stats.late);
-    this.#audience.keepLate(rows);
+    this.#job.keepLate(rows);
     if (worst.lag <= this.#worstLag) return;
     this.#worstLag = worst.lag;
     const time = this.#scope.requireTimeline().show(worst.time);
-    this.#audience.notify(
-      `${this.#where(worst.line)}: the row at ${time} is late, and left out. ${this.#latenessAdvice()} it in.`,
-    );
+    const problem = `the row at ${time} is late, and left out`;
+    this.#job.notify(`${this.#where(worst.line)}: ${problem}. ${this.#latenessAdvice()} it in.`);
   }
 
   /** Fails if a column that the query waited for never came. */
@@ -141,15 +131,15 @@ export class RowCounts {
   close(remarks: readonly string[]): Error | undefined {
     const { unreadable, late } = this.stats;
     for (const [what, count] of this.#missing)
-      this.#audience.notify(`Skipped ${plural(count, 'row')} where ${what} is missing.`);
+      this.#job.notify(`Skipped ${plural(count, 'row')} where ${what} is missing.`);
     if (unreadable > 0)
-      this.#audience.notify(`Skipped ${plural(unreadable, 'unreadable row')}. The first: ${this.#firstUnreadable}`);
-    for (const remark of remarks) this.#audience.notify(remark);
+      this.#job.notify(`Skipped ${plural(unreadable, 'unreadable row')}. The first: ${this.#firstUnreadable}`);
+    for (const remark of remarks) this.#job.notify(remark);
     if (late === 0) return undefined;
     const summary = `The answers leave out ${plural(late, 'late row')}. ${this.#latenessAdvice()} all in`;
-    if (this.#options.late === undefined && late > this.#lateBefore)
+    if (this.#job.options.late === undefined && late > this.#lateBefore)
       return new DataError(`${summary}, and --late FILE would have kept them.`);
-    this.#audience.notify(`${summary}.`);
+    this.#job.notify(`${summary}.`);
     return undefined;
   }
 

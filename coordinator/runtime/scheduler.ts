@@ -1,51 +1,30 @@
 import { portable } from '../../operators/scan/resources.ts';
 import type { Plan } from '../../operators/statement.ts';
-import type { Row } from '../../protocol/columns/records.ts';
 import { ManyworldsError, UsageError, errorFrom, plural } from '../../protocol/errors.ts';
 import { UnknownField } from '../../protocol/formats/output/layout.ts';
-import type { Schema } from '../../protocol/formats/schema.ts';
 import { Miscut } from '../../protocol/formats/values/rows.ts';
 import type { QueryStats, Pace, Checkpoint, AttemptState } from '../checkpoint/checkpoint.ts';
 import { Journal } from '../checkpoint/journal.ts';
 import type { Event, ReplayableSource } from '../checkpoint/replay.ts';
-import { Paused, type Sample } from '../contract/delivery.ts';
-import { checkpointMilliseconds, latenessFrom, longestJump, type QueryOptions } from '../contract/options.ts';
-import { Reshuffle, WorkerDeath, type WorkerPool } from '../contract/worker-pool.ts';
-import type { Gate } from '../waiting/gate.ts';
+import { Paused } from '../contract/delivery.ts';
+import { checkpointMilliseconds, latenessFrom, longestJump } from '../contract/options.ts';
+import { Reshuffle, WorkerDeath } from '../contract/worker-pool.ts';
 import { ChangedInput, OutOfOrder, Attempt } from './attempt.ts';
-import type { Checkpointer } from './checkpointer.ts';
+import { Checkpointer } from './checkpointer.ts';
 import { Clock, Strays } from './clock.ts';
-import type { Outbox } from './outbox.ts';
-import { RowCounts } from './row-counts.ts';
+import type { Job } from './job.ts';
+import { NO_ROWS, RowCounts } from './row-counts.ts';
 
 const SORT_MEGABYTES = 512;
 const MOST_DEATHS = 3;
-
-/** What a scheduler needs of its query. */
-export interface Scheduled {
-  readonly text: string;
-  readonly options: QueryOptions;
-  readonly outbox: Outbox;
-  /** Fails when the query is over. */
-  readonly gate: Gate;
-  /** Whether the end of the source is only a pause, which closes no window. */
-  readonly isPausing: boolean;
-  dealsRanges: boolean;
-  pool(): Promise<WorkerPool>;
-  readonly plan: Plan | undefined;
-  schemaOf(sample: Sample | undefined, source: number): Schema;
-  planFor(schemas: readonly Schema[]): Plan;
-  notify(notice: string): void;
-  keepLate(rows: readonly Row[]): void;
-}
 
 /** Plays a source into an attempt, and into a new attempt from the last checkpoint whenever that one is lost. */
 export class Scheduler {
   /** Absent before the first rows, and between a loss and the next attempt. */
   attempt: Attempt | undefined;
-  readonly #query: Scheduled;
+  readonly checkpointer: Checkpointer;
+  readonly #job: Job;
   readonly #source: ReplayableSource;
-  readonly #checkpointer: Checkpointer;
   /** By source. */
   #counts: readonly RowCounts[] = [];
   #timer: NodeJS.Timeout | undefined;
@@ -53,35 +32,22 @@ export class Scheduler {
   #deaths = 0;
   #encodesOnWorkers = true;
 
-  constructor(query: Scheduled, source: ReplayableSource, checkpointer: Checkpointer) {
-    this.#query = query;
+  constructor(job: Job, source: ReplayableSource) {
+    this.#job = job;
     this.#source = source;
-    this.#checkpointer = checkpointer;
-  }
-
-  /** Whether an earlier process had closed the last windows. */
-  get isFinished(): boolean {
-    return this.#checkpointer.latest?.isFinished ?? false;
-  }
-
-  get saved(): Checkpoint['attempt'] {
-    return this.#checkpointer.latest?.attempt;
+    this.checkpointer = new Checkpointer(job.outbox, job.reader, job.store);
   }
 
   get stats(): QueryStats {
-    const sum = (name: keyof QueryStats): number => this.#counts.reduce((total, { stats }) => total + stats[name], 0);
-    return {
-      rows: sum('rows'),
-      missing: sum('missing'),
-      unreadable: sum('unreadable'),
-      late: sum('late'),
-      bytes: sum('bytes'),
-    };
+    const total = { ...NO_ROWS };
+    for (const name of Object.keys(total) as (keyof QueryStats)[])
+      for (const { stats } of this.#counts) total[name] += stats[name];
+    return total;
   }
 
   /** For input other than what the saved state was made from. */
   refusal(): Error {
-    const { state } = this.#query.options;
+    const { state } = this.#job.options;
     const why = this.#source.isLive
       ? `The run in ${state} has finished, and takes no more rows`
       : `The input has changed since the state in ${state} was saved`;
@@ -104,15 +70,14 @@ export class Scheduler {
   }
 
   async #attempt(): Promise<Error | undefined> {
-    const query = this.#query;
-    const checkpointer = this.#checkpointer;
-    const from = checkpointer.latest;
+    const job = this.#job;
+    const from = this.checkpointer.latest;
     const events = this.#source.play(from?.attempt?.replayFrom ?? 0)[Symbol.asyncIterator]();
     try {
       if (from) await this.#start(from);
-      for (let next; !(next = await (this.attempt ?? query.gate).during(events.next())).done;) {
-        if (query.isPausing && !this.#source.isLive) break;
-        if (this.isFinished && !this.attempt?.isReplaying) throw this.refusal();
+      for (let next; !(next = await (this.attempt ?? job.gate).during(events.next())).done;) {
+        if (job.isPausing && !this.#source.isLive) break;
+        if (job.isFinished && !this.attempt?.isReplaying) throw this.refusal();
         await (this.attempt ?? (await this.#startFrom(next.value))).feed(next.value);
       }
     } catch (error) {
@@ -122,45 +87,45 @@ export class Scheduler {
     }
 
     const { attempt } = this;
-    const { isPausing, options } = query;
+    const { isPausing, options } = job;
     clearInterval(this.#timer);
     await attempt?.settle();
-    if (!attempt) query.notify(isPausing ? 'Paused before any row.' : 'The input has no rows.');
+    if (!attempt) job.notify(isPausing ? 'Paused before any row.' : 'The input has no rows.');
     if (!attempt) return undefined;
     if (attempt.isReplaying && isPausing) return undefined;
     if (attempt.isReplaying) throw new ChangedInput();
-    if (this.isFinished) {
-      query.notify(`The run in ${options.state} had already finished.`);
+    if (job.isFinished) {
+      job.notify(`The run in ${options.state} had already finished.`);
       return undefined;
     }
     if (!isPausing) {
       for (const counts of this.#counts) counts.checkColumns();
       await attempt.finish();
     }
-    if (options.state !== undefined) await checkpointer.take(attempt, !isPausing);
+    if (options.state !== undefined) await this.checkpointer.take(attempt, !isPausing);
     const more = this.#source.isLive ? ', and with --finish closes the last windows' : '';
     if (isPausing)
-      query.notify(`Paused after ${plural(this.stats.rows, 'row')}. The same command goes on from there${more}.`);
-    else if (this.stats.rows === 0) query.notify('The input has no rows.');
-    const remarks = query.plan?.operator.conclude?.(attempt.tallies, isPausing) ?? [];
+      job.notify(`Paused after ${plural(this.stats.rows, 'row')}. The same command goes on from there${more}.`);
+    else if (this.stats.rows === 0) job.notify('The input has no rows.');
+    const remarks = job.plan?.operator.conclude?.(attempt.tallies, isPausing) ?? [];
     return this.#counts.map((counts, source) => counts.close(source === 0 ? remarks : [])).find((error) => error);
   }
 
   /** Rethrows what another attempt would not cure. */
   #prepareRetry(error: Error): void {
-    const { latest } = this.#checkpointer;
+    const { latest } = this.checkpointer;
     if (error instanceof ChangedInput) throw this.refusal();
     if (error.name === Miscut.name && latest) {
-      this.#query.dealsRanges = false;
-      return this.#checkpointer.reset({ schemas: latest.schemas, pace: latest.pace, fences: latest.fences });
+      this.#job.dealsRanges = false;
+      return this.checkpointer.reset(latest);
     }
     // The coordinator sees all the answers of a time before it chooses their columns.
     if (error.name === UnknownField.name && this.#encodesOnWorkers) return void (this.#encodesOnWorkers = false);
     if (error instanceof OutOfOrder && latest)
-      return this.#checkpointer.reset({ schemas: latest.schemas, pace: 'blocking' });
+      return this.checkpointer.reset({ schemas: latest.schemas, pace: 'blocking' });
     if (error instanceof Strays && latest)
-      return this.#checkpointer.reset({ schemas: latest.schemas, pace: 'blocking', fences: error.fences });
-    if (!(error instanceof WorkerDeath) || this.#query.gate.error) throw error;
+      return this.checkpointer.reset({ schemas: latest.schemas, pace: 'blocking', fences: error.fences });
+    if (!(error instanceof WorkerDeath) || this.#job.gate.error) throw error;
     // An attempt that got past all that the last one had been given, or had nothing to do, has died of something else.
     if ((this.attempt?.position ?? 0) > this.#furthest || this.attempt?.wasIdle)
       [this.#deaths, this.#furthest] = [0, this.attempt?.fed ?? 0];
@@ -170,22 +135,22 @@ export class Scheduler {
         `${error.message}. That is ${MOST_DEATHS} deaths at one place, soon after ${this.#counts[0]?.place}, so the query stops.`,
       );
     }
-    return this.#query.notify(`${error.message}. New workers go on from the last checkpoint.`);
+    return this.#job.notify(`${error.message}. New workers go on from the last checkpoint.`);
   }
 
   async #startFrom(first: Event): Promise<Attempt> {
-    const schemas = (first.samples ?? [first.sample]).map((sample, source) => this.#query.schemaOf(sample, source));
-    this.#checkpointer.reset({ schemas, pace: paceOf(this.#query.planFor(schemas), this.#source) });
-    return this.#start(this.#checkpointer.latest as Checkpoint);
+    const schemas = (first.samples ?? [first.sample]).map((sample, source) => this.#job.schemaOf(sample, source));
+    this.checkpointer.reset({ schemas, pace: paceOf(this.#job.planFor(schemas), this.#source) });
+    return this.#start(this.checkpointer.latest as Checkpoint);
   }
 
   async #start({ schemas, pace, fences, attempt: saved }: Checkpoint): Promise<Attempt> {
-    const query = this.#query;
-    const { options, outbox, text } = query;
-    const plan = query.planFor(schemas);
+    const job = this.#job;
+    const { options, outbox, text } = job;
+    const plan = job.planFor(schemas);
     const state = saved?.isVersion1 ? upgraded(saved, plan) : saved;
     const { timeline, settings } = plan.scope;
-    const { actors, lost, isRemote, bytesAWorker } = await query.gate.during(query.pool());
+    const { actors, lost, isRemote, bytesAWorker } = await job.gate.during(job.home.pool());
     const share = (megabytes: number): number => (megabytes * 2 ** 20) / actors.length;
     const spec = {
       text,
@@ -205,29 +170,18 @@ export class Scheduler {
       }),
     );
     const counts = (this.#counts = plan.scans.map(
-      ({ scope }, source) => new RowCounts(scope, query, state?.sources[source].accounts, this.#counts[source]),
+      ({ scope }, source) => new RowCounts(scope, job, state?.sources[source].accounts, this.#counts[source]),
     ));
-    this.#checkpointer.rewind();
-    const attempt = (this.attempt = new Attempt(
-      {
-        actors,
-        lost,
-        isRemote,
-        plan,
-        spec,
-        clocks,
-        counts,
-        outbox,
-        keepsLateRows: options.late !== undefined,
-        onChange: () => query.gate.check(),
-      },
-      state,
-    ));
+    this.checkpointer.rewind();
+    const keepsLateRows = options.late !== undefined;
+    const onChange = (): void => job.gate.check();
+    const setup = { actors, lost, isRemote, plan, spec, clocks, counts, outbox, keepsLateRows, onChange };
+    const attempt = (this.attempt = new Attempt(setup, state));
 
     // Without a state, a whole input is read again from its start. Only nodes are lost often enough to need more.
     const log = this.#source instanceof Journal ? this.#source.log : undefined;
     const take = (): void =>
-      void this.#checkpointer.takeIfDue(attempt, log).catch((error: unknown) => attempt.close(errorFrom(error)));
+      void this.checkpointer.takeIfDue(attempt, log).catch((error: unknown) => attempt.close(errorFrom(error)));
     const isNeeded = log !== undefined || options.state !== undefined;
     if (isNeeded || isRemote)
       this.#timer = setInterval(take, checkpointMilliseconds(options, isNeeded ? 1 : 10)).unref();

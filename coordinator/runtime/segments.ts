@@ -7,13 +7,13 @@ import { MARK_ROWS, type Skipped, type Actor, type Cut, type RunSummary } from '
 
 const SEGMENT_MARKS = 2 ** 18 / MARK_ROWS;
 
-export interface HeldRun extends RunSummary {
+interface HeldRun extends RunSummary {
   readonly channel: number;
   readonly batch: number;
   readonly worker: number;
 }
 
-export interface PlannedSegment {
+interface PlannedSegment {
   /** No row of it is later, and no row of a later segment is earlier. */
   readonly time: number;
   readonly cuts: readonly (Cut & { readonly worker: number })[];
@@ -41,13 +41,8 @@ export async function release(
 ): Promise<Skipped[]> {
   const holders = [...new Set(cuts.map(({ worker }) => worker))];
   const segment = { number, splitter: holders[Math.abs(number) % holders.length], holders: holders.length };
-  const releases = holders.map((holder) =>
-    actors[holder].release(
-      query,
-      segment,
-      cuts.filter(({ worker }) => worker === holder),
-    ),
-  );
+  const cutsOf = (holder: number): Cut[] => cuts.filter(({ worker }) => worker === holder);
+  const releases = holders.map((holder) => actors[holder].release(query, segment, cutsOf(holder)));
   return (await Promise.all(releases)).flat();
 }
 

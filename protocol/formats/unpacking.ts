@@ -11,11 +11,9 @@ const UNPACKERS: Partial<Record<string, () => Promise<Unpack>>> = {
 
 export const isPacked = (input: Input): input is Packed => Object.hasOwn(UNPACKERS, input.format);
 
-export async function unpackerOf(
-  format: string,
-): Promise<(input: Packed, zone: Zone, manner?: Manner) => ColumnsInput> {
+export async function unpackerOf(format: string) {
   const unpack = await (UNPACKERS[format] as () => Promise<Unpack>)();
-  return (input, zone, manner = 'whole') => {
+  return (input: Packed, zone: Zone, manner: Manner = 'whole'): ColumnsInput => {
     try {
       return unpack(input, zone, manner);
     } catch (error) {

@@ -5,26 +5,13 @@ import { DataError, quoted } from '../../errors.ts';
 import type { FieldColumn, NumberColumn, TextColumn } from '../text/columns.ts';
 import { IsoReader, numberFromBytes } from '../values/bytes.ts';
 import { viewOf } from '../values/lanes.ts';
-import {
-  bufferFrom,
-  countBytes,
-  excerpt,
-  fold,
-  Miscut,
-  type Fault,
-  type Format,
-  type Head,
-  type Kind,
-  type Reading,
-  type Rows,
-  type Typing,
-  type Wanted,
-} from '../values/rows.ts';
+import { Miscut, bufferFrom, countBytes, excerpt, fold } from '../values/rows.ts';
+import type { Fault, Format, Head, Kind, Reading, Rows, Typing, Wanted } from '../values/rows.ts';
 import { NOT_UTF8, dateFromValue, numberFromValue, settle, typed, type Read } from '../values/values.ts';
 import { findHeader, type Dialect } from './head.ts';
 import { isHeader, needleFor, nextHeader, type Needle } from './later-heads.ts';
 import { scanRows, type Scanned } from './pass.ts';
-import { QUOTE, RowScanner, SPACE, fieldText, unquoted, wholeRows } from './scanner.ts';
+import { QUOTE, RowScanner, SPACE, fieldText, fieldTexts, unquoted, wholeRows } from './scanner.ts';
 
 type CsvInput = {
   readonly format: 'csv';
@@ -100,21 +87,15 @@ class CsvRows implements Rows {
 
   numbers(column: string, reading: Reading): Float64Array {
     const field = this.#fieldOf(column);
-    if (field < 0) return this.#lacking(column, reading, new Float64Array(this.length).fill(NaN));
-    const decimal = this.#dialect.decimals?.[field];
-    const [bytes, point] = [this.#bytes, this.#pointOf(field)];
+    const [bytes, point, decimal] = [this.#bytes, this.#pointOf(field), this.#dialect.decimals?.[field]];
     const quick = (start: number, end: number): number => numberFromBytes(bytes, start, end, point);
-    const filled = this.#take(field, 'number') as NumberColumn;
-    return this.#readRest(filled, column, reading, quick, (text) => numberFromValue(text, reading, decimal));
+    return this.#read(column, 'number', reading, quick, (text) => numberFromValue(text, reading, decimal));
   }
 
   dates(column: string, reading: Reading): Float64Array {
-    const field = this.#fieldOf(column);
-    if (field < 0) return this.#lacking(column, reading, new Float64Array(this.length).fill(NaN));
     const [bytes, iso] = [this.#bytes, new IsoReader(reading.zone)];
     const quick = (start: number, end: number): number => iso.date(bytes, start, end);
-    const filled = this.#take(field, 'date') as NumberColumn;
-    return this.#readRest(filled, column, reading, quick, (text) => dateFromValue(text, column, reading));
+    return this.#read(column, 'date', reading, quick, (text) => dateFromValue(text, column, reading));
   }
 
   values(column: string, reading: Reading): Coded {
@@ -167,9 +148,9 @@ class CsvRows implements Rows {
 
   /** Skipping a header that the source has not found would have the rows below it read by the wrong names. */
   #refuseHeader(row: number): void {
-    const [bytes, starts, { columns }] = [this.#bytes, this.#fields, this];
+    const { columns } = this;
     this.#scan(row);
-    const fields = columns.map((_, field) => fieldText(bytes, starts[field], starts[field + 1] - 1));
+    const fields = fieldTexts(this.#bytes, this.#fields, columns.length);
     if (fields.every((name, at) => fold(name) === fold(columns[at])) || !isHeader(fields, columns)) return;
     throw new DataError(
       `A second header, ${quoted(fields.join(', '))}, spells its names otherwise than the first. Put its rows in a file of their own.`,
@@ -217,14 +198,17 @@ class CsvRows implements Rows {
     return exact >= 0 ? exact : this.columns.findIndex((name) => fold(name) === fold(column));
   }
 
-  /** Fills in the rows that are still NaN: by `quick` once their quotes and spaces are off, or else from their text. */
-  #readRest(
-    { values: into, places }: NumberColumn,
+  /** The rows that the pass left NaN are read by `quick` once their quotes and spaces are off, or else from their text. */
+  #read(
     column: string,
+    kind: Kind,
     reading: Reading,
     quick: (start: number, end: number) => number,
     careful: (text: string) => Read,
   ): Float64Array {
+    const field = this.#fieldOf(column);
+    if (field < 0) return this.#lacking(column, reading, new Float64Array(this.length).fill(NaN));
+    const { values: into, places } = this.#take(field, kind) as NumberColumn;
     if (places.length === 0) return into;
     const bytes = this.#bytes;
     const [fields, view] = [new ValueTable(), viewOf(bytes)];

@@ -3,7 +3,7 @@ import { DataError } from '../../errors.ts';
 import { MAX_COLUMNS, bufferFrom, fold, type Hints } from '../values/rows.ts';
 import { decimalOf, type Decimal } from '../values/values.ts';
 import { columnsFrom, isHeader } from './later-heads.ts';
-import { LINE_FEED, RETURN, RowScanner, SPACE, fieldText, wholeRows, type Delimiters } from './scanner.ts';
+import { LINE_FEED, RETURN, RowScanner, SPACE, fieldTexts, wholeRows, type Delimiters } from './scanner.ts';
 
 const COMMA = 44;
 const SAMPLE_LINES = 200;
@@ -39,7 +39,7 @@ function firstLines(bytes: Buffer, delimiters: Delimiters): Line[] {
   const lines: Line[] = [];
   while (scanner.at < whole.length && lines.length < SAMPLE_LINES) {
     const length = Math.min(scanner.scan(starts, 0, MAX_COLUMNS + 1), MAX_COLUMNS + 1);
-    const fields = Array.from({ length }, (_, field) => fieldText(whole, starts[field], starts[field + 1] - 1));
+    const fields = fieldTexts(whole, starts, length);
     if (fields.some(Boolean)) lines.push({ fields, end: scanner.at, lines: scanner.lines });
   }
   return lines;
@@ -66,13 +66,8 @@ function candidates(bytes: Buffer, delimiters: Delimiters, { words }: Hints): Ca
     const width = rows.find((row) => !isComment(row))?.fields.length ?? 0;
     const fits = width > 1 && width === header.fields.length;
     const isProse = !fits && width > 0 && (delimiters.separator === SPACE || isComment(header));
-    const known = isProse
-      ? 0
-      : new Set(
-          namesOf(header)
-            .map(fold)
-            .filter((name) => words.has(name)),
-        ).size;
+    const names = new Set(isProse ? [] : namesOf(header).map(fold));
+    const known = [...names].filter((name) => words.has(name)).length;
     return { separator: delimiters.separator, header, rows, known, fits };
   });
 }
@@ -117,24 +112,11 @@ export function findHeader(
   const names = namesOf(header);
   if (names.at(-1) === '' && rows[firstRow]?.fields.length === names.length - 1) names.pop();
   const columns = columnsFrom(names);
-  const decimals = hints.decimal
-    ? columns.map(() => hints.decimal ?? null)
-    : decimalsOf(columns, untilReordered(rows, columns), separator, hints);
+  const decimals = hints.decimal ? columns.map(() => hints.decimal ?? null) : decimalsOf(best, columns, hints);
   const passedOver =
     peers.slice(0, peers.indexOf(best)).filter((candidate) => !isComment(candidate.header)).length + +isUnits(rows);
-  return {
-    dialect: { separator, newline, columns, decimals },
-    last: firstRow > 0 ? rows[firstRow - 1] : header,
-    passedOver,
-  };
-}
-
-/** The rows before a header that names other columns. */
-function untilReordered(rows: readonly Line[], columns: readonly string[]): readonly Line[] {
-  const end = rows.findIndex(
-    ({ fields }) => isHeader(fields, columns) && columnsFrom(fields).join() !== columns.join(),
-  );
-  return end < 0 ? rows : rows.slice(0, end);
+  const last = firstRow > 0 ? rows[firstRow - 1] : header;
+  return { dialect: { separator, newline, columns, decimals }, last, passedOver };
 }
 
 function provenIn(rows: readonly Line[], columns: readonly string[]): (Decimal | undefined)[] {
@@ -149,12 +131,11 @@ export function provenDecimals(rows: Uint8Array, dialect: Dialect): (Decimal | u
 }
 
 /** A column's own first values decide. Where they do not, the query's other columns are a hint, but no proof. */
-function decimalsOf(
-  columns: readonly string[],
-  rows: readonly Line[],
-  separator: number,
-  { words }: Hints,
-): (Decimal | null)[] {
+function decimalsOf({ separator, rows: all }: Candidate, columns: string[], { words }: Hints): (Decimal | null)[] {
+  const namesOthers = ({ fields }: Line): boolean =>
+    isHeader(fields, columns) && columnsFrom(fields).join() !== columns.join();
+  const nextHeader = all.findIndex(namesOthers);
+  const rows = nextHeader < 0 ? all : all.slice(0, nextHeader);
   const proven = provenIn(rows, columns);
   const others = new Set(proven.filter((_, at) => words.has(fold(columns[at]))));
   return proven.map((mark, at) => {

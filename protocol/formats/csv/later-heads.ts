@@ -1,7 +1,7 @@
 /** A header that comes again further down, as where files were joined, perhaps with its columns in another order. */
 import { MAX_COLUMNS, countBytes, fold } from '../values/rows.ts';
 import type { Dialect } from './head.ts';
-import { QUOTE, RowScanner, SPACE, fieldText, wholeRows } from './scanner.ts';
+import { QUOTE, RowScanner, SPACE, fieldTexts, wholeRows } from './scanner.ts';
 
 const SAMPLE_BYTES = 4096;
 const BYTE_ORDER_MARK_END = 0xbf;
@@ -78,8 +78,7 @@ function fieldsOf(line: Buffer, dialect: Dialect): string[] {
   const starts = new Int32Array(Math.min(line.length, MAX_COLUMNS) + 2);
   const scanner = new RowScanner(line, dialect);
   const length = scanner.scan(starts, 0, starts.length - 1);
-  if (scanner.flaw || length >= starts.length) return [];
-  return Array.from({ length }, (_, field) => fieldText(line, starts[field], starts[field + 1] - 1));
+  return scanner.flaw || length >= starts.length ? [] : fieldTexts(line, starts, length);
 }
 
 /** Each column keeps the decimal mark that `known` has for its name. */

@@ -138,6 +138,11 @@ export function fieldText(bytes: Buffer, start: number, end: number): string {
   return unquoted(bytes.toString('utf8', start, Math.max(start, end)));
 }
 
+/** The texts of a row's first fields, from the `starts` that a scan has written. */
+export function fieldTexts(bytes: Buffer, starts: Int32Array, length: number): string[] {
+  return Array.from({ length }, (_, field) => fieldText(bytes, starts[field], starts[field + 1] - 1));
+}
+
 export function unquoted(field: string): string {
   const text = field.trim();
   return text.length > 1 && text[0] === '"' && text.endsWith('"') ? text.slice(1, -1).replaceAll('""', '"') : text;

@@ -1,77 +1,57 @@
-import { JSON_TEXT } from './columns.ts';
-import { columnsFor } from '../text/loop.ts';
-import type { Kind } from '../values/rows.ts';
-import { TextColumn } from '../text/columns.ts';
-import { NumberColumn } from '../text/columns.ts';
-import { readByTemplate } from './loop.ts';
-import type { FieldColumn } from '../text/columns.ts';
-import type { JsonField } from './stencil.ts';
 import { isUtf8 } from 'node:buffer';
 import type { Row } from '../../columns/records.ts';
 import { LINE_FEED } from '../csv/scanner.ts';
 import { ColumnRows, type InputColumn } from '../memory/columnar.ts';
 import { columnOf, columnsOf, isRowObject, rowFrom, type RowObject } from '../memory/objects.ts';
-import {
-  bufferFrom,
-  countBytes,
-  excerpt,
-  fold,
-  type Fault,
-  type Format,
-  type Reading,
-  type Typing,
-  type Wanted,
-} from '../values/rows.ts';
+import type { FieldColumn, NumberColumn, TextColumn } from '../text/columns.ts';
+import { columnsFor } from '../text/loop.ts';
+import { bufferFrom, countBytes, excerpt, fold } from '../values/rows.ts';
+import type { Fault, Format, Head, Kind, Reading, Typing, Wanted } from '../values/rows.ts';
 import { NOT_UTF8, hasOwnMissing } from '../values/values.ts';
-import { datesFromJson, isNull, numbersFromJson } from './columns.ts';
-import { Stencil } from './stencil.ts';
+import { JSON_TEXT, datesFromJson, isNull, numbersFromJson } from './columns.ts';
+import { readByTemplate } from './loop.ts';
+import { Stencil, type JsonField } from './stencil.ts';
 import { OPEN_OBJECT, parsedJson } from './values.ts';
 
 type NdjsonInput = { readonly format: 'ndjson'; readonly bytes: Uint8Array };
 
+const HEAD: Head = {
+  length: 0,
+  lines: 0,
+  newline: LINE_FEED,
+  cut: (rows) => rows.lastIndexOf(LINE_FEED) + 1,
+  blindInput: { format: 'ndjson' },
+  input: (rows): NdjsonInput => ({ format: 'ndjson', bytes: rows }),
+};
+
 export const NDJSON: Format = {
   hasHeader: false,
   open: (input) => new NdjsonRows(input as NdjsonInput),
-  head: (bytes, isAll) =>
-    isAll || bytes.includes(LINE_FEED, bytes.indexOf('{'))
-      ? {
-          length: 0,
-          lines: 0,
-          newline: LINE_FEED,
-          cut: (rows) => rows.lastIndexOf(LINE_FEED) + 1,
-          blindInput: { format: 'ndjson' },
-          input: (rows): NdjsonInput => ({ format: 'ndjson', bytes: rows }),
-        }
-      : undefined,
+  head: (bytes, isAll) => (isAll || bytes.includes(LINE_FEED, bytes.indexOf('{')) ? HEAD : undefined),
 };
-
-interface Lines {
-  readonly objects: RowObject[];
-  readonly starts: number[];
-  readonly faults: Fault[];
-  lines: number;
-}
 
 function objectFrom(line: string): RowObject | undefined {
   const value = parsedJson(line);
   return isRowObject(value) ? value : undefined;
 }
 
-function parseLines(bytes: Buffer): Lines {
-  const lines: Lines = { objects: [], starts: [], faults: [], lines: 0 };
+function parseLines(bytes: Buffer): { objects: RowObject[]; starts: number[]; faults: Fault[]; lines: number } {
+  const objects: RowObject[] = [];
+  const starts: number[] = [];
+  const faults: Fault[] = [];
+  let lines = 0;
   const isAllUtf8 = isUtf8(bytes);
-  for (let start = 0, end = 0; start < bytes.length; start = end, lines.lines++) {
+  for (let start = 0, end = 0; start < bytes.length; start = end, lines++) {
     end = bytes.indexOf(LINE_FEED, start) + 1;
     const line = bytes.toString('utf8', start, end).trim();
     if (line === '') continue;
     const object = objectFrom(line);
-    const row = lines.objects.push(object ?? {}) - 1;
-    lines.starts.push(start);
-    if (!object) lines.faults.push({ row, value: line, problem: 'is not a JSON object on one line' });
-    else if (!isAllUtf8 && !isUtf8(bytes.subarray(start, end)))
-      lines.faults.push({ row, value: line, problem: NOT_UTF8 });
+    const row = objects.push(object ?? {}) - 1;
+    starts.push(start);
+    if (!object) faults.push({ row, value: line, problem: 'is not a JSON object on one line' });
+    else if (!isAllUtf8 && !isUtf8(bytes.subarray(start, end))) faults.push({ row, value: line, problem: NOT_UTF8 });
   }
-  return lines;
+  return { objects, starts, faults, lines };
 }
 
 const SAMPLE_BYTES = 1 << 13;
@@ -166,10 +146,8 @@ class NdjsonRows extends ColumnRows {
 
   override subset(indices: Int32Array): NdjsonInput {
     const end = (row: number): number => this.#bytes.indexOf(LINE_FEED, this.#starts[row]) + 1;
-    return {
-      format: 'ndjson',
-      bytes: excerpt(this.#bytes, this.#starts, indices, this.#filled ? undefined : end).bytes,
-    };
+    const { bytes } = excerpt(this.#bytes, this.#starts, indices, this.#filled ? undefined : end);
+    return { format: 'ndjson', bytes };
   }
 
   #columnNamed(name: string): InputColumn {
@@ -205,10 +183,8 @@ function examplesOf({ examples, fields, starts, rows }: Stencil, bytes: Buffer):
   const parents = new Set(names.flatMap((name) => [...name.matchAll(/\./g)].map(({ index }) => name.slice(0, index))));
   const isPlain = (start: number): boolean => !isNull(bytes, start) && bytes[start] !== OPEN_OBJECT;
   const shown = [...fields.values()].flatMap(({ name, spans }) => {
-    const row =
-      parents.has(name) && spans.length > 0
-        ? starts.subarray(0, rows).findIndex((_, at) => isPlain(spans[2 * at]))
-        : -1;
+    if (!parents.has(name) || spans.length === 0) return [];
+    const row = starts.subarray(0, rows).findIndex((_, at) => isPlain(spans[2 * at]));
     return row < 0 ? [] : [objectAt(bytes, starts[row])];
   });
   return [...examples, ...shown];

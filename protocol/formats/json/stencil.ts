@@ -4,11 +4,11 @@
  * afterwards only compared. Which of those gaps may come next depends on nothing but the field before.
  */
 import { withRoom } from '../../columns/arrays.ts';
+import { LINE_FEED } from '../csv/scanner.ts';
 import { MAX_DEPTH, isRowObject, type RowObject } from '../memory/objects.ts';
 import { viewOf } from '../values/lanes.ts';
 import { endOfValue, parsedJson } from './values.ts';
 
-const LINE_FEED = 10;
 /** Past these, the names are data rather than columns, and parsing each line is quicker. */
 const MAX_FIELDS = 1000;
 const MAX_GAPS_A_FIELD = 32;
@@ -29,7 +29,7 @@ export class Stencil {
   rows = 0;
   lines = 0;
   /** Where each row's line starts. */
-  starts: Int32Array;
+  starts: Int32Array = new Int32Array(16);
   /** The lines that it learnt from. Together they have every name, in order of appearance. */
   readonly examples: RowObject[] = [];
   /** By their paths. */
@@ -41,7 +41,6 @@ export class Stencil {
   private constructor(bytes: Buffer, wants: (name: string) => boolean) {
     this.#wants = wants;
     this.#bytes = bytes;
-    this.starts = new Int32Array(16);
   }
 
   /** Undefined if some line is not an object, or if the lines have too little in common. */

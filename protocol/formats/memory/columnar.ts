@@ -39,19 +39,16 @@ export const COLUMNS: Format = {
   hasHeader: false,
   open(input) {
     const { length, names, columns } = input as ColumnsInput;
-    const rows = new ColumnRows(
-      length,
-      names,
-      (name) => columns[names.includes(name) ? names.indexOf(name) : names.map(fold).indexOf(fold(name))],
-    );
-    const arrays = columns.map((column) =>
-      'codes' in column ? column.codes : 'dates' in column ? column.dates : column,
-    );
-    return Object.assign(rows, {
-      isLasting: !arrays.some(isInArena) && !columns.some((column) => column instanceof PackedCoded),
-    });
+    const placeOf = (name: string): number =>
+      names.includes(name) ? names.indexOf(name) : names.map(fold).indexOf(fold(name));
+    return new ColumnRows(length, names, (name) => columns[placeOf(name)], columns.every(isLasting));
   },
 };
+
+function isLasting(column: InputColumn): boolean {
+  if (column instanceof PackedCoded) return false;
+  return !isInArena('codes' in column ? column.codes : 'dates' in column ? column.dates : column);
+}
 
 /** Anything a program may put in a field, as a value. */
 export function valueFrom(field: unknown): Value {
@@ -81,16 +78,19 @@ export function columnFrom(length: number, fieldAt: (row: number) => unknown): I
   return hasDates ? { dates: numbers } : numbers;
 }
 
+type ColumnNamed = (name: string) => InputColumn | undefined;
+
 export class ColumnRows implements Rows {
   readonly length: number;
   readonly lines: number;
   readonly columns: readonly string[];
   readonly faults: readonly Fault[] = [];
-  readonly isLasting: boolean = false;
-  readonly #columnNamed: (name: string) => InputColumn | undefined;
+  readonly isLasting: boolean;
+  readonly #columnNamed: ColumnNamed;
   #all: (InputColumn | undefined)[] | undefined;
 
-  constructor(length: number, names: readonly string[], columnNamed: (name: string) => InputColumn | undefined) {
+  constructor(length: number, names: readonly string[], columnNamed: ColumnNamed, lasts = false) {
+    this.isLasting = lasts;
     this.length = this.lines = length;
     this.columns = names;
     this.#columnNamed = columnNamed;
@@ -115,12 +115,9 @@ export class ColumnRows implements Rows {
     const column = this.#columnNamed(name);
     if (column instanceof PackedCoded) return column;
     const coded = this.#coded(name, column, zone);
-    return coded === column
-      ? distinctCoded(
-          coded.codes,
-          coded.values.map((value) => (value === '' ? null : value)),
-        )
-      : coded;
+    if (coded !== column) return coded;
+    const values = coded.values.map((value) => (value === '' ? null : value));
+    return distinctCoded(coded.codes, values);
   }
 
   dateTypeOf(name: string): 'day' | 'timestamp' | undefined {
@@ -131,12 +128,9 @@ export class ColumnRows implements Rows {
   row(index: number, typing?: Typing): Row {
     const row: Row = {};
     const columns = (this.#all ??= this.columns.map(this.#columnNamed));
+    const zone = typing?.reading.zone ?? Zone.UTC;
     for (let at = 0; at < columns.length; at++)
-      row[this.columns[at]] = typed(
-        valueAt(columns[at], index, typing?.reading.zone ?? Zone.UTC),
-        this.columns[at],
-        typing,
-      );
+      row[this.columns[at]] = typed(valueAt(columns[at], index, zone), this.columns[at], typing);
     return row;
   }
 
@@ -182,11 +176,8 @@ function doublesFrom(numbers: NumberArray): Float64Array {
 const isBeyondDates = (date: number): boolean => Math.abs(date) >= LAST_DATE - DAY;
 
 /** The column's instants. A value that is none is reported, and NaN. */
-function placed(
-  { dates, kind = 'timestamp' }: Dates,
-  column: string,
-  reading: Pick<Reading, 'zone' | 'report'>,
-): Float64Array {
+function placed(typedDates: Dates, column: string, reading: Pick<Reading, 'zone' | 'report'>): Float64Array {
+  const { dates, kind = 'timestamp' } = typedDates;
   const { zone } = reading;
   if ((kind === 'timestamp' || zone.name === 'UTC') && !hasBeyond(LAST_DATE - DAY, dates)) return dates;
   return dates.map((date, row) => {
@@ -203,11 +194,9 @@ function areCodesBelow(codes: Coded['codes'], size: number): boolean {
   const lanes = 4 / codes.BYTES_PER_ELEMENT;
   const top = 2 ** (32 / lanes - 1);
   const isAligned = codes.byteOffset % 4 === 0 && size <= top;
-  const words = new Int32Array(
-    codes.buffer,
-    isAligned ? codes.byteOffset : 0,
-    isAligned ? Math.floor(codes.length / lanes) : 0,
-  );
+  const words = isAligned
+    ? new Int32Array(codes.buffer, codes.byteOffset, Math.floor(codes.length / lanes))
+    : new Int32Array(0);
   const everyLane = (2 ** 32 - 1) / (2 * top - 1);
   if ((carries(words, ((top - size) * everyLane) | 0) & (top * everyLane)) !== 0) return false;
   return codes.subarray(words.length * lanes).every((code) => code >= 0 && code < size);
@@ -223,11 +212,9 @@ function valueAt(column: InputColumn | undefined, row: number, zone: Zone): Valu
   if (!column) return null;
   if (ArrayBuffer.isView(column))
     return valueFrom(column instanceof Float32Array ? doubleFromFloat32(column[row]) : column[row]);
-  if ('dates' in column)
-    return Number.isNaN(column.dates[row])
-      ? null
-      : textFromTypedDate(column.dates[row], column.kind ?? 'timestamp', zone);
-  return column.values[column.codes[row]] ?? null;
+  if (!('dates' in column)) return column.values[column.codes[row]] ?? null;
+  const { dates, kind = 'timestamp' } = column;
+  return Number.isNaN(dates[row]) ? null : textFromTypedDate(dates[row], kind, zone);
 }
 
 function takeRows(column: InputColumn, rows: Int32Array): InputColumn {

@@ -1,15 +1,7 @@
 import type { Value } from '../../columns/columns.ts';
 import { allBut, type ByteText, type Encode } from './byte-text.ts';
-import {
-  UnknownField,
-  ABSENT,
-  columnsAcross,
-  flatten,
-  visitRows,
-  type FlatRow,
-  type Layout,
-  type SetField,
-} from './layout.ts';
+import { ABSENT, UnknownField, columnsAcross, flatten, visitRows } from './layout.ts';
+import type { FlatRow, Layout, SetField } from './layout.ts';
 import { RANK, type Parts, type TemplateFormat } from './template.ts';
 import { Vector } from './vector.ts';
 
@@ -38,10 +30,7 @@ function write(text: ByteText, value: Value | undefined): void {
 }
 
 export const csvColumns = (answers: readonly object[], layout: Layout): string[] =>
-  columnsAcross(
-    answers.flatMap((answer) => flatten(answer, layout)),
-    [],
-  );
+  columnsAcross(answers.flatMap((answer) => flatten(answer, layout)));
 
 export const csvHeader = (columns: readonly string[]): string => `${columns.map(fieldFrom).join(',')}\n`;
 

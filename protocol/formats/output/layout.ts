@@ -79,7 +79,7 @@ export function flatten(answer: object, layout: Layout): FlatRow[] {
 }
 
 /** Every column of the rows, in order of appearance, after those that are known already. */
-export function columnsAcross(rows: readonly FlatRow[], known: readonly string[]): string[] {
+export function columnsAcross(rows: readonly FlatRow[], known: readonly string[] = []): string[] {
   const columns = new Set(known);
   for (const row of rows) for (const name of row.keys()) columns.add(name);
   return [...columns];

@@ -77,11 +77,8 @@ export function columnsByValue(
     const schemaPath = getTreePath(root, pathInSchema);
     const { element } = schemaPath[schemaPath.length - 1];
     const decoder = { ...chunk, pathInSchema, schemaPath, element, compressors, parsers, utf8: false };
-    const leaf = readColumn(
-      { view: viewOf(bytes), offset: 0 },
-      { groupStart: 0, selectStart: 0, selectEnd: length, groupRows: length },
-      decoder,
-    );
+    const selection = { groupStart: 0, selectStart: 0, selectEnd: length, groupRows: length };
+    const leaf = readColumn({ view: viewOf(bytes), offset: 0 }, selection, decoder);
     const rows = leaf.numRows ?? leaf.data.reduce((count, page) => count + page.length, 0);
     if (rows !== length) throw new RangeError(`column ${name} has ${rows} of ${length} values`);
     return [pathInSchema.join('.'), withoutPadding(leaf, schemaPath)] as const;

@@ -26,10 +26,7 @@ export function doubleFromFloat32(float: number): number {
   }
 }
 
-export function doublesFromFloat32(
-  floats: Float32Array,
-  into: Float64Array = new Float64Array(floats.length),
-): Float64Array {
+export function doublesFromFloat32(floats: Float32Array, into: Float64Array = new Float64Array(floats.length)) {
   for (let row = 0; row < into.length; row++) into[row] = doubleFromFloat32(floats[row]);
   return into;
 }

@@ -33,11 +33,7 @@ export function groupAlternatives(
   const given = probabilitiesOf(grouped);
   let probabilities = given;
   let flags = kept && !areAllOne(kept) ? (rows ? take(kept, rows) : kept.slice()) : undefined;
-  for (
-    let object = nextExcessive(given, objects, 0);
-    object < size;
-    object = nextExcessive(given, objects, object + 1)
-  ) {
+  for (let object = 0; (object = nextExcessive(given, objects, object)) < size; object++) {
     const [start, end] = [objects[object], objects[object + 1]];
     const sum = sumOf(given, start, end);
     const first = rows?.[start] ?? start;
@@ -54,7 +50,7 @@ export function groupAlternatives(
     flags = marks.map(Math.sign);
   }
   const whole = { ...grouped, probabilities, objects };
-  return flags ? keepRows(whole, positionsOf(flags, 1)) : whole;
+  return flags ? keepRows(whole, objects, positionsOf(flags, 1)) : whole;
 }
 
 function areAllOne(flags: Float64Array): boolean {
@@ -111,13 +107,12 @@ function findObjects(
 }
 
 /** Those rows, which are in rising order, with what is left of each object. */
-function keepRows(batch: Batch, rows: Int32Array): Batch {
-  if (!batch.objects) return takeRows(batch, rows);
+function keepRows(batch: Batch, objects: Int32Array, rows: Int32Array): Batch {
   const starts = new Int32Array(rows.length + 1);
   let count = 0;
   for (let i = 0, next = 0; i < rows.length; i++) {
-    if (rows[i] >= batch.objects[next]) starts[count++] = i;
-    while (batch.objects[next] <= rows[i]) next++;
+    if (rows[i] >= objects[next]) starts[count++] = i;
+    while (objects[next] <= rows[i]) next++;
   }
   starts[count] = rows.length;
   return { ...takeRows(batch, rows), objects: starts.subarray(0, count + 1) };

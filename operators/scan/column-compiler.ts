@@ -22,7 +22,7 @@ type Loop = (
 
 /** Compiles an expression over the input's columns into one loop over a batch. */
 export class ColumnCompiler extends Compiler {
-  readonly #inputs: Inputs;
+  readonly #inputs: ReturnType<typeof inputsOf>;
 
   /** `timeKind` is what `time` stands for, once there is one. */
   constructor(
@@ -31,7 +31,7 @@ export class ColumnCompiler extends Compiler {
     timeKind: Kind | undefined,
     requireExact: Names['requireExact'],
   ) {
-    const inputs = Object.assign(new Inputs(columns, timeKind), { requireExact });
+    const inputs = { ...inputsOf(columns, timeKind), requireExact };
     super(inputs, reading);
     this.#inputs = inputs;
   }
@@ -40,7 +40,7 @@ export class ColumnCompiler extends Compiler {
   numbers(js: string, expression: Expression): Evaluator<Float64Array> {
     const plain = this.#inputs.plain.get(js);
     if (plain) return plain as Evaluator<Float64Array>;
-    const fill = this.#loop(js, expression);
+    const fill = this.#loop<Float64Array>(js, expression);
     return (reader) => fill(reader, allocate(Float64Array, reader.rows.length), NaN);
   }
 
@@ -53,7 +53,7 @@ export class ColumnCompiler extends Compiler {
     }
     const plain = this.#inputs.plain.get(js);
     if (plain) return plain as Evaluator<Coded>;
-    const fill = this.#loop(`dictionary.codeOf(${js})`, expression);
+    const fill = this.#loop<Int32Array>(`dictionary.codeOf(${js})`, expression);
     return (reader) => {
       const dictionary = new Dictionary();
       const codes = fill(reader, allocate(Int32Array, reader.rows.length), dictionary.codeOf(null), dictionary);
@@ -61,19 +61,14 @@ export class ColumnCompiler extends Compiler {
     };
   }
 
-  #loop(js: string, expression: Expression) {
+  #loop<A extends Float64Array | Int32Array>(js: string, expression: Expression) {
     const { evaluators, declarations } = this.#inputs;
     const loop = this.program.build<Loop>(
       'inputs, into, from, dictionary',
       `${declarations.join(' ')} let i = from;
        try { for (; i < into.length; i++) into[i] = ${js}; } catch (error) { return [i, error]; }`,
     );
-    return <A extends Float64Array | Int32Array>(
-      reader: RowReader,
-      into: A,
-      failed: number,
-      dictionary?: Dictionary,
-    ): A => {
+    return (reader: RowReader, into: A, failed: number, dictionary?: Dictionary): A => {
       const inputs = evaluators.map((evaluate) => evaluate(reader));
       for (let stop = loop(inputs, into, 0, dictionary); stop; stop = loop(inputs, into, stop[0] + 1, dictionary)) {
         const [row, error] = stop;
@@ -86,44 +81,38 @@ export class ColumnCompiler extends Compiler {
   }
 }
 
-/** The columns that one loop reads. */
-class Inputs implements Names {
-  readonly evaluators: Evaluator<Float64Array | Coded>[] = [];
-  readonly declarations: string[] = [];
+/** The `Names` of one loop, which note the columns that it reads. */
+function inputsOf(columns: InputColumns, timeKind: Kind | undefined) {
+  const evaluators: Evaluator<Float64Array | Coded>[] = [];
+  const declarations: string[] = [];
   /** Code that is no more than a column needs no loop. */
-  readonly plain = new Map<string, Evaluator<Float64Array | Coded>>();
-  readonly #columns: InputColumns;
-  readonly #timeKind: Kind | undefined;
+  const plain = new Map<string, Evaluator<Float64Array | Coded>>();
 
-  constructor(columns: InputColumns, timeKind: Kind | undefined) {
-    this.#columns = columns;
-    this.#timeKind = timeKind;
-  }
-
-  looseKind(reference: Reference): Look | undefined {
-    if (this.#timeKind && isTime(reference)) return undefined;
-    const { looksLike = 'number', dateType } = this.#columns.find(reference);
+  function looseKind(reference: Reference): Look | undefined {
+    if (timeKind && isTime(reference)) return undefined;
+    const { looksLike = 'number', dateType } = columns.find(reference);
     return dateType ? undefined : looksLike;
   }
 
-  resolve(reference: Reference, wanted: Kind | undefined): Code {
-    if (this.#timeKind && isTime(reference)) return this.#add(this.#timeKind, (reader) => reader.times);
-    const { name, dateType } = this.#columns.find(reference);
+  function resolve(reference: Reference, wanted: Kind | undefined): Code {
+    if (timeKind && isTime(reference)) return add(timeKind, (reader) => reader.times);
+    const { name, dateType } = columns.find(reference);
     const kind = dateType ? 'date' : (wanted ?? 'text');
     // A format's own dates are shown as dates already, and its days as days.
-    this.#columns.use(name, dateType && wanted !== 'date' ? 'text' : kind);
-    return { ...this.#add(kind, (reader) => reader[READERS[kind]](name)), isDay: dateType === 'day' };
+    columns.use(name, dateType && wanted !== 'date' ? 'text' : kind);
+    return { ...add(kind, (reader) => reader[READERS[kind]](name)), isDay: dateType === 'day' };
   }
 
-  #add(type: Kind, evaluate: Evaluator<Float64Array | Coded>): Code {
-    const at = this.evaluators.push(evaluate) - 1;
+  function add(type: Kind, evaluate: Evaluator<Float64Array | Coded>): Code {
+    const at = evaluators.push(evaluate) - 1;
     const js = type === 'text' ? `v${at}[c${at}[i]]` : `c${at}[i]`;
-    this.declarations.push(
-      `const ${type === 'text' ? `{ codes: c${at}, values: v${at} }` : `c${at}`} = inputs[${at}];`,
-    );
-    this.plain.set(js, evaluate);
+    const variables = type === 'text' ? `{ codes: c${at}, values: v${at} }` : `c${at}`;
+    declarations.push(`const ${variables} = inputs[${at}];`);
+    plain.set(js, evaluate);
     return { type, js };
   }
+
+  return { evaluators, declarations, plain, looseKind, resolve };
 }
 
 const READERS = { number: 'numbers', date: 'dates', text: 'texts' } as const;

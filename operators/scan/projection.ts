@@ -58,9 +58,8 @@ export class Projection {
     for (const check of checks) check(reader);
     const probabilities = probability && verdicts.probabilities(probability.evaluate(reader), probability.expression);
     const columns: Column[] = requests.map(({ evaluate }) => evaluate(reader));
-    requests.forEach(
-      ({ required }, at) => required && verdicts.require(columns[at] as Float64Array, required, Fate.MISSING),
-    );
+    for (const [at, { required }] of requests.entries())
+      if (required) verdicts.require(columns[at] as Float64Array, required, Fate.MISSING);
 
     const faults = verdicts.voidFaults(settings.onError === 'skip');
     const { fates, missing } = verdicts;
@@ -84,10 +83,8 @@ export class Projection {
     const probabilities = probabilitiesOf(batch);
     const addsToObject = (row: number): boolean =>
       hasObjects && fates[row] !== Fate.VOID && probabilities[row] > 0 && probabilities[row] <= 1;
-    const rows = positionsOf(
-      fates.map((fate, row) => +(fate === Fate.KEPT || isGap(row) || addsToObject(row))),
-      1,
-    );
+    const goesOn = fates.map((fate, row) => +(fate === Fate.KEPT || isGap(row) || addsToObject(row)));
+    const rows = positionsOf(goesOn, 1);
     const sifted = takeRows(hasGaps ? { ...batch, probabilities } : batch, rows);
     const needed = sifted.columns.filter((_, at) => this.#scope.requests[at].required) as Float64Array[];
     const kept = new Float64Array(rows.length);
@@ -105,16 +102,12 @@ export class Projection {
     if (!this.#objectKey) return batch;
     const { from, timeline, settings } = this.#scope;
     const rest = { ...batch, columns: batch.columns.slice(0, this.#objectKey.index) };
-    return groupAlternatives(
-      rest,
-      this.#objectKey.of(batch),
-      batch.columns.at(-1) as Float64Array,
-      (key, time, sum, rows) => {
-        const object = `${textOf(from.alternatives as Expression)} ${quoted(key)}${timeline ? ` at time ${timeline.show(time)}` : ''}`;
-        const problem = `The alternatives of ${object} have probabilities that add up to ${+sum.toPrecision(6)}, which is more than 1.`;
-        if (!skip || settings.onError !== 'skip') throw new DataError(problem);
-        skip(problem, rows);
-      },
-    );
+    const kept = batch.columns.at(-1) as Float64Array;
+    return groupAlternatives(rest, this.#objectKey.of(batch), kept, (key, time, sum, rows) => {
+      const object = `${textOf(from.alternatives as Expression)} ${quoted(key)}${timeline ? ` at time ${timeline.show(time)}` : ''}`;
+      const problem = `The alternatives of ${object} have probabilities that add up to ${+sum.toPrecision(6)}, which is more than 1.`;
+      if (!skip || settings.onError !== 'skip') throw new DataError(problem);
+      skip(problem, rows);
+    });
   }
 }

@@ -31,19 +31,14 @@ export class Verdicts {
 
   probabilities(numbers: Float64Array, expression: Expression): Float64Array {
     let probabilities = numbers;
+    const problem = `is not a probability, from 0 to 1. For a percentage, write PROBABILITY ${textOf(expression)} / 100`;
     for (let row = nextOutsideUnit(numbers, 0); row < numbers.length; row = nextOutsideUnit(numbers, row + 1)) {
       const number = numbers[row];
       if (Number.isNaN(number)) this.#skip(row, expression, Fate.MISSING);
       else if (number <= 0 && number >= -TIE) this.#all()[row] ||= Fate.DROPPED;
       else if (number > 1 && number <= 1 + TIE)
         (probabilities = probabilities === numbers ? numbers.slice() : probabilities)[row] = 1;
-      else
-        this.#refuse(
-          row,
-          expression,
-          number,
-          `is not a probability, from 0 to 1. For a percentage, write PROBABILITY ${textOf(expression)} / 100`,
-        );
+      else this.#refuse(row, expression, number, problem);
     }
     return probabilities;
   }

@@ -11,7 +11,7 @@ import { LikeliestGroups } from './methods/likeliest-groups.ts';
 import { MAX_NOISY_K, NoisyRows, SPREAD } from './methods/noisy-rows.ts';
 import type { TopSyntax } from './syntax.ts';
 
-export interface Scoring extends Pick<Design, 'method' | 'traitReader'> {
+interface Scoring extends Pick<Design, 'method' | 'traitReader'> {
   /** The higher the better. Valid until the next call. */
   readonly scoresOf: (batch: Batch) => Float64Array;
   /** The columns that traits are read from. They travel with the rows, before those that answers show. */

@@ -76,29 +76,21 @@ function emitOf({ emit }: TopSyntax, scope: Scope): Emit {
   return emit.kind === 'events' ? emit : { kind: 'time', grid: scope.requireTimeline(emit.place).gridOf(emit) };
 }
 
-function explain(
-  { question, score, isAscending, distinct, where, partition, within, emit }: TopSyntax,
-  isNoisy: boolean,
-): string[] {
-  const { k } = question;
-  const top = `the top ${k} by ${isAscending ? 'lowest' : 'highest'} ${textOf(score)}`;
+function describeList({ question, score, isAscending, distinct }: TopSyntax): string {
+  const top = `the top ${question.k} by ${isAscending ? 'lowest' : 'highest'} ${textOf(score)}`;
   const entry = distinct ? 'group' : 'row';
-  const lists =
-    question.method === 'PT_K'
-      ? `every ${entry} likelier than ${question.threshold} to be in ${top}`
-      : question.method === 'U_TOPK'
-        ? `the likeliest list of ${top}`
-        : question.method === 'U_KRANKS'
-          ? `the likeliest row for each rank of ${top}`
-          : `the ${plural(k, entry)} likeliest to be in ${top}`;
-  const when =
-    emit === 'change'
-      ? 'when the listed rows change'
-      : emit
-        ? `every ${textOf(emit)}`
-        : 'once, at the end of the input';
+  if (question.method === 'PT_K') return `every ${entry} likelier than ${question.threshold} to be in ${top}`;
+  if (question.method === 'U_TOPK') return `the likeliest list of ${top}`;
+  if (question.method === 'U_KRANKS') return `the likeliest row for each rank of ${top}`;
+  return `the ${plural(question.k, entry)} likeliest to be in ${top}`;
+}
+
+function explain(syntax: TopSyntax, isNoisy: boolean): string[] {
+  const { distinct, where, partition, within, emit } = syntax;
+  const otherwise = emit ? 'when the listed rows change' : 'once, at the end of the input';
+  const when = typeof emit === 'object' ? `every ${textOf(emit)}` : otherwise;
   return [
-    `Lists ${lists}${where ? `, among the rows where ${textOf(where)}` : ''}.`,
+    `Lists ${describeList(syntax)}${where ? `, among the rows where ${textOf(where)}` : ''}.`,
     ...(distinct ? [`Each ${textOf(distinct)} is a group, ranked by its best true row.`] : []),
     ...(isNoisy ? ['The scores are uncertain, so each probability is approximate, to within 0.001.'] : []),
     ...(partition.length > 0 ? [`Partitions: by ${partition.map(({ name }) => name).join(', ')}.`] : []),

@@ -77,11 +77,7 @@ export function takeCells(chunk: TrendChunk, cells: Int32Array): TrendChunk {
 }
 
 /** For cells that have nothing in the window. */
-export function emptyChunk(
-  { to, from, lastX }: Window,
-  keys: readonly Coded[],
-  beliefs: Beliefs | undefined,
-): TrendChunk {
+export function emptyChunk({ to, from, lastX }: Window, keys: readonly Coded[], beliefs?: Beliefs): TrendChunk {
   const one = NUMBERS.map((name) => (name === 'count' || name === 'is_estimate' ? 0 : NaN));
   const values = new Float64Array(keys[0].codes.length * one.length).map((_, at) => one[at % one.length]);
   return { time: to, from, lastX, keys, values, beliefs };
@@ -98,19 +94,13 @@ export function joinChunks(
 ): TrendChunk {
   const [first] = chunks;
   if (chunks.length === 1) return { ...first, keys };
+  const values = chunks.map((chunk) => chunk.values);
+  const states = chunks.flatMap((chunk) => chunk.states ?? []);
   return {
     ...first,
     keys,
-    values: concatArrays(
-      Float64Array,
-      chunks.map(({ values }) => values),
-    ),
+    values: concatArrays(Float64Array, values),
     beliefs: first.beliefs && joinBeliefs(chunks.flatMap(({ beliefs }) => beliefs ?? [])),
-    states:
-      first.states &&
-      concatArrays(
-        Uint8Array,
-        chunks.map(({ states }) => states as Uint8Array),
-      ),
+    states: first.states && concatArrays(Uint8Array, states),
   };
 }

@@ -15,11 +15,8 @@ export interface Cuboid {
 export function cuboidsOf({ kind, dimensions }: Grouping): Cuboid[] {
   const most = kind === 'CUBE' ? MAX_CUBE_DIMENSIONS : MAX_DIMENSIONS;
   if (dimensions.length > most) {
-    throw errorAt(
-      dimensions[most].expression.place,
-      `${kind === 'CUBE' ? kind : 'BY'} takes at most ${most} dimensions`,
-      'Drop some, or use ROLLUP.',
-    );
+    const problem = `${kind === 'CUBE' ? kind : 'BY'} takes at most ${most} dimensions`;
+    throw errorAt(dimensions[most].expression.place, problem, 'Drop some, or use ROLLUP.');
   }
   const all = [...dimensions.keys()];
   const prefixes = (): number[][] => [...all.map((length) => all.slice(0, length)), all];

@@ -41,6 +41,7 @@ export class Fields implements Names {
   readonly names: readonly string[];
   readonly #inquiry: Inquiry | undefined;
   readonly #syntax: TrendSyntax;
+  readonly #dimensions: TrendSyntax['grouping']['dimensions'];
   readonly #scope: Scope;
   /** By dimension. */
   readonly #keys: readonly Vector<TrendChunk>[];
@@ -53,6 +54,7 @@ export class Fields implements Names {
     this.names = [...SKETCH_FIELDS, ...beliefs].toSpliced(3, 0, ...(syntax.alert ? ['state'] : []));
     this.#inquiry = inquiry;
     this.#syntax = syntax;
+    this.#dimensions = syntax.grouping.dimensions;
     this.#scope = scope;
     this.compiler = new Compiler(this, scope.reading, new Program());
     this.#keys = syntax.grouping.dimensions.map((_, at) => {
@@ -67,7 +69,7 @@ export class Fields implements Names {
 
   /** How a dimension's values are shown, if not as they are. */
   showOf(dimension: number): ((key: Value) => Value) | undefined {
-    return this.#scope.dateKey(this.#syntax.grouping.dimensions[dimension].expression)?.show;
+    return this.#scope.dateKey(this.#dimensions[dimension].expression)?.show;
   }
 
   /** What an answer shows of an expression, or of a field by its own name: as code, and if it can be, for a template. */
@@ -78,12 +80,9 @@ export class Fields implements Names {
     const field = this.#field(name);
     const code = field ?? this.compiler.any(expression as Expression);
     const js = name === 'from' || name === 'to' ? `chunk.shown.${name}` : this.compiler.present(code);
-    if (name === 'cell')
-      return {
-        js,
-        vector: ({ dimensions }) =>
-          Object.fromEntries(dimensions.map((at) => [this.#syntax.grouping.dimensions[at].name, this.#keys[at]])),
-      };
+    const cellOf = ({ dimensions }: Cuboid): object =>
+      Object.fromEntries(dimensions.map((at) => [this.#dimensions[at].name, this.#keys[at]]));
+    if (name === 'cell') return { js, vector: cellOf };
     const vector = this.#keys[field || !spelled ? -1 : this.dimensionOf(spelled)] ?? this.#vectorOf(name, code, js);
     return { js, vector: vector && (() => vector) };
   }
@@ -107,13 +106,13 @@ export class Fields implements Names {
   }
 
   looseKind(reference: Reference): Look | undefined {
-    const expression = this.#syntax.grouping.dimensions[this.dimensionOf(nameOf(reference))]?.expression;
+    const expression = this.#dimensions[this.dimensionOf(nameOf(reference))]?.expression;
     if (!expression || this.#scope.dateKey(expression)) return undefined;
     return this.#scope.compiler().looseKind(expression) ?? 'number';
   }
 
   requireExact(reference: Reference): void {
-    const expression = this.#syntax.grouping.dimensions[this.dimensionOf(nameOf(reference))]?.expression;
+    const expression = this.#dimensions[this.dimensionOf(nameOf(reference))]?.expression;
     if (expression) this.#scope.requireExact(expression);
   }
 
@@ -123,25 +122,28 @@ export class Fields implements Names {
   }
 
   resolve(reference: Reference, wanted: Kind | undefined): Code {
-    const field = this.#field(fold(nameOf(reference)));
+    const name = nameOf(reference);
+    const field = this.#field(fold(name));
     if (field) return field;
-    const at = this.dimensionOf(nameOf(reference)) + 1;
-    if (at === 0) {
-      if (fold(nameOf(reference)) === 'underlying_slope')
-        throw errorAt(
-          reference.place,
-          'The slope behind the scatter is never known',
-          'Ask for a probability: CONF(underlying_slope > 0).',
-        );
-      const names = [...this.names, ...this.#syntax.grouping.dimensions.map(({ name }) => spellName(name))];
-      const fix = `${didYouMean(nameOf(reference), names)}The fields are ${names.join(', ')}. WHERE chooses among the input's rows.`;
-      throw errorAt(reference.place, `An answer has no field ${spellName(nameOf(reference))}`, fix);
-    }
-    const js = keyCode('chunk.keys', at);
-    const date = this.#scope.dateKey(this.#syntax.grouping.dimensions[at - 1].expression);
+    const at = this.dimensionOf(name);
+    if (at < 0) throw this.#unknown(name, reference);
+    const js = keyCode('chunk.keys', at + 1);
+    const date = this.#scope.dateKey(this.#dimensions[at].expression);
     if (date) return { type: 'date', isDay: date.isDay, js: this.compiler.program.call(dateFromKey, js) };
     if (!wanted) return { type: 'object', js };
     return this.compiler.convert({ type: 'text', js: this.compiler.program.call(textFrom, js) }, wanted, reference);
+  }
+
+  #unknown(name: string, { place }: Reference): Error {
+    if (fold(name) === 'underlying_slope')
+      return errorAt(
+        place,
+        'The slope behind the scatter is never known',
+        'Ask for a probability: CONF(underlying_slope > 0).',
+      );
+    const names = [...this.names, ...this.#dimensions.map((dimension) => spellName(dimension.name))];
+    const fix = `${didYouMean(name, names)}The fields are ${names.join(', ')}. WHERE chooses among the input's rows.`;
+    return errorAt(place, `An answer has no field ${spellName(name)}`, fix);
   }
 
   call(call: Call): Code | undefined {
@@ -157,10 +159,8 @@ export class Fields implements Names {
   stepsAhead(call: Call): number {
     this.compiler.expectOperands(call, 1);
     const [ahead] = call.operands;
-    const amount =
-      ahead.kind === 'literal' && typeof ahead.value === 'number'
-        ? { amount: ahead.value, place: ahead.place }
-        : undefined;
+    const isNumber = ahead.kind === 'literal' && typeof ahead.value === 'number';
+    const amount = isNumber ? { amount: Number(ahead.value), place: ahead.place } : undefined;
     const duration = ahead.kind === 'duration' ? ahead : amount;
     if (!duration) throw errorAt(ahead.place, 'FORECAST takes a duration', 'Write it out, as in FORECAST(1 hour).');
     const timeline = this.#scope.requireTimeline();
@@ -194,7 +194,7 @@ export class Fields implements Names {
   dimensionOf(spelled: string): number {
     if (this.names.includes(fold(spelled))) return -1;
     const name = spelled.replace(/^cell\./i, '');
-    const names = this.#syntax.grouping.dimensions.map((dimension) => dimension.name);
+    const names = this.#dimensions.map((dimension) => dimension.name);
     return names.includes(name) ? names.indexOf(name) : names.map(fold).indexOf(fold(name));
   }
 }

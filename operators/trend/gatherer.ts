@@ -9,54 +9,46 @@ const [headScratch, nextScratch, slotScratch, fromScratch, toScratch] = [0, 1, 2
   () => new Scratch(Int32Array),
 );
 
-/** Sorts the rows of some cells, at the times [low, high), out of blocks. A cell's slot is its place among those cells. */
-export class Gatherer {
-  readonly #blocks: readonly Kept[];
-  readonly #low: number;
-  readonly #high: number;
+/**
+ * Sorts the rows of some cells, at the times [low, high), out of blocks. The function that it gives has the rows of a
+ * slot, which is a cell's place among those cells.
+ */
+export function gatherer(blocks: readonly Kept[], cells: Int32Array, cellCount: number, low: number, high: number) {
   /** -1 for a cell that is not wanted. */
-  readonly #slots: Int32Array;
+  const slots = new Int32Array(cellCount).fill(-1);
+  cells.forEach((cell, slot) => (slots[cell] = slot));
   /** How many rows the slots before each have. */
-  readonly #starts: Float64Array;
-  #gathered: { readonly rows: Rows; readonly first: number; readonly end: number } | undefined;
-
-  constructor(blocks: readonly Kept[], cells: Int32Array, cellCount: number, low: number, high: number) {
-    [this.#blocks, this.#low, this.#high] = [blocks, low, high];
-    this.#slots = new Int32Array(cellCount).fill(-1);
-    cells.forEach((cell, slot) => (this.#slots[cell] = slot));
-    const starts = (this.#starts = new Float64Array(cells.length + 1));
-    for (const kept of blocks) {
-      const counts = headScratch.zeros(kept.groupCount);
-      countByGroup(kept.groups, kept.rows.times, low, high, counts);
-      countBySlot(kept, counts, this.#slots, starts.subarray(1));
-    }
-    for (let slot = 0; slot < cells.length; slot++) starts[slot + 1] += starts[slot];
+  const starts = new Float64Array(cells.length + 1);
+  for (const kept of blocks) {
+    const counts = headScratch.zeros(kept.groupCount);
+    countByGroup(kept.groups, kept.rows.times, low, high, counts);
+    countBySlot(kept, counts, slots, starts.subarray(1));
   }
+  for (let slot = 0; slot < cells.length; slot++) starts[slot + 1] += starts[slot];
+  const most = Math.max(MOST_GATHERED, starts[cells.length] / 16);
 
-  rowsOf(slot: number): Rows {
-    if (!this.#gathered || slot >= this.#gathered.end) this.#gathered = this.#gather(slot);
-    const { rows, first } = this.#gathered;
-    const starts = this.#starts;
-    return mapRows(rows, (column) => column.subarray(starts[slot] - starts[first], starts[slot + 1] - starts[first]));
-  }
-
-  #gather(first: number): { rows: Rows; first: number; end: number } {
-    const starts = this.#starts;
-    const most = Math.max(MOST_GATHERED, starts[starts.length - 1] / 16);
+  function gather(first: number): { rows: Rows; first: number; end: number } {
     let end = first + 1;
     while (starts[end + 1] - starts[first] <= most) end++;
     const length = starts[end] - starts[first];
     const places = Int32Array.from(starts.subarray(first, end), (start) => start - starts[first]);
-    const rows = mapRows(this.#blocks[0].rows, (_, name) => room[name].take(length));
+    const rows = mapRows(blocks[0].rows, (_, name) => room[name].take(length));
     const [from, to] = [fromScratch.take(length + 1), toScratch.take(length + 1)];
-    for (const kept of this.#blocks) {
-      const chains = chainsOf(kept, this.#slots, first, end);
-      const count = chains ? match(kept.groups, kept.rows.times, this.#low, this.#high, chains, from, to) : 0;
+    for (const kept of blocks) {
+      const chains = chainsOf(kept, slots, first, end);
+      const count = chains ? match(kept.groups, kept.rows.times, low, high, chains, from, to) : 0;
       for (let i = 0; i < count; i++) to[i] = places[to[i]]++;
       mapRows(rows, (column, name) => scatter(kept.rows[name] as Float64Array, from, column, to, count));
     }
     return { rows, first, end };
   }
+
+  let gathered: ReturnType<typeof gather> | undefined;
+  return (slot: number): Rows => {
+    if (!gathered || slot >= gathered.end) gathered = gather(slot);
+    const base = starts[gathered.first];
+    return mapRows(gathered.rows, (column) => column.subarray(starts[slot] - base, starts[slot + 1] - base));
+  };
 }
 
 function countByGroup(groups: Int32Array, times: Float64Array, low: number, high: number, counts: Int32Array): void {
@@ -78,12 +70,8 @@ interface Chains {
 }
 
 /** For the slots [first, end), which are counted from `first`. Undefined if the block has none of them. */
-function chainsOf(
-  { groupCount, linkGroups, linkCells }: Kept,
-  slotOfCell: Int32Array,
-  first: number,
-  end: number,
-): Chains | undefined {
+function chainsOf(kept: Kept, slotOfCell: Int32Array, first: number, end: number): Chains | undefined {
+  const { groupCount, linkGroups, linkCells } = kept;
   const heads = headScratch.zeros(groupCount);
   const nexts = nextScratch.take(linkCells.length + 1);
   const slots = slotScratch.take(linkCells.length + 1);
@@ -121,13 +109,7 @@ function match(
   return count;
 }
 
-function scatter(
-  source: Float64Array,
-  from: Int32Array,
-  target: Float64Array,
-  to: Int32Array,
-  count: number,
-): Float64Array {
-  for (let i = 0; i < count; i++) target[to[i]] = source[from[i]];
-  return target;
+function scatter(source: Float64Array, from: Int32Array, into: Float64Array, to: Int32Array, count: number) {
+  for (let i = 0; i < count; i++) into[to[i]] = source[from[i]];
+  return into;
 }

@@ -1,6 +1,6 @@
 import { rangeOf } from '../../protocol/columns/arrays.ts';
 import { sizeOf } from '../../protocol/columns/codec.ts';
-import { Gatherer } from './gatherer.ts';
+import { gatherer } from './gatherer.ts';
 import { copyKept, divideKept, joinKept, type Kept, type Rows } from './kept.ts';
 
 /** Smaller blocks are joined, so that a trickle of rows costs no more than a flood. */
@@ -65,7 +65,7 @@ export class KeptReadings {
     const blocks = this.#blocks
       .filter(({ earliest, latest }) => latest >= low && earliest < high)
       .map(({ kept }) => kept);
-    let gatherer: Gatherer | undefined;
-    return (at) => (gatherer ??= new Gatherer(blocks, cells, cellCount, low, high)).rowsOf(at);
+    let rowsOf: ((slot: number) => Rows) | undefined;
+    return (at) => (rowsOf ??= gatherer(blocks, cells, cellCount, low, high))(at);
   }
 }

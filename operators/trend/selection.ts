@@ -8,7 +8,7 @@ import { trialOf } from './confidence/trial.ts';
 import type { Cube } from './cube.ts';
 import { cuboidsOf } from './cuboids.ts';
 import { Fields, type OfCell } from './fields.ts';
-import { Merger } from './merge.ts';
+import { mergerOf } from './merge.ts';
 import type { Series } from './series.ts';
 import type { TrendSyntax } from './syntax.ts';
 import type { Window } from './windows.ts';
@@ -24,7 +24,7 @@ export function selectionOf(syntax: TrendSyntax, series: Series) {
   const trial = inquiry && trialOf(inquiry, syntax, series, fields);
   const test = (condition: Expression): OfCell<boolean> => fields.build(fields.compiler.test(condition));
   const having = syntax.having ? test(syntax.having) : () => true;
-  const merger = new Merger(syntax, fields, cuboids, scope.requireTimeline(), isDoubtful || inquiry !== undefined);
+  const merger = mergerOf(syntax, fields, cuboids, scope.requireTimeline(), isDoubtful || inquiry !== undefined);
 
   /** Undefined if the condition leaves none. */
   function select(cube: Cube, window: Window, holds: OfCell<boolean>): Selected | undefined {

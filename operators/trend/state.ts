@@ -43,12 +43,8 @@ export class TrendState implements State<TrendPart> {
   constructor(design: Design, snapshots: readonly TrendSnapshot[]) {
     this.#design = design;
     this.#cube = this.#cubeFrom(snapshots.map(({ cells }) => cells));
-    this.#alerts =
-      design.alert &&
-      new Alerts(
-        design.alert,
-        snapshots.flatMap(({ alerts }) => alerts ?? []),
-      );
+    const savedAlerts = snapshots.flatMap(({ alerts }) => alerts ?? []);
+    this.#alerts = design.alert && new Alerts(design.alert, savedAlerts);
     this.#boundary = Math.max(...snapshots.map(({ boundary }) => boundary));
   }
 
@@ -139,11 +135,7 @@ export class TrendState implements State<TrendPart> {
 
   #cubeFrom(saved: readonly (TrendPart | undefined)[]): Cube {
     const { model, dimensions, windows } = this.#design;
-    return new Cube(
-      model,
-      dimensions,
-      windows.slides,
-      saved.filter((cells) => cells !== undefined),
-    );
+    const parts = saved.filter((cells) => cells !== undefined);
+    return new Cube(model, dimensions, windows.slides, parts);
   }
 }

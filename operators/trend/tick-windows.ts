@@ -39,9 +39,11 @@ export class TickWindows implements Windows {
       const inWeeks = per.unit === 'week' && count !== undefined;
       const grid = timeline.gridOf(inWeeks ? { ...per, amount: per.amount * count } : every);
       this.boundaries = {
-        after: (pane) =>
-          grid.indexOf(ticks.start(pane + 1)) +
-          +(grid.start(grid.indexOf(ticks.start(pane + 1))) < ticks.start(pane + 1)),
+        after(pane) {
+          const end = ticks.start(pane + 1);
+          const boundary = grid.indexOf(end);
+          return grid.start(boundary) < end ? boundary + 1 : boundary;
+        },
         windowAt: (boundary, progress) => this.#windowAt(grid.start(boundary - 1), grid.start(boundary), progress),
       };
     }
@@ -102,14 +104,7 @@ export class TickWindows implements Windows {
   /** The ticks [first, end), as far as they are among the covered ones, [start, stop). */
   #window(first: number, end: number, start: number, stop: number): Window {
     const [low, high] = [Math.max(first, start), Math.min(end, stop)];
-    return {
-      low,
-      high,
-      from: this.ticks.start(low),
-      to: this.ticks.start(high),
-      lastX: high - low,
-      covered: [start, stop],
-    };
+    return { low, high, from: this.timeOf(low), to: this.timeOf(high), lastX: high - low, covered: [start, stop] };
   }
 
   /** Undefined while a row that may yet come could change it. */
@@ -140,10 +135,7 @@ export class TickWindows implements Windows {
     if (isMonths === areTicksMonths && Number.isInteger(count)) return count;
     if (isMonths && DAY % tick === 0) return undefined;
     const whole = `${tidy(Math.ceil(count) * this.#per.amount)} ${this.#per.unit ?? ''}`.trim();
-    throw errorAt(
-      duration.place,
-      `${textOf(duration)} is not a whole number of ticks of ${textOf(this.#per)}`,
-      `Write ${whole}, or change PER.`,
-    );
+    const problem = `${textOf(duration)} is not a whole number of ticks of ${textOf(this.#per)}`;
+    throw errorAt(duration.place, problem, `Write ${whole}, or change PER.`);
   }
 }

@@ -3,6 +3,7 @@
  * After Gao, Xie, Zou and Pedersen, "Multi-dimensional Probabilistic Regression over Imprecise Data Streams" (WWW 2022).
  */
 import { allocateZeros } from '../../protocol/columns/arena.ts';
+import type { Coded } from '../../protocol/columns/columns.ts';
 import { plural } from '../../protocol/errors.ts';
 import { textOf, type Expression } from '../../protocol/language/tree.ts';
 import { lengthOf } from '../../protocol/time/durations.ts';
@@ -49,26 +50,23 @@ function trendOperator(syntax: TrendSyntax, scope: Scope): Operator<TrendPart> {
     answer: (cube, window) => selection.answer(cube, window),
     alert: alertRuleOf(syntax, scope, selection),
   };
+  const keysOf = (batch: Batch): Coded[] => keys.map((key) => key.of(batch));
+  const cuboidOf = ({ times }: Batch): Coded => ({ codes: allocateZeros(Int32Array, times.length), values: [0] });
+  const binsByCell = summarizes && selection.cuboids.length === 1 && !scope.hasAlternatives;
   const operator: Operator<TrendPart> = {
     answersEarly: every !== undefined,
     takesAnyOrder: every === undefined,
     prefersOrder: summarizes,
     repeats: every && { every: lengthOf(every), within: syntax.within ? lengthOf(syntax.within) : Infinity },
-    explanation: explain(syntax, selection.cuboids.length, series.isDoubtful, keepsRows),
+    explanation: explain(syntax, series, selection, keepsRows),
     layout: { groups: { cell: grouping.dimensions.map(({ name }) => name) } },
     split(batch, owners) {
       const readings = readingsOf(batch, measure);
       const { objects, isUnsorted, isSegment = false } = batch;
-      const rows = { readings, objects, keys: keys.map((key) => key.of(batch)), isSorted: isUnsorted !== true };
+      const rows = { readings, objects, keys: keysOf(batch), isSorted: isUnsorted !== true };
       return splitter.split(rows, owners, keepsRows, summarizes && isSegment);
     },
-    keysOf:
-      summarizes && selection.cuboids.length === 1 && !scope.hasAlternatives
-        ? (batch) => [
-            { codes: allocateZeros(Int32Array, batch.times.length), values: [0] },
-            ...keys.map((key) => key.of(batch)),
-          ]
-        : undefined,
+    keysOf: binsByCell ? (batch) => [cuboidOf(batch), ...keysOf(batch)] : undefined,
     createState: (snapshots) => new TrendState(design, snapshots as TrendSnapshot[]),
     merge: (chunks) => selection.merger.merge(chunks as TrendChunk[]),
     ordering: selection.merger.ordering,
@@ -87,21 +85,16 @@ function trendOperator(syntax: TrendSyntax, scope: Scope): Operator<TrendPart> {
       };
     },
     upgrade: (keyGroups, span) => upgraded(keyGroups, span, series),
-    conclude: ({ leftOut }) =>
-      leftOut > 0
-        ? [
-            `Left out ${plural(leftOut, 'row')} of a first or last tick that the input covers only in part. PER ${textOf(syntax.per)} PARTIAL keeps them.`,
-          ]
-        : [],
+    conclude({ leftOut = 0 }) {
+      const what = `${plural(leftOut, 'row')} of a first or last tick that the input covers only in part`;
+      return leftOut > 0 ? [`Left out ${what}. PER ${textOf(syntax.per)} PARTIAL keeps them.`] : [];
+    },
   };
   return operator;
 }
 
-function alertRuleOf(
-  { alert, having, grouping, every }: TrendSyntax,
-  scope: Scope,
-  selection: Selection,
-): AlertRule | undefined {
+function alertRuleOf(syntax: TrendSyntax, scope: Scope, selection: Selection): AlertRule | undefined {
+  const { alert, having, grouping, every } = syntax;
   if (!alert || !having) return undefined;
   const negation: Expression = { kind: 'call', name: 'NOT', operands: [having], place: having.place };
   const fails = selection.test(negation);
@@ -121,12 +114,8 @@ function readingsOf(batch: Batch, { mean, variance, halfWidth }: Measure): Rows 
   return { times: batch.times, probabilities: probabilitiesOf(batch), means: mean.of(batch), variances, halfWidths };
 }
 
-function explain(
-  { measure, isTotal, per, grouping, where, within, every, alert }: TrendSyntax,
-  cuboids: number,
-  isDoubtful: boolean,
-  keepsRows: boolean,
-): string[] {
+function explain(syntax: TrendSyntax, { isDoubtful }: Series, { cuboids }: Selection, keepsRows: boolean): string[] {
+  const { measure, isTotal, per, grouping, where, within, every, alert } = syntax;
   const totals = measure.kind === 'literal' ? 'the number of rows' : `the total of ${textOf(measure)}`;
   const points = isTotal
     ? `${totals} in each tick of ${textOf(per)}`
@@ -134,7 +123,7 @@ function explain(
   const names = grouping.dimensions.map(({ name }) => name).join(', ');
   return [
     `Fits a line through ${points}${where ? `, over the rows where ${textOf(where)}` : ''}.`,
-    names ? `Cells: by ${names}, in ${plural(cuboids, 'cuboid')}.` : 'Cells: one, of all the rows.',
+    names ? `Cells: by ${names}, in ${plural(cuboids.length, 'cuboid')}.` : 'Cells: one, of all the rows.',
     `Answers: ${every ? `every ${textOf(every)}` : 'once, at the end of the input'}, about ${within ? `the last ${textOf(within)}` : 'all the rows so far'}.`,
     ...(isDoubtful
       ? ['A cell with more than 12 readings that may not be there is estimated, and its method says so.']

@@ -18,7 +18,7 @@ import { drillOf } from './drill.ts';
 import type { Rows } from './kept.ts';
 import type { TrendPart } from './part.ts';
 import { selectionOf, type Selection } from './selection.ts';
-import { seriesOf } from './series.ts';
+import { seriesOf, type Series } from './series.ts';
 import { TrendState, type Design, type TrendSnapshot } from './state.ts';
 import { parseTrend, type TrendSyntax } from './syntax.ts';
 import { upgraded } from './upgrade.ts';

@@ -1,5 +1,5 @@
 /** With nearly a key for each row, rows are sorted into bins by key group. Answers are checked against plain loops. */
-import { describe, expect, test } from 'vitest';
+import { describe, test } from 'vitest';
 import { answersOf, cli, csvFrom, expectClose, fileWith } from '../harness.ts';
 import { dice } from '../worlds.ts';
 

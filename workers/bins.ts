@@ -3,27 +3,39 @@
  * are, sorted by key group. The owner lets them pile up, and then works through one key group at a time, in the cache.
  */
 import type { Stage } from '../operators/operator.ts';
-import { sliceRows, concatRows, sortByTime, mapRows, type Batch } from '../operators/scan/batch.ts';
+import { ones, sortByTime, type Batch } from '../operators/scan/batch.ts';
 import { compacted } from '../operators/shared/column-log.ts';
 import { bucket } from '../operators/shared/keys/grouping.ts';
 import { ownersOf, ownerOf, KEY_GROUPS } from '../operators/shared/keys/key-groups.ts';
-import { Arena } from '../protocol/columns/arena.ts';
-import { takeCodes, sequence } from '../protocol/columns/arrays.ts';
+import { allocate, Arena } from '../protocol/columns/arena.ts';
+import { fillWith, totalLength, takeCodes, sequence } from '../protocol/columns/arrays.ts';
 import { sizeOf } from '../protocol/columns/codec.ts';
 import {
+  concat,
   slice,
-  withCodes,
   PackedCoded,
   packedOf,
   take,
   valueCount,
+  type Coded,
   type Column,
   type Table,
 } from '../protocol/columns/columns.ts';
 import { PackedValues } from '../protocol/columns/packed-values.ts';
+import { Records } from '../protocol/columns/records.ts';
+import { ValueTable } from '../protocol/columns/value-table.ts';
 
-/** The rows of key group g are from `starts[g]` up to `starts[g + 1]`. Coded columns may list a value more than once. */
-export type BinnedRows = { readonly binned: Batch; readonly starts: Int32Array };
+/** A coded column travels as a value for each row. */
+type Spelled = Pick<PackedValues, 'words' | 'starts'>;
+
+/** The rows of key group g are from `starts[g]` up to `starts[g + 1]`. */
+export type BinnedRows = {
+  readonly starts: Int32Array;
+  /** A column that the batch has twice is here once. `places` has those of its times, probabilities and columns. */
+  readonly binned: readonly (Float64Array | Records | Spelled)[];
+  readonly places: readonly number[];
+  readonly isSegment: boolean;
+};
 
 export const isBinned = (part: Table): part is BinnedRows => 'binned' in part;
 
@@ -41,22 +53,20 @@ export function binnedParts(stage: Stage, batch: Batch, owners: number): (Binned
   const binOf = sequence(KEY_GROUPS).map((keyGroup) => ownerOf(keyGroup, owners) * KEY_GROUPS + keyGroup);
   const bins = takeCodes(binOf, ownersOf(keys, length, KEY_GROUPS).codes);
   const { rows, starts } = bucket({ codes: bins, size: owners * KEY_GROUPS });
+  const all = [batch.times, batch.probabilities, ...batch.columns];
+  const distinct = [...new Set(all)].filter((column) => column !== undefined);
+  const places = all.map((column) => distinct.indexOf(column as Column));
   return Array.from({ length: owners }, (_, owner) => {
     const own = starts.subarray(owner * KEY_GROUPS, (owner + 1) * KEY_GROUPS + 1);
     const taken = rows.subarray(own[0], own[KEY_GROUPS]);
     if (taken.length === 0) return undefined;
-    const binned = { ...mapRows(batch, (column) => takeOwn(column, taken)), isSegment: batch.isSegment };
-    return { binned, starts: own.map((start) => start - own[0]) };
+    const binned = distinct.map((column) => {
+      if (!('codes' in column)) return compacted(take(column, taken));
+      const values = packedOf(column).take(takeCodes(column.codes, taken));
+      return { words: values.words, starts: values.starts };
+    });
+    return { starts: own.map((start) => start - own[0]), binned, places, isSegment: batch.isSegment ?? false };
   });
-}
-
-/** Unlike `take`, it does not look for values that repeat, unless they must be many. */
-function takeOwn(column: Column, rows: Int32Array): Column {
-  if (!('codes' in column)) return compacted(take(column, rows));
-  const [codes, values] = [takeCodes(column.codes, rows), packedOf(column)];
-  return values.length < rows.length
-    ? new PackedCoded(codes, PackedValues.concat([values]))
-    : new PackedCoded(sequence(rows.length), values.take(codes));
 }
 
 /** The rows that have piled up at an owner. */
@@ -79,7 +89,7 @@ export class Bins {
   /** False if they should now be drained. */
   add(part: BinnedRows): boolean {
     this.#parts.push(part);
-    this.#rows += part.binned.times.length;
+    this.#rows += part.starts[KEY_GROUPS];
     this.#bytes += sizeOf(part);
     if (this.#bytes > this.#mostBytes || this.#parts.length > MOST_PARTS) return false;
     if (!this.areMany || this.#rows < this.#sampleAt) return true;
@@ -105,18 +115,31 @@ export class Bins {
   }
 }
 
-function rowsOf(parts: readonly BinnedRows[], from: number, to: number): Batch | undefined {
-  const pieces = parts
-    .filter(({ starts }) => starts[from] < starts[to])
-    .map(({ binned, starts }) =>
-      mapRows(binned, (column) =>
-        'codes' in column
-          ? withCodes(column, column.codes.subarray(starts[from], starts[to]))
-          : slice(column, starts[from], starts[to]),
-      ),
-    );
-  if (pieces.length === 0) return undefined;
-  // With an empty piece, even a single one has its values made distinct.
-  const rows = sortByTime(concatRows([...pieces, sliceRows(pieces[0], 0, 0)]));
-  return parts.every(({ binned }) => binned.isSegment) ? { ...rows, isSegment: true } : rows;
+/** The rows of some key groups, in time order. */
+function rowsOf(all: readonly BinnedRows[], from: number, to: number): Batch | undefined {
+  const parts = all.filter(({ starts }) => starts[from] < starts[to]);
+  if (parts.length === 0) return undefined;
+  const joined = new Map<string, Column>();
+  const [times, probabilities, ...columns] = parts[0].places.map((_, at) => {
+    const places = parts.map((part) => part.places[at]);
+    if (places.every((place) => place < 0)) return undefined;
+    const pieces = parts.map(({ binned, starts }, part) => {
+      const [column = ones(starts[to]), start, end] = [binned[places[part]], starts[from], starts[to]];
+      return 'words' in column
+        ? new PackedValues(column.words, column.starts.subarray(start, end + 1))
+        : slice(column, start, end);
+    });
+    const join = (): Column =>
+      pieces[0] instanceof PackedValues ? codedFromLists(pieces as PackedValues[]) : concat(pieces as Column[]);
+    return joined.get(places.join()) ?? joined.set(places.join(), join()).get(places.join());
+  });
+  const rows = sortByTime({ times, probabilities, columns } as Batch);
+  return all.every(({ isSegment }) => isSegment) ? { ...rows, isSegment: true } : rows;
+}
+
+function codedFromLists(lists: readonly PackedValues[]): Coded {
+  const length = totalLength(lists);
+  const table = new ValueTable(length >> 2, length);
+  const codes = lists.map((list) => table.codesOf(list));
+  return new PackedCoded(fillWith(allocate(Int32Array, length), codes), table.values);
 }

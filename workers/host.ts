@@ -85,15 +85,19 @@ export class Host implements Actor {
   }
 
   async load(query: number, order: LoadOrder, input: Parcel<Input>): Promise<Loaded> {
-    const { scope } = this.#hosted(query).plan.scans[order.source];
+    const { scans, stages } = this.#hosted(query).plan;
+    const { scope } = scans[order.source];
     const { table } = scope.keepsRecords ? input.kept() : input;
     if (('range' in table || 'file' in table) && !this.#readsFiles) throw new RangeError('This worker reads no files');
     const unpack = isPacked(table) ? await unpackerOf(table.format) : undefined;
     const { timezone, repeatedHour } = scope.settings;
+    // Keys with a value for each row are always binned, and bins make them distinct.
+    const mayRepeat = stages.every(({ stage }) => stage.keysOf);
     const wanted = { wanted: [...scope.columns.kinds], zone: { timezone, repeatedHour }, query: scope.identity };
     const open = (): Input => ({
       ...(unpack?.(withStretchesRead(table as Packed), scope.reading.zone) ?? withRangeRead(table, scope.keepsRecords)),
       ...wanted,
+      mayRepeat,
     });
     const deliveries: Promise<void>[] = [];
     const loaded = this.#work(query, ({ front }) =>

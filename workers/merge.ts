@@ -1,5 +1,6 @@
 /** Merges sorted runs of answers that are already text, by their keys. */
 import type { Answers } from '../operators/operator.ts';
+import { KEY_GROUPS } from '../operators/shared/keys/key-groups.ts';
 import { isAfter, type SortKeys } from '../protocol/columns/sort-keys.ts';
 import { viewOf } from '../protocol/formats/values/lanes.ts';
 import { copyWords } from '../protocol/formats/values/rows.ts';
@@ -16,83 +17,95 @@ export type Encoded = Lines & { readonly keys: SortKeys };
 
 export const isLines = (chunk: Answers): chunk is Lines => 'lines' in chunk && 'header' in chunk;
 
-const MOST_ANSWERS = 1 << 13;
+const [picks, sources] = [new Int32Array(1 << 13), new Int32Array(1 << 13)];
+const [losers, firsts] = [new Int32Array(KEY_GROUPS), new Float64Array(KEY_GROUPS)];
 
 /** Takes some first answers from the queues, none of which may be empty. With `keepsKeys`, they can be merged again. */
 export function mergeLines(queues: readonly Encoded[][], keepsKeys: boolean): Lines {
   const heads = queues.map((queue) => queue.shift() as Encoded);
   const [keys, taken] = [heads.map((head) => head.keys), new Int32Array(heads.length)];
-  const picks = pickInOrder(keys, taken, sharedWords(keys));
-  const [lines, starts] = interleave(
-    heads.map((head) => [viewOf(head.lines), head.starts]),
-    picks,
-    1,
-  );
+  const count = pickInOrder(keys, taken, ...prefixOf(keys));
   heads.forEach((head, run) => {
     const rest = { ...head.keys, starts: head.keys.starts.subarray(taken[run]) };
     if (rest.starts.length > 1) queues[run].unshift({ ...head, keys: rest, starts: head.starts.subarray(taken[run]) });
   });
-  const merged = { time: 0, header: heads[0].header, lines: new Uint8Array(lines), starts };
+  const [text, starts] = interleave(
+    heads.map((head) => [head.lines, head.starts]),
+    count,
+    1,
+  );
+  const merged = { time: 0, header: heads[0].header, lines: new Uint8Array(text), starts };
   if (!keepsKeys) return merged;
   const [words, keyStarts] = interleave(
-    keys.map((own) => [viewOf(own.words), own.starts]),
-    picks,
+    keys.map((own) => [own.words, own.starts]),
+    count,
     4,
   );
   return { ...merged, keys: { words: new Int32Array(words), starts: keyStarts } } as Encoded;
 }
 
-/** How many words all the keys start with. Each run is sorted, so its first and last key tell. */
-function sharedWords(runs: readonly SortKeys[]): number {
-  const model = runs[0].words.subarray(runs[0].starts[0], runs[0].starts[1]);
-  const sharedAt = (words: Int32Array, start: number): number => {
-    const differs = model.findIndex((word, at) => word !== words[start + at]);
-    return differs < 0 ? model.length : differs;
-  };
-  return Math.min(
-    ...runs.map(({ words, starts }) =>
-      Math.min(sharedAt(words, starts[0]), sharedAt(words, starts[starts.length - 2])),
-    ),
-  );
+/** What all the keys start with: so many words, and then the bits outside `mask`. A run's first and last key tell. */
+function prefixOf(runs: readonly SortKeys[]): [depth: number, mask: number] {
+  const [{ words: model, starts }] = runs;
+  for (let depth = 0; starts[0] + depth < starts[1]; depth++) {
+    let differences = 0;
+    for (const { words, starts: own } of runs)
+      for (const start of [own[0], own[own.length - 2]]) differences |= words[start + depth] ^ model[starts[0] + depth];
+    if (differences !== 0) return [depth, (-1 >>> Math.clz32(differences)) | 0];
+  }
+  return [0, -1];
 }
 
-/** The run of each next answer, until one is at its end. `next` counts what has been taken from each. */
-function pickInOrder(runs: readonly SortKeys[], next: Int32Array, depth: number): Int32Array {
+/** The first bits after that prefix, as a number. Keys whose numbers differ are in the order of those. */
+function abbreviated({ words, starts }: SortKeys, row: number, depth: number, mask: number): number {
+  const [at, end] = [starts[row] + depth, starts[row + 1]];
+  const [second, third] = [at + 1 < end ? words[at + 1] : 0, at + 2 < end ? words[at + 2] : 0];
+  return ((words[at] & mask) >>> 0) * 2 ** 32 + (second >>> 0) + (third >>> 0) / 2 ** 32;
+}
+
+/** Fills `picks` with the run of each next answer, until one is at its end. `next` counts what has been taken from each. */
+function pickInOrder(runs: readonly SortKeys[], next: Int32Array, depth: number, mask: number): number {
   const { length } = runs;
-  const picks = new Int32Array(MOST_ANSWERS);
   // A tree of losers, with its leaves from `length` on. Each run plays up from its leaf, or waits at a node that has no run yet.
-  const losers = new Int32Array(length).fill(-1);
+  losers.fill(-1, 0, length);
   for (let count = -length, run = 0; ;) {
+    firsts[run] = abbreviated(runs[run], next[run], depth, mask);
     for (let node = (run + length) >> 1; node > 0 && run >= 0; node >>= 1) {
       const other = losers[node];
-      if (other >= 0 && !isAfter(runs[run], next[run], runs[other], next[other], depth)) continue;
-      losers[node] = run;
-      run = other;
+      const isClear = other >= 0 && firsts[run] !== firsts[other];
+      const loses = isClear
+        ? +(firsts[run] > firsts[other])
+        : +(other < 0 || isAfter(runs[run], next[run], runs[other], next[other], depth));
+      // A branch would be mispredicted half the time.
+      const swap = (run ^ other) & -loses;
+      losers[node] = other ^ swap;
+      run ^= swap;
     }
     if (++count < 0) run = count + length;
-    else {
-      picks[count] = run;
-      if (++next[run] + 1 === runs[run].starts.length || count + 1 === MOST_ANSWERS)
-        return picks.subarray(0, count + 1);
-    }
+    else if (++next[(picks[count] = run)] + 1 === runs[run].starts.length || count + 1 === picks.length)
+      return count + 1;
   }
 }
 
-/** For each pick, the next item of that run. Items are measured in units of so many bytes. */
-function interleave(
-  runs: readonly (readonly [DataView, Int32Array])[],
-  picks: Int32Array,
-  unit: number,
-): [ArrayBuffer, Int32Array] {
-  const [next, places] = [new Int32Array(runs.length), new Int32Array(picks.length + 1)];
-  const sources = new Int32Array(picks.length);
-  for (let at = 0; at < picks.length; at++) {
-    const starts = runs[picks[at]][1];
-    sources[at] = starts[next[picks[at]]++];
-    places[at + 1] = places[at] + starts[next[picks[at]]] - sources[at];
+/** For each of so many picks, the next item of that run. Items are measured in units of so many bytes. */
+function interleave(runs: [ArrayBufferView, Int32Array][], count: number, unit: number): [ArrayBuffer, Int32Array] {
+  const [views, starts] = [Array.from(runs, ([items]) => viewOf(items)), Array.from(runs, (run) => run[1])];
+  const places = placesOf(starts, new Int32Array(runs.length), new Int32Array(count + 1));
+  const into = viewOf(Buffer.allocUnsafeSlow(unit * places[count]));
+  copyItems(views, places, unit, into);
+  return [into.buffer as ArrayBuffer, places];
+}
+
+function placesOf(starts: readonly Int32Array[], next: Int32Array, places: Int32Array): Int32Array {
+  for (let at = 0; at + 1 < places.length; at++) {
+    const own = starts[picks[at]];
+    sources[at] = own[next[picks[at]]++];
+    places[at + 1] = places[at] + own[next[picks[at]]] - sources[at];
   }
-  const into = new DataView(new ArrayBuffer(unit * places[picks.length]));
-  for (let at = 0; at < picks.length; at++)
-    copyWords(runs[picks[at]][0], unit * (sources[at] - places[at]), into, unit * places[at], unit * places[at + 1]);
-  return [into.buffer, places];
+  return places;
+}
+
+function copyItems(views: readonly DataView[], places: Int32Array, unit: number, into: DataView): void {
+  for (let at = 0; at + 1 < places.length; at++)
+    copyWords(views[picks[at]], unit * (sources[at] - places[at]), into, unit * places[at], unit * places[at + 1]);
 }

@@ -26,6 +26,7 @@ export function overwritten(old: number[], rows: readonly number[], length: numb
 }
 
 const sorted: number[] = [];
+const few = Array.from({ length: 16 }, () => 0);
 let probabilities: Float64Array = new Float64Array(0);
 let objects: Float64Array = new Float64Array(0);
 const NO_TRAITS: readonly Float64Array[] = [];
@@ -58,7 +59,7 @@ export class Ranking {
   settle(method: Method, ceiling: number, now: number): Ranked {
     for (let count = Math.max(method.k, this.depth + (this.depth >> 3)) + 4; ; count *= 2) {
       this.#sortBest(count, now);
-      const ranked = this.#gather();
+      const ranked = this.#gather(this.best.length);
       const depth = method.settle(ranked, ceiling);
       this.isSettled = depth > 0;
       this.depth = depth || ranked.length;
@@ -66,10 +67,25 @@ export class Ranking {
     }
   }
 
-  clear(): void {
-    this.depth = 0;
-    while (this.#heap.length > 0) this.#heap.pop();
-    this.best = [];
+  /** Settles on these rows alone. After that, `best` may have others too, and no row may be added. */
+  settleAnew(start: number, end: number, method: Method, now: number): Ranked {
+    const { scores, ends } = this.#rows;
+    if (end - start > few.length || ends) {
+      [this.best, this.depth, this.#heap.length] = [[], 0, 0];
+      for (let row = start; row < end; row++) this.add(row);
+      return this.settle(method, 1, now);
+    }
+    // A row's place is the count of those that outrank it, which takes no branch.
+    for (let row = start; row < end; row++) {
+      let place = 0;
+      for (let other = start; other < end; other++)
+        place += +(scores[other] > scores[row]) | (+(scores[other] === scores[row]) & +(other > row));
+      few[place] = row;
+    }
+    this.best = few;
+    const ranked = this.#gather(end - start);
+    method.settle(ranked, 1);
+    return ranked;
   }
 
   /** Forgets the rows below a compact set, which is safe if no row will leave. */
@@ -114,21 +130,20 @@ export class Ranking {
     return top;
   }
 
-  #gather(): Ranked {
-    const { best } = this;
-    const rows = this.#rows;
-    probabilities = gather(rows.probabilities, best, probabilities);
-    if (rows.objects) objects = gather(rows.objects, best, objects);
+  #gather(length: number): Ranked {
+    const [{ best }, rows] = [this, this.#rows];
+    probabilities = gather(rows.probabilities, best, probabilities, length);
+    if (rows.objects) objects = gather(rows.objects, best, objects, length);
     const traits = rows.traits?.length
-      ? rows.traits.map((trait) => gather(trait, best, new Float64Array(0)))
+      ? rows.traits.map((trait) => gather(trait, best, new Float64Array(0), length))
       : NO_TRAITS;
-    return { length: best.length, probabilities, objects: rows.objects && objects, traits };
+    return { length, probabilities, objects: rows.objects && objects, traits };
   }
 }
 
-/** The column's values at `rows`, at the start of `room` if they fit. */
-export function gather(column: Float64Array, rows: ArrayLike<number>, room: Float64Array): Float64Array {
-  const into = withRoom(room, rows.length);
-  for (let at = 0; at < rows.length; at++) into[at] = column[rows[at]];
+/** The column's values at the first so many `rows`, at the start of `room` if they fit. */
+function gather(column: Float64Array, rows: number[], room: Float64Array, length: number): Float64Array {
+  const into = withRoom(room, length);
+  for (let at = 0; at < length; at++) into[at] = column[rows[at]];
   return into;
 }

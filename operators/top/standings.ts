@@ -87,7 +87,7 @@ export class Standings {
   /** Has every partition answer about its window at the end of the input. That needs no leaderboards. */
   answerAll(time: number): void {
     const { length, partitions, scores, probabilities, objects, traits, ends } = this.log;
-    const { method, window } = this.#design;
+    const { window } = this.#design;
     const { rows, starts } = bucket({ codes: partitions.subarray(0, length), size: this.size });
     const ranking = new Ranking(
       rowsInOrder(
@@ -95,15 +95,16 @@ export class Standings {
         rows,
       ),
     );
-    for (let id = 0; id < this.size; id++) {
-      ranking.clear();
-      for (let at = starts[id]; at < starts[id + 1]; at++) ranking.add(at);
-      const ranked = ranking.settle(method, 1, this.nowOf(id, time, 'back'));
-      if (ranking.depth === 0) continue;
-      const listing = method.listing(ranked);
-      for (let at = 0; at < listing.rows.length; at++) listing.rows[at] = rows[ranking.best[listing.rows[at]]];
-      this.due.add(time, id, listing);
-    }
+    for (let id = 0; id < this.size; id++) this.#answer(id, time, ranking, rows, starts);
+  }
+
+  #answer(id: number, time: number, ranking: Ranking, rows: Int32Array, starts: Int32Array): void {
+    const { method } = this.#design;
+    const ranked = ranking.settleAnew(starts[id], starts[id + 1], method, this.nowOf(id, time, 'back'));
+    if (ranked.length === 0) return;
+    const listing = method.listing(ranked);
+    for (let at = 0; at < listing.rows.length; at++) listing.rows[at] = rows[ranking.best[listing.rows[at]]];
+    this.due.add(time, id, listing);
   }
 
   /**

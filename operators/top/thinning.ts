@@ -2,14 +2,14 @@
  * Window shards. A stretch of rows no longer than the window meets every window in a prefix or a suffix of itself, so
  * only the compact sets of its prefixes and suffixes can matter. In random order they hold about 2 H ln(n / H) of n rows.
  */
-import { sequence } from '../../protocol/columns/arrays.ts';
+import { takeNumbers, sequence } from '../../protocol/columns/arrays.ts';
 import { Scratch } from '../../protocol/columns/scratch.ts';
 import { bucket, type Key } from '../shared/keys/grouping.ts';
 import type { Reach } from '../shared/windows/reach.ts';
 import { countUpTo } from '../shared/windows/span.ts';
 import type { Method } from './compact-set.ts';
 import { Pass } from './pass.ts';
-import { gather, type Rows } from './ranking.ts';
+import type { Rows } from './ranking.ts';
 
 /** How the windows that are yet to be answered can cut a stretch of rows. */
 export interface Cuts {
@@ -62,7 +62,7 @@ function rowsBeyond(few: number, { codes, size }: Key): number {
 export function rowsInOrder(stream: Stream, rows: Int32Array): Stream {
   let columns = 0;
   const inOrder = (column: Float64Array): Float64Array =>
-    gather(column, rows, (scratches[columns++] ??= new Scratch(Float64Array)).take(rows.length));
+    takeNumbers(column, rows, (scratches[columns++] ??= new Scratch(Float64Array)).take(rows.length));
   return {
     scores: inOrder(stream.scores),
     probabilities: inOrder(stream.probabilities),

@@ -34,8 +34,11 @@ export function rangeOf(numbers: Int32Array | Float64Array): [least: number, mos
   return [least, most];
 }
 
-export function takeNumbers(numbers: Float64Array, rows: Codes): Float64Array {
-  const taken = allocate(Float64Array, rows.length);
+export function takeNumbers(
+  numbers: Float64Array,
+  rows: Codes,
+  taken: Float64Array = allocate(Float64Array, rows.length),
+): Float64Array {
   for (let i = 0; i < rows.length; i++) taken[i] = numbers[rows[i]];
   return taken;
 }
@@ -46,18 +49,19 @@ export function takeCodes(codes: Codes, rows: Codes): Int32Array {
   return taken;
 }
 
-export function concatArrays<A extends NumberArray>(
+export const totalLength = (lists: readonly { length: number }[]): number =>
+  lists.reduce((sum, { length }) => sum + length, 0);
+
+/** With one array after another. */
+export function fillWith<A extends NumberArray>(into: A, arrays: readonly NumberArray[]): A {
+  for (let at = 0, start = 0; at < arrays.length; start += arrays[at++].length) into.set(arrays[at], start);
+  return into;
+}
+
+export const concatArrays = <A extends NumberArray>(
   type: new (length: number) => A,
   arrays: readonly NumberArray[],
-): A {
-  const joined = new type(arrays.reduce((length, array) => length + array.length, 0));
-  let at = 0;
-  for (const array of arrays) {
-    joined.set(array, at);
-    at += array.length;
-  }
-  return joined;
-}
+): A => fillWith(new type(totalLength(arrays)), arrays);
 
 /** `array` if it holds `length` numbers, or else a copy of it with room to spare. */
 export function withRoom<A extends NumberArray>(array: A, length: number): A {

@@ -1,6 +1,16 @@
 /** Typed columns, and the three things done to all of them: slice, take and concatenate. */
 import { allocate, isInArena } from './arena.ts';
-import { isNumberArray, rangeOf, takeCodes, takeNumbers, type Codes, type NumberArray } from './arrays.ts';
+import {
+  concatArrays,
+  totalLength,
+  fillWith,
+  isNumberArray,
+  rangeOf,
+  takeCodes,
+  takeNumbers,
+  type Codes,
+  type NumberArray,
+} from './arrays.ts';
 import { PackedValues, type Value } from './packed-values.ts';
 import { Records } from './records.ts';
 import { Scratch } from './scratch.ts';
@@ -8,7 +18,7 @@ import { ValueTable } from './value-table.ts';
 
 export type { Value };
 
-/** Row i holds `values[codes[i]]`. The values are distinct, and some may be unused. */
+/** Row i holds `values[codes[i]]`. Some values may be unused. They are distinct, unless `Wanted.mayRepeat` allows more. */
 export type Coded = { readonly codes: Codes; readonly values: readonly Value[] };
 
 /** A coded column whose values become JavaScript's only if someone asks for them. */
@@ -157,26 +167,16 @@ export function slice(column: Column, start: number, end: number): Column {
   return trimmed(withCodes(column, column.codes.subarray(start, end)));
 }
 
-/** The columns must be of one kind, and there must be at least one. If they are several, equal values come to share a code. */
+/** The columns must be of one kind, and there must be at least one. */
 export function concat<C extends Column>(columns: readonly C[]): C;
 export function concat(columns: readonly Column[]): Column {
   if (columns.length === 1) return columns[0];
+  if (columns[0] instanceof Float64Array)
+    return fillWith(allocate(Float64Array, totalLength(columns as Float64Array[])), columns as Float64Array[]);
   if (columns[0] instanceof Records) return Records.concat(columns as Records[]);
-  const all = allocate<Float64Array | Int32Array>(
-    columns[0] instanceof Float64Array ? Float64Array : Int32Array,
-    columns.reduce((length, column) => length + rowCount(column), 0),
-  );
   const table = new ValueTable();
-  const recoded = (coded: Coded): Int32Array =>
-    valueCount(coded) > coded.codes.length
-      ? table.codesOf(packedOf(coded), coded.codes)
-      : takeCodes(table.codesOf(packedOf(coded)), coded.codes);
-  let at = 0;
-  for (const column of columns as (Float64Array | Coded)[]) {
-    all.set(column instanceof Float64Array ? column : recoded(column), at);
-    at += rowCount(column);
-  }
-  return all instanceof Float64Array ? all : new PackedCoded(all, table.values);
+  const codes = (columns as Coded[]).map((coded) => takeCodes(table.codesOf(packedOf(coded)), coded.codes));
+  return new PackedCoded(concatArrays(Int32Array, codes), table.values);
 }
 
 /** The same, with a copy of whatever lies in an arena. */

@@ -1,14 +1,14 @@
 /** Rows' keys as strings of words that sort as the rows do, which DuckDB calls normalized keys. Row i is from `starts[i]`. */
-import { sequence, takeCodes } from './arrays.ts';
+import { allocate } from './arena.ts';
+import { sequence } from './arrays.ts';
 import { PackedValues } from './packed-values.ts';
-import { sortedOrder } from './sorting.ts';
 
-/** Words are compared without a sign. */
+/** Words are compared without a sign, and no key is the start of another. */
 export type SortKeys = { readonly words: Int32Array; readonly starts: Int32Array };
 
-/** Rows that are in no more sorted runs than this are merged. A radix sort would take longer to compile than that takes. */
-const FEW_RUNS = 1 << 10;
-const FEW_ROWS = 16;
+const FEW_ROWS = 12;
+const MOST_DIGIT_BITS = 12;
+const counts = new Int32Array((1 << MOST_DIGIT_BITS) + 1);
 
 export function concatKeys(parts: readonly SortKeys[]): SortKeys {
   const all = PackedValues.concat(parts.map(({ words, starts }) => new PackedValues(words, starts)));
@@ -23,65 +23,60 @@ export function isAfter(keys: SortKeys, a: number, others: SortKeys, b: number, 
   return i < aEnd;
 }
 
-/** The rows in the order of their keys. Rows with equal keys stay as they were. */
+/** The rows in the order of their keys. Rows with equal keys stay as they were. It is a radix sort, from the top bits down. */
 export function orderOf(keys: SortKeys): Int32Array {
   const length = keys.starts.length - 1;
-  const runs = [0];
-  for (let row = 1; row < length && runs.length <= FEW_RUNS; row++)
-    if (isAfter(keys, row - 1, keys, row, 0)) runs.push(row);
-  return runs.length <= FEW_RUNS ? mergedOrder(keys, runs) : radixOrder(keys, length);
-}
-
-/** The same, for rows that are in order from each of `runs` to the next. */
-function mergedOrder(keys: SortKeys, runs: readonly number[]): Int32Array {
-  const length = keys.starts.length - 1;
-  let [from, to, starts] = [sequence(length), sequence(runs.length > 1 ? length : 0), runs];
-  for (; starts.length > 1; starts = starts.filter((_, run) => run % 2 === 0)) {
-    for (let run = 0; run < starts.length; run += 2)
-      mergeTwo(keys, from, to, starts[run], starts.at(run + 1) ?? length, starts.at(run + 2) ?? length);
-    [from, to] = [to, from];
-  }
-  return from;
-}
-
-function mergeTwo(keys: SortKeys, from: Int32Array, to: Int32Array, start: number, middle: number, end: number): void {
-  for (let at = start, left = start, right = middle; at < end; at++)
-    to[at] =
-      right === end || (left < middle && !isAfter(keys, from[left], keys, from[right], 0))
-        ? from[left++]
-        : from[right++];
-}
-
-/** By the first word, then those that share it by the second, and so on. */
-function radixOrder(keys: SortKeys, length: number): Int32Array {
-  const all = sequence(length);
-  const room = new Float64Array(length);
-  for (
-    let next: [Int32Array, number] | undefined = [all, 0], pending: (typeof next)[] = [];
-    next;
-    next = pending.pop()
-  ) {
-    const [rows, depth] = next;
-    const digits = wordsAt(keys, rows, depth, room.subarray(0, rows.length));
-    const order = sortedOrder(digits);
-    rows.set(takeCodes(rows, order));
-    for (let start = 0, end = 1; start < rows.length; start = end++) {
-      while (end < rows.length && digits[order[end]] === digits[order[start]]) end++;
-      if (digits[order[start]] < 0) continue;
-      if (end - start > FEW_ROWS) pending.push([rows.subarray(start, end), depth + 1]);
-      else insertInOrder(keys, rows, start, end, depth + 1);
+  const [rows, moved, words] = [sequence(length), allocate(Int32Array, length), allocate(Int32Array, length)];
+  // For each stretch that is still to be sorted: its start, its end, and how many words its keys share.
+  for (const pending = [0, length, 0]; pending.length > 0;) {
+    const [depth, end, start] = [pending.pop() as number, pending.pop() as number, pending.pop() as number];
+    if (end - start <= FEW_ROWS) insertInOrder(keys, rows, start, end, depth);
+    else if (keys.starts[rows[start]] + depth < keys.starts[rows[start] + 1]) {
+      const top = 32 - Math.clz32(gatherWords(keys, rows, start, end, depth, words));
+      const bits = Math.min(MOST_DIGIT_BITS, top, 33 - Math.clz32(end - start));
+      if (top > 0) deal(rows, start, end, words, top - bits, 1 << bits, moved);
+      if (top > 0) addStretches(start, 1 << bits, depth, pending);
+      else pending.push(start, end, depth + 1);
     }
   }
-  return all;
+  return rows;
 }
 
-/** -1 for a key that is shorter. */
-function wordsAt({ words, starts }: SortKeys, rows: Int32Array, depth: number, into: Float64Array): Float64Array {
-  for (let i = 0; i < rows.length; i++) {
-    const at = starts[rows[i]] + depth;
-    into[i] = at < starts[rows[i] + 1] ? words[at] >>> 0 : -1;
-  }
-  return into;
+/** Gives the bits in which they differ. */
+function gatherWords(
+  keys: SortKeys,
+  rows: Int32Array,
+  start: number,
+  end: number,
+  depth: number,
+  into: Int32Array,
+): number {
+  const { words, starts } = keys;
+  let differences = 0;
+  for (let at = start; at < end; at++) differences |= (into[at] = words[starts[rows[at]] + depth]) ^ into[start];
+  return differences;
+}
+
+/** A counting sort by one digit of `words`. It leaves where each digit's rows end in `counts`. */
+function deal(
+  rows: Int32Array,
+  start: number,
+  end: number,
+  words: Int32Array,
+  shift: number,
+  size: number,
+  moved: Int32Array,
+): void {
+  counts.fill(0, 0, size + 1)[0] = start;
+  for (let at = start; at < end; at++) counts[(words[at] = (words[at] >>> shift) & (size - 1)) + 1]++;
+  for (let digit = 0; digit < size; digit++) counts[digit + 1] += counts[digit];
+  for (let at = start; at < end; at++) moved[counts[words[at]]++] = rows[at];
+  for (let at = start; at < end; at++) rows[at] = moved[at];
+}
+
+function addStretches(first: number, size: number, depth: number, pending: number[]): void {
+  for (let digit = 0, start = first; digit < size; start = counts[digit++])
+    if (counts[digit] - start > 1) pending.push(start, counts[digit], depth);
 }
 
 function insertInOrder(keys: SortKeys, rows: Int32Array, start: number, end: number, depth: number): void {

@@ -5,8 +5,21 @@ import { DataError, quoted } from '../../errors.ts';
 import type { FieldColumn, NumberColumn, TextColumn } from '../text/columns.ts';
 import { IsoReader, numberFromBytes } from '../values/bytes.ts';
 import { viewOf } from '../values/lanes.ts';
-import { Miscut, bufferFrom, countBytes, excerpt, fold } from '../values/rows.ts';
-import type { Fault, Format, Head, Kind, Reading, Rows, Typing, Wanted } from '../values/rows.ts';
+import {
+  Miscut,
+  bufferFrom,
+  countBytes,
+  excerpt,
+  fold,
+  type Fault,
+  type Format,
+  type Head,
+  type Kind,
+  type Reading,
+  type Rows,
+  type Typing,
+  type Wanted,
+} from '../values/rows.ts';
 import { NOT_UTF8, dateFromValue, numberFromValue, settle, typed, type Read } from '../values/values.ts';
 import { findHeader, type Dialect } from './head.ts';
 import { isHeader, needleFor, nextHeader, type Needle } from './later-heads.ts';
@@ -65,8 +78,8 @@ class CsvRows implements Rows {
   readonly #fields: Int32Array;
   #broken: ReadonlySet<number> | undefined;
 
-  constructor({ dialect, bytes, starts: known, needle, wanted = [], zone, query }: CsvInput & Wanted) {
-    this.#context = { zone, query };
+  constructor({ dialect, bytes, starts: known, needle, wanted = [], zone, query, mayRepeat }: CsvInput & Wanted) {
+    this.#context = { zone, query, mayRepeat };
     this.#bytes = bufferFrom(bytes);
     this.#dialect = dialect;
     this.columns = dialect.columns;

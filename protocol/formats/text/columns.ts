@@ -43,8 +43,9 @@ export class TextColumn {
   readonly #view: DataView;
   readonly #dictionary: FieldDictionary;
   readonly #known: KnownTexts | undefined;
+  readonly #isListing: boolean;
   /** The fields that have yet to be looked up, and for each its row, start and end. */
-  readonly #waiting = PackedValues.withRoom(0, 0);
+  readonly #waiting: PackedValues;
   readonly #places = allocate(Int32Array, 3 * 512);
 
   constructor(rows: number, bytes: Buffer, spelling: Spelling, known: KnownTexts | undefined) {
@@ -52,18 +53,21 @@ export class TextColumn {
     this.#view = viewOf(bytes);
     this.#dictionary = known?.dictionaryFor(spelling) ?? new FieldDictionary(spelling);
     this.#known = known;
+    this.#isListing = known !== undefined && known.unchecked > 0;
+    this.#waiting = this.#isListing ? this.#dictionary.fields.values : PackedValues.withRoom(0, 0);
   }
 
   put(row: number, start: number, end: number): void {
-    const at = 3 * this.#waiting.length;
-    [this.#places[at], this.#places[at + 1], this.#places[at + 2]] = [row, start, end];
+    const at = 3 * (this.values[row] = this.#waiting.length);
     this.#dictionary.pack(this.#view, start, end, this.#waiting);
+    if (this.#isListing) return;
+    [this.#places[at], this.#places[at + 1], this.#places[at + 2]] = [row, start, end];
     if (at + 3 === this.#places.length) this.lookUp();
   }
 
   /** Fields are looked up many at a time, so that their cache misses overlap. */
   lookUp(): void {
-    if (this.#waiting.length === 0) return;
+    if (this.#isListing || this.#waiting.length === 0) return;
     const [codes, places] = [this.#dictionary.fields.codesOf(this.#waiting), this.#places];
     const known = this.#known?.isLearning ? this.#known : undefined;
     this.#waiting.length = 0;

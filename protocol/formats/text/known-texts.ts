@@ -5,6 +5,7 @@ export const TEXT_BITS = 13;
 export const MOST_KNOWN_TEXTS = 1 << (TEXT_BITS - 2);
 export const MIXERS = [0x9e3779b1, 0x85ebca6b, 0xc2b2ae35].map((mixer) => mixer | 0);
 const LONGEST = 47;
+const UNCHECKED_BATCHES = 31;
 
 /** The least and the most length of some fields. */
 export type Lengths = readonly [least: number, most: number];
@@ -31,6 +32,9 @@ export class KnownTexts {
   /** By code: its entry plus 1, or 0. */
   readonly #places = new Int32Array(MOST_KNOWN_TEXTS);
   #misfits = 0;
+  #mayRepeat = false;
+  /** For so many more batches, fields are only listed. Most of those that were last looked up had been new. */
+  unchecked = 0;
   #dictionary: FieldDictionary | undefined;
   /** How many fields the last batch had, and how many words those, if they were too many to last. */
   #expected: [fields: number, words: number] = [0, 0];
@@ -83,14 +87,17 @@ export class KnownTexts {
   /** After a batch of so many rows. */
   finish(rows: number, mayLast: boolean): void {
     const { length, size } = (this.#dictionary as FieldDictionary).fields.values;
+    const unchecked =
+      this.unchecked > 0 ? this.unchecked - 1 : this.#mayRepeat && 2 * length > rows ? UNCHECKED_BATCHES : 0;
     const areFew = length <= MOST_KNOWN_TEXTS;
     this.isOutgrown = areFew && this.#misfits > 1000 + rows / 32;
     this.#misfits = 0;
     if (!areFew || !mayLast || this.#expected[0] > 0) this.reset();
-    if (!areFew) this.#expected = [Math.ceil(1.1 * length), Math.ceil(1.1 * size)];
+    if (!areFew) [this.#expected, this.unchecked] = [[Math.ceil(1.1 * length), Math.ceil(1.1 * size)], unchecked];
   }
 
-  reset(): void {
+  reset(mayRepeat = this.#mayRepeat): void {
+    [this.#mayRepeat, this.unchecked] = [mayRepeat, 0];
     for (const place of this.#places.subarray(0, this.#dictionary?.fields.values.length ?? 0))
       if (place > 0) this.entries[place - 1] = -1;
     this.#places.fill(0);

@@ -110,9 +110,9 @@ export class RowLoop {
   }
 
   /** Has `read` go through one batch. No query gets the texts that another has seen. */
-  during<T>({ zone = {}, query }: Wanted, read: () => T): T {
+  during<T>({ zone = {}, query, mayRepeat = false }: Wanted, read: () => T): T {
     for (const hour of this.#hours) hour.reset(Zone.of(zone));
-    if (!query || query !== this.#query) for (const known of this.texts) known?.reset();
+    if (!query || query !== this.#query) for (const known of this.texts) known?.reset(mayRepeat);
     this.#query = undefined;
     const result = read();
     if (result) this.#query = query;

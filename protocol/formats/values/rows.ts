@@ -11,6 +11,8 @@ export type Wanted = {
   readonly wanted?: readonly (readonly [column: string, kind: Kind])[] | undefined;
   /** Stands for the query, whose dictionaries may then last from batch to batch. */
   readonly query?: object | undefined;
+  /** Whether a text column may list a value for each row, which saves looking for repeats where there are few. */
+  readonly mayRepeat?: boolean | undefined;
   /** Of the query's `Reading`. */
   readonly zone?: ZoneOptions | undefined;
 };
@@ -136,9 +138,9 @@ export function excerpt(
 
 /** Fills `to` from `start` up to `end`, with what lies `shift` further on in `from`. */
 export function copyWords(from: DataView, shift: number, to: DataView, start: number, end: number): void {
-  let at = start;
-  for (; at + 4 <= end; at += 4) to.setInt32(at, from.getInt32(at + shift, true), true);
-  for (; at < end; at++) to.setUint8(at, from.getUint8(at + shift));
+  for (let at = start; at < end - 4; at += 4) to.setInt32(at, from.getInt32(at + shift, true), true);
+  if (end - start >= 4) to.setInt32(end - 4, from.getInt32(end - 4 + shift, true), true);
+  else for (let at = start; at < end; at++) to.setUint8(at, from.getUint8(at + shift));
 }
 
 export function countBytes(bytes: Buffer, byte: number, end = bytes.length): number {

@@ -76,8 +76,8 @@ export type FileRange = OpenFile & {
 export interface LoadOrder {
   readonly source: number;
   readonly batch: number;
-  /** For rows that need no order: they are not held, but split at once as this segment. */
-  readonly segment?: number | undefined;
+  /** For rows that are not held, but split at once as this segment. Unless it `isOrdered`, they need no order. */
+  readonly segment?: { readonly number: number; readonly isOrdered: boolean } | undefined;
   /** The batches before this one are past being screened. */
   readonly admitted: number;
   /** Earlier rows are dropped: a checkpoint has them already. */

@@ -45,7 +45,7 @@ export class Front {
     if (original) for (const batches of [original.#arenas, original.#inArenas]) batches.clear();
   }
 
-  /** `open` gives the input. `split` takes the rows that need no order. */
+  /** `open` gives the input. `split` takes the rows that are not held. */
   load(order: LoadOrder, open: () => Input, split: (rows: Batch, segment: number) => void): Loaded {
     const { batch, segment, admitted, from, fence, longestJump } = order;
     for (const earlier of this.#unscreened.keys()) if (earlier < admitted) this.#unscreened.delete(earlier);
@@ -56,9 +56,10 @@ export class Front {
     const all = arena.fill(() => projection.evaluate(open()));
     const evaluated = fence && scope.timeline ? fenced(all, fence, scope.timeline) : all;
     const { rows, faults, missing, isSorted } = evaluated;
-    const kept = arena.fill(() => keptRows(scan, evaluated, segment === undefined, from));
-    if (segment !== undefined && kept.times.length > 0) split(kept, segment);
-    const timed = timesOf(scan, evaluated, segment === undefined ? this.#hold(batch, kept) : undefined);
+    const kept = arena.fill(() => keptRows(scan, evaluated, segment?.isOrdered ?? true, from));
+    if (segment && kept.times.length > 0)
+      arena.fill(() => split(segment.isOrdered ? { ...kept, isSegment: true } : kept, segment.number));
+    const timed = timesOf(scan, evaluated, segment ? undefined : this.#hold(batch, kept));
     if (this.#mayBeLate) this.#unscreened.set(batch, { evaluated, scan });
     this.#arenas.set(batch, arena);
     return {

@@ -1,3 +1,4 @@
+import { setImmediate } from 'node:timers/promises';
 import type { Answers, Progress } from '../operators/operator.ts';
 import { parseQuery } from '../operators/plan/plan.ts';
 import type { Batch } from '../operators/scan/batch.ts';
@@ -56,6 +57,7 @@ export class Host implements Actor {
   readonly #readsFiles: boolean;
   readonly #queries = new Map<number, Hosted>();
   #produced = 0;
+  #lastLoad = Promise.resolve();
   readonly #stats = { batches: 0, rows: 0, busySeconds: 0 };
 
   /** `peers` has all the workers in order, with a gap where this one stands. A node has `vet`, which has a say in every query. */
@@ -85,9 +87,12 @@ export class Host implements Actor {
   }
 
   async load(query: number, order: LoadOrder, input: Parcel<Input>): Promise<Loaded> {
+    // Node would empty the coordinator's port before it looks at a peer's. The other calls are short, and someone waits for them.
+    await (this.#lastLoad = this.#lastLoad.then(() => setImmediate()));
     const { scans, stages } = this.#hosted(query).plan;
     const { scope } = scans[order.source];
-    const { table } = scope.keepsRecords ? input.kept() : input;
+    const isKept = scope.keepsRecords && !order.segment;
+    const { table } = isKept ? input.kept() : input;
     if (('range' in table || 'file' in table) && !this.#readsFiles) throw new RangeError('This worker reads no files');
     const unpack = isPacked(table) ? await unpackerOf(table.format) : undefined;
     const { timezone, repeatedHour } = scope.settings;
@@ -95,7 +100,7 @@ export class Host implements Actor {
     const mayRepeat = stages.every(({ stage }) => stage.keysOf);
     const wanted = { wanted: [...scope.columns.kinds], zone: { timezone, repeatedHour }, query: scope.identity };
     const open = (): Input => ({
-      ...(unpack?.(withStretchesRead(table as Packed), scope.reading.zone) ?? withRangeRead(table, scope.keepsRecords)),
+      ...(unpack?.(withStretchesRead(table as Packed), scope.reading.zone) ?? withRangeRead(table, isKept)),
       ...wanted,
       mayRepeat,
     });

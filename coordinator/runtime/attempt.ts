@@ -25,6 +25,9 @@ const SENT_BYTES_A_MS = 150_000;
 /** An optimistic attempt has met a row that is earlier than some that it has used. */
 export class OutOfOrder extends Error {}
 
+/** It is out of order only if every batch has to be a segment. */
+export class Overlap extends OutOfOrder {}
+
 /** The input is not the one that a checkpoint was made from. */
 export class ChangedInput extends Error {}
 
@@ -36,6 +39,8 @@ interface AttemptSetup extends Pick<WorkerPool, 'actors' | 'lost' | 'isRemote'> 
   readonly counts: readonly RowCounts[];
   readonly outbox: Outbox;
   readonly keepsLateRows: boolean;
+  /** Whether each batch is taken for a segment, and split while it is in the cache. Such an attempt is never saved. */
+  readonly areBatchesSegments: boolean;
   /** Hears whenever `isReady` may have changed. */
   readonly onChange: () => void;
 }
@@ -117,6 +122,10 @@ export class Attempt {
 
   get #isOrdered(): boolean {
     return this.#setup.plan.needsOrder || this.#setup.clocks[0].pace === 'optimistic';
+  }
+
+  get #holdsBatches(): boolean {
+    return this.#isOrdered && !this.#setup.areBatchesSegments;
   }
 
   /** `work`'s result, unless this attempt fails first. */
@@ -238,7 +247,7 @@ export class Attempt {
     const worker = this.#idlest(batch);
     const { source = 0, parcel } = event;
     const terms = this.#setup.clocks[source].termsFor(saved?.sources[source].clock.span, event.latestDate);
-    const segment = this.#isOrdered ? undefined : batch + 1;
+    const segment = this.#holdsBatches ? undefined : { number: batch + 1, isOrdered: this.#isOrdered };
     const order = { source, batch, segment, admitted: this.position, from: saved?.horizon ?? -Infinity, ...terms };
     this.#loads[worker]++;
     const loading = this.#setup.actors[worker].load(this.#id, order, parcel).finally(() => {
@@ -272,12 +281,13 @@ export class Attempt {
   }
 
   async #admit(source: number, batch: number, worker: number, loaded: Loaded, latestDate = Infinity): Promise<void> {
-    const { actors, plan, clocks, keepsLateRows } = this.#setup;
+    const { actors, plan, clocks, keepsLateRows, areBatchesSegments } = this.#setup;
     const [clock, counts] = [clocks[source], this.#setup.counts[source]];
     let timed: Timed = loaded;
     const isBehind = loaded.span.first < clock.now;
     const isUnbroken = clock.chart(loaded.stretches);
     if (clock.pace === 'optimistic' && (isBehind || !isUnbroken)) throw new OutOfOrder();
+    if (areBatchesSegments && loaded.span.first < clock.span.last) throw new Overlap();
     const ceiling = plan.scans[source].scope.timeline?.isDated ? latestDate : Infinity;
     const mayBeAhead = clock.mayJumpIn(loaded.span) || loaded.span.last > ceiling;
     if (this.#setup.spec.mayBeLate && (isBehind || loaded.isUnsorted || mayBeAhead)) {
@@ -288,12 +298,10 @@ export class Attempt {
     }
     clock.see(timed);
     if (timed.run) this.#segmenter.add({ ...timed.run, channel: source, batch, worker });
-    if (!this.#isOrdered) {
-      await this.#roomForSegment();
-      this.#segments = batch + 1;
-      this.#step(progressAt(clocks, -Infinity));
-    }
-    await this.#catchUp();
+    if (this.#holdsBatches) return this.#catchUp();
+    await this.#roomForSegment();
+    this.#segments = batch + 1;
+    return this.#step(progressAt(clocks, this.#isOrdered ? clock.span.last : -Infinity));
   }
 
   async #catchUp(): Promise<void> {

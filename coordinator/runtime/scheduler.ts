@@ -9,7 +9,7 @@ import type { Event, ReplayableSource } from '../checkpoint/replay.ts';
 import { Paused } from '../contract/delivery.ts';
 import { checkpointMilliseconds, latenessFrom, longestJump } from '../contract/options.ts';
 import { Reshuffle, WorkerDeath } from '../contract/worker-pool.ts';
-import { ChangedInput, OutOfOrder, Attempt } from './attempt.ts';
+import { Overlap, ChangedInput, OutOfOrder, Attempt } from './attempt.ts';
 import { Checkpointer } from './checkpointer.ts';
 import { Clock, Strays } from './clock.ts';
 import type { Job } from './job.ts';
@@ -31,6 +31,7 @@ export class Scheduler {
   #furthest = -1;
   #deaths = 0;
   #encodesOnWorkers = true;
+  #doBatchesOverlap = false;
 
   constructor(job: Job, source: ReplayableSource) {
     this.#job = job;
@@ -121,6 +122,7 @@ export class Scheduler {
     }
     // The coordinator sees all the answers of a time before it chooses their columns.
     if (error.name === UnknownField.name && this.#encodesOnWorkers) return void (this.#encodesOnWorkers = false);
+    if (error instanceof Overlap) return void (this.#doBatchesOverlap = true);
     if (error instanceof OutOfOrder && latest)
       return this.checkpointer.reset({ schemas: latest.schemas, pace: 'blocking' });
     if (error instanceof Strays && latest)
@@ -173,18 +175,20 @@ export class Scheduler {
       ({ scope }, source) => new RowCounts(scope, job, state?.sources[source].accounts, this.#counts[source]),
     ));
     this.checkpointer.rewind();
+    // Without a state, a whole input is read again from its start. Only nodes are lost often enough to need more.
+    const log = this.#source instanceof Journal ? this.#source.log : undefined;
+    const isNeeded = log !== undefined || options.state !== undefined;
+    const isSaved = isNeeded || isRemote;
+    const isPlain = plan.scans.length === 1 && !plan.scope.hasAlternatives;
+    const areBatchesSegments = isPlain && pace !== 'blocking' && !isSaved && !this.#doBatchesOverlap;
     const keepsLateRows = options.late !== undefined;
     const onChange = (): void => job.gate.check();
     const setup = { actors, lost, isRemote, plan, spec, clocks, counts, outbox, keepsLateRows, onChange };
-    const attempt = (this.attempt = new Attempt(setup, state));
+    const attempt = (this.attempt = new Attempt({ ...setup, areBatchesSegments }, state));
 
-    // Without a state, a whole input is read again from its start. Only nodes are lost often enough to need more.
-    const log = this.#source instanceof Journal ? this.#source.log : undefined;
     const take = (): void =>
       void this.checkpointer.takeIfDue(attempt, log).catch((error: unknown) => attempt.close(errorFrom(error)));
-    const isNeeded = log !== undefined || options.state !== undefined;
-    if (isNeeded || isRemote)
-      this.#timer = setInterval(take, checkpointMilliseconds(options, isNeeded ? 1 : 10)).unref();
+    if (isSaved) this.#timer = setInterval(take, checkpointMilliseconds(options, isNeeded ? 1 : 10)).unref();
     return attempt;
   }
 }

@@ -139,12 +139,9 @@ export class PackedValues {
     const { words } = this;
     let zeros = 0;
     if (!isText) words[to++] = RAW + (((start - end) << 16) & 0x30000);
-    for (let at = start; at < end; at += 4) {
-      const padding = (-1 << (8 * (end - at))) & ((end - at - 4) >> 31);
-      const word = (at + 4 <= view.byteLength ? view.getInt32(at, true) : lastWord(view, at)) | padding;
-      zeros |= (word - 0x01010101) & ~word & 0x80808080;
-      words[to++] = word ^ padding;
-    }
+    let at = start;
+    for (; at + 4 <= end; at += 4) zeros |= zeroLanes((words[to++] = view.getInt32(at, true)));
+    if (at < end) zeros |= zeroLanes((words[to] = lastBytes(view, at, end)) | (-1 << (8 * (end - at))));
     if (zeros === 0 || !isText) return;
     this.length--;
     this.addBytes(view, start, end, false);
@@ -196,8 +193,12 @@ export class PackedValues {
   }
 }
 
-function lastWord(view: DataView, start: number): number {
+const zeroLanes = (word: number): number => (word - 0x01010101) & ~word & 0x80808080;
+
+/** One to three of them. No byte after them is read, as there may be none. */
+function lastBytes(view: DataView, start: number, end: number): number {
+  if (end >= 4) return view.getInt32(end - 4, true) >>> (8 * (4 - end + start));
   let word = 0;
-  for (let at = view.byteLength - 1; at >= start; at--) word = (word << 8) | view.getUint8(at);
+  for (let at = end - 1; at >= start; at--) word = (word << 8) | view.getUint8(at);
   return word;
 }

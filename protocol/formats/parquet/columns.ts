@@ -2,6 +2,8 @@
  * The usual columns of Parquet, from their pages to typed arrays. hyparquet would make an object of every date, long and
  * text, and look each row up in its dictionary, which takes ten times as long.
  */
+import { PackedValues } from '../../columns/packed-values.ts';
+import { PackedCoded } from '../../columns/columns.ts';
 import { allocate } from '../../columns/arena.ts';
 import type { ColumnMetaData, SchemaTree } from 'hyparquet';
 import { isNumberArray } from '../../columns/arrays.ts';
@@ -62,7 +64,9 @@ function textsOf(pages: Iterable<Page>, length: number): Coded {
     }
     if (count < rows) spread(codes.subarray(first, first + rows), count, levels, values.push(null) - 1);
   }
-  return { codes, values };
+  // Packed values are taken for distinct, and their codes for checked.
+  const isPlain = 8 * values.length < length && new Set([...values, '']).size > values.length;
+  return isPlain ? new PackedCoded(codes, PackedValues.of(values)) : { codes, values };
 }
 
 function decodeNumbers(stored: ArrayLike<unknown>, { name, ticks, scale }: Meaning, into: Float64Array): boolean {

@@ -122,10 +122,11 @@ export class MemorySource {
     const isInPlace = Object.values(data).every(isShared);
     const { batchRows, state } = this.#context.options;
     // Columns that are not copied can go in larger batches yet, until the end. A checkpoint counts batches of the usual size.
+    // Codes are checked a word at a time, so every batch has to start at one.
     const sizeAt = (start: number): number =>
       batchRows ??
       (isInPlace && state === undefined && this.#context.prefersLargeBatches
-        ? Math.max(COLUMN_BATCH_ROWS, Math.min(4 * COLUMN_BATCH_ROWS, (length - start) >> 2))
+        ? Math.max(COLUMN_BATCH_ROWS, Math.min(4 * COLUMN_BATCH_ROWS, ((length - start) >> 8) << 6))
         : COLUMN_BATCH_ROWS);
     const sample = { input: inputFrom(0, Math.min(length, 100)), hasAllColumns: true };
     for (let start = 0, end; start < length; start = end) {

@@ -18,7 +18,7 @@ import { release, Segmenter } from './segments.ts';
 
 /** Batches on their way through each worker: enough to keep it busy while messages travel. */
 const LOADS_A_WORKER = { onThreads: 3, onNodes: 4 };
-const SEGMENTS_A_WORKER = 6;
+const SEGMENTS_A_WORKER = 12;
 /** About what a broker carries. */
 const SENT_BYTES_A_MS = 150_000;
 

@@ -1,5 +1,5 @@
 /**
- * The variance that each object adds to the total of each cell that it may be in.
+ * For totals of alternatives: all adds up as for independent rows, and then the variances are put right.
  *
  * Two alternatives with expected values y₁ and y₂ exclude each other, so together their variance is less than their own
  * two by 2·y₁·y₂. That is all that a total needs to know of them, and a third of the work of collapsing readings.
@@ -7,67 +7,75 @@
 import { Scratch } from '../../protocol/columns/scratch.ts';
 import { TIE } from '../shared/probability/ties.ts';
 import type { Stretch } from './model.ts';
+import { addUp, type Step, type Summer } from './summers.ts';
+import { TOTALS, VARIANCE } from './totals-model.ts';
 
-/** Objects' shares of cells. Share i has `terms[2i]` as its expected value and `terms[2i + 1]` as its variance. */
-export interface Shares {
-  readonly cells: Int32Array;
+/** One pane's objects. Row i has `terms[2i]` as its expected value and `terms[2i + 1]` as its variance. */
+interface Objects {
   readonly terms: Float64Array;
-  /** Where each object's shares start, and then their number. */
-  readonly objects: Int32Array;
+  /** Where each one's rows start, and then their number. */
+  readonly starts: Int32Array;
   /** Each whole object's variance, worked out about its mean: the subtractions would lose it if the values were large. */
   readonly wholes: Float64Array;
 }
 
-/** Room for one set of shares at a time. */
-export class ShareRoom {
-  readonly #cells = new Scratch(Int32Array);
-  readonly #terms = new Scratch(Float64Array);
-  readonly #objects = new Scratch(Int32Array);
-  readonly #wholes = new Scratch(Float64Array);
-  /** For each cell, the place of its latest share, counted across calls so that it never has to be cleared. */
-  #latest = new Int32Array(0);
-  #base = 1;
+/** The rows' cells in one cuboid. */
+type Placed = { readonly objects: Objects; readonly cells: Int32Array };
 
-  /** A share for each row. */
-  ofRows(rows: Stretch): Shares {
-    const { start, end } = rows;
-    const old = rows.objects as Int32Array;
-    const shares = {
-      cells: rows.cells.subarray(start, end),
-      terms: this.#terms.take(2 * (end - start)),
-      objects: this.#objects.take(old.length),
-      wholes: this.#wholes.take(old.length - 1),
-    };
-    describeRows(rows, old, shares);
-    return shares;
-  }
+const [termScratch, wholeScratch] = [new Scratch(Float64Array), new Scratch(Float64Array)];
+const startScratch = new Scratch(Int32Array);
+/** By depth. */
+const cellScratches: Scratch<Int32Array>[] = [];
+/** For each cell, the expected value of the rows so far of the object in hand. All zeros between objects. */
+let earlier = new Float64Array(0);
 
-  /** Joins each object's shares of one cell, or of one of those cells' `parents`. */
-  join(old: Shares, parents: Int32Array | undefined, cellCount: number): Shares {
-    const room = old.cells.length;
-    if (this.#latest.length < cellCount || this.#base + room > 2 ** 30)
-      [this.#latest, this.#base] = [new Int32Array(2 * cellCount), 1];
-    const joined = {
-      cells: this.#cells.take(room),
-      terms: this.#terms.take(2 * room),
-      objects: this.#objects.take(old.objects.length),
-      wholes: old.wholes,
-    };
-    const count = joinShares(old, parents, this.#latest, this.#base, joined);
-    this.#base += count;
-    return { cells: joined.cells.subarray(0, count), terms: joined.terms, objects: joined.objects, wholes: old.wholes };
-  }
+export const OBJECT_SUMMER: Summer<Placed | undefined> = {
+  finest(rows, step) {
+    TOTALS.accumulate(rows, step.touched, step.sums);
+    const [{ start, end }, { length }] = [rows, rows.objects as Int32Array];
+    const [terms, wholes] = [termScratch.take(2 * (end - start)), wholeScratch.take(length - 1)];
+    const objects = { terms, wholes, starts: startScratch.take(length) };
+    describe(rows, objects);
+    return correct({ objects, cells: rows.cells.subarray(start, end) }, step);
+  },
+
+  rollUp(placed, finer, parents, step) {
+    addUp(TOTALS, step.sums, finer, parents);
+    if (!placed) return undefined;
+    if (step.touched.length === 1)
+      return void (step.sums[(step.touched[0] << 2) | VARIANCE] = sumOf(placed.objects.wholes));
+    const room = (cellScratches[step.depth] ??= new Scratch(Int32Array)).take(placed.cells.length);
+    return correct({ objects: placed.objects, cells: moveUp(placed.cells, parents, room) }, step);
+  },
+};
+
+function sumOf(numbers: Float64Array): number {
+  let sum = 0;
+  for (let at = 0; at < numbers.length; at++) sum += numbers[at];
+  return sum;
 }
 
-function describeRows({ readings, start }: Stretch, old: Int32Array, { terms, objects, wholes }: Shares): void {
-  const { probabilities, means, variances } = readings;
-  objects[wholes.length] = old[wholes.length] - start;
+function moveUp(cells: Int32Array, parents: Int32Array, into: Int32Array): Int32Array {
+  for (let row = 0; row < cells.length; row++) into[row] = parents[cells[row]];
+  return into;
+}
+
+/** Once every object is in one cell, the coarser cuboids have nothing to put right. */
+function correct(placed: Placed, { touched, sums, cellCount }: Step): Placed | undefined {
+  if (earlier.length < cellCount) earlier = new Float64Array(2 * cellCount);
+  for (let i = 0; i < touched.length; i++) sums[(touched[i] << 2) | VARIANCE] = 0;
+  return addVariances(placed.objects, placed.cells, earlier, sums) ? placed : undefined;
+}
+
+function describe({ readings, start, objects }: Stretch, { terms, starts, wholes }: Objects): void {
+  const [{ probabilities, means, variances }, old] = [readings, objects as Int32Array];
+  starts[wholes.length] = old[wholes.length] - start;
   for (let object = 0; object < wholes.length; object++) {
     const first = means[old[object]];
     let weight = 0;
     let offset = 0;
     let squares = 0;
-    objects[object] = old[object] - start;
+    starts[object] = old[object] - start;
     for (let row = old[object], end = old[object + 1]; row < end; row++) {
       const probability = probabilities[row];
       const mean = means[row];
@@ -86,34 +94,29 @@ function describeRows({ readings, start }: Stretch, old: Int32Array, { terms, ob
   }
 }
 
-/** There is no branch on whether a share is new: the next free place is cleared in any case. */
-function joinShares(
-  old: Shares,
-  parents: Int32Array | undefined,
-  latest: Int32Array,
-  base: number,
-  { cells, terms, objects, wholes }: Shares,
-): number {
-  const { cells: oldCells, terms: oldTerms, objects: oldObjects } = old;
-  let count = 0;
-  for (let object = 0, share = 0; object < wholes.length; object++) {
-    const first = (objects[object] = count);
-    for (const end = oldObjects[object + 1]; share < end; share++) {
-      const cell = parents === undefined ? oldCells[share] : parents[oldCells[share]];
-      const seen = (latest[cell] - base) | 0;
-      const isNew = (seen - first) >> 31;
-      const at = (count & isNew) | (seen & ~isNew);
-      cells[count] = cell;
-      terms[count << 1] = terms[(count << 1) | 1] = 0;
-      latest[cell] = at + base;
-      const sofar = terms[at << 1];
-      const expected = oldTerms[share << 1];
-      terms[at << 1] = sofar + expected;
-      terms[(at << 1) | 1] += oldTerms[(share << 1) | 1] - 2 * sofar * expected;
-      count = (count - isNew) | 0;
+/** Gives whether any object is in several cells. */
+function addVariances(
+  { terms, starts, wholes }: Objects,
+  cells: Int32Array,
+  sofar: Float64Array,
+  sums: Float64Array,
+): boolean {
+  let isAnySpread = false;
+  for (let object = 0; object < wholes.length; object++) {
+    const [start, end] = [starts[object], starts[object + 1]];
+    let differences = 0;
+    for (let row = start + 1; row < end; row++) differences |= cells[row] ^ cells[start];
+    if (differences === 0) {
+      sums[(cells[start] << 2) | VARIANCE] += wholes[object];
+      continue;
     }
-    if (count === first + 1) terms[(first << 1) | 1] = wholes[object];
+    isAnySpread = true;
+    for (let row = start; row < end; row++) {
+      const [cell, expected] = [cells[row], terms[row << 1]];
+      sums[(cell << 2) | VARIANCE] += terms[(row << 1) | 1] - 2 * sofar[cell] * expected;
+      sofar[cell] += expected;
+    }
+    for (let row = start; row < end; row++) sofar[cells[row]] = 0;
   }
-  objects[wholes.length] = count;
-  return count;
+  return isAnySpread;
 }

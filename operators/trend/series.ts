@@ -2,11 +2,12 @@
 import type { Measure, Scope } from '../scan/scope.ts';
 import type { Cuboid } from './cuboids.ts';
 import { doubtfulModel } from './doubtful-model.ts';
+import { OBJECT_SUMMER } from './object-variances.ts';
 import { windowsInPeriod } from './period-windows.ts';
 import { readingWindows } from './reading-windows.ts';
 import { readingsModel } from './readings-model.ts';
 import { Splitter } from './split.ts';
-import { ObjectSummer, ReadingSummer } from './summers.ts';
+import { ReadingSummer } from './summers.ts';
 import type { TrendSyntax } from './syntax.ts';
 import { TickWindows } from './tick-windows.ts';
 import { TOTALS } from './totals-model.ts';
@@ -27,7 +28,7 @@ export function seriesOf(syntax: TrendSyntax, scope: Scope, measure: Measure) {
   if (straddling) scope.refuse(straddling);
   const windows = windowsInPeriod(syntax, scope, ofTicks ?? readingWindows(syntax, timeline), ofTicks?.ticks);
   const splitterFor = (cuboids: readonly Cuboid[]): Splitter => {
-    const summer = isTotal && scope.hasAlternatives ? new ObjectSummer() : new ReadingSummer(model);
+    const summer = isTotal && scope.hasAlternatives ? OBJECT_SUMMER : new ReadingSummer(model);
     return new Splitter(model, summer, windows, cuboids);
   };
   return { scope, measure, per, isDoubtful, model, windows, splitterFor };

@@ -1,11 +1,9 @@
-/** The two ways to sum one pane's rows in the finest cuboid, and then in each coarser one. */
+/** Ways to sum one pane's rows in the finest cuboid, and then in each coarser one. */
 import { takeCodes } from '../../protocol/columns/arrays.ts';
 import { Collapser } from './collapse.ts';
 import type { Model, Stretch } from './model.ts';
-import { ShareRoom, type Shares } from './object-variances.ts';
 import { sliceReadings } from './part.ts';
 import type { PartBuilder } from './part-builder.ts';
-import { TOTALS, setVariances } from './totals-model.ts';
 
 /** One cuboid's turn. */
 export interface Step {
@@ -23,7 +21,7 @@ export interface Summer<Carried> {
   rollUp(carried: Carried, finer: Int32Array, parents: Int32Array, step: Step): Carried;
 }
 
-function addUp(model: Model, sums: Float64Array, cells: Int32Array, parents: Int32Array): void {
+export function addUp(model: Model, sums: Float64Array, cells: Int32Array, parents: Int32Array): void {
   const width = model.entryWidth;
   for (let i = 0; i < cells.length; i++) model.combine(sums, parents[cells[i]] * width, sums, cells[i] * width);
 }
@@ -62,32 +60,5 @@ export class ReadingSummer implements Summer<Stretch | undefined> {
     this.#model.accumulate(own, touched, sums);
     if (this.#model.needsReadings) parts.keep(own, sums);
     return own;
-  }
-}
-
-/** For totals of alternatives: all adds up as for independent rows, and then the variances are put right. */
-export class ObjectSummer implements Summer<Shares | undefined> {
-  readonly #rows = new ShareRoom();
-  readonly #rooms: ShareRoom[] = [];
-
-  finest(rows: Stretch, step: Step): Shares | undefined {
-    TOTALS.accumulate(rows, step.touched, step.sums);
-    return this.#correct(this.#rows.ofRows(rows), undefined, step);
-  }
-
-  rollUp(shares: Shares | undefined, finer: Int32Array, parents: Int32Array, step: Step): Shares | undefined {
-    addUp(TOTALS, step.sums, finer, parents);
-    return shares && this.#correct(shares, parents, step);
-  }
-
-  /** Once every object is in one cell, there is nothing more to put right. */
-  #correct(
-    old: Shares,
-    parents: Int32Array | undefined,
-    { depth, touched, sums, cellCount }: Step,
-  ): Shares | undefined {
-    const shares = (this.#rooms[depth] ??= new ShareRoom()).join(old, parents, cellCount);
-    setVariances(sums, touched, shares);
-    return shares.cells.length > shares.wholes.length ? shares : undefined;
   }
 }

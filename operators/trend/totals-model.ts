@@ -1,13 +1,12 @@
 /** TREND SUM and COUNT: the line through the totals of ticks. It is linear in the rows, so its sketch is exact. */
 import type { Model } from './model.ts';
 import { ANCHOR_X, ANCHOR_Y, MOMENTS, N, X, XX, XY, Y, YY, anchorAndAdd, joinMoments } from './moments.ts';
-import type { Shares } from './object-variances.ts';
 import type { Points } from './windows.ts';
 
 /** An entry: the expected number of rows, the mean and variance of their total, and how many there are. */
 const COUNT = 0;
 const TOTAL = 1;
-const VARIANCE = 2;
+export const VARIANCE = 2;
 const ROWS = 3;
 const WIDTH = 4;
 
@@ -35,12 +34,6 @@ function addGaps(into: Float64Array, at: number, count: number, anchor: number, 
 
 function allTicks(count: number): Points {
   return { count, centre: (count - 1) / 2, spread: (count * (count * count - 1)) / 12 };
-}
-
-/** Replaces the variances of the `touched` entries with those of the objects' shares. */
-export function setVariances(entries: Float64Array, touched: Int32Array, { cells, terms }: Shares): void {
-  for (let i = 0; i < touched.length; i++) entries[touched[i] * WIDTH + VARIANCE] = 0;
-  for (let share = 0; share < cells.length; share++) entries[(cells[share] << 2) | VARIANCE] += terms[(share << 1) | 1];
 }
 
 export const TOTALS: Model = {

@@ -85,7 +85,7 @@ export function codedFrom(length: number, valueAt: (row: number) => Value): Code
 }
 
 export function codedFromNumbers(numbers: NumberArray): Coded {
-  const codes = new Int32Array(numbers);
+  const codes = fillWith(allocate(Int32Array, numbers.length), [numbers]);
   const [least, most] = rangeOf(codes);
   const isExact = numbers instanceof Int32Array || numbers.BYTES_PER_ELEMENT < 4 || areEqual(codes, numbers);
   if (!isExact || !(most - least < numbers.length / 2) || numbers.length === 0) {

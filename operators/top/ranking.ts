@@ -75,11 +75,10 @@ export class Ranking {
       for (let row = start; row < end; row++) this.add(row);
       return this.settle(method, 1, now);
     }
-    // A row's place is the count of those that outrank it, which takes no branch.
     for (let row = start; row < end; row++) {
-      let place = 0;
-      for (let other = start; other < end; other++)
-        place += +(scores[other] > scores[row]) | (+(scores[other] === scores[row]) & +(other > row));
+      const score = scores[row];
+      let place = row - start;
+      for (; place > 0 && scores[few[place - 1]] <= score; place--) few[place] = few[place - 1];
       few[place] = row;
     }
     this.best = few;

@@ -69,13 +69,15 @@ export function split(design: Design, slots: Slots, whole: Batch, owners: number
 
   const rowsOf = (rows: Int32Array, partitions: Int32Array, places?: Int32Array): TopPart['rows'] => {
     const own = objects ? rows.map((row) => objects[row]) : rows;
+    // Scores may lie in scratch memory, so they are always copied.
+    const taken = <C extends Column>(column: C): C => (rows.length === length ? column : take(column, rows));
     return {
       scores: take(scores, rows),
-      probabilities: take(probabilities, rows),
-      times: take(times, rows),
+      probabilities: taken(probabilities),
+      times: taken(times),
       partitions,
       objects: places ? takeCodes(places, own) : own,
-      shown: shown.map((column) => compacted(take(column, rows))),
+      shown: shown.map((column) => compacted(taken(column))),
     };
   };
   const isCounting = typeof window === 'number' || emit.kind === 'events';

@@ -1,6 +1,6 @@
 /**
  * Every worker compiles its hot functions anew, which in a run of a second or two is a quarter of all the work. These flags
- * change how soon and where V8 does that, and no result. They are for the V8 of Node 20, and for a process of our own.
+ * change how soon and where V8 does that, and when it first collects, and no result. They are for the V8 of Node 20, and for a process of our own.
  */
 import { availableParallelism } from 'node:os';
 import { setFlagsFromString } from 'node:v8';
@@ -14,10 +14,11 @@ const [START_MS, LOAD_MS] = [2, 20];
 export async function startTuned(workers = checkedCount(undefined)): Promise<Cluster> {
   if (!process.versions.v8.startsWith('11.') || workers < availableParallelism()) return Cluster.start({ workers });
   // With a worker on every core, a compiler in the background only keeps them running slow code while it waits for one.
-  setFlagsFromString('--no-concurrent-recompilation');
+  // And a heap that starts with a low limit is collected in full as soon as the worker has loaded.
+  setFlagsFromString('--no-concurrent-recompilation --initial-old-space-size=128');
   const starting = Cluster.start({ workers });
   Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, START_MS);
-  setFlagsFromString('--concurrent-recompilation');
+  setFlagsFromString('--concurrent-recompilation --initial-old-space-size=0');
 
   const cluster = await starting;
   // What runs once a batch is not worth compiling.

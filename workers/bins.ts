@@ -17,22 +17,22 @@ import {
   packedOf,
   take,
   valueCount,
-  type Coded,
   type Column,
   type Table,
 } from '../protocol/columns/columns.ts';
 import { PackedValues } from '../protocol/columns/packed-values.ts';
-import { Records } from '../protocol/columns/records.ts';
+import type { Records } from '../protocol/columns/records.ts';
 import { ValueTable } from '../protocol/columns/value-table.ts';
 
-/** A coded column travels as a value for each row. */
-type Spelled = Pick<PackedValues, 'words' | 'starts'>;
+/** A coded column travels with its dictionary undone: as a value for each row. */
+type Uncoded = Pick<PackedValues, 'words' | 'starts'>;
 
 /** The rows of key group g are from `starts[g]` up to `starts[g + 1]`. */
-export type BinnedRows = {
+type BinnedRows = {
   readonly starts: Int32Array;
-  /** A column that the batch has twice is here once. `places` has those of its times, probabilities and columns. */
-  readonly binned: readonly (Float64Array | Records | Spelled)[];
+  /** The batch's columns. One that it has twice is here once. */
+  readonly binned: readonly (Float64Array | Records | Uncoded)[];
+  /** Where its times, its probabilities (-1 if it has none) and each of its `columns` are in `binned`. */
   readonly places: readonly number[];
   readonly isSegment: boolean;
 };
@@ -76,10 +76,12 @@ export class Bins {
   #parts: BinnedRows[] = [];
   #rows = 0;
   #bytes = 0;
+  /** With so many rows, the keys are next counted. */
   #sampleAt = 0;
 
   constructor(stage: Stage, mostBytes: number) {
-    [this.#stage, this.#mostBytes] = [stage, mostBytes];
+    this.#stage = stage;
+    this.#mostBytes = mostBytes;
   }
 
   get areMany(): boolean {
@@ -101,45 +103,45 @@ export class Bins {
   }
 
   /** Gives the stage's part for each key group, or if the rows are few, one for them all. Each lasts until the next. */
-  *drain(): Generator<Table | undefined> {
+  *drain(): Generator<{ keyGroup: number; part: Table | undefined }> {
     const [parts, step] = [this.#parts, this.areMany ? 1 : KEY_GROUPS];
     [this.#parts, this.#rows, this.#bytes, this.#sampleAt] = [[], 0, 0, 0];
     for (let keyGroup = 0; parts.length > 0 && keyGroup < KEY_GROUPS; keyGroup += step) {
       const arena = new Arena();
-      yield arena.fill(() => {
-        const rows = rowsOf(parts, keyGroup, keyGroup + step);
-        return rows && this.#stage.split(rows, 1, 0)[0];
-      });
+      const rows = arena.fill(() => rowsOf(parts, keyGroup, keyGroup + step));
+      yield { keyGroup, part: rows && arena.fill(() => this.#stage.split(rows, 1, 0)[0]) };
       arena.free();
     }
   }
 }
 
-/** The rows of some key groups, in time order. */
+/** The rows of the key groups from `from` up to `to`, in time order. */
 function rowsOf(all: readonly BinnedRows[], from: number, to: number): Batch | undefined {
   const parts = all.filter(({ starts }) => starts[from] < starts[to]);
   if (parts.length === 0) return undefined;
-  const joined = new Map<string, Column>();
-  const [times, probabilities, ...columns] = parts[0].places.map((_, at) => {
-    const places = parts.map((part) => part.places[at]);
-    if (places.every((place) => place < 0)) return undefined;
-    const pieces = parts.map(({ binned, starts }, part) => {
-      const [column = ones(starts[to]), start, end] = [binned[places[part]], starts[from], starts[to]];
-      return 'words' in column
-        ? new PackedValues(column.words, column.starts.subarray(start, end + 1))
-        : slice(column, start, end);
-    });
-    const join = (): Column =>
-      pieces[0] instanceof PackedValues ? codedFromLists(pieces as PackedValues[]) : concat(pieces as Column[]);
-    return joined.get(places.join()) ?? joined.set(places.join(), join()).get(places.join());
-  });
+  const joined: (Column | undefined)[] = [];
+  for (const at of parts[0].places.keys()) {
+    // A column that every part has twice is joined once.
+    const twin = joined.find((_, earlier) => parts.every(({ places }) => places[earlier] === places[at]));
+    joined.push(twin ?? columnOf(parts, at, from, to));
+  }
+  const [times, probabilities, ...columns] = joined;
   const rows = sortByTime({ times, probabilities, columns } as Batch);
   return all.every(({ isSegment }) => isSegment) ? { ...rows, isSegment: true } : rows;
 }
 
-function codedFromLists(lists: readonly PackedValues[]): Coded {
-  const length = totalLength(lists);
+/** One column of those rows: that which each part has at `places[at]`. */
+function columnOf(parts: readonly BinnedRows[], at: number, from: number, to: number): Column | undefined {
+  if (parts.every(({ places }) => places[at] < 0)) return undefined;
+  const pieces = parts.map(({ binned, places, starts }) => {
+    // The rows of a part without probabilities are certain.
+    const column = places[at] < 0 ? ones(starts[to]) : binned[places[at]];
+    if (!('words' in column)) return slice(column, starts[from], starts[to]);
+    return new PackedValues(column.words, column.starts.subarray(starts[from], starts[to] + 1));
+  });
+  if (!(pieces[0] instanceof PackedValues)) return concat(pieces as Column[]);
+  const length = totalLength(pieces);
   const table = new ValueTable(length >> 2, length);
-  const codes = lists.map((list) => table.codesOf(list));
+  const codes = pieces.map((values) => table.codesOf(values as PackedValues));
   return new PackedCoded(fillWith(allocate(Int32Array, length), codes), table.values);
 }

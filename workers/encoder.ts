@@ -71,6 +71,7 @@ export class Encoder {
     for (let at = 0; at < rows.length; ends[at++] = this.#text.length) encode(answerAt(rows[at]));
   }
 
+  /** The key of each answer is the time of its chunk, in two words, and then its own. */
   #addKeys(time: number, { words, starts }: SortKeys, rows: Int32Array): void {
     const places = (this.#keyStarts = withRoom(this.#keyStarts, this.#count + rows.length + 1));
     let to = places[this.#count];
@@ -86,10 +87,8 @@ export class Encoder {
   #take(): Encoded {
     const count = this.#count;
     this.#count = 0;
-    const keys = {
-      words: this.#keyWords.slice(0, this.#keyStarts[count]),
-      starts: this.#keyStarts.slice(0, count + 1),
-    };
+    const keyStarts = this.#keyStarts.slice(0, count + 1);
+    const keys = { words: this.#keyWords.slice(0, keyStarts[count]), starts: keyStarts };
     const lines = new Uint8Array(this.#text.lend());
     return { time: 0, header: this.#header ?? [], keys, lines, starts: this.#starts.slice(0, count + 1) };
   }

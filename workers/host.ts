@@ -45,16 +45,10 @@ interface Hosted {
   readonly owners: readonly Owner[];
 }
 
-async function planFrom({ text, schemas: [schema, ...others], settings, question }: QuerySpec): Promise<Plan> {
-  return withQuestion((await parseQuery(text, settings)).plan(schema, settings, others), question);
-}
-
 /** The actor itself: it hosts its share of every query, in a worker thread or in the caller's own. */
 export class Host implements Actor {
   readonly #peers: readonly Actor[];
-  readonly #vet: (spec: QuerySpec) => QuerySpec;
-  /** A path is never taken from the broker. */
-  readonly #readsFiles: boolean;
+  readonly #vet: ((spec: QuerySpec) => QuerySpec) | undefined;
   readonly #queries = new Map<number, Hosted>();
   #produced = 0;
   #lastLoad = Promise.resolve();
@@ -62,28 +56,22 @@ export class Host implements Actor {
 
   /** `peers` has all the workers in order, with a gap where this one stands. A node has `vet`, which has a say in every query. */
   constructor(peers: readonly (Actor | undefined)[], vet?: (spec: QuerySpec) => QuerySpec) {
-    this.#vet = vet ?? ((spec) => spec);
-    this.#readsFiles = vet === undefined;
+    this.#vet = vet;
     this.#peers = peers.map((peer) => peer ?? this);
   }
 
   async open(query: number, spec: QuerySpec, saved: Parcel<{ snapshots: Uint8Array[][] }>): Promise<void> {
-    const plan = await planFrom(this.#vet(spec));
+    const plan = await this.#plan(spec);
     const snapshots = saved.table.snapshots.map((own) => own.map((bytes) => tableFromBytes(new Uint8Array(bytes))));
     this.#host(query, spec, plan, snapshots);
   }
 
   async fork(query: number, spec: QuerySpec, original: number): Promise<void> {
-    const plan = await planFrom(this.#vet(spec));
-    this.#work(original, ({ front, owners }) =>
-      this.#host(
-        query,
-        spec,
-        plan,
-        owners.map((owner) => owner.snapshot().filter((table) => table !== undefined)),
-        front,
-      ),
-    );
+    const plan = await this.#plan(spec);
+    this.#work(original, ({ front, owners }) => {
+      const snapshots = owners.map((owner) => owner.snapshot().filter((table) => table !== undefined));
+      this.#host(query, spec, plan, snapshots, front);
+    });
   }
 
   async load(query: number, order: LoadOrder, input: Parcel<Input>): Promise<Loaded> {
@@ -93,17 +81,16 @@ export class Host implements Actor {
     const { scope } = scans[order.source];
     const isKept = scope.keepsRecords && !order.segment;
     const { table } = isKept ? input.kept() : input;
-    if (('range' in table || 'file' in table) && !this.#readsFiles) throw new RangeError('This worker reads no files');
+    // A node never takes a path from the broker.
+    if (('range' in table || 'file' in table) && this.#vet) throw new RangeError('This worker reads no files');
     const unpack = isPacked(table) ? await unpackerOf(table.format) : undefined;
     const { timezone, repeatedHour } = scope.settings;
     // Keys with a value for each row are always binned, and bins make them distinct.
     const mayRepeat = stages.every(({ stage }) => stage.keysOf);
     const wanted = { wanted: [...scope.columns.kinds], zone: { timezone, repeatedHour }, query: scope.identity };
-    const open = (): Input => ({
-      ...(unpack?.(withStretchesRead(table as Packed), scope.reading.zone) ?? withRangeRead(table, isKept)),
-      ...wanted,
-      mayRepeat,
-    });
+    const read = (): Input =>
+      unpack?.(withStretchesRead(table as Packed), scope.reading.zone) ?? withRangeRead(table, isKept);
+    const open = (): Input => ({ ...read(), ...wanted, mayRepeat });
     const deliveries: Promise<void>[] = [];
     const loaded = this.#work(query, ({ front }) =>
       front.load(order, open, (rows, segment) => deliveries.push(...this.#split(query, order.source, rows, segment))),
@@ -120,12 +107,10 @@ export class Host implements Actor {
 
   async release(query: number, segment: Segment, cuts: readonly Cut[]): Promise<Skipped[]> {
     const pieces = this.#work(query, ({ front }) => front.take(cuts));
-    const isWaiting = segment.holders > 1 && this.#peers[segment.splitter] === this;
-    const gathered = this.#peers[segment.splitter].gather(
-      query,
-      segment,
-      Parcel.of({ pieces: isWaiting ? outOfArena(pieces) : pieces }),
-    );
+    const splitter = this.#peers[segment.splitter];
+    // Pieces that wait here for those of other holders have to outlast their arenas.
+    const parcel = Parcel.of({ pieces: segment.holders > 1 && splitter === this ? outOfArena(pieces) : pieces });
+    const gathered = splitter.gather(query, segment, parcel);
     this.#hosted(query).front.recycle();
     return gathered;
   }
@@ -168,7 +153,7 @@ export class Host implements Actor {
   }
 
   async more(query: number): Promise<Parcel<Yield>> {
-    return this.#answer(query, (owner) => owner.more());
+    return this.#answer(query);
   }
 
   async snapshot(query: number): Promise<Parcel<{ keyGroups: Uint8Array[][]; milliseconds: number }>> {
@@ -191,47 +176,46 @@ export class Host implements Actor {
     return { ...this.#stats };
   }
 
+  async #plan(spec: QuerySpec): Promise<Plan> {
+    const { text, schemas, settings, question } = this.#vet?.(spec) ?? spec;
+    return withQuestion((await parseQuery(text, settings)).plan(schemas[0], settings, schemas.slice(1)), question);
+  }
+
   /** With an `original`, it is a copy that is to be peeked at. */
   #host(query: number, spec: QuerySpec, plan: Plan, snapshots: readonly Table[][], original?: Front): void {
     const { ordering, layout } = plan.operator;
     const guard = memoryGuard(spec.maxMemory);
-    const owners = plan.stages.map(({ stage }, at) => {
-      const isLast = stage === plan.operator;
-      const encoder =
-        isLast && !original && spec.format && ordering ? new Encoder(spec.format, layout, ordering) : undefined;
-      return new Owner(stage, snapshots[at], spec.maxMemory, isLast && original !== undefined, encoder);
-    });
-    this.#queries.set(query, {
-      plan,
-      guard,
-      stepSeconds: spec.stepSeconds,
-      front: new Front(plan, spec, original),
-      owners,
-    });
+    const encoder = !original && spec.format && ordering ? new Encoder(spec.format, layout, ordering) : undefined;
+    const owners = plan.stages.map(({ stage }, at) =>
+      stage === plan.operator
+        ? new Owner(stage, snapshots[at], spec.maxMemory, original !== undefined, encoder)
+        : new Owner(stage, snapshots[at], spec.maxMemory, false),
+    );
+    const front = new Front(plan, spec, original);
+    this.#queries.set(query, { plan, guard, stepSeconds: spec.stepSeconds, front, owners });
   }
 
-  #answer(query: number, step: (owner: Owner) => Omit<Yield, 'tallies'>): Parcel<Yield> {
-    return Parcel.of(
-      this.#work(query, ({ owners }) => ({
-        ...step(owners[owners.length - 1]),
-        tallies: owners.flatMap(({ tallies }) => tallies.filter((own) => own !== undefined)),
-      })),
-    );
+  /** The next answers of the last stage, which `start` may first advance. */
+  #answer(query: number, start?: (owner: Owner) => void): Parcel<Yield> {
+    return this.#work(query, ({ owners }) => {
+      const last = owners[owners.length - 1];
+      start?.(last);
+      return Parcel.of({ ...last.more(), tallies: owners.flatMap(({ tallies }) => tallies) });
+    });
   }
 
   /** Sends the owners of every stage that reads a batch their parts. All have copies when this returns, so the batch's memory is free. */
   #split(query: number, channel: number, batch: Batch, segment: number): Promise<void>[] {
-    const send = (stage: number, parts: readonly (Table | undefined)[]): Promise<void>[] =>
-      this.#peers.flatMap((peer, owner) => {
-        const part = peer === this ? outOfArena(parts[owner]) : parts[owner];
-        return part ? [peer.accept(query, stage, segment, Parcel.of(part))] : [];
-      });
+    const peers = this.#peers;
     return this.#hosted(query).plan.stages.flatMap(({ stage, channels }, at) =>
-      channels.flatMap((own, input) =>
-        own === channel
-          ? send(at, binnedParts(stage, batch, this.#peers.length) ?? stage.split(batch, this.#peers.length, input))
-          : [],
-      ),
+      channels.flatMap((own, input) => {
+        if (own !== channel) return [];
+        const parts = binnedParts(stage, batch, peers.length) ?? stage.split(batch, peers.length, input);
+        return peers.flatMap((peer, owner) => {
+          const part = peer === this ? outOfArena(parts[owner]) : parts[owner];
+          return part ? [peer.accept(query, at, segment, Parcel.of(part))] : [];
+        });
+      }),
     );
   }
 

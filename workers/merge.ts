@@ -17,11 +17,14 @@ export type Encoded = Lines & { readonly keys: SortKeys };
 
 export const isLines = (chunk: Answers): chunk is Lines => 'lines' in chunk && 'header' in chunk;
 
+/** For each merged answer: the run that it is from, and where it starts there. */
 const [picks, sources] = [new Int32Array(1 << 13), new Int32Array(1 << 13)];
+/** The nodes of the tree of losers, and each run's next key, `abbreviated`. */
 const [losers, firsts] = [new Int32Array(KEY_GROUPS), new Float64Array(KEY_GROUPS)];
 
-/** Takes some first answers from the queues, none of which may be empty. With `keepsKeys`, they can be merged again. */
-export function mergeLines(queues: readonly Encoded[][], keepsKeys: boolean): Lines {
+/** Takes some first answers from the queues, not all of which may be empty. With `keepsKeys`, they can be merged again. */
+export function mergeLines(all: readonly Encoded[][], keepsKeys: boolean): Lines {
+  const queues = all.filter(({ length }) => length > 0);
   const heads = queues.map((queue) => queue.shift() as Encoded);
   const [keys, taken] = [heads.map((head) => head.keys), new Int32Array(heads.length)];
   const count = pickInOrder(keys, taken, ...prefixOf(keys));
@@ -29,18 +32,10 @@ export function mergeLines(queues: readonly Encoded[][], keepsKeys: boolean): Li
     const rest = { ...head.keys, starts: head.keys.starts.subarray(taken[run]) };
     if (rest.starts.length > 1) queues[run].unshift({ ...head, keys: rest, starts: head.starts.subarray(taken[run]) });
   });
-  const [text, starts] = interleave(
-    heads.map((head) => [head.lines, head.starts]),
-    count,
-    1,
-  );
+  const [text, starts] = interleave(heads, (head) => head.lines, count);
   const merged = { time: 0, header: heads[0].header, lines: new Uint8Array(text), starts };
   if (!keepsKeys) return merged;
-  const [words, keyStarts] = interleave(
-    keys.map((own) => [own.words, own.starts]),
-    count,
-    4,
-  );
+  const [words, keyStarts] = interleave(keys, (own) => own.words, count);
   return { ...merged, keys: { words: new Int32Array(words), starts: keyStarts } } as Encoded;
 }
 
@@ -67,6 +62,7 @@ function abbreviated({ words, starts }: SortKeys, row: number, depth: number, ma
 function pickInOrder(runs: readonly SortKeys[], next: Int32Array, depth: number, mask: number): number {
   const { length } = runs;
   // A tree of losers, with its leaves from `length` on. Each run plays up from its leaf, or waits at a node that has no run yet.
+  // While `count` is negative, the tree is being filled.
   losers.fill(-1, 0, length);
   for (let count = -length, run = 0; ;) {
     firsts[run] = abbreviated(runs[run], next[run], depth, mask);
@@ -87,9 +83,14 @@ function pickInOrder(runs: readonly SortKeys[], next: Int32Array, depth: number,
   }
 }
 
-/** For each of so many picks, the next item of that run. Items are measured in units of so many bytes. */
-function interleave(runs: [ArrayBufferView, Int32Array][], count: number, unit: number): [ArrayBuffer, Int32Array] {
-  const [views, starts] = [Array.from(runs, ([items]) => viewOf(items)), Array.from(runs, (run) => run[1])];
+/** For each of so many picks, the next item of that run; and where each item then starts. */
+function interleave<Run extends { readonly starts: Int32Array }>(
+  runs: readonly Run[],
+  itemsOf: (run: Run) => Uint8Array | Int32Array,
+  count: number,
+): [ArrayBuffer, Int32Array] {
+  const [views, starts] = [Array.from(runs, (run) => viewOf(itemsOf(run))), Array.from(runs, (run) => run.starts)];
+  const unit = itemsOf(runs[0]).BYTES_PER_ELEMENT;
   const places = placesOf(starts, new Int32Array(runs.length), new Int32Array(count + 1));
   const into = viewOf(Buffer.allocUnsafeSlow(unit * places[count]));
   copyItems(views, places, unit, into);

@@ -1,7 +1,6 @@
 import type { Stage, Answers, Progress, State } from '../operators/operator.ts';
 import { sizeOf } from '../protocol/columns/codec.ts';
 import { outOfArena, type Table } from '../protocol/columns/columns.ts';
-import type { Yield } from './actor.ts';
 import { isBinned, Bins } from './bins.ts';
 import type { Encoder } from './encoder.ts';
 import { mergeLines, type Encoded } from './merge.ts';
@@ -18,20 +17,21 @@ export class Owner {
   readonly #stage: Stage;
   readonly #state: State;
   readonly #bins: Bins;
+  /** Set in a copy for `query.current()`. */
   readonly #peek: State['peek'];
   readonly #encoder: Encoder | undefined;
   #waiting: { readonly segment: number; readonly part: Table }[] = [];
   #answers: Iterator<Answers> = [][Symbol.iterator]();
-  /** Those of its state, and of the key groups that it has finished apart. */
-  tallies: readonly State['tallies'][];
+  /** Those of its state, and of the states that `#finishByKeyGroup` has made. */
+  readonly tallies: NonNullable<State['tallies']>[];
 
   constructor(stage: Stage, snapshots: readonly Table[], maxMemory: number, isCopy: boolean, encoder?: Encoder) {
-    const state = (this.#state = stage.createState(snapshots));
     this.#stage = stage;
+    this.#state = stage.createState(snapshots);
     this.#bins = new Bins(stage, Math.min(MOST_BINNED_BYTES, maxMemory / 4));
     this.#encoder = encoder;
-    this.#peek = isCopy ? state.peek?.bind(state) : undefined;
-    this.tallies = [state.tallies];
+    this.#peek = isCopy ? this.#state.peek?.bind(this.#state) : undefined;
+    this.tallies = [this.#state.tallies ?? {}];
   }
 
   snapshot(): (Table | undefined)[] {
@@ -43,61 +43,70 @@ export class Owner {
     this.#waiting.push({ segment, part });
   }
 
-  /** What it gives has to be read to its end. */
+  /** For a stage that others read. What it gives has to be read to its end. */
   produce(through: number, progress: Progress): Iterable<Answers> {
     this.#apply(through);
-    if (progress.hasEnded) this.#drain();
-    return this.#peek && progress.hasEnded ? this.#peek(progress) : this.#state.advance(progress);
+    return this.#chunksAt(progress);
   }
 
-  advance(through: number, progress: Progress): Omit<Yield, 'tallies'> {
-    const encoder = this.#encoder;
+  /** For the last stage, whose answers are then taken with `more`. */
+  advance(through: number, progress: Progress): void {
     this.#apply(through);
-    if (encoder && progress.hasEnded && this.#bins.areMany) this.#answers = this.#finishApart(encoder, progress);
-    else {
-      const chunks = this.produce(through, progress);
-      this.#answers = (encoder?.encode(chunks) ?? chunks)[Symbol.iterator]();
-    }
+    this.#answers = this.#answersAt(progress)[Symbol.iterator]();
     // A copy that will be peeked at gives no other answers.
     if (this.#peek && !progress.hasEnded) while (!this.#answers.next().done);
-    return this.more();
   }
 
-  more(): Omit<Yield, 'tallies'> {
+  more(): { chunks: Answers[]; isLast: boolean } {
     const chunks: Answers[] = [];
-    let isLast = false;
-    for (let size = 0; size < YIELD_BYTES && !isLast;) {
+    for (let size = 0; size < YIELD_BYTES;) {
       const next = this.#answers.next();
-      if (next.done) isLast = true;
-      else size += sizeOf(chunks[chunks.push(next.value) - 1]);
+      if (next.done) return { chunks, isLast: true };
+      chunks.push(next.value);
+      size += sizeOf(next.value);
     }
-    return { chunks, isLast };
+    return { chunks, isLast: false };
   }
 
+  /** Takes in the parts of the segments up to this one, in order. So rows in the bins go before any later part. */
   #apply(through: number): void {
-    const waiting = this.#waiting.toSorted((a, b) => a.segment - b.segment);
-    this.#waiting = waiting.filter(({ segment }) => segment > through);
-    for (const { part } of waiting.filter(({ segment }) => segment <= through)) {
-      if (!isBinned(part) || !this.#bins.add(part)) this.#drain();
-      if (!isBinned(part)) this.#state.apply(part);
+    const due = this.#waiting.filter(({ segment }) => segment <= through).toSorted((a, b) => a.segment - b.segment);
+    this.#waiting = this.#waiting.filter(({ segment }) => segment > through);
+    for (const { part } of due) {
+      if (!isBinned(part)) {
+        this.#drain();
+        this.#state.apply(part);
+      } else if (!this.#bins.add(part)) this.#drain();
     }
   }
 
   #drain(): void {
-    for (const part of this.#bins.drain()) if (part) this.#state.apply(outOfArena(part));
+    for (const { part } of this.#bins.drain()) if (part) this.#state.apply(outOfArena(part));
   }
 
-  /** Takes each key group from its rows to its text while it is in the cache, and then merges the text. */
-  *#finishApart(encoder: Encoder, progress: Progress): Generator<Answers> {
+  #chunksAt(progress: Progress): Iterable<Answers> {
+    if (progress.hasEnded) this.#drain();
+    return this.#peek && progress.hasEnded ? this.#peek(progress) : this.#state.advance(progress);
+  }
+
+  #answersAt(progress: Progress): Iterable<Answers> {
+    if (!this.#encoder) return this.#chunksAt(progress);
+    if (progress.hasEnded && this.#bins.areMany) return this.#finishByKeyGroup(this.#encoder, progress);
+    return this.#encoder.encode(this.#chunksAt(progress));
+  }
+
+  /** Takes each key group from its rows to its text in a state of its own, which fits in the cache. Then merges the text. */
+  *#finishByKeyGroup(encoder: Encoder, progress: Progress): Generator<Answers> {
     const snapshots = this.#state.snapshot();
-    let runs: Encoded[][] = [];
-    for (const part of this.#bins.drain()) {
-      const saved = snapshots[runs.length];
+    const runs: Encoded[][] = [];
+    for (const { keyGroup, part } of this.#bins.drain()) {
+      const saved = snapshots[keyGroup];
+      if (!part && !saved) continue;
       const state = this.#stage.createState(saved ? [saved] : []);
       if (part) state.apply(part);
-      runs.push(part || saved ? [...encoder.encode(state.advance(progress))] : []);
-      this.tallies = [...this.tallies, state.tallies];
+      runs.push([...encoder.encode(state.advance(progress))]);
+      this.tallies.push(state.tallies ?? {});
     }
-    while ((runs = runs.filter(({ length }) => length > 0)).length > 0) yield mergeLines(runs, true);
+    while (runs.some(({ length }) => length > 0)) yield mergeLines(runs, true);
   }
 }

@@ -1,14 +1,12 @@
 /** A worker reads its own ranges of a file, so that none of the bytes pass through the coordinator. */
-import type { Table } from '../protocol/columns/columns.ts';
-import type { FileStretch } from './actor.ts';
-import type { OpenFile } from './actor.ts';
 import { fstatSync, readSync } from 'node:fs';
 import { allocate } from '../protocol/columns/arena.ts';
+import type { Table } from '../protocol/columns/columns.ts';
 import type { Input } from '../protocol/columns/records.ts';
 import { DataError, errorFrom } from '../protocol/errors.ts';
 import { MORSEL } from '../protocol/formats/text/window.ts';
 import { Miscut, bufferFrom } from '../protocol/formats/values/rows.ts';
-import type { FileRange } from './actor.ts';
+import type { FileRange, FileStretch, OpenFile } from './actor.ts';
 
 /** How far past a range's end its last line is looked for, at first and at most. */
 const OVERHANGS = [1 << 12, 1 << 16];

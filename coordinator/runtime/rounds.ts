@@ -7,6 +7,8 @@ import type { Gate } from '../waiting/gate.ts';
 import type { Outbox } from './outbox.ts';
 import { release, Segmenter } from './segments.ts';
 
+type Setup = { readonly plan: Plan; readonly actors: readonly Actor[]; readonly outbox: Outbox };
+
 /** A point that the owners can advance to, once the segments up to it have been delivered. */
 interface Step {
   readonly segment: number;
@@ -23,11 +25,9 @@ export class Rounds {
   tallies: Record<string, number>;
   readonly #earlier: Readonly<Record<string, number>>;
   readonly #query: number;
-  readonly #plan: Plan;
+  readonly #setup: Setup;
   /** The segments that stages give are numbered from far below any source's, so they are due in the round that made them. */
   #innerSegments = -(2 ** 50);
-  readonly #actors: readonly Actor[];
-  readonly #outbox: Outbox;
   readonly #gate: Gate;
   readonly #steps: Step[] = [];
   /** Unless someone waits, no round starts before the owners are this far behind. */
@@ -35,19 +35,11 @@ export class Rounds {
   #waiters = 0;
   #isRunning = false;
 
-  constructor(
-    query: number,
-    { plan, actors, outbox }: { readonly plan: Plan; readonly actors: readonly Actor[]; readonly outbox: Outbox },
-    gate: Gate,
-    fewestSegments: number,
-    earlier: Readonly<Record<string, number>> = {},
-  ) {
+  constructor(query: number, setup: Setup, gate: Gate, fewestSegments: number, earlier: Record<string, number> = {}) {
     this.#earlier = earlier;
     this.tallies = { ...earlier };
     this.#query = query;
-    this.#plan = plan;
-    this.#actors = actors;
-    this.#outbox = outbox;
+    this.#setup = setup;
     this.#gate = gate;
     this.#fewestSegments = fewestSegments;
   }
@@ -60,12 +52,11 @@ export class Rounds {
   add(segment: number, progress: Progress, delivery: Promise<unknown>): void {
     const step = { segment, progress, isDelivered: false };
     this.#steps.push(step);
-    delivery
-      .then(() => {
-        step.isDelivered = true;
-        return this.#run();
-      })
-      .catch((error: Error) => this.#gate.fail(error));
+    const run = (): Promise<void> => {
+      step.isDelivered = true;
+      return this.#run();
+    };
+    delivery.then(run).catch((error: Error) => this.#gate.fail(error));
   }
 
   /** Waits until the owners have had every segment. */
@@ -78,11 +69,8 @@ export class Rounds {
   async #run(): Promise<void> {
     if (this.#isRunning) return;
     this.#isRunning = true;
-    while (
-      this.#steps[0]?.isDelivered &&
-      !this.#gate.error &&
-      (this.#waiters > 0 || this.backlog >= this.#fewestSegments)
-    ) {
+    const isDue = (): boolean => this.#waiters > 0 || this.backlog >= this.#fewestSegments;
+    while (this.#steps[0]?.isDelivered && !this.#gate.error && isDue()) {
       const undelivered = this.#steps.findIndex((step) => !step.isDelivered);
       const ready = undelivered < 0 ? this.#steps.length : undelivered;
       await this.#round(this.#steps[ready - 1]);
@@ -94,8 +82,8 @@ export class Rounds {
 
   /** Advances a stage that others read, and waits until they have all that it gave, merged in time order. */
   async #shuffle(stage: number, { segment, progress }: Step): Promise<void> {
-    const [actors, query, segmenter] = [this.#actors, this.#query, new Segmenter(false)];
-    const channel = this.#plan.scans.length + stage;
+    const [{ actors, plan }, query, segmenter] = [this.#setup, this.#query, new Segmenter(false)];
+    const channel = plan.scans.length + stage;
     const produced = await Promise.all(actors.map((actor) => actor.produce(query, stage, segment, progress)));
     produced.forEach((runs, worker) => runs.forEach((run) => segmenter.add({ ...run, channel, worker })));
     await Promise.all(
@@ -104,14 +92,13 @@ export class Rounds {
   }
 
   async #round(step: Step): Promise<void> {
-    const { segment, progress } = step;
-    for (let stage = 0; stage < this.#plan.stages.length - 1; stage++) await this.#shuffle(stage, step);
-    const actors = this.#actors;
+    const { plan, actors, outbox } = this.#setup;
+    for (let stage = 0; stage < plan.stages.length - 1; stage++) await this.#shuffle(stage, step);
     const queues = actors.map((): Answers[] => []);
     const yields: Yield[] = [];
-    // Each owner works on its next answers while its last are merged.
+    // Each owner works on its next answers while its last are merged. A failure is heard of when the call is awaited.
     const coming: (Promise<Parcel<Yield>> | undefined)[] = actors.map((actor) =>
-      actor.advance(this.#query, segment, progress),
+      actor.advance(this.#query, step.segment, step.progress),
     );
     for (const call of coming) call?.catch(() => {});
     while (!this.#gate.error) {
@@ -119,26 +106,24 @@ export class Rounds {
       if (dry >= 0) {
         const { chunks, isLast } = (yields[dry] = (await (coming[dry] as Promise<Parcel<Yield>>)).table);
         queues[dry] = [...chunks];
-        for (const { header } of chunks.filter(isLines)) this.#outbox.checkHeader(header);
-        await this.#outbox.room();
+        for (const { header } of chunks.filter(isLines)) outbox.checkHeader(header);
+        await outbox.room();
         coming[dry] = isLast ? undefined : actors[dry].more(this.#query);
         coming[dry]?.catch(() => {});
-      } else if (queues.some(({ length }) => length > 0))
-        this.#outbox.put(takeFirst(queues.filter(({ length }) => length > 0)));
+      } else if (queues.some(({ length }) => length > 0)) outbox.put(takeFirst(queues));
       else break;
     }
     this.tallies = { ...this.#earlier };
-    for (const [name, count] of yields.flatMap(({ tallies }) => tallies.flatMap((own) => Object.entries(own)))) {
+    for (const [name, count] of yields.flatMap(({ tallies }) => tallies.flatMap((own) => Object.entries(own))))
       this.tallies[name] = (this.tallies[name] ?? 0) + count;
-    }
-    await this.#outbox.room();
+    await outbox.room();
   }
 }
 
 /** Takes the answers that come first from the owners' queues: chunks by their times, and text by its keys. */
 function takeFirst(queues: readonly Answers[][]): Answers[] {
-  const heads = queues.map(([head]) => head);
+  const heads = queues.flatMap((queue) => queue.slice(0, 1));
   if (heads.every(isLines)) return [mergeLines(queues as Encoded[][], false)];
   const time = Math.min(...heads.map((head) => head.time));
-  return queues.flatMap((queue) => (queue[0].time === time ? queue.splice(0, 1) : []));
+  return queues.flatMap((queue) => (queue.at(0)?.time === time ? queue.splice(0, 1) : []));
 }

@@ -14,8 +14,7 @@ export const NUMBER_ARRAYS = [
 
 const NUMBER_TAGS = new Set(NUMBER_ARRAYS.map(({ name }) => name));
 
-export type NumberArray =
-  Float64Array | Float32Array | Int32Array | Uint32Array | Int16Array | Uint16Array | Int8Array | Uint8Array;
+export type NumberArray = (typeof NUMBER_ARRAYS)[number]['prototype'];
 
 export type Codes = Int32Array | Uint16Array | Uint8Array;
 
@@ -105,15 +104,9 @@ export function prefetch(records: Float64Array, width: number, rows: Int32Array)
 export function nextBeyond(limit: number, numbers: Float64Array, from: number): number {
   let row = from;
   for (const end = numbers.length - 3; row < end; row += 4) {
-    if (
-      !(
-        Math.abs(numbers[row]) +
-          Math.abs(numbers[row + 1]) +
-          (Math.abs(numbers[row + 2]) + Math.abs(numbers[row + 3])) <
-        limit
-      )
-    )
-      break;
+    const two = Math.abs(numbers[row]) + Math.abs(numbers[row + 1]);
+    const four = two + (Math.abs(numbers[row + 2]) + Math.abs(numbers[row + 3]));
+    if (!(four < limit)) break;
   }
   while (row < numbers.length && Math.abs(numbers[row]) < limit) row++;
   return row;

@@ -1,6 +1,6 @@
 /** SQL counts and orders text by code point, and JavaScript by UTF-16 unit. The two differ only beyond 16 bits. */
 
-export const hasSurrogates = (text: string): boolean => /[\ud800-\udfff]/.test(text);
+const hasSurrogates = (text: string): boolean => /[\ud800-\udfff]/.test(text);
 
 /** Something to count and slice. `textFrom` makes text of it again. */
 export const charactersOf = (text: string): string | string[] => (hasSurrogates(text) ? Array.from(text) : text);

@@ -68,9 +68,8 @@ function messageFromField(field: Field, body: Body): message.IField {
   if (field instanceof Records) return { records: fieldsFromTable(field.pack(), body) };
   if (field instanceof PackedCoded) {
     const { words, starts, length, size } = field.packed;
-    const columns = [field.codes, words.subarray(0, size), starts.subarray(0, length + 1)];
-    const [codes, ...values] = columns.map((column) => body.add(column));
-    return { packed: { codes, words: values[0], starts: values[1] } };
+    const [codes, usedWords, usedStarts] = [field.codes, words.subarray(0, size), starts.subarray(0, length + 1)];
+    return { packed: { codes: body.add(codes), words: body.add(usedWords), starts: body.add(usedStarts) } };
   }
   if (!Array.isArray(field)) return { table: fieldsFromTable(field as Table, body) };
   const list = field as readonly Field[];
@@ -83,16 +82,12 @@ function arrayFrom(column: message.IColumn | null | undefined, body: Uint8Array)
   return new type(body.buffer as ArrayBuffer, body.byteOffset + (column?.offset ?? 0), column?.length ?? 0);
 }
 
-function fieldFromMessage(
-  { number, column, json, table, list, records, packed }: message.IField,
-  body: Uint8Array,
-): Field {
+function fieldFromMessage(field: message.IField, body: Uint8Array): Field {
+  const { number, column, json, table, list, records, packed } = field;
   if (column) return arrayFrom(column, body);
   if (packed) {
-    const [codes, words, starts] = [packed.codes, packed.words, packed.starts].map(
-      (each) => arrayFrom(each, body) as Int32Array,
-    );
-    return new PackedCoded(codes, new PackedValues(words, starts));
+    const [words, starts] = [arrayFrom(packed.words, body), arrayFrom(packed.starts, body)] as Int32Array[];
+    return new PackedCoded(arrayFrom(packed.codes, body) as Int32Array, new PackedValues(words, starts));
   }
   if (table) return tableFromFields(table, body);
   if (list) return (list.values ?? []).map((item) => fieldFromMessage(item, body));

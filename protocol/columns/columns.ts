@@ -111,10 +111,8 @@ function lowered(codes: Int32Array, by: number): Int32Array {
 export function distinctCoded(codes: Codes, values: readonly Value[]): Coded {
   const dictionary = new Dictionary();
   const recoded = dictionary.codesOf(values);
-  return {
-    codes: dictionary.values.length === values.length ? codes : takeCodes(recoded, codes),
-    values: dictionary.values,
-  };
+  const areDistinct = dictionary.values.length === values.length;
+  return { codes: areDistinct ? codes : takeCodes(recoded, codes), values: dictionary.values };
 }
 
 /** The column with `change` applied to each value, or the column itself if that changes none. */
@@ -133,11 +131,9 @@ export function compactCoded(column: Coded): Coded {
 /** The distinct codes in the order of their first rows, and each row's place among them. */
 export function codesInUse(codes: Codes, size: number): { codes: Int32Array; used: Int32Array } {
   // Whatever is left in `places` from earlier calls is found out by a look at `used`, so it is never cleared.
-  const [places, used, compact] = [
-    placeScratch.take(size),
-    allocate(Int32Array, Math.min(size, codes.length)),
-    allocate(Int32Array, codes.length),
-  ];
+  const places = placeScratch.take(size);
+  const used = allocate(Int32Array, Math.min(size, codes.length));
+  const compact = allocate(Int32Array, codes.length);
   let count = 0;
   for (let row = 0; row < codes.length; row++) {
     const code = codes[row];
@@ -186,11 +182,9 @@ export function outOfArena(field: Field | undefined): Field | undefined {
   if (isNumberArray(field)) return isInArena(field) ? field.slice() : field;
   if (field instanceof PackedCoded) {
     const { words, starts, length } = field.packed;
-    const packed =
-      isInArena(words) || isInArena(starts)
-        ? new PackedValues(words.slice(0, starts[length]), starts.slice(0, length + 1))
-        : field.packed;
-    return new PackedCoded(outOfArena(field.codes), packed);
+    const codes = outOfArena(field.codes);
+    if (!isInArena(words) && !isInArena(starts)) return new PackedCoded(codes, field.packed);
+    return new PackedCoded(codes, new PackedValues(words.slice(0, starts[length]), starts.slice(0, length + 1)));
   }
   if (field instanceof Records) return field.outOfArena();
   // A list that starts with a plain value is a dictionary, or some other list of those.

@@ -2,9 +2,9 @@
  * A list of values in one array of words, so that millions of keys can be hashed, compared and sent without becoming
  * strings. Text is UTF-8, padded with zeros to a whole word. Any other value starts with a word whose first byte is 0.
  */
-import { allocate } from './arena.ts';
 import { isAscii } from 'node:buffer';
-import { withRoom, type Codes } from './arrays.ts';
+import { allocate } from './arena.ts';
+import { totalLength, withRoom, type Codes } from './arrays.ts';
 
 export type Value = string | number | boolean | null;
 
@@ -46,12 +46,8 @@ export class PackedValues {
 
   /** One list after another. A value that several have is then there several times. */
   static concat(lists: readonly PackedValues[]): PackedValues {
-    const total = (sizeOf: (list: PackedValues) => number): number =>
-      lists.reduce((sum, list) => sum + sizeOf(list), 0);
-    const all = PackedValues.withRoom(
-      total(({ length }) => length),
-      total(({ size }) => size),
-    );
+    const allWords = lists.reduce((sum, { size }) => sum + size, 0);
+    const all = PackedValues.withRoom(totalLength(lists), allWords);
     for (const { words, starts, length, size } of lists) {
       const [into, first, shift] = [all.starts, all.length, all.size];
       all.words.set(words.subarray(0, size), shift);

@@ -25,20 +25,10 @@ export function openRecordsWith(opener: typeof open): void {
   open = opener;
 }
 
-/** Rows of one batch of input, in their order there. It is opened only when a row is asked for. */
-class Source {
-  #rows: RowSet | undefined;
-  readonly #input: Input;
+/** One batch of input. It is opened only when a row is asked for. */
+type Source = { readonly input: Input; rows: RowSet | undefined };
 
-  constructor(input: Input, rows?: RowSet) {
-    this.#input = input;
-    this.#rows = rows;
-  }
-
-  get rows(): RowSet {
-    return (this.#rows ??= open(this.#input));
-  }
-}
+const rowsOf = (source: Source): RowSet => (source.rows ??= open(source.input));
 
 export type PackedRecords = {
   readonly inputs: readonly Input[];
@@ -53,19 +43,14 @@ export type PackedRecords = {
 export class Records {
   readonly length: number;
   /** Whether it holds no rows but its own, as one that has just been unpacked does. */
-  isCompact = false;
+  #isCompact = false;
   readonly #sources: readonly Source[];
   /** Each row's source; absent while there is one. */
   readonly #source: Int32Array | undefined;
   /** Each row's place in its source, or that of the first row while they are consecutive. */
   readonly #row: Int32Array | number;
 
-  private constructor(
-    length: number,
-    sources: readonly Source[],
-    source: Int32Array | undefined,
-    row: Int32Array | number,
-  ) {
+  private constructor(length: number, sources: readonly Source[], row: Int32Array | number, source?: Int32Array) {
     this.length = length;
     this.#sources = sources;
     this.#source = sources.length > 1 ? source : undefined;
@@ -73,12 +58,14 @@ export class Records {
   }
 
   static of(input: Input, rows: RowSet): Records {
-    return new Records(rows.length, [new Source(input, rows)], undefined, 0);
+    return new Records(rows.length, [{ input, rows }], 0);
   }
 
   static unpack({ inputs, source, row }: PackedRecords): Records {
-    const sources = inputs.map((input) => new Source(input));
-    return Object.assign(new Records(row.length, sources, source, row), { isCompact: true });
+    const sources = inputs.map((input) => ({ input, rows: undefined }));
+    const records = new Records(row.length, sources, row, source);
+    records.#isCompact = true;
+    return records;
   }
 
   static concat(parts: readonly Records[]): Records {
@@ -90,22 +77,22 @@ export class Records {
     });
     const rows = parts.map((part) => part.#rows());
     const row = concatArrays(Int32Array, rows);
-    return new Records(row.length, [...places.keys()], concatArrays(Int32Array, sources), row);
+    return new Records(row.length, [...places.keys()], row, concatArrays(Int32Array, sources));
   }
 
   /** Every column of a row. */
   row(index: number, typing?: object): Row {
-    return this.#sourceAt(index).rows.row(this.#rowAt(index), typing);
+    return rowsOf(this.#sourceAt(index)).row(this.#rowAt(index), typing);
   }
 
   slice(start: number, end: number): Records {
     const row = typeof this.#row === 'number' ? this.#row + start : this.#row.subarray(start, end);
-    return new Records(end - start, this.#sources, this.#source?.subarray(start, end), row);
+    return new Records(end - start, this.#sources, row, this.#source?.subarray(start, end));
   }
 
   take(rows: Int32Array): Records {
     const row = this.#row === 0 ? rows.slice() : takeCodes(this.#rows(), rows);
-    return new Records(rows.length, this.#sources, this.#source && takeCodes(this.#source, rows), row);
+    return new Records(rows.length, this.#sources, row, this.#source && takeCodes(this.#source, rows));
   }
 
   /** A copy that holds these rows and nothing else. */
@@ -114,23 +101,17 @@ export class Records {
   }
 
   outOfArena(): Records {
-    if (this.isCompact) return this;
-    if (!this.#sources.every(({ rows }) => rows.isLasting)) return this.compact();
-    return new Records(
-      this.length,
-      this.#sources,
-      this.#source?.slice(),
-      typeof this.#row === 'number' ? this.#row : this.#row.slice(),
-    );
+    if (this.#isCompact) return this;
+    if (!this.#sources.every((source) => rowsOf(source).isLasting)) return this.compact();
+    const row = typeof this.#row === 'number' ? this.#row : this.#row.slice();
+    return new Records(this.length, this.#sources, row, this.#source?.slice());
   }
 
   pack(): PackedRecords {
-    if (!this.#source && this.length > 0)
-      return {
-        inputs: [this.#sources[0].rows.subset(this.#rows())],
-        source: new Int32Array(0),
-        row: sequence(this.length),
-      };
+    if (!this.#source && this.length > 0) {
+      const input = rowsOf(this.#sources[0]).subset(this.#rows());
+      return { inputs: [input], source: new Int32Array(0), row: sequence(this.length) };
+    }
     const wanted = new Map<Source, { place: number; rows: number[] }>();
     const source = new Int32Array(this.length);
     const row = new Int32Array(this.length);
@@ -140,7 +121,7 @@ export class Records {
       source[i] = entry.place;
       row[i] = entry.rows.push(this.#rowAt(i)) - 1;
     }
-    const inputs = [...wanted].map(([{ rows: all }, { rows }]) => all.subset(Int32Array.from(rows)));
+    const inputs = [...wanted].map(([own, { rows }]) => rowsOf(own).subset(Int32Array.from(rows)));
     return { inputs, source: inputs.length > 1 ? source : source.subarray(0, 0), row };
   }
 

@@ -6,6 +6,9 @@ import { PackedValues } from './packed-values.ts';
 /** Words are compared without a sign, and no key is the start of another. */
 export type SortKeys = { readonly words: Int32Array; readonly starts: Int32Array };
 
+/** The rows in their order so far; the word of each one's key that is being sorted by; and room to move the rows. */
+type Sorting = { readonly rows: Int32Array; readonly words: Int32Array; readonly moved: Int32Array };
+
 const FEW_ROWS = 12;
 const MOST_DIGIT_BITS = 12;
 const counts = new Int32Array((1 << MOST_DIGIT_BITS) + 1);
@@ -26,47 +29,35 @@ export function isAfter(keys: SortKeys, a: number, others: SortKeys, b: number, 
 /** The rows in the order of their keys. Rows with equal keys stay as they were. It is a radix sort, from the top bits down. */
 export function orderOf(keys: SortKeys): Int32Array {
   const length = keys.starts.length - 1;
-  const [rows, moved, words] = [sequence(length), allocate(Int32Array, length), allocate(Int32Array, length)];
+  const rows = sequence(length);
+  const sorting = { rows, words: allocate(Int32Array, length), moved: allocate(Int32Array, length) };
   // For each stretch that is still to be sorted: its start, its end, and how many words its keys share.
   for (const pending = [0, length, 0]; pending.length > 0;) {
     const [depth, end, start] = [pending.pop() as number, pending.pop() as number, pending.pop() as number];
     if (end - start <= FEW_ROWS) insertInOrder(keys, rows, start, end, depth);
     else if (keys.starts[rows[start]] + depth < keys.starts[rows[start] + 1]) {
-      const top = 32 - Math.clz32(gatherWords(keys, rows, start, end, depth, words));
+      const top = 32 - Math.clz32(gatherWords(keys, sorting, start, end, depth));
       const bits = Math.min(MOST_DIGIT_BITS, top, 33 - Math.clz32(end - start));
-      if (top > 0) deal(rows, start, end, words, top - bits, 1 << bits, moved);
-      if (top > 0) addStretches(start, 1 << bits, depth, pending);
-      else pending.push(start, end, depth + 1);
+      if (top > 0) {
+        deal(sorting, start, end, top - bits, 1 << bits);
+        addStretches(start, 1 << bits, depth, pending);
+      } else pending.push(start, end, depth + 1);
     }
   }
   return rows;
 }
 
-/** Gives the bits in which they differ. */
-function gatherWords(
-  keys: SortKeys,
-  rows: Int32Array,
-  start: number,
-  end: number,
-  depth: number,
-  into: Int32Array,
-): number {
+/** Fills in `words` for a stretch, and gives the bits in which they differ. */
+function gatherWords(keys: SortKeys, sorting: Sorting, start: number, end: number, depth: number): number {
   const { words, starts } = keys;
+  const { rows, words: into } = sorting;
   let differences = 0;
   for (let at = start; at < end; at++) differences |= (into[at] = words[starts[rows[at]] + depth]) ^ into[start];
   return differences;
 }
 
 /** A counting sort by one digit of `words`. It leaves where each digit's rows end in `counts`. */
-function deal(
-  rows: Int32Array,
-  start: number,
-  end: number,
-  words: Int32Array,
-  shift: number,
-  size: number,
-  moved: Int32Array,
-): void {
+function deal({ rows, words, moved }: Sorting, start: number, end: number, shift: number, size: number): void {
   counts.fill(0, 0, size + 1)[0] = start;
   for (let at = start; at < end; at++) counts[(words[at] = (words[at] >>> shift) & (size - 1)) + 1]++;
   for (let digit = 0; digit < size; digit++) counts[digit + 1] += counts[digit];

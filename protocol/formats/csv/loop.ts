@@ -1,6 +1,6 @@
 /** Writes the loop that reads plain rows of one layout. */
 import { dateField, firstOf, laneOf, numberField, textField } from '../text/fields.ts';
-import { MOST_INLINED, RowLoop } from '../text/loop.ts';
+import { MOST_INLINED, type RowLoop } from '../text/loop.ts';
 import type { Kind } from '../values/rows.ts';
 import { endOfField, endOfFields } from './plain.ts';
 import { QUOTE, RETURN, isBlank, type Delimiters } from './scanner.ts';
@@ -15,7 +15,7 @@ export type Layout = Delimiters & { readonly width: number; readonly wanted: rea
 const FEW_FIELDS = 6;
 
 /** `lengths` has each field's in a sample. Every step leaves `at` at its field's delimiter. */
-function rowCode({ separator, newline, width, wanted }: Layout, lengths: readonly number[][], loop: RowLoop): string {
+export function rowCode({ separator, newline, width, wanted }: Layout, lengths: number[][], loop: RowLoop): string {
   const { program } = loop;
   const stopAfter = (field: number): number => (field < width - 1 ? separator : newline);
   const check = (field: number): string => `if (at < 0 || bytes[at] !== ${stopAfter(field)}) break;`;
@@ -60,10 +60,3 @@ function rowCode({ separator, newline, width, wanted }: Layout, lengths: readonl
     ${all.map((step) => `{ const start = at; ${step} } at = at + 1 | 0;`).join('\n')}
     if ((bytes[line] <= ${QUOTE} || bytes[line] === ${separator}) && ${program.call(isBlank, 'bytes, line, at', `${separator}`)}) break;`;
 }
-
-export const rowLoopFor = (layout: Layout, lengths: readonly number[][], earlier?: RowLoop): RowLoop =>
-  new RowLoop(
-    layout.wanted.map(({ kind }) => kind),
-    (loop) => rowCode(layout, lengths, loop),
-    earlier,
-  );

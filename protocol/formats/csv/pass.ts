@@ -6,8 +6,8 @@ import type { FieldColumn } from '../text/columns.ts';
 import type { Spelling } from '../text/dictionary.ts';
 import { columnsFor, REHEARSED, loopFor, type RowLoop } from '../text/loop.ts';
 import { showLines } from '../text/window.ts';
-import { countBytes, likelyLines, type Wanted, type Fault } from '../values/rows.ts';
-import { rowLoopFor, type Layout } from './loop.ts';
+import { countBytes, likelyLines, type Fault, type Kind, type Wanted } from '../values/rows.ts';
+import { rowCode, type Layout } from './loop.ts';
 import { quotedBreaks } from './plain.ts';
 import { unquoted, QUOTE, RowScanner, SPACE, isBlank } from './scanner.ts';
 
@@ -30,21 +30,17 @@ export interface Scanned {
 
 /** Empty rows and comments are passed over. A row that is broken stays as a row of empty fields, with a fault. */
 export function scanRows(bytes: Buffer, layout: Layout, context: Wanted = {}): Scanned {
-  if (AWKWARD_SEPARATORS.includes(layout.separator)) return scanWith(undefined, bytes, layout);
-  const loop = plainLoop(layout, bytes);
-  return loop.during(context, () => scanWith(loop, bytes, layout));
+  const kinds = layout.wanted.map(({ kind }) => kind);
+  if (AWKWARD_SEPARATORS.includes(layout.separator)) return scanWith(undefined, bytes, layout, kinds);
+  const code = (loop: RowLoop): string => rowCode(layout, lengthsIn(bytes, layout), loop);
+  const loop = loopFor(layout, kinds, code, () => scanRows(rehearsal(layout), layout));
+  return loop.during(context, () => scanWith(loop, bytes, layout, kinds));
 }
 
-function scanWith(loop: RowLoop | undefined, bytes: Buffer, layout: Layout): Scanned {
+function scanWith(loop: RowLoop | undefined, bytes: Buffer, layout: Layout, kinds: readonly Kind[]): Scanned {
   const { newline, width, wanted } = layout;
   const room = Math.min(likelyLines(bytes, newline), Math.ceil(bytes.length / width)) + 2;
-  const columns = columnsFor(
-    wanted.map(({ kind }) => kind),
-    room,
-    bytes,
-    CSV_TEXT,
-    loop,
-  );
+  const columns = columnsFor(kinds, room, bytes, CSV_TEXT, loop);
   const scanner = new RowScanner(bytes, layout);
   const fields = new Int32Array(width + 1);
   const faults: Fault[] = [];
@@ -102,14 +98,6 @@ function scanOddRow(
   const hasEmptyTail = count > width && isBlank(bytes, fields[width], scanner.at, separator);
   if (hasEmptyTail || flaw) return flaw;
   return `has ${plural(count, 'field')}, but the header names ${plural(width, 'column')}`;
-}
-
-function plainLoop(layout: Layout, bytes: Buffer): RowLoop {
-  return loopFor(
-    layout,
-    (earlier) => rowLoopFor(layout, lengthsIn(bytes, layout), earlier),
-    () => scanRows(rehearsal(layout), layout),
-  );
 }
 
 /** For each field, its lengths in the first rows. */

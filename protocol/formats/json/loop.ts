@@ -3,7 +3,7 @@ import { allocate } from '../../columns/arena.ts';
 import { withRoom } from '../../columns/arrays.ts';
 import type { FieldColumn } from '../text/columns.ts';
 import { laneOf, firstOf, dateField, numberField, textField } from '../text/fields.ts';
-import { MOST_INLINED, REHEARSED, RowLoop, columnsFor, loopFor } from '../text/loop.ts';
+import { MOST_INLINED, REHEARSED, columnsFor, loopFor, type RowLoop } from '../text/loop.ts';
 import { showLines } from '../text/window.ts';
 import { likelyLines, type Wanted, type Kind } from '../values/rows.ts';
 import { JSON_TEXT } from './columns.ts';
@@ -53,12 +53,8 @@ function rowCode({ gaps, kinds }: Template, lengths: readonly number[][], loop: 
     if (kind === 'text') return textField(own, loop.knownTexts(slot, gaps[field + 1].charCodeAt(0), lengths[field]));
     return `at = at + 1 | 0; ${dateField(own, loop.lastHour(), `bytes[start] === ${QUOTE} && byte === ${QUOTE} && (at = at + 1 | 0, true)`)}`;
   };
-  return gaps
-    .map(
-      (gap, field) =>
-        gapCode(gap) + (field < kinds.length ? `{ const start = at; ${valueCode(kinds[field], field)} }` : ''),
-    )
-    .join('\n');
+  const fields = kinds.map((kind, field) => `${gapCode(gaps[field])} { const start = at; ${valueCode(kind, field)} }`);
+  return [...fields, gapCode(gaps[kinds.length])].join('\n');
 }
 
 /** Undefined unless every line fits. `lengths` has each value's in a sample. */
@@ -69,11 +65,8 @@ export function readByTemplate(
   context: Wanted,
 ): Read | undefined {
   const kinds = template.kinds.filter((kind) => kind !== undefined);
-  const loop = loopFor(
-    template,
-    (earlier) => new RowLoop(kinds, (made) => rowCode(template, lengths(), made), earlier),
-    () => readByTemplate(rehearsal(template), template, lengths, {}),
-  );
+  const code = (loop: RowLoop): string => rowCode(template, lengths(), loop);
+  const loop = loopFor(template, kinds, code, () => readByTemplate(rehearsal(template), template, lengths, {}));
   return loop.during(context, () => readWith(loop, bytes, kinds));
 }
 

@@ -1,7 +1,6 @@
 import { viewOf } from '../values/lanes.ts';
 import { writeNumber } from './numbers.ts';
 
-/** Text built up as UTF-8. Making a string of each answer, joining those and encoding them takes four times as long. */
 const FIRST_BYTES = 1 << 12;
 const NUMBER_BYTES = 32;
 
@@ -13,6 +12,7 @@ export function allBut(characters: string): Uint8Array {
 /** Adds an answer's lines to a text. */
 export type Encode = (answer: object) => void;
 
+/** Text built up as UTF-8. Making a string of each answer, joining those and encoding them takes four times as long. */
 export class ByteText {
   #bytes = Buffer.allocUnsafe(FIRST_BYTES);
   #view = viewOf(this.#bytes);

@@ -79,11 +79,9 @@ function writeLong(size: number, view: DataView, start: number): number {
   const reach = HALF_STEPS[(top >> 20) - LEAST_POWER] * SCALES[16 - exponent];
   let upper = Math.floor(high * 1e-8);
   const exact = high - upper * 1e8 + low;
-  const [of15, of16, of17] = [
-    Math.floor(exact * 0.01 + 0.5) * 100,
-    Math.floor(exact * 0.1 + 0.5) * 10,
-    Math.floor(exact + 0.5),
-  ];
+  const of15 = Math.floor(exact * 0.01 + 0.5) * 100;
+  const of16 = Math.floor(exact * 0.1 + 0.5) * 10;
+  const of17 = Math.floor(exact + 0.5);
   const [off15, off16] = [Math.abs(of15 - exact), Math.abs(of16 - exact)];
   const isClose =
     Math.abs(off15 - reach) < CLOSE_CALL || Math.abs(off16 - reach) < CLOSE_CALL || off16 > 5 - CLOSE_CALL;

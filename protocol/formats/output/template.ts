@@ -71,6 +71,7 @@ export class TemplateWriter<Chunk> {
     const starts = this.#template.startsOf?.(chunk);
     const counts = starts && countsOf(starts, rows);
     const entries = counts && entriesOf(starts, rows, counts);
+    // Ranks are the entries of lists that all start at 1.
     const ranks = counts && entriesOf(new Int32Array(1).fill(1), new Int32Array(rows.length), counts);
     for (const cells of this.#cells.values()) {
       if (cells.vector === RANK) cells.numbers = new Float64Array(ranks ?? []);
@@ -125,17 +126,15 @@ export class TemplateWriter<Chunk> {
   #stepsOf(parts: Parts, own: Parts): Step[] {
     const steps: Step[] = [];
     let gap = '';
-    for (const part of [...parts, undefined]) {
-      if (typeof part === 'string') gap += part;
-      if (typeof part === 'string' || (!part && !gap)) continue;
-      if (part && !this.#cells.has(part)) this.#cells.set(part, new Cells(part, !own.includes(part)));
-      steps.push({
-        gap: PackedValues.of([gap]).words,
-        length: Buffer.byteLength(gap),
-        cells: part && this.#cells.get(part),
-      });
+    const addStep = (cells?: Cells): void => {
+      steps.push({ gap: PackedValues.of([gap]).words, length: Buffer.byteLength(gap), cells });
       gap = '';
+    };
+    for (const part of parts) {
+      if (typeof part === 'string') gap += part;
+      else addStep(this.#cells.get(part) ?? this.#cells.set(part, new Cells(part, !own.includes(part))).get(part));
     }
+    if (gap) addStep();
     return steps;
   }
 }
@@ -146,6 +145,7 @@ function countsOf(starts: Int32Array, rows: Int32Array): Int32Array {
   return counts;
 }
 
+/** The entries of these answers, one list after another. */
 function entriesOf(starts: Int32Array, rows: Int32Array, counts: Int32Array): Int32Array {
   let total = 0;
   for (let at = 0; at < counts.length; at++) total += counts[at];

@@ -2,12 +2,11 @@
  * The usual columns of Parquet, from their pages to typed arrays. hyparquet would make an object of every date, long and
  * text, and look each row up in its dictionary, which takes ten times as long.
  */
-import { PackedValues } from '../../columns/packed-values.ts';
-import { PackedCoded } from '../../columns/columns.ts';
-import { allocate } from '../../columns/arena.ts';
 import type { ColumnMetaData, SchemaTree } from 'hyparquet';
+import { allocate } from '../../columns/arena.ts';
 import { isNumberArray } from '../../columns/arrays.ts';
-import type { Coded, Value } from '../../columns/columns.ts';
+import { PackedCoded, type Coded, type Value } from '../../columns/columns.ts';
+import { PackedValues } from '../../columns/packed-values.ts';
 import { EXACT_DIGITS } from '../../columns/digits.ts';
 import { DAY } from '../../time/zone.ts';
 import type { InputColumn } from '../memory/columnar.ts';
@@ -64,7 +63,7 @@ function textsOf(pages: Iterable<Page>, length: number): Coded {
     }
     if (count < rows) spread(codes.subarray(first, first + rows), count, levels, values.push(null) - 1);
   }
-  // Packed values are taken for distinct, and their codes for checked.
+  // A packed column is not checked again, so it is only for values that are distinct, and none of them empty.
   const isPlain = 8 * values.length < length && new Set([...values, '']).size > values.length;
   return isPlain ? new PackedCoded(codes, PackedValues.of(values)) : { codes, values };
 }

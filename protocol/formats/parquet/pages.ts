@@ -60,14 +60,8 @@ export function* pagesOf(
   length: number,
 ): Generator<Page> {
   const { element } = schemaPath[1];
-  const decoder = {
-    ...chunk,
-    element,
-    compressors,
-    schemaPath,
-    pathInSchema: [element.name],
-    parsers: DEFAULT_PARSERS,
-  };
+  const pathInSchema = [element.name];
+  const decoder = { ...chunk, element, compressors, schemaPath, pathInSchema, parsers: DEFAULT_PARSERS };
   const plain = (page: Uint8Array, count: number): ArrayLike<unknown> => {
     const source = { view: viewOf(page), offset: 0 };
     const values = readPlain(source, chunk.type, count, undefined);
@@ -86,20 +80,12 @@ export function* pagesOf(
     // The second version of a page has its levels before what is compressed, and the first inside it.
     const before = v2 ? v2.repetition_levels_byte_length + v2.definition_levels_byte_length : 0;
     const size = header.uncompressed_page_size - before;
-    const isPacked = v2?.is_compressed !== false && size > 0;
-    const page = isPacked
-      ? decompressPage(packed.subarray(before), size, chunk.codec, compressors)
-      : packed.subarray(before);
-    distinct = dictionary?.num_values ?? distinct;
-    if (dictionary)
-      yield {
-        kind: 'dictionary',
-        first: 0,
-        rows: 0,
-        count: dictionary.num_values,
-        stored: plain(page, dictionary.num_values),
-        levels,
-      };
+    const rest = packed.subarray(before);
+    const page = v2?.is_compressed !== false && size > 0 ? decompressPage(rest, size, chunk.codec, compressors) : rest;
+    if (dictionary) {
+      distinct = dictionary.num_values;
+      yield { kind: 'dictionary', first: 0, rows: 0, count: distinct, stored: plain(page, distinct), levels };
+    }
     if (!data) continue;
     if (!(data.num_values >= 0)) throw new RangeError('a page has no length');
 
@@ -155,6 +141,7 @@ function readRuns(bytes: Uint8Array, width: number, into: Int32Array, count: num
   return margins;
 }
 
+/** Reads bit-packed numbers with a word for each. Negative if one is above `most`. */
 function unpack(
   view: DataView,
   firstBit: number,

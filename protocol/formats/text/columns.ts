@@ -53,7 +53,7 @@ export class TextColumn {
     this.#view = viewOf(bytes);
     this.#dictionary = known?.dictionaryFor(spelling) ?? new FieldDictionary(spelling);
     this.#known = known;
-    this.#isListing = known !== undefined && known.unchecked > 0;
+    this.#isListing = known?.isListing ?? false;
     this.#waiting = this.#isListing ? this.#dictionary.fields.values : PackedValues.withRoom(0, 0);
   }
 

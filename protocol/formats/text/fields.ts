@@ -9,7 +9,7 @@ import type { Program } from '../../program.ts';
 import type { Zone } from '../../time/zone.ts';
 import { IsoReader, POWERS, numberFromBytes } from '../values/bytes.ts';
 import { everyLane } from '../values/lanes.ts';
-import { MIXERS, TEXT_BITS, KnownTexts } from './known-texts.ts';
+import { MIXERS, TEXT_BITS, type KnownTexts } from './known-texts.ts';
 import { view, bytes } from './window.ts';
 
 export interface Field {

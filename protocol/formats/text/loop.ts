@@ -11,6 +11,9 @@ import { bytes, view, type Piece } from './window.ts';
 /** Reads from `starts[row]` on, up to the row `last` or one that does not fit the layout, and gives the row that it stops at. */
 type Run = (row: number, last: number, base: number, length: number) => number;
 
+/** Gives the code for one row, which leaves `at` at the next, or breaks out of the loop. */
+type RowCode = (loop: RowLoop) => string;
+
 /** Later fields take the way that any field can, or the loop would be too long for V8 to optimize. */
 export const MOST_INLINED = 16;
 /** The loop fills vectors of about so many values in all, which stay in the cache. */
@@ -30,7 +33,7 @@ export class RowLoop {
   readonly #run: Run;
   readonly #vectors: readonly (Float64Array | Int32Array)[];
   readonly #starts: Int32Array;
-  /** The fields that the loop has left to their columns: the end of this list, and for each its column, row, start and end. */
+  /** The fields that the loop has left to their columns: for each, from 4 on, its column, row, start and end. At 0 is the list's end. */
   readonly #left: Int32Array;
   readonly #earlier: RowLoop | undefined;
   readonly #hours: LastHour[] = [];
@@ -38,16 +41,14 @@ export class RowLoop {
   /** The query that the known texts are from. It is unset while a batch is read, so that one that fails leaves none known. */
   #query: object | undefined;
 
-  /** `rowCode` leaves `at` at the next row, or breaks out of the loop. It takes the texts that an `earlier` loop has outgrown. */
-  constructor(kinds: readonly Kind[], rowCode: (loop: RowLoop) => string, earlier?: RowLoop) {
+  /** It has room for the texts that an `earlier` loop has outgrown. */
+  constructor(kinds: readonly Kind[], rowCode: RowCode, earlier?: RowLoop) {
     const { program } = this;
     const rows = 2 * SINGLE_ROWS + Math.floor(VECTOR_VALUES / (kinds.length + 1));
     this.#vectors = kinds.map((kind) => new (kind === 'text' ? Int32Array : Float64Array)(rows));
-    [this.#starts, this.#left, this.#earlier] = [
-      new Int32Array(rows + 1),
-      new Int32Array(4 * rows * kinds.length + 32),
-      earlier,
-    ];
+    this.#starts = new Int32Array(rows + 1);
+    this.#left = new Int32Array(4 * rows * kinds.length + 32);
+    this.#earlier = earlier;
     const [starts, left] = [program.constant(this.#starts), program.constant(this.#left)];
     this.#run = program.build(
       'row, last, base, length',
@@ -67,20 +68,15 @@ export class RowLoop {
   /** `findEnd` is code that moves `at` to the end of the field at `start`, whatever its form. */
   field(slot: number, findEnd: string): Field {
     const { program } = this;
-    const notes = [slot, 'row', 'start', 'at'].map(
-      (js, at) => `${program.constant(this.#left)}[left + ${at} | 0] = ${js};`,
-    );
-    return {
-      program,
-      values: program.constant(this.#vectors[slot]),
-      otherwise: `${findEnd} ${notes.join(' ')} left = left + 4 | 0;`,
-    };
+    const [left, values] = [program.constant(this.#left), program.constant(this.#vectors[slot])];
+    const notes = [slot, 'row', 'start', 'at'].map((js, at) => `${left}[left + ${at} | 0] = ${js};`);
+    return { program, values, otherwise: `${findEnd} ${notes.join(' ')} left = left + 4 | 0;` };
   }
 
   /** `lengths` are those of the column's fields in a sample, and `stop` is the byte after each. */
   knownTexts(slot: number, stop: number, lengths: readonly number[]): KnownTexts {
     const all = [...lengths, ...(this.#earlier?.texts[slot]?.lengths ?? [])];
-    return (this.texts[slot] = new KnownTexts(stop, all.length > 0 ? [Math.min(...all), Math.max(...all)] : [0, 7]));
+    return (this.texts[slot] = new KnownTexts(stop, all.length > 0 ? all : [0, 7]));
   }
 
   lastHour(): LastHour {
@@ -145,12 +141,12 @@ const loops = new Map<string, RowLoop>();
  * The loop for a layout. A new one is rehearsed on rows that take its every branch, since V8 leaves out those that it has
  * not seen taken, and compiles anew at each.
  */
-export function loopFor(layout: object, make: (earlier?: RowLoop) => RowLoop, rehearse: () => unknown): RowLoop {
+export function loopFor(layout: object, kinds: readonly Kind[], rowCode: RowCode, rehearse: () => unknown): RowLoop {
   const key = JSON.stringify(layout);
   const earlier = loops.get(key);
   if (earlier && !earlier.texts.some((known) => known?.isOutgrown)) return earlier;
   if (loops.size === MOST_LOOPS) loops.clear();
-  const loop = make(earlier);
+  const loop = new RowLoop(kinds, rowCode, earlier);
   loops.set(key, loop);
   loop.rehearsed = rehearse();
   return loop;

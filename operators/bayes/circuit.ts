@@ -21,63 +21,50 @@ interface Factor {
   readonly start?: number;
 }
 
-export class Circuit {
-  /** For each observed node, the likelihood of each of its states. The caller writes them all before each `run`. */
-  readonly likelihoods: readonly Float64Array[];
-  /** The target's distribution, after `run`. */
-  readonly posterior: Float64Array;
-  readonly #registers: Float64Array;
-  /**
-   * Three numbers a term: the register that it goes to, and the two to multiply. The first is doubled, and has 1 added
-   * if the term continues the sum of the one before.
-   */
-  readonly #terms: Int32Array;
-  /** For each table that is worked out: where its registers start and end, and where its terms end. */
-  readonly #steps: Int32Array;
-  readonly #result: Float64Array;
+export type Circuit = ReturnType<typeof circuitOf>;
 
-  constructor(network: Network, target: number, observed: readonly number[]) {
-    const { order, size, width } = planElimination(network, target, observed, MOST_CELLS);
-    if (size > MOST_CELLS) {
-      const [needed, limit] = [size, MOST_CELLS].map(grouped);
-      const cause = `it joins ${width} nodes in one table, and needs ${needed} cells or more, where the limit is ${limit}`;
-      throw new ValueError(`The network is too wide for exact inference on ${network.nodes[target].name}: ${cause}`);
-    }
-    const tape = new Tape(network.nodes.map(({ states }) => states.length));
-    const inputs = observed.map((node) => tape.input(node));
-    let factors: Factor[] = withAncestors(network, [target, ...observed]).map((node) => {
-      const { parents, table } = network.nodes[node];
-      return { nodes: [...parents, node], values: table };
-    });
-    factors = factors.concat(inputs);
-    for (const node of order) {
-      const touching = factors.filter(({ nodes }) => nodes.includes(node));
-      factors = [...factors.filter(({ nodes }) => !nodes.includes(node)), tape.productOf(touching, node)];
-    }
-    const result = tape.stored(tape.productOf(factors));
-
-    const registers = (this.#registers = tape.registers);
-    const cellsOf = ({ start = 0, values }: Factor): Float64Array => registers.subarray(start, start + values.length);
-    this.likelihoods = inputs.map(cellsOf);
-    this.#result = cellsOf(result);
-    this.posterior = this.#result.slice();
-    this.#terms = concatArrays(Int32Array, tape.terms);
-    this.#steps = Int32Array.from(tape.steps);
+export function circuitOf(network: Network, target: number, observed: readonly number[]) {
+  const { order, size, width } = planElimination(network, target, observed, MOST_CELLS);
+  if (size > MOST_CELLS) {
+    const [needed, limit] = [size, MOST_CELLS].map(grouped);
+    const cause = `it joins ${width} nodes in one table, and needs ${needed} cells or more, where the limit is ${limit}`;
+    throw new ValueError(`The network is too wide for exact inference on ${network.nodes[target].name}: ${cause}`);
   }
-
-  /** The multiply-adds of one run. */
-  get size(): number {
-    return this.#terms.length / 3;
+  const tape = new Tape(network.nodes.map(({ states }) => states.length));
+  const inputs = observed.map((node) => tape.input(node));
+  const tables = withAncestors(network, [target, ...observed]).map((node): Factor => {
+    const { parents, table } = network.nodes[node];
+    return { nodes: [...parents, node], values: table };
+  });
+  let factors = [...tables, ...inputs];
+  for (const node of order) {
+    const touching = factors.filter(({ nodes }) => nodes.includes(node));
+    factors = [...factors.filter(({ nodes }) => !nodes.includes(node)), tape.productOf(touching, node)];
   }
+  return circuitFromTape(tape, inputs, tape.stored(tape.productOf(factors)));
+}
 
-  run(): void {
-    runSteps(this.#registers, this.#terms, this.#steps);
-    const result = this.#result;
-    let total = 0;
-    for (let state = 0; state < result.length; state++) total += result[state];
-    if (!(total > 0)) throw new ValueError('The evidence is impossible');
-    for (let state = 0; state < result.length; state++) this.posterior[state] = result[state] / total;
-  }
+/** A function of its own, so that `run` does not keep the tape alive. */
+function circuitFromTape(tape: Tape, inputs: readonly Factor[], product: Factor) {
+  const [registers, terms, steps] = [tape.registers, concatArrays(Int32Array, tape.terms), Int32Array.from(tape.steps)];
+  const cellsOf = ({ start = 0, values }: Factor): Float64Array => registers.subarray(start, start + values.length);
+  const result = cellsOf(product);
+  const posterior = result.slice();
+  return {
+    /** For each observed node, the likelihood of each of its states. The caller writes them all before each `run`. */
+    likelihoods: inputs.map(cellsOf),
+    /** The multiply-adds of one run. */
+    size: terms.length / 3,
+    /** Gives the target's distribution, in the same array each time. */
+    run(): Float64Array {
+      runSteps(registers, terms, steps);
+      let total = 0;
+      for (let state = 0; state < result.length; state++) total += result[state];
+      if (!(total > 0)) throw new ValueError('The evidence is impossible');
+      for (let state = 0; state < result.length; state++) posterior[state] = result[state] / total;
+      return posterior;
+    },
+  };
 }
 
 function runSteps(registers: Float64Array, terms: Int32Array, steps: Int32Array): void {
@@ -104,7 +91,12 @@ const bySize = (a: Factor, b: Factor): number => a.values.length - b.values.leng
 /** A circuit in the making. */
 class Tape {
   registers: Float64Array = new Float64Array(64);
+  /**
+   * Three numbers a term: the register that it goes to, and the two to multiply. The first is doubled, and has 1 added
+   * if the term continues the sum of the one before.
+   */
   readonly terms: Int32Array[] = [];
+  /** For each table that is worked out: where its registers start and end, and where its terms end. */
   readonly steps: number[] = [];
   readonly #sizes: readonly number[];
   #used = 0;

@@ -1,6 +1,6 @@
 import { ValueError } from '../../protocol/errors.ts';
 import { TIE } from '../shared/probability/ties.ts';
-import { Circuit } from './circuit.ts';
+import { circuitOf, type Circuit } from './circuit.ts';
 import { listOf, trueStateOf, type Network } from './network.ts';
 
 /**
@@ -26,7 +26,7 @@ export class Inference {
     this.#target = network.nodeNamed(target);
     this.#observed = observed.map((name) => network.nodeNamed(name));
     this.#trueStates = this.#observed.map((node) => trueStateOf(network.nodes[node].states));
-    this.#circuit = new Circuit(network, this.#target, this.#observed);
+    this.#circuit = circuitOf(network, this.#target, this.#observed);
     this.states = network.nodes[this.#target].states;
   }
 
@@ -40,8 +40,7 @@ export class Inference {
     const count = this.#observed.length;
     if (evidence.length !== count) throw new ValueError(`Expected evidence on ${count} nodes, not ${evidence.length}`);
     for (let at = 0; at < count; at++) this.observe(at, evidence[at]);
-    this.#circuit.run();
-    return this.#circuit.posterior;
+    return this.#circuit.run();
   }
 
   /** The place of one of the target's states in a posterior. */

@@ -6,6 +6,7 @@ import type { Code } from '../expressions/code.ts';
 import { isHeldAsNumber } from '../expressions/conversions.ts';
 import type { Slot } from '../scan/batch.ts';
 import type { Scope } from '../scan/scope.ts';
+import { cached } from '../shared/cached.ts';
 import type { Component } from './syntax.ts';
 
 /** Code for a column's value in the log, given code for the row. */
@@ -53,8 +54,7 @@ export class Carried {
 
   /** The column's place among a list's totals. */
   total(list: Component, column: Reader): number {
-    const columns = this.totalled.get(list) ?? [];
-    this.totalled.set(list, columns);
+    const columns = cached(this.totalled, list, () => []);
     return columns.includes(column) ? columns.indexOf(column) : columns.push(column) - 1;
   }
 
@@ -64,10 +64,9 @@ export class Carried {
 
   #once({ type, isDay }: Pick<Code, 'type' | 'isDay'>, expression: Expression, add: () => string): Reader {
     const id = `${type} ${expression.kind === 'reference' ? `.${nameOf(expression)}` : textOf(expression)}`;
-    if (!this.#readers.has(id)) {
+    return cached(this.#readers, id, () => {
       const column = add();
-      this.#readers.set(id, (row) => ({ type, isDay, js: `log.${column}[${row} - log.base]` }));
-    }
-    return this.#readers.get(id) as Reader;
+      return (row) => ({ type, isDay, js: `log.${column}[${row} - log.base]` });
+    });
   }
 }

@@ -1,5 +1,5 @@
 /** A list of solutions, as a column of term ids for each variable. Columns are shared, and never written to again. */
-import { concatArrays, takeCodes } from '../../protocol/columns/arrays.ts';
+import { concatArrays, takeCodes, totalLength } from '../../protocol/columns/arrays.ts';
 import { DataError, grouped } from '../../protocol/errors.ts';
 import type { Variable } from '../../protocol/language/sparql/algebra.ts';
 import type { Groups } from '../shared/keys/grouping.ts';
@@ -58,7 +58,7 @@ export function keepWhere(solutions: Solutions, test: (row: number) => boolean):
 
 export function concatSolutions(all: readonly Solutions[]): Solutions {
   if (all.length === 1) return all[0];
-  const length = all.reduce((sum, each) => sum + each.length, 0);
+  const length = totalLength(all);
   checkSize(length);
   const variables = new Set(all.flatMap(({ columns }) => [...columns.keys()]));
   const pieces = (variable: Variable): Int32Array[] => all.map((each) => columnOf(each, variable));

@@ -39,7 +39,7 @@ export class StreamLog {
   constructor(dictionary: TermDictionary, copies: Block[]) {
     this.#dictionary = dictionary;
     const holders = new Map<number, number>();
-    this.add(mergeBlocks(copies, (time, block) => (holders.get(time) ?? holders.set(time, block).get(time)) === block));
+    this.add(mergeBlocks(copies, (time, block) => cached(holders, time, () => block) === block));
   }
 
   add(block: Block | undefined): void {

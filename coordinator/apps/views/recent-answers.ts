@@ -1,7 +1,7 @@
 /** The answers that a page keeps of a stream that may never end. It runs in Node and in the browser. */
 
 /** In characters of JSON. */
-export const ROOM = { recent: 8_000_000, older: 4_000_000 };
+const ROOM = { recent: 8_000_000, older: 4_000_000 };
 
 interface Entry<Item> {
   readonly item: Item;

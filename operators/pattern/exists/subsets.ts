@@ -2,6 +2,7 @@
  * Where no condition spans two events, all that matters of a world's past is its set of threads. These sets are the
  * states of a deterministic automaton, and the chance of each is carried from one object to the next.
  */
+import { cached } from '../../shared/cached.ts';
 import { MUTE, ALTERNATIVE } from '../marks.ts';
 import { RowLog } from '../row-log.ts';
 import type { Thread, Threads } from './threads.ts';
@@ -30,8 +31,7 @@ export function subsetsOf(threads: Threads, alphabet: readonly number[]): Subset
       const outcomes = state.map((thread) => threads.move(thread, 0, marks, noRows));
       const next = new Map(outcomes.flatMap((outcome) => outcome.threads).map((thread) => [thread.signature, thread]));
       const name = [...next.keys()].sort().join();
-      if (!numbers.has(name)) numbers.set(name, states.push([...next.values()]) - 1);
-      letter.next.push(numbers.get(name) as number);
+      letter.next.push(cached(numbers, name, () => states.push([...next.values()]) - 1));
       letter.completes.push(outcomes.some(({ completes }) => completes));
     }
     if (states.length > MAX_STATES) return undefined;

@@ -112,7 +112,7 @@ function plainReader({ type, metadata }: Field, batch: Batch, zone: Zone): Reade
 }
 
 function intervalReader(unit: number, values: Uint8Array | Int32Array): Reader {
-  const view = viewOf(new Uint8Array(values.buffer, values.byteOffset, values.byteLength));
+  const view = viewOf(values);
   const word = (at: number): number => view.getInt32(at, true);
   if (unit === IntervalUnit.YEAR_MONTH) return (row) => textFromInterval(word(4 * row), 0);
   if (unit === IntervalUnit.DAY_TIME) return (row) => textFromInterval(0, word(8 * row), BigInt(word(8 * row + 4)));

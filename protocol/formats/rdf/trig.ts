@@ -3,6 +3,7 @@ import type { BaseQuad } from '@rdfjs/types';
 import { isUtf8 } from 'node:buffer';
 import { EventEmitter } from 'node:events';
 import { DataFactory, Parser } from 'n3';
+import { Dictionary } from '../../columns/columns.ts';
 import { addFormat } from '../input.ts';
 import { bufferFrom, countBytes } from '../values/rows.ts';
 import { NOT_UTF8 } from '../values/values.ts';
@@ -76,15 +77,14 @@ const UNIT_FIELDS = 5;
 export function trigInput(streams: readonly string[], units: readonly (readonly [number, Unit<Buffer>])[]): TrigInput {
   const bytes = Buffer.allocUnsafeSlow(units.reduce((size, [, { content }]) => size + content.length, 0));
   const fields = new Float64Array(UNIT_FIELDS * units.length);
-  const prologues = new Map<string, number>();
+  const prologues = new Dictionary();
   let end = 0;
   units.forEach(([stream, { content, line, prologue = '', offset = 0 }], at) => {
     bytes.set(content, end);
-    if (!prologues.has(prologue)) prologues.set(prologue, prologues.size);
-    const values = [(end += content.length), stream, line, prologues.get(prologue) ?? 0, offset];
+    const values = [(end += content.length), stream, line, prologues.codeOf(prologue), offset];
     for (let field = 0; field < UNIT_FIELDS; field++) fields[UNIT_FIELDS * at + field] = values[field];
   });
-  return { format: 'trig', bytes, streams, prologues: [...prologues.keys()], units: fields };
+  return { format: 'trig', bytes, streams, prologues: prologues.values as string[], units: fields };
 }
 
 function parseUnits({ bytes: all, streams, prologues, units }: TrigInput): ElementsInput {

@@ -1,6 +1,6 @@
 /** Takes the clauses of RSP-QL out of a query, and leaves plain SPARQL, in which SERVICE stands for WINDOW. */
 import { errorAt, type Place } from '../../errors.ts';
-import { UNITS, lengthOf, tidy, type Duration } from '../../time/durations.ts';
+import { UNITS, lengthOf, partsOfDuration, tidy, type Duration } from '../../time/durations.ts';
 import type { Query } from './algebra.ts';
 
 export interface Token {
@@ -22,8 +22,8 @@ const TOKEN = new RegExp(
   'g',
 );
 
-const ISO_DURATION = /^P(?:(\d+)W)?(?:(\d+)D)?(?:T(?:(\d+)H)?(?:(\d+)M)?(?:(\d+(?:\.\d{1,3})?)S)?)?$/i;
-const ISO_UNITS = ['week', 'day', 'hour', 'minute', 'second'] as const;
+/** Those of ISO 8601 that have no months or years, and nothing finer than a millisecond. */
+const ISO_DURATION = /^P(\d+W)?(\d+D)?(T(\d+H)?(\d+M)?(\d+(\.\d{1,3})?S)?)?$/;
 const NO_SERVICE = 'SERVICE is not supported: a query never opens a connection';
 const WINDOW_FORM = 'A window is FROM NAMED WINDOW <w> ON <stream> [RANGE PT10S STEP PT1S].';
 const REGISTER_FORM =
@@ -95,8 +95,8 @@ export class Clauses {
   }
 
   #duration(): Duration {
-    const amounts = ISO_DURATION.exec(this.tokens[this.#at]?.text ?? '')?.slice(1) ?? [];
-    const all = ISO_UNITS.map((unit, at) => ({ amount: Number(amounts[at] ?? 0), unit }));
+    const text = this.tokens[this.#at]?.text.toUpperCase() ?? '';
+    const all = ISO_DURATION.test(text) ? (partsOfDuration(text) ?? []) : [];
     const parts = all.filter(({ amount }) => amount > 0);
     const length = tidy(parts.reduce((sum, part) => sum + lengthOf(part), 0));
     if (!(length > 0 && length < 1000 * UNITS.year)) this.#fail('a duration, such as PT0.5S, PT10M or P1D');

@@ -51,7 +51,7 @@ export function binnedParts(stage: Stage, batch: Batch, owners: number): (Binned
   const keys = stage.keysOf?.(batch);
   if (!keys?.some((key) => 2 * valueCount(key) > length)) return undefined;
   const binOf = sequence(KEY_GROUPS).map((keyGroup) => ownerOf(keyGroup, owners) * KEY_GROUPS + keyGroup);
-  const bins = takeCodes(binOf, ownersOf(keys, length, KEY_GROUPS).codes);
+  const bins = takeCodes(binOf, ownersOf(keys, length, KEY_GROUPS));
   const { rows, starts } = bucket({ codes: bins, size: owners * KEY_GROUPS });
   const all = [batch.times, batch.probabilities, ...batch.columns];
   const distinct = [...new Set(all)].filter((column) => column !== undefined);

@@ -46,10 +46,19 @@ export function probabilitiesOf({ probabilities, times }: Batch): Float64Array {
   return probabilities ?? ones(times.length);
 }
 
+/** Numbers the rows by their object, from the `objects` of a batch. */
+export function objectOfEachRow<A extends Int32Array | Float64Array>(starts: Int32Array, into: A): A {
+  for (let row = 0, object = 0; row < into.length; row++) {
+    object += +(row === starts[object + 1]);
+    into[row] = object;
+  }
+  return into;
+}
+
 // These are for batches without `objects`.
 
 /** `change` has to give a column of the same kind. */
-export function mapRows({ times, probabilities, columns }: Batch, change: (column: Column) => Column): Batch {
+function mapRows({ times, probabilities, columns }: Batch, change: (column: Column) => Column): Batch {
   return {
     times: change(times) as Float64Array,
     probabilities: probabilities && (change(probabilities) as Float64Array),

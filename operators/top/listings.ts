@@ -53,11 +53,14 @@ export class ListingLog {
     }
   }
 
-  /** Adds one of some other listings. */
-  copy({ times, partitions, starts, rows, probabilities }: Listings, at: number): void {
-    const start = this.#open(times[at], partitions[at], starts[at + 1] - starts[at]);
-    this.#rows.set(rows.subarray(starts[at], starts[at + 1]), start);
-    this.#probabilities.set(probabilities.subarray(starts[at], starts[at + 1]), start);
+  /** Adds the chosen ones of some other listings, in that order. */
+  copy({ times, partitions, starts, rows, probabilities }: Listings, chosen: Iterable<number> = times.keys()): this {
+    for (const at of chosen) {
+      const start = this.#open(times[at], partitions[at], starts[at + 1] - starts[at]);
+      this.#rows.set(rows.subarray(starts[at], starts[at + 1]), start);
+      this.#probabilities.set(probabilities.subarray(starts[at], starts[at + 1]), start);
+    }
+    return this;
   }
 
   clear(): void {

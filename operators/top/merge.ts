@@ -22,33 +22,22 @@ export function orderingOf(
 ): Ordering<TopChunk, Answer> {
   const { timeline } = scope;
   const program = new Program();
-  const fields = partition.map(
-    ({ name, expression }, at) => [name, shownKeyCode('keys', at, program, scope.dateKey(expression)?.show)] as const,
-  );
+  const shows = partition.map(({ expression }) => scope.dateKey(expression)?.show);
+  const fields = partition.map(({ name }, at) => [name, shownKeyCode('keys', at, program, shows[at])] as const);
   const partitionOf = program.build<(keys: readonly Coded[], i: number) => Row>(
     'keys, i',
     `return ${program.object(fields)};`,
   );
   const vector = (of: Vector<TopChunk>['of']): never => new Vector(of) as never;
+  const keyVector = (at: number): never =>
+    vector(({ keys, listings }, rows) => shownKeys(keys[at], takeCodes(listings.partitions, rows), shows[at]));
+  const probability = vector(({ listings }, entries) => takeNumbers(listings.probabilities, entries));
   const shape = shown.template && {
     time: vector(({ listings }, rows) =>
       mapCoded(codedFromRuns(takeNumbers(listings.times, rows)), (time) => timeline?.show(time as number) ?? null),
     ),
-    partition: Object.fromEntries(
-      partition.map(({ name, expression }, at) => {
-        const show = scope.dateKey(expression)?.show;
-        return [
-          name,
-          vector(({ keys, listings }, rows) => shownKeys(keys[at], takeCodes(listings.partitions, rows), show)),
-        ];
-      }),
-    ),
-    top: [
-      shown.entryOf(
-        vector(({ listings }, entries) => takeNumbers(listings.probabilities, entries)),
-        shown.template as Row,
-      ),
-    ],
+    partition: Object.fromEntries(partition.map(({ name }, at) => [name, keyVector(at)])),
+    top: [shown.entryOf(probability, shown.template as Row)],
   };
   return {
     template: shape && { shapes: [shape], startsOf: ({ listings }) => listings.starts },

@@ -70,12 +70,8 @@ export function shownRows({ returns, score }: TopSyntax, scope: Scope, leading: 
     if (own[at] !== undefined && needsRows) {
       records ??= slots.push(scope.records(own.filter((column) => column !== undefined))) - 1;
       const column = program.constant(own[at]);
-      return [
-        name,
-        own[at] in Object.prototype
-          ? `Object.hasOwn(row, ${column}) ? row[${column}] : null`
-          : `row[${column}] ?? null`,
-      ];
+      const isInherited = own[at] in Object.prototype;
+      return [name, isInherited ? `Object.hasOwn(row, ${column}) ? row[${column}] : null` : `row[${column}] ?? null`];
     }
     const compiler = scope.compiler();
     const code = compiler.any(expression, own[at] === undefined ? undefined : 'number');

@@ -1,7 +1,7 @@
 import { sequence, takeCodes } from '../../protocol/columns/arrays.ts';
 import { take, type Coded, type Column } from '../../protocol/columns/columns.ts';
 import { Scratch } from '../../protocol/columns/scratch.ts';
-import { probabilitiesOf, takeRows, type Batch, type Slot } from '../scan/batch.ts';
+import { objectOfEachRow, probabilitiesOf, takeRows, type Batch, type Slot } from '../scan/batch.ts';
 import { compacted } from '../shared/column-log.ts';
 import { bucket, group, keyFrom, type Groups } from '../shared/keys/grouping.ts';
 import { ownersOf } from '../shared/keys/key-groups.ts';
@@ -60,12 +60,8 @@ export function split(design: Design, slots: Slots, whole: Batch, owners: number
   const probabilities = probabilitiesOf(batch);
   const objects = batch.objects && objectOfEachRow(batch.objects, objectScratch.take(length));
   const cuts = { prefixes: isEarly, suffixes: window !== undefined, window };
-  const survivors = thin(
-    { scores, probabilities, objects, traits, times: typeof window === 'object' ? times : undefined },
-    method,
-    cuts,
-    groups,
-  );
+  const stream = { scores, probabilities, objects, traits, times: typeof window === 'object' ? times : undefined };
+  const survivors = thin(stream, method, cuts, groups);
 
   const rowsOf = (rows: Int32Array, partitions: Int32Array, places?: Int32Array): TopPart['rows'] => {
     const own = objects ? rows.map((row) => objects[row]) : rows;
@@ -99,22 +95,19 @@ export function split(design: Design, slots: Slots, whole: Batch, owners: number
     return [{ keys, partitionCount: groups.size, rows: rowsOf(survivors, ofSurvivor), objects: counted, fences }];
   }
 
-  const ownerOf = ownersOf(keys, groups.size, owners).codes as Int32Array;
+  const ownerOf = ownersOf(keys, groups.size, owners);
   const ownRows = deal(ofSurvivor, ownerOf, owners);
   const ownObjects = isCounting ? deal(ofObject, ownerOf, owners) : undefined;
   const newIds = new Int32Array(groups.size);
   const places = ownObjects && placeScratch.take(objectCount);
   return deal(sequence(groups.size), ownerOf, owners).map((ids, owner) => {
     numbered(ids, newIds);
+    const own = ownRows[owner];
     const counted = places && numbered(ownObjects[owner], places);
     return {
       keys: keys.map((key) => take(key, ids)),
       partitionCount: ids.length,
-      rows: rowsOf(
-        takeCodes(survivors, ownRows[owner]),
-        takeCodes(newIds, takeCodes(ofSurvivor, ownRows[owner])),
-        places,
-      ),
+      rows: rowsOf(takeCodes(survivors, own), takeCodes(newIds, takeCodes(ofSurvivor, own)), places),
       objects: {
         length: counted?.length ?? objectCount,
         times: counted && objectTimes && take(objectTimes, counted),
@@ -126,10 +119,8 @@ export function split(design: Design, slots: Slots, whole: Batch, owners: number
 }
 
 function partitionsOf(batch: Batch, { keys }: Slots): Groups {
-  return group(
-    keys.map((key) => keyFrom(key.of(batch))),
-    partitionScratch.take(batch.times.length),
-  );
+  const columns = keys.map((key) => keyFrom(key.of(batch)));
+  return group(columns, partitionScratch.take(batch.times.length));
 }
 
 /** An object with rows in several partitions becomes one object in each. */
@@ -141,11 +132,6 @@ function partObjects(batch: Batch, slots: Slots): Batch {
   if (parted.size === objects.size) return batch;
   const { rows, starts: newStarts } = bucket(parted);
   return { ...takeRows(batch, rows), objects: newStarts };
-}
-
-function objectOfEachRow<A extends Int32Array | Float64Array>(starts: Int32Array, into: A): A {
-  for (let row = 0, object = 0; row < into.length; row++) into[row] = row === starts[object + 1] ? ++object : object;
-  return into;
 }
 
 /** The last is where the batch ends: its last time, or without times its length. */

@@ -31,12 +31,13 @@ export class Standings {
   readonly log: RowLog;
   /** Answers that have yet to leave, in time order. */
   readonly due = new ListingLog();
+  /** The number of partitions. */
+  size = 0;
   /** How many objects each partition has had. */
   counts: Float64Array = new Float64Array(0);
   readonly #design: Design;
   readonly #keys: KeyTable;
   readonly #boards: (Leaderboard | undefined)[] = [];
-  #size = 0;
   /** Rows wait for their leaderboard to be asked, in a chain for each partition. A link is a row + 1, or 0 at the end. */
   #latest: Int32Array = new Int32Array(0);
   #earlier: Int32Array = new Int32Array(0);
@@ -50,14 +51,9 @@ export class Standings {
     if (saved.length > 0) this.#restore(saved);
   }
 
-  /** The number of partitions. */
-  get size(): number {
-    return this.#size;
-  }
-
   idsOf(keys: readonly Coded[], length: number): Int32Array {
     const ids = this.#keys.idsOf(keys, length);
-    const size = (this.#size = this.#keys.size);
+    const size = (this.size = this.#keys.size);
     while (this.#design.emit.kind !== 'end' && this.#boards.length < size) this.#boards.push(undefined);
     this.counts = withRoom(this.counts, size);
     this.#latest = withRoom(this.#latest, size);
@@ -89,12 +85,8 @@ export class Standings {
     const { length, partitions, scores, probabilities, objects, traits, ends } = this.log;
     const { window } = this.#design;
     const { rows, starts } = bucket({ codes: partitions.subarray(0, length), size: this.size });
-    const ranking = new Ranking(
-      rowsInOrder(
-        { scores, probabilities, objects, traits, ends: window === undefined ? undefined : ends, times: undefined },
-        rows,
-      ),
-    );
+    const stream = { scores, probabilities, objects, traits, ends: window === undefined ? undefined : ends };
+    const ranking = new Ranking(rowsInOrder(stream, rows));
     for (let id = 0; id < this.size; id++) this.#answer(id, time, ranking, rows, starts);
   }
 
@@ -145,7 +137,7 @@ export class Standings {
     const needed = positionsOf(isNeeded, 1);
 
     const keys = owners > 1 ? this.#keys.keysOf(sequence(size)) : [];
-    const ownerOf = ownersOf(keys, size, owners).codes as Int32Array;
+    const ownerOf = ownersOf(keys, size, owners);
     const [ownIds, ownRows, ownDue] = [needed, rowPartitions, due.partitions].map((ids) => deal(ids, ownerOf, owners));
     const newRows = rowScratch.take(log.length);
     const newIds = partitionScratch.take(size);
@@ -153,13 +145,11 @@ export class Standings {
       if (hand.length === 0) return undefined;
       const ids = numbered(takeCodes(needed, hand), newIds);
       const kept = log.take(numbered(takeCodes(rows, ownRows[owner]), newRows));
-      const listings = new ListingLog();
-      for (const at of ownDue[owner]) listings.copy(due, at);
       return {
         keys: this.#keys.keysOf(ids),
         counts: take(counts, ids),
         rows: { ...kept, partitions: takeCodes(newIds, kept.partitions), shown: kept.shown.map(compacted) },
-        due: renamed(listings.all, newRows, newIds),
+        due: renamed(new ListingLog().copy(due, ownDue[owner]).all, newRows, newIds),
       };
     });
   }
@@ -170,7 +160,7 @@ export class Standings {
     const { method, window, takesAnyOrder } = this.#design;
     const flags = new Uint8Array(length);
     for (let row = 0; row < length; row++) flags[row] = +(!ends || ends[row] > this.nowOf(partitions[row], time));
-    const stream = { scores: scores.subarray(0, length), probabilities, objects, traits, times: undefined };
+    const stream = { scores: scores.subarray(0, length), probabilities, objects, traits };
     const cuts = { prefixes: false, suffixes: window !== undefined };
     const inTimeOrder = (rows: Int32Array): Int32Array =>
       ends && takesAnyOrder ? takeCodes(rows, sortedOrder(take(ends, rows))) : rows;
@@ -201,12 +191,10 @@ export class Standings {
 
     const due = new ListingLog();
     let start = 0;
-    saved.forEach(({ rows, due: own }, at) => {
-      const listings = renamed(own, newRows.subarray(start, (start += rows.scores.length)), ids[at]);
-      listings.times.forEach((_, answer) => due.copy(listings, answer));
-    });
-    const { all } = due;
-    for (const at of sortedOrder(all.times)) this.due.copy(all, at);
+    saved.forEach(({ rows, due: own }, at) =>
+      due.copy(renamed(own, newRows.subarray(start, (start += rows.scores.length)), ids[at])),
+    );
+    this.due.copy(due.all, sortedOrder(due.all.times));
   }
 }
 

@@ -114,8 +114,8 @@ export class TopState implements State<TopPart, TopChunk> {
     const origin = hasTime ? 0 : this.#now;
     // A thinned object's time is sent only if it matters. Without times it must be 0 like the others', as answers sort by it.
     const untold = hasTime ? -Infinity : 0;
-    const { length } = rows.scores;
     const { scores, probabilities, shown } = rows;
+    const { length } = scores;
     const partitions = takeCodes(ids, rows.partitions);
     this.#standings.log.append({ scores, probabilities, partitions, shown });
     this.#wakes = withRoom(this.#wakes, this.#standings.size);
@@ -264,10 +264,8 @@ export class TopState implements State<TopPart, TopChunk> {
 
   #resume(saved: readonly (SavedStandings | undefined)[]): Standings {
     const { emit } = this.#design;
-    const standings = new Standings(
-      this.#design,
-      saved.filter((each) => each !== undefined),
-    );
+    const present = saved.filter((each) => each !== undefined);
+    const standings = new Standings(this.#design, present);
     const { log, size } = standings;
     [this.#aged, this.#arrived, this.#alarm] = [0, log.length, -Infinity];
     [this.#active, this.#wakes] = [new Set(), new Float64Array(size)];

@@ -23,11 +23,12 @@ export interface Cuts {
 
 export interface Stream extends Rows {
   /** Needed only for a window of time. */
-  readonly times: Float64Array | undefined;
+  readonly times?: Float64Array | undefined;
 }
 
 const keptScratch = new Scratch(Uint8Array);
 const movedScratch = new Scratch(Uint8Array);
+const rowScratch = new Scratch(Int32Array);
 const scratches: Scratch<Float64Array>[] = [];
 
 /** The rows that could matter, in their order. `among` limits it to some of the rows; it needs `partitions`. */
@@ -145,8 +146,6 @@ class Sieve {
     return to;
   }
 }
-
-const rowScratch = new Scratch(Int32Array);
 
 /** Flags are mostly few, so they are read four at a time. */
 function flaggedRows(flags: Uint8Array): Int32Array {

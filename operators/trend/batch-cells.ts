@@ -19,9 +19,8 @@ interface Layer {
   readonly touched: Int32Array;
 }
 
-function raise(numbers: Int32Array, by: number): Int32Array {
+function raise(numbers: Int32Array, by: number): void {
   for (let i = 0; i < numbers.length; i++) numbers[i] += by;
-  return numbers;
 }
 
 /** Numbers the cells of one batch, across all the cuboids. Some may have no row. */
@@ -44,7 +43,7 @@ export class BatchCells {
       const parents = allocateZeros(Int32Array, below ? below.first + below.all.length : 0);
       const groups = group(members, below ? parents.subarray(below.first) : this.cellOfRow);
       const first = size;
-      const all = raise(sequence(groups.size), first);
+      const all = sequence(groups.size, first);
       raise(parents.subarray(below?.first), first);
       const codes = new Map(dimensions.map((at, place) => [at, takeCodes(members[place].codes, groups.firstRows)]));
       this.#layers[cuboid] = { first, all, codes, parents, touched: allocateZeros(Int32Array, all.length + 1) };
@@ -66,10 +65,8 @@ export class BatchCells {
       const own = packedOf(key);
       const lacksNull = this.#layers.some(({ codes }) => !codes.has(at)) && own.codeOfNull() < 0;
       const values = lacksNull ? PackedValues.concat([own, NULL]) : own;
-      return new PackedCoded(
-        column((layer) => layer.codes.get(at) ?? values.codeOfNull()),
-        values,
-      );
+      const codes = column((layer) => layer.codes.get(at) ?? values.codeOfNull());
+      return new PackedCoded(codes, values);
     });
     this.keys = [{ codes: column((_, cuboid) => cuboid), values: [...cuboids.keys()] }, ...dimensions];
   }
@@ -108,11 +105,8 @@ export class BatchCells {
     const cells: Int32Array[] = [];
     for (const [cuboid, { finer }] of [...cuboids.entries()].toReversed())
       cells[cuboid] = finer === undefined ? groups : takeCodes(this.parentsIn(cuboid), cells[finer]);
-    const linkGroups = concatArrays(
-      Int32Array,
-      cells.map(() => groups),
-    );
-    return { groupCount, linkGroups, linkCells: concatArrays(Int32Array, cells) };
+    const repeated = cells.map(() => groups);
+    return { groupCount, linkGroups: concatArrays(Int32Array, repeated), linkCells: concatArrays(Int32Array, cells) };
   }
 
   /** How many entries panes with these starts can make. */

@@ -10,6 +10,7 @@ export class Dealing {
   readonly places: Int32Array;
   readonly count: number;
   readonly #keys: readonly Coded[];
+  /** By owner: its cells in the order of their places, how many have one so far, and their keys once asked for. */
   readonly #hands: { readonly cells: Int32Array; size: number; keys: Coded[] | undefined }[];
   readonly #lasts: boolean;
 
@@ -18,7 +19,7 @@ export class Dealing {
     const { length } = keys[0].codes;
     [this.#keys, this.count, this.#lasts] = [keys, count, lasts];
     this.places = allocateZeros(Int32Array, length);
-    this.owners = owners ?? (ownersOf(keys, length, count).codes as Int32Array);
+    this.owners = owners ?? ownersOf(keys, length, count);
     const sizes = new Int32Array(count + 1);
     for (let cell = 0; cell < length; cell++) sizes[this.owners[cell]]++;
     this.#hands = Array.from(sizes.subarray(0, count), (size) => ({

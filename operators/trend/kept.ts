@@ -36,18 +36,6 @@ export function takeRows(rows: Rows, places: Int32Array): Rows {
   return mapRows(rows, (column) => takeNumbers(column, places));
 }
 
-const objectScratch = new Scratch(Float64Array);
-
-/** From where each object of a batch starts, to `objects`. All the rows of one time are in one batch. */
-export function numberObjects(starts: Int32Array): Float64Array {
-  const objects = objectScratch.take(starts[starts.length - 1]);
-  for (let row = 0, object = 0; row < objects.length; row++) {
-    object += +(row === starts[object + 1]);
-    objects[row] = object;
-  }
-  return objects;
-}
-
 /** Where the object that starts at `row` ends. */
 export function endOfObject({ objects, times }: Rows, row: number): number {
   let end = row + 1;

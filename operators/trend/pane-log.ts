@@ -6,6 +6,15 @@ import { takeSums, type TrendPart } from './part.ts';
 
 export type Entries = Pick<TrendPart, 'cells' | 'panes' | 'sums'>;
 
+/** Views of the entries from `start` up to `end`, whose sums have that `width`. */
+export function sliceEntries({ cells, panes, sums }: Entries, width: number, start: number, end: number): Entries {
+  return {
+    cells: cells.subarray(start, end),
+    panes: panes.subarray(start, end),
+    sums: sums.subarray(start * width, end * width),
+  };
+}
+
 /** Pages that are never written cost nothing, and copying does, so the log grows in long strides. */
 const GROWTH = 4;
 const SMALL = 4096;
@@ -30,13 +39,7 @@ export class PaneLog {
 
   /** Views, which last until the log next changes. */
   get entries(): Entries {
-    const { head, tail } = this;
-    const width = this.#model.entryWidth;
-    return {
-      cells: this.cells.subarray(head, tail),
-      panes: this.panes.subarray(head, tail),
-      sums: this.sums.subarray(head * width, tail * width),
-    };
+    return sliceEntries(this, this.#model.entryWidth, this.head, this.tail);
   }
 
   /** Where a cell's latest entry lies in `sums`. */

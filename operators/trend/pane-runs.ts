@@ -4,14 +4,8 @@ import { takeRows } from './kept.ts';
 import type { TrendBatch } from './split.ts';
 import type { Windows } from './windows.ts';
 
-/** A batch whose rows are in the order of their panes. Those of `panes[i]` are from `starts[i]` up to `starts[i + 1]`. */
-export interface PaneRuns {
-  readonly batch: TrendBatch;
-  readonly panes: number[];
-  readonly starts: number[];
-}
-
-export function byPane(batch: TrendBatch, windows: Windows): PaneRuns {
+/** Puts the rows in the order of their panes. Those of `panes[i]` are from `starts[i]` up to `starts[i + 1]`. */
+export function byPane(batch: TrendBatch, windows: Windows): { batch: TrendBatch; panes: number[]; starts: number[] } {
   const { times } = batch.readings;
   const panes: number[] = [];
   const starts = [0];

@@ -1,7 +1,7 @@
 import { allocate } from '../../protocol/columns/arena.ts';
 import { sequence, takeCodes, withRoom } from '../../protocol/columns/arrays.ts';
 import { group } from '../shared/keys/grouping.ts';
-import { Dealing } from './dealing.ts';
+import type { Dealing } from './dealing.ts';
 import { copyKept, divideKept, type Kept, type Rows } from './kept.ts';
 import type { Model, Readings, Stretch } from './model.ts';
 import { takeSums, type TrendPart } from './part.ts';
@@ -115,10 +115,8 @@ export class PartBuilder {
     if (this.#doubtfulCells.length === 0) return undefined;
     const columns = Object.entries(this.#doubtful).map(([name, numbers]) => [name, Float64Array.from(numbers)]);
     const cells = Int32Array.from(this.#doubtfulCells);
-    const { codes, size, firstRows } = group(
-      [{ codes: cells, size: this.#dealing.places.length }],
-      new Int32Array(cells.length),
-    );
+    const byCell = { codes: cells, size: this.#dealing.places.length };
+    const { codes, size, firstRows } = group([byCell], new Int32Array(cells.length));
     return {
       rows: Object.fromEntries(columns) as Rows,
       groups: codes,

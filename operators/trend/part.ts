@@ -1,7 +1,6 @@
 /** What travels to the owner of some cells. */
 import type { Coded } from '../../protocol/columns/columns.ts';
 import type { Kept } from './kept.ts';
-import type { Readings } from './model.ts';
 
 export type TrendPart = {
   /** For each cell: its cuboid's number, then each dimension's value, or null where that is rolled up. */
@@ -28,18 +27,4 @@ export function takeSums(sums: Float64Array, width: number, rows: Int32Array): F
     for (let from = rows[i] * width, end = from + width; from < end;) taken[at++] = sums[from++];
   }
   return taken;
-}
-
-export function sliceReadings(
-  { times, probabilities, means, variances, spreads }: Readings,
-  start: number,
-  end: number,
-): Readings {
-  return {
-    times: times.subarray(start, end),
-    probabilities: probabilities.subarray(start, end),
-    means: means.subarray(start, end),
-    variances: variances?.subarray(start, end),
-    spreads: spreads?.subarray(start, end),
-  };
 }

@@ -6,8 +6,8 @@ import { OBJECT_SUMMER } from './object-variances.ts';
 import { windowsInPeriod } from './period-windows.ts';
 import { readingWindows } from './reading-windows.ts';
 import { readingsModel } from './readings-model.ts';
-import { Splitter } from './split.ts';
-import { ReadingSummer } from './summers.ts';
+import { splitterOf } from './split.ts';
+import { readingSummer } from './summers.ts';
 import type { TrendSyntax } from './syntax.ts';
 import { TickWindows } from './tick-windows.ts';
 import { TOTALS } from './totals-model.ts';
@@ -27,9 +27,9 @@ export function seriesOf(syntax: TrendSyntax, scope: Scope, measure: Measure) {
   const straddling = ofTicks?.straddlingError(syntax.every);
   if (straddling) scope.refuse(straddling);
   const windows = windowsInPeriod(syntax, scope, ofTicks ?? readingWindows(syntax, timeline), ofTicks?.ticks);
-  const splitterFor = (cuboids: readonly Cuboid[]): Splitter => {
-    const summer = isTotal && scope.hasAlternatives ? OBJECT_SUMMER : new ReadingSummer(model);
-    return new Splitter(model, summer, windows, cuboids);
+  const splitterFor = (cuboids: readonly Cuboid[]) => {
+    const summer = isTotal && scope.hasAlternatives ? OBJECT_SUMMER : readingSummer(model);
+    return splitterOf(model, summer, windows, cuboids);
   };
   return { scope, measure, per, isDoubtful, model, windows, splitterFor };
 }

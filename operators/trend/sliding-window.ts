@@ -12,12 +12,12 @@ export class SlidingWindow {
   /** The cells that had a row in the window at the last move. It is replaced, not changed, so it can be compared by identity. */
   cells: Int32Array = new Int32Array(0);
   back: Float64Array = new Float64Array(0);
+  readonly slides: boolean;
   #held = this.cells;
   /** Those that have come since `held` was last read. */
   readonly #joined: number[] = [];
   readonly #model: Model;
   readonly #log: PaneLog;
-  readonly #slides: boolean;
   /** How many of the log's first entries are in the window. If it does not slide, they are dropped instead. */
   #length = 0;
   /** For each cell: 1 + its number of entries in the window, or 0 if it is not among `held`. */
@@ -31,7 +31,7 @@ export class SlidingWindow {
   constructor(model: Model, log: PaneLog, slides: boolean) {
     this.#model = model;
     this.#log = log;
-    this.#slides = slides;
+    this.slides = slides;
     this.#front = new Float64Array(model.summaryWidth);
   }
 
@@ -156,7 +156,7 @@ export class SlidingWindow {
       }
       model.fold(back, cell * summaryWidth, sums, entry * entryWidth, panes[entry]);
     }
-    if (this.#slides) this.#length = entry - head;
+    if (this.slides) this.#length = entry - head;
     else this.#log.head = entry;
   }
 }

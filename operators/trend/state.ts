@@ -28,6 +28,7 @@ export interface Design {
 
 const FEW_CELLS = 4096;
 
+const listOf = (chunk: Answers | undefined): Answers[] => (chunk ? [chunk] : []);
 const hasBegun = ({ span, period }: Progress): boolean => (period?.span ?? span).first < Infinity;
 
 /** Moves an owner's window from boundary to boundary as the clock allows. */
@@ -83,13 +84,9 @@ export class TrendState implements State<TrendPart> {
     if (!hasBegun(progress)) return [];
     const [cube, window] = [this.#cube, design.windows.current(progress)];
     cube.log.sortFrom(-Infinity, true);
-    if (!design.drill) cube.window.moveTo(window.low, window.high);
-    const chunk = design.drill
-      ? design.drill(cube, window)
-      : this.#alerts
-        ? this.#alerts.firing(cube, window)
-        : design.answer(cube, window);
-    return chunk ? [chunk] : [];
+    if (design.drill) return listOf(design.drill(cube, window));
+    cube.window.moveTo(window.low, window.high);
+    return listOf(this.#alerts ? this.#alerts.firing(cube, window) : design.answer(cube, window));
   }
 
   snapshot(): (TrendSnapshot | undefined)[] {
@@ -99,12 +96,11 @@ export class TrendState implements State<TrendPart> {
       .map((cells, group) => (cells ?? alerts[group]) && { cells, alerts: alerts[group], boundary: this.#boundary });
   }
 
-  *#answer(window: Window): Generator<Answers> {
+  #answer(window: Window): Answers[] {
     const cube = this.#cube;
     this.#tallyLeftOut(window, false);
     cube.window.moveTo(window.low, window.high);
-    const chunk = this.#alerts ? this.#alerts.changes(cube, window) : this.#design.answer(cube, window);
-    if (chunk) yield chunk;
+    return listOf(this.#alerts ? this.#alerts.changes(cube, window) : this.#design.answer(cube, window));
   }
 
   /** Counts the rows of a partial first tick before they leave the log, and at the end those of a partial last one. */
@@ -135,7 +131,6 @@ export class TrendState implements State<TrendPart> {
 
   #cubeFrom(saved: readonly (TrendPart | undefined)[]): Cube {
     const { model, dimensions, windows } = this.#design;
-    const parts = saved.filter((cells) => cells !== undefined);
-    return new Cube(model, dimensions, windows.slides, parts);
+    return new Cube(model, dimensions, windows.slides, saved);
   }
 }

@@ -1,8 +1,8 @@
 /** Ways to sum one pane's rows in the finest cuboid, and then in each coarser one. */
 import { takeCodes } from '../../protocol/columns/arrays.ts';
 import { Collapser } from './collapse.ts';
+import { mapRows } from './kept.ts';
 import type { Model, Stretch } from './model.ts';
-import { sliceReadings } from './part.ts';
 import type { PartBuilder } from './part-builder.ts';
 
 /** One cuboid's turn. */
@@ -27,38 +27,27 @@ export function addUp(model: Model, sums: Float64Array, cells: Int32Array, paren
 }
 
 /** For any model: an object's alternatives in a cell become one reading. Independent rows are simply added up. */
-export class ReadingSummer implements Summer<Stretch | undefined> {
-  readonly #model: Model;
-  readonly #collapsers: Collapser[] = [];
+export function readingSummer(model: Model): Summer<Stretch | undefined> {
+  const collapsers: Collapser[] = [];
 
-  constructor(model: Model) {
-    this.#model = model;
+  function sum(rows: Stretch, { depth, touched, sums, cellCount, parts }: Step, parents?: Int32Array): Stretch {
+    const own = rows.objects ? (collapsers[depth] ??= new Collapser()).collapse(rows, parents, cellCount) : rows;
+    model.accumulate(own, touched, sums);
+    if (model.needsReadings) parts.keep(own, sums);
+    return own;
   }
 
-  finest(rows: Stretch, step: Step): Stretch | undefined {
-    return this.#sum(rows, undefined, step);
-  }
-
-  rollUp(rows: Stretch | undefined, finer: Int32Array, parents: Int32Array, step: Step): Stretch | undefined {
+  function rollUp(rows: Stretch | undefined, finer: Int32Array, parents: Int32Array, step: Step): Stretch | undefined {
     // Where an object's alternatives are in different cells, the variances of those cells do not add up.
-    if (rows?.objects && rows.end - rows.start >= rows.objects.length) return this.#sum(rows, parents, step);
-    addUp(this.#model, step.sums, finer, parents);
-    if (!rows || !this.#model.needsReadings) return undefined;
-    const { readings, cells, start, end } = rows;
-    const moved = {
-      readings: sliceReadings(readings, start, end),
-      cells: takeCodes(parents, cells.subarray(start, end)),
-      start: 0,
-      end: end - start,
-    };
+    if (rows?.objects && rows.end - rows.start >= rows.objects.length) return sum(rows, step, parents);
+    addUp(model, step.sums, finer, parents);
+    if (!rows || !model.needsReadings) return undefined;
+    const { start, end } = rows;
+    const readings = mapRows(rows.readings, (column) => column.subarray(start, end));
+    const moved = { readings, cells: takeCodes(parents, rows.cells.subarray(start, end)), start: 0, end: end - start };
     step.parts.keep(moved, step.sums);
     return moved;
   }
 
-  #sum(rows: Stretch, parents: Int32Array | undefined, { depth, touched, sums, cellCount, parts }: Step): Stretch {
-    const own = rows.objects ? (this.#collapsers[depth] ??= new Collapser()).collapse(rows, parents, cellCount) : rows;
-    this.#model.accumulate(own, touched, sums);
-    if (this.#model.needsReadings) parts.keep(own, sums);
-    return own;
-  }
+  return { finest: sum, rollUp };
 }

@@ -37,7 +37,7 @@ test('a key group is that of the FNV-1a hash of the text, as stored state has it
       String(value ?? '')
         .split('')
         .reduce((hash, unit) => Math.imul(hash ^ unit.charCodeAt(0), 0x01000193), 0x811c9dc5);
-    expect([...ownersOf([codedOf(values)], values.length, 128).codes]).toEqual(
+    expect([...ownersOf([codedOf(values)], values.length, 128)]).toEqual(
       values.map((value) => scramble(hashOf(value)) & 127),
     );
   }));

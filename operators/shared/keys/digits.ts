@@ -34,24 +34,19 @@ export function numberFromDigits(keys: readonly Key[], into: Int32Array): Key {
   const skew = (keys[0]?.codes.byteOffset ?? 0) % 4;
   const fitLanes =
     size <= 2 ** 16 && keys.every(({ codes }) => codes instanceof Uint8Array && codes.byteOffset % 4 === skew);
-  const rows = (start: number, end: number): void =>
-    run(
-      keys.map((key) => ({ codes: key.codes.subarray(start, end), size: key.size })),
-      into.subarray(start, end),
-      false,
-    );
-  if (!fitLanes || keys.length === 0 || into.length < 64) rows(0, into.length);
+  const byRow = (start: number, end: number): void => {
+    const stretches = keys.map((key) => ({ codes: key.codes.subarray(start, end), size: key.size }));
+    run(stretches, into.subarray(start, end), false);
+  };
+  if (!fitLanes || keys.length === 0 || into.length < 64) byRow(0, into.length);
   else {
     const start = (4 - skew) % 4;
     const words = (into.length - start) >> 2;
     const wordsOf = ({ codes }: Key): Int32Array => new Int32Array(codes.buffer, codes.byteOffset + start, words);
-    rows(0, start);
-    run(
-      keys.map((key) => ({ codes: wordsOf(key), size: key.size })),
-      into.subarray(start),
-      true,
-    );
-    rows(start + 4 * words, into.length);
+    const inWords = keys.map((key) => ({ codes: wordsOf(key), size: key.size }));
+    byRow(0, start);
+    run(inWords, into.subarray(start), true);
+    byRow(start + 4 * words, into.length);
   }
   return { codes: into, size };
 }

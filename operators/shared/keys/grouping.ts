@@ -65,14 +65,11 @@ function renumber(codes: Codes, seen: Int32Array, into: Int32Array, firstRows: I
   return size;
 }
 
-/** Rows in the order of their codes. Those of code c are `rows[starts[c]]` up to `rows[starts[c + 1]]`. */
-export interface Buckets {
-  readonly rows: Int32Array;
-  readonly starts: Int32Array;
-}
-
-/** A stable counting sort of all the key's rows, or of those in `order`. */
-export function bucket({ codes, size }: Key, order?: Int32Array): Buckets {
+/**
+ * A stable counting sort of all the key's rows, or of those in `order`.
+ * Those of code c are `rows[starts[c]]` up to `rows[starts[c + 1]]`.
+ */
+export function bucket({ codes, size }: Key, order?: Int32Array): { rows: Int32Array; starts: Int32Array } {
   const rows = allocate(Int32Array, (order ?? codes).length);
   const next = allocateZeros(Int32Array, size + 2);
   for (let i = 0; i < rows.length; i++) next[codes[order ? order[i] : i] + 2]++;
@@ -82,4 +79,10 @@ export function bucket({ codes, size }: Key, order?: Int32Array): Buckets {
     rows[next[codes[row] + 1]++] = row;
   }
   return { rows, starts: next.subarray(0, size + 1) };
+}
+
+/** For each code, its rows in their order. */
+export function rowsByCode(key: Key): Int32Array[] {
+  const { rows, starts } = bucket(key);
+  return Array.from({ length: key.size }, (_, code) => rows.subarray(starts[code], starts[code + 1]));
 }

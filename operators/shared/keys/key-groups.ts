@@ -4,7 +4,7 @@ import { sequence, takeCodes, type Codes } from '../../../protocol/columns/array
 import { packedOf, valueCount, withCodes, type Coded } from '../../../protocol/columns/columns.ts';
 import type { PackedValues } from '../../../protocol/columns/packed-values.ts';
 import { scramble } from '../probability/random.ts';
-import { bucket, type Key } from './grouping.ts';
+import { rowsByCode } from './grouping.ts';
 
 export const KEY_GROUPS = 128;
 
@@ -36,21 +36,17 @@ export function ownerOf(keyGroup: number, owners: number): number {
 }
 
 /** The owner of each row's key. With `KEY_GROUPS` owners, that is its key group. */
-export function ownersOf(keys: readonly Coded[], length: number, owners: number): Key {
-  if (owners > 1 && keys.length === 1 && valueCount(keys[0]) < length) {
+export function ownersOf(keys: readonly Coded[], length: number, owners: number): Int32Array {
+  if (owners === 1) return allocateZeros(Int32Array, length);
+  if (keys.length === 1 && valueCount(keys[0]) < length) {
     const size = valueCount(keys[0]);
-    return {
-      codes: takeCodes(ownersOf([withCodes(keys[0], sequence(size))], size, owners).codes, keys[0].codes),
-      size: owners,
-    };
+    return takeCodes(ownersOf([withCodes(keys[0], sequence(size))], size, owners), keys[0].codes);
   }
   const hashes = allocateZeros(Int32Array, length);
-  if (owners > 1) {
-    for (const key of keys) mixIn(hashesOf(packedOf(key)), key.codes, hashes);
-    const ownerOfGroup = sequence(KEY_GROUPS).map((keyGroup) => ownerOf(keyGroup, owners));
-    for (let row = 0; row < length; row++) hashes[row] = ownerOfGroup[hashes[row] & (KEY_GROUPS - 1)];
-  }
-  return { codes: hashes, size: owners };
+  for (const key of keys) mixIn(hashesOf(packedOf(key)), key.codes, hashes);
+  const ownerOfGroup = sequence(KEY_GROUPS).map((keyGroup) => ownerOf(keyGroup, owners));
+  for (let row = 0; row < length; row++) hashes[row] = ownerOfGroup[hashes[row] & (KEY_GROUPS - 1)];
+  return hashes;
 }
 
 function mixIn(ofValues: Int32Array, codes: Codes, hashes: Int32Array): void {
@@ -59,6 +55,5 @@ function mixIn(ofValues: Int32Array, codes: Codes, hashes: Int32Array): void {
 
 /** For each owner, the rows whose keys are its own, in their order. */
 export function rowsByOwner(keys: readonly Coded[], length: number, owners: number): Int32Array[] {
-  const { rows, starts } = bucket(ownersOf(keys, length, owners));
-  return Array.from({ length: owners }, (_, owner) => rows.subarray(starts[owner], starts[owner + 1]));
+  return rowsByCode({ codes: ownersOf(keys, length, owners), size: owners });
 }

@@ -16,6 +16,7 @@ import { keyFrom } from './grouping.ts';
 
 const SLOT_BITS = 15;
 export const MOST_INDEXED = 1 << (SLOT_BITS - 1);
+const NO_DIGITS = new Int32Array(0);
 
 /** Numbers the rows from `row` on, up to the first whose key is new. It gives that row, and has the key and its slot in `missed`. */
 type Loop = (codes: readonly Codes[], digits: readonly Int32Array[], into: Int32Array, row: number) => number;
@@ -36,7 +37,7 @@ interface Dimension {
   bits: number;
   shift: number;
   /** The last batch's dictionary, and what each of its codes adds to a key. */
-  seen: PackedValues | undefined;
+  seen?: PackedValues;
   digits: Int32Array;
 }
 
@@ -78,14 +79,11 @@ export class KeyIndex {
   }
 
   #keys(): Coded[] {
-    return this.#dimensions.map(({ table, bits, shift }) =>
-      compactCoded(
-        new PackedCoded(
-          new Int32Array(this.#words).map((word) => (word >> shift) & ~(-1 << bits)),
-          table.values,
-        ),
-      ),
-    );
+    const words = new Int32Array(this.#words);
+    return this.#dimensions.map(({ table, bits, shift }) => {
+      const codes = words.map((word) => (word >> shift) & ~(-1 << bits));
+      return compactCoded(new PackedCoded(codes, table.values));
+    });
   }
 
   /** Undefined if there would be more than `most` keys, and it then starts afresh. */
@@ -109,16 +107,9 @@ export class KeyIndex {
 
   /** False if the codes do not fit in a word. */
   #learn(keys: readonly Coded[]): boolean {
-    const lists = keys.map(packedOf);
     let shift = 0;
-    lists.forEach((list, at) => {
-      const dimension = (this.#dimensions[at] ??= {
-        table: new ValueTable(),
-        bits: 0,
-        shift,
-        seen: undefined,
-        digits: new Int32Array(0),
-      });
+    keys.map(packedOf).forEach((list, at) => {
+      const dimension = (this.#dimensions[at] ??= { table: new ValueTable(), bits: 0, shift, digits: NO_DIGITS });
       if (dimension.seen !== list || dimension.digits.length !== list.length || dimension.shift !== shift) {
         const codes = dimension.table.codesOf(list);
         const bits = 32 - Math.clz32(dimension.table.values.length);
@@ -162,10 +153,7 @@ export function fingerprintOf(keys: readonly Coded[]): string {
     const { words, starts, length, size } = packedOf(key);
     return [key.codes, words.subarray(0, size), starts.subarray(0, length + 1)];
   });
-  return arrays
-    .map(
-      ({ buffer, byteOffset, byteLength, length }) =>
-        `${length} ${byteLength} ${Buffer.from(buffer, byteOffset, byteLength).toString('latin1')}`,
-    )
-    .join('');
+  const textOf = ({ buffer, byteOffset, byteLength, length }: Codes): string =>
+    `${length} ${byteLength} ${Buffer.from(buffer, byteOffset, byteLength).toString('latin1')}`;
+  return arrays.map(textOf).join('');
 }

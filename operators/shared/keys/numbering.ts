@@ -1,7 +1,7 @@
 /** Rows and partitions are numbered afresh whenever some of them go their own way. */
 import { positionsOf, sequence, takeCodes } from '../../../protocol/columns/arrays.ts';
 import { codesInUse } from '../../../protocol/columns/columns.ts';
-import { bucket } from './grouping.ts';
+import { rowsByCode } from './grouping.ts';
 
 /** Writes each item's place among them to `places`, and gives them back. */
 export function numbered(items: Int32Array, places: Int32Array): Int32Array {
@@ -22,6 +22,5 @@ export function renumber(items: Int32Array, places: Int32Array): Int32Array {
 /** For each owner, the places in `partitions` that hold one of its own. */
 export function deal(partitions: Int32Array, ownerOf: Int32Array, owners: number): Int32Array[] {
   if (owners === 1) return [sequence(partitions.length)];
-  const { rows, starts } = bucket({ codes: takeCodes(ownerOf, partitions), size: owners });
-  return Array.from({ length: owners }, (_, owner) => rows.subarray(starts[owner], starts[owner + 1]));
+  return rowsByCode({ codes: takeCodes(ownerOf, partitions), size: owners });
 }

@@ -35,7 +35,7 @@ export function judge(trial: Trial, cube: Cube, window: Window, holds: OfCell<bo
   const { inquiry, windows, per, describesRows } = trial;
   const { cells } = cube.window;
   const condition = conditionOf(holds, trial.cutoffs);
-  const range = cube.rangeOfRows;
+  const { range } = cube.rows;
   const candidates: Candidate[] = [];
   const chunk = chunkFrom(cube, window, emptyBeliefs(inquiry, cells.length), (whole, at, sketch) => {
     const candidate = trySketch(trial, condition, whole as Believed, at, sketch, range);
@@ -45,7 +45,8 @@ export function judge(trial: Trial, cube: Cube, window: Window, holds: OfCell<bo
   const hasRows = ({ sketch, needsRefining }: Candidate): boolean =>
     needsRefining || (describesRows && !Number.isNaN(sketch.slope));
   const wanted = Int32Array.from(candidates.filter(hasRows), ({ at }) => at);
-  const rowsOf = cube.rowsOf(takeCodes(cells, wanted), windows.timeOf(window.low), windows.timeOf(window.high));
+  const [from, to] = [windows.timeOf(window.low), windows.timeOf(window.high)];
+  const rowsOf = cube.rows.reader(takeCodes(cells, wanted), cube.size, from, to);
   const xOf = (time: number): number => windows.xOf(time, window);
   const cellOf = (rows: Rows, sketch: Sketch): Cell =>
     sketch.doubters === 0

@@ -9,6 +9,7 @@ import { openOthers, openSource, type Source } from '../connectors/source.ts';
 import { Paused } from '../contract/delivery.ts';
 import type { Job } from '../runtime/job.ts';
 import { Gate } from '../waiting/gate.ts';
+import { Turns } from '../waiting/turns.ts';
 
 /** A running query: rows go in by `push` or `consume`, and answers come out by `for await`. */
 export class Query<Answer = Record<string, unknown>> implements AsyncIterable<Answer> {
@@ -18,7 +19,7 @@ export class Query<Answer = Record<string, unknown>> implements AsyncIterable<An
   /** Fails when the query is over, so that no call waits on a source or a worker that has gone quiet. */
   readonly #gate = new Gate();
   /** Calls take effect in the order in which they were made, awaited or not. */
-  #calls: Promise<void> = Promise.resolve();
+  readonly #calls = new Turns();
   #flushing: NodeJS.Immediate | undefined;
   #ending: Promise<void> | undefined;
   #isConsuming = false;
@@ -139,7 +140,7 @@ export class Query<Answer = Record<string, unknown>> implements AsyncIterable<An
   async #caughtUp(): Promise<void> {
     if (this.#ending) throw new UsageError('The query has ended.');
     this.#flush();
-    if (!this.#isConsuming) await this.#calls;
+    if (!this.#isConsuming) await this.#calls.idle;
   }
 
   #checkOpen(): void {
@@ -206,9 +207,7 @@ export class Query<Answer = Record<string, unknown>> implements AsyncIterable<An
 
   /** A failure ends the query. No one need await the result, since the iterator throws it too. */
   #inTurn(task: () => Promise<void>): Promise<void> {
-    const done = this.#calls.then(task).catch((error: unknown) => this.#fail(error));
-    this.#calls = done.catch(() => {});
-    return done;
+    return this.#calls.take(() => task().catch((error: unknown) => this.#fail(error)));
   }
 
   #fail(error: unknown): never {

@@ -34,6 +34,8 @@ export interface QueryStats {
   readonly bytes: number;
 }
 
+export const NO_ROWS: QueryStats = { rows: 0, missing: 0, unreadable: 0, late: 0, bytes: 0 };
+
 /** Row counts as a checkpoint has it. */
 export type Accounts = {
   readonly stats: Readonly<Record<keyof QueryStats, number>>;

@@ -1,14 +1,13 @@
-import { readFileSync, readdirSync, truncateSync } from 'node:fs';
-import { rm } from 'node:fs/promises';
-import { join } from 'node:path';
+import { readFileSync, truncateSync } from 'node:fs';
 import type { Input } from '../../protocol/columns/records.ts';
-import { DataError, UsageError } from '../../protocol/errors.ts';
+import { UsageError } from '../../protocol/errors.ts';
 import { openInput } from '../../protocol/formats/input.ts';
 import { Parcel } from '../../workers/parcel.ts';
 import type { Delivery, Origin, Sample } from '../contract/delivery.ts';
-import { frameAt, frameFrom, numbersOf } from './frames.ts';
+import { frameAt, frameFrom } from './frames.ts';
 import type { EventLog } from './journal.ts';
 import { JournalFile } from './journal-file.ts';
+import { logFilesIn, type LogFiles } from './log-files.ts';
 import type { ClockMove, Event } from './replay.ts';
 
 const FILE_BYTES = 16 << 20;
@@ -46,22 +45,21 @@ export const eventFrom = (stored: Stored): Event =>
 /** A journal in a state folder: files of frames, each named for the position of its first. */
 export class FileLog implements EventLog {
   end = 0;
-  readonly #folder: string;
+  readonly #files: LogFiles;
   readonly #firsts: number[];
   #file: JournalFile | undefined;
   /** The position after those that are being stored. */
   #next = 0;
   #writing: Promise<void> = Promise.resolve();
-  #removing: Promise<void> = Promise.resolve();
 
   constructor(folder: string) {
-    this.#folder = folder;
-    this.#firsts = numbersOf('journal', readdirSync(folder));
+    this.#files = logFilesIn(folder, 'journal');
+    this.#firsts = this.#files.list();
     const last = this.#firsts.at(-1);
     if (last === undefined) return;
     // A crash may have cut the last frame short. Nothing was done with it, so it is as if it had not come.
     const { events, size } = this.#read(last);
-    truncateSync(this.#path(last), size);
+    truncateSync(this.#files.path(last), size);
     this.end = this.#next = last + events.length;
   }
 
@@ -87,19 +85,14 @@ export class FileLog implements EventLog {
     for (let position = from; position < this.end;) {
       const first = this.#firsts.findLast((each) => each <= position);
       const events = first === undefined ? [] : this.#read(first, this.end - first).events.slice(position - first);
-      if (events.length === 0) throw this.#refusal(`has lost entry ${position}`);
+      if (events.length === 0) throw this.#files.refusal(`has lost entry ${position}`);
       position += events.length;
       for (const event of events) yield eventFrom(event);
     }
   }
 
   trim(position: number): void {
-    while (this.#firsts[1] <= position) {
-      const path = this.#path(this.#firsts.shift() as number);
-      this.#removing = this.#removing.then(() => rm(path));
-      // If one stays, so do the later ones, which leaves the next process no gap.
-      this.#removing.catch(() => {});
-    }
+    while (this.#firsts[1] <= position) this.#files.remove(this.#firsts.splice(0, 1));
   }
 
   sync(): void {
@@ -110,7 +103,7 @@ export class FileLog implements EventLog {
   async seal(): Promise<void> {
     const writing = this.#writing;
     this.#writing = Promise.reject(new UsageError('The query has ended.'));
-    await Promise.allSettled([writing, this.#writing, this.#removing]);
+    await Promise.allSettled([writing, this.#writing, this.#files.removed()]);
     await this.#file?.seal();
   }
 
@@ -125,33 +118,23 @@ export class FileLog implements EventLog {
     if (this.#file && this.#file.weight <= FILE_BYTES) return this.#file;
     await this.#file?.seal();
     this.close();
-    this.#file = new JournalFile(this.#path(position));
+    this.#file = new JournalFile(this.#files.path(position));
     if (this.#firsts.at(-1) !== position) this.#firsts.push(position);
     return this.#file;
   }
 
   /** With a count, it reads no more than that, since the next frame may be on its way. Without, the last may be cut short. */
   #read(first: number, count = Infinity): { events: Stored[]; size: number } {
-    const bytes = readFileSync(this.#path(first));
+    const bytes = readFileSync(this.#files.path(first));
     const events: Stored[] = [];
     let size = 0;
     while (size < bytes.length && events.length < count) {
       const frame = frameAt<Stored>(bytes, size);
       if ('flaw' in frame && count === Infinity && frame.flaw === 'cut short') break;
-      if ('flaw' in frame) throw this.#refusal(`is ${frame.flaw} in journal-${first}`);
+      if ('flaw' in frame) throw this.#files.refusal(`is ${frame.flaw} in journal-${first}`);
       events.push(frame.table);
       size = frame.end;
     }
     return { events, size };
-  }
-
-  #refusal(problem: string): Error {
-    return new DataError(
-      `The journal in ${this.#folder} ${problem}. Restore the folder from a backup, or start afresh in another.`,
-    );
-  }
-
-  #path(first: number): string {
-    return join(this.#folder, `journal-${first}`);
   }
 }

@@ -10,13 +10,17 @@ import { IDENTITY, type Storage } from './saved-state.ts';
 
 const PENDING = 'pending';
 
-/** `--state DIR`. */
-export async function openFolder(path: string): Promise<Storage> {
+export function makeStateFolder(path: string): void {
   try {
     mkdirSync(path, { recursive: true, mode: 0o700 });
   } catch (error) {
     throw new UsageError(`Cannot keep state in ${path}: ${errorFrom(error).message}`);
   }
+}
+
+/** `--state DIR`. */
+export async function openFolder(path: string): Promise<Storage> {
+  makeStateFolder(path);
   const unlock = await lockFolder(path);
   const isOurs = (name: string): boolean => MAGIC.startsWith(bytesOf(join(path, name), 0, MAGIC.length).toString());
   let log: FileLog | undefined;
@@ -48,6 +52,11 @@ async function writeWhole(path: string, name: string, pieces: readonly Uint8Arra
     await file.close();
   }
   await rename(pending, join(path, name));
+  await syncFolder(path);
+}
+
+/** Makes the names in it durable. */
+export async function syncFolder(path: string): Promise<void> {
   if (process.platform === 'win32') return;
   const folder = await open(path);
   await folder.sync().finally(() => folder.close());

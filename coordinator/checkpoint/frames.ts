@@ -5,11 +5,14 @@
 import { crc32 } from 'node:zlib';
 import { bytesFromTable, tableFromBytes } from '../../protocol/columns/codec.ts';
 import type { Table } from '../../protocol/columns/columns.ts';
-import { UsageError } from '../../protocol/errors.ts';
+import { DataError, UsageError } from '../../protocol/errors.ts';
 
 const STATE_VERSION = 2;
 export const MAGIC = 'MWST';
 const HEADER = 16;
+
+export const damage = (problem: string): Error =>
+  new DataError(`${problem}. Restore the folder from a backup, or start afresh in another.`);
 
 /** The numbers of the files that are called `prefix-NUMBER`, lowest first. */
 export function numbersOf(prefix: string, names: readonly string[]): number[] {

@@ -45,12 +45,13 @@ export class Journal implements ReplayableSource {
     this.log = log;
     this.#gate = gate;
     this.#options = options;
-    const last = this.#eventAt(log.end - 1);
+    const last = this.eventAt(log.end - 1);
     [this.bookmark, this.#marks] = [last?.bookmark, last?.marks];
   }
 
-  bookmarkAt(position: number): Table | undefined {
-    return this.#eventAt(position)?.bookmark;
+  eventAt(position: number): Event | undefined {
+    const [event] = position < this.log.start ? [] : this.log.play(position);
+    return event;
   }
 
   get isPlayed(): boolean {
@@ -96,11 +97,6 @@ export class Journal implements ReplayableSource {
         this.#played++;
       }
     }
-  }
-
-  #eventAt(position: number): Event | undefined {
-    const [event] = position < this.log.start ? [] : this.log.play(position);
-    return event;
   }
 
   #eventFrom(delivery: Delivery): Event {

@@ -1,10 +1,10 @@
 import { randomBytes } from 'node:crypto';
 import { crc32 } from 'node:zlib';
 import type { Table } from '../../protocol/columns/columns.ts';
-import { DataError, ManyworldsError, UsageError } from '../../protocol/errors.ts';
+import { ManyworldsError, UsageError } from '../../protocol/errors.ts';
 import { Turns } from '../waiting/turns.ts';
 import { fromVersion1, type SavedCheckpoint } from './checkpoint.ts';
-import { frameAt, frameFrom, numbersOf } from './frames.ts';
+import { damage, frameAt, frameFrom, numbersOf } from './frames.ts';
 import type { EventLog } from './journal.ts';
 import type { LateFile } from './late-file.ts';
 
@@ -149,9 +149,7 @@ export class SavedState {
   }
 
   #refusal(problem: string): Error {
-    return new DataError(
-      `Cannot resume from ${this.storage.name}: ${problem}. Restore the folder from a backup, or start afresh in another.`,
-    );
+    return damage(`Cannot resume from ${this.storage.name}: ${problem}`);
   }
 
   async #read<T extends Table>(name: string): Promise<{ table: T; version: number } | undefined> {

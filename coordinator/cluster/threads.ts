@@ -1,12 +1,13 @@
 /** Workers on this machine. */
+import { createRequire } from 'node:module';
 import { availableParallelism, totalmem } from 'node:os';
 import { MessageChannel } from 'node:worker_threads';
+import { Piscina } from 'piscina';
 import { KEY_GROUPS } from '../../operators/shared/keys/key-groups.ts';
 import { ManyworldsError, UsageError, errorFrom, quoted } from '../../protocol/errors.ts';
 import type { Actor } from '../../workers/actor.ts';
 import { actorAt, type Ports } from '../../workers/ports.ts';
 import { STOPPED, WorkerDeath, type WorkerPool, type Transport } from '../contract/worker-pool.ts';
-import { startThread } from './thread.ts';
 
 const MEMORY_SHARE = 0.75;
 
@@ -19,6 +20,19 @@ export function checkedCount(workers = Math.min(availableParallelism(), KEY_GROU
   throw new UsageError(
     `The number of workers must be a whole number from ${fewest} to ${KEY_GROUPS}, not ${quoted(workers)}.`,
   );
+}
+
+/** Piscina has no affinity, so each thread is a pool by itself. Its tasks are long, and share the thread. */
+export function startThread(entry: '#thread' | '#task-slot'): Piscina {
+  return new Piscina({
+    filename: createRequire(import.meta.url).resolve(entry),
+    minThreads: 1,
+    maxThreads: 1,
+    concurrentTasksPerWorker: Infinity,
+    atomics: 'disabled',
+    recordTiming: false,
+    execArgv: [],
+  });
 }
 
 /** With no threads, the one worker is in the caller's own. */

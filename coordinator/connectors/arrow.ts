@@ -8,7 +8,6 @@ import { bufferFrom } from '../../protocol/formats/values/rows.ts';
 import { Parcel } from '../../workers/parcel.ts';
 import type { Delivery, SourceContext, Origin } from '../contract/delivery.ts';
 import { openingOf, sampleOf } from './opening.ts';
-import type { SharedFile } from './shared-file.ts';
 import type { Unsent } from './unsent.ts';
 
 const FILE_MAGIC_BYTES = 8;
@@ -36,7 +35,7 @@ async function* batchesOf(unsent: Unsent, name: string): AsyncGenerator<RecordBa
   const { file } = unsent.reader;
   try {
     if (unsent.bytes.toString('latin1', 0, FILE_MAGIC.length) !== FILE_MAGIC) yield* streamBatches(unsent, false);
-    else if (file) yield* fileBatches(readerOf(file), file.description.size);
+    else if (file) yield* fileBatches((start, length) => file.read(start, checkedSize(length)), file.description.size);
     else if (!unsent.isPiece && (await holdsStream(unsent))) {
       unsent.take(FILE_MAGIC_BYTES);
       yield* streamBatches(unsent, true);
@@ -99,10 +98,6 @@ async function* streamBatches(unsent: Unsent, isInFile: boolean): AsyncGenerator
     else if (preamble.length === 0) throw new RangeError('it has rows before its schema');
     else yield { preamble: preamble.map((message) => message.bytes), bytes };
   }
-}
-
-function readerOf({ handle }: SharedFile): Read {
-  return async (start, length) => (await handle.read(new Uint8Array(checkedSize(length)), 0, length, start)).buffer;
 }
 
 async function* fileBatches(read: Read, size: number): AsyncGenerator<RecordBatch> {

@@ -45,7 +45,7 @@ const LINGER_MS = 2;
 const READ_AHEAD_BYTES = 4 << 20;
 
 /** Unless it `isLive`, a read waits until it is full, so that the same bytes always make the same batches. */
-export function streamReader(source: Text, over: AbortSignal, isLive = true): ByteReader {
+export function streamReader(source: Text, over: AbortSignal, isLive: boolean): ByteReader {
   const gate = new Gate();
   const chunks: Uint8Array[] = [];
   let size = 0;
@@ -103,11 +103,4 @@ export function streamReader(source: Text, over: AbortSignal, isLive = true): By
     return filled;
   };
   return { read, close };
-}
-
-/** Text in any encoding, as UTF-8. */
-export async function* transcoded(source: Text, encoding: string): AsyncGenerator<string> {
-  const decoder = new TextDecoder(encoding);
-  for await (const chunk of source) yield typeof chunk === 'string' ? chunk : decoder.decode(chunk, { stream: true });
-  yield decoder.decode();
 }

@@ -1,6 +1,6 @@
 /** Tells a source's format from its first bytes. */
 import { DataError } from '../../protocol/errors.ts';
-import { Paused, type Delivery, type SourceContext } from '../contract/delivery.ts';
+import { Paused, type SourceContext } from '../contract/delivery.ts';
 import type { ByteReader } from './byte-readers.ts';
 import { ArrayUnwrapper } from './json-array.ts';
 import { deliverText } from './text.ts';
@@ -9,11 +9,8 @@ import { Unsent } from './unsent.ts';
 const BYTE_ORDER_MARK = Buffer.from('\ufeff');
 const MAX_BLANK_BYTES = 1 << 20;
 
-export async function* deliverBytes(
-  reader: ByteReader,
-  name: string,
-  context: SourceContext,
-): AsyncGenerator<Delivery> {
+export async function* deliverBytes(opening: ByteReader | Promise<ByteReader>, name: string, context: SourceContext) {
+  const reader = await opening;
   const unsent = new Unsent(reader);
   try {
     const text = (): string => unsent.bytes.toString('latin1', 0, MAX_BLANK_BYTES);
@@ -28,7 +25,7 @@ export async function* deliverBytes(
     else if (start.startsWith('PAR1') && /[^\s!-~]/.test(start.slice(0, 8))) {
       if (!reader.file)
         throw new DataError(`${name} is Parquet, which has its index at its end. Name it as a plain file.`);
-      yield* (await import('./parquet.ts')).deliverParquet(name, context);
+      yield* (await import('./parquet.ts')).deliverParquet(reader.file, context);
     } else if (/^(ÿþ|þÿ)/.test(start)) {
       throw new DataError(`${name} is not UTF-8. Read it with --encoding utf-16${start[0] === 'ÿ' ? 'le' : 'be'}.`);
     } else if (start.includes('\0'))

@@ -1,24 +1,18 @@
 /** One RDF stream, read from whatever holds it, as units of whole elements. */
 import type { BaseQuad } from '@rdfjs/types';
-import { createReadStream } from 'node:fs';
-import { stat } from 'node:fs/promises';
-import { Readable, pipeline } from 'node:stream';
-import { fileURLToPath } from 'node:url';
 import { DataError, UsageError, ValueError, errorFrom, grouped, quoted } from '../../protocol/errors.ts';
 import { PATIENCE, QuadCutter, TextCutter, type Cutter, type Unit } from '../../protocol/formats/rdf/cutting.ts';
 import { Zone } from '../../protocol/time/zone.ts';
 import type { SourceContext } from '../contract/delivery.ts';
+import { isPath } from '../contract/resource-options.ts';
 import { Gate } from '../waiting/gate.ts';
-import { fileReader, streamReader, transcoded, unreadable, type ByteReader } from './byte-readers.ts';
+import { unreadable } from './byte-readers.ts';
+import { bytesOrItems, fileSource, isIterable, type ByteSource, type Items } from './byte-sources.ts';
 
 export type Content = Buffer | readonly BaseQuad[];
 
-export interface Feed {
-  /** As messages name it. */
-  readonly name: string;
+export interface Feed extends Pick<ByteSource, 'name' | 'canRepeat'> {
   readonly isText: boolean;
-  /** Whether all of it is there already, so that it can be read again. */
-  readonly canRepeat: boolean;
   units(): AsyncGenerator<Unit<Content>[]>;
 }
 
@@ -50,46 +44,29 @@ async function* unitsOf<Piece>(pieces: AsyncIterable<Piece>, cutter: Cutter<Piec
   yield cutter.cut();
 }
 
-type Open = () => Promise<ByteReader> | ByteReader;
+export const withoutByteOrderMark = (text: Buffer): Buffer =>
+  text.toString('utf8', 0, 3) === '\ufeff' ? text.subarray(3) : text;
 
-function textFeed(name: string, canRepeat: boolean, open: Open, context: SourceContext): Feed {
+function textFeed({ name, canRepeat, open }: ByteSource, { options, stopReading }: SourceContext): Feed {
   async function* pieces(): AsyncGenerator<Buffer> {
-    const reader = await open();
+    const reader = await open({ options, stopReading });
     const buffer = Buffer.allocUnsafeSlow(READ_BYTES);
     try {
-      for (let count, isFirst = true; (count = await reader.read(buffer)) > 0; isFirst = false) {
-        yield buffer.subarray(isFirst && buffer.toString('utf8', 0, 3) === '\ufeff' ? 3 : 0, count);
-      }
+      for (let count, isFirst = true; (count = await reader.read(buffer)) > 0; isFirst = false)
+        yield isFirst ? withoutByteOrderMark(buffer.subarray(0, count)) : buffer.subarray(0, count);
     } finally {
       await reader.close();
     }
   }
-  const units = () => unitsOf(pieces(), new TextCutter(!canRepeat, Zone.of(context.options)), name);
+  const units = () => unitsOf(pieces(), new TextCutter(!canRepeat, Zone.of(options)), name);
   return { name, isText: true, canRepeat, units };
-}
-
-function readerOf(text: AsyncIterable<Uint8Array | string>, context: SourceContext, isLive = true): ByteReader {
-  const { encoding } = context.options;
-  return streamReader(encoding ? Readable.from(transcoded(text, encoding)) : text, context.stopReading, isLive);
-}
-
-async function fileFeed(path: string, context: SourceContext): Promise<Feed> {
-  const isRegular = (await stat(path).catch((error: unknown) => Promise.reject(unreadable(path, error)))).isFile();
-  const open = async (): Promise<ByteReader> => {
-    const gunzip = /\.gz$/i.test(path) && (await import('node:zlib')).createGunzip();
-    if (isRegular && !gunzip && !context.options.encoding)
-      return fileReader(path, { stopReading: context.stopReading });
-    const file = createReadStream(path);
-    return readerOf(gunzip ? pipeline(file, gunzip, () => {}) : file, context, !isRegular);
-  };
-  return textFeed(path, isRegular, open, context);
 }
 
 function* slicesOf(items: readonly unknown[]): Generator<unknown[]> {
   for (let at = 0; at < items.length; at += READ_QUADS) yield items.slice(at, at + READ_QUADS);
 }
 
-function quadFeed(name: string, items: AsyncIterable<unknown> | unknown[], context: SourceContext): Feed {
+function quadFeed(name: string, items: Items, context: SourceContext): Feed {
   const canRepeat = Array.isArray(items);
   async function* pieces(): AsyncGenerator<readonly BaseQuad[]> {
     for await (const quads of canRepeat ? slicesOf(items) : inBunches(items, context.stopReading)) {
@@ -103,24 +80,25 @@ function quadFeed(name: string, items: AsyncIterable<unknown> | unknown[], conte
 }
 
 /** Quads that come in one turn of the event loop go together, and none waits longer than that. */
-async function* inBunches(items: AsyncIterable<unknown>, over: AbortSignal): AsyncGenerator<unknown[]> {
+async function* inBunches(items: Items, over: AbortSignal): AsyncGenerator<unknown[]> {
   const gate = new Gate();
   const bunch: unknown[] = [];
   let end: { readonly error?: unknown } | undefined;
   const pump = async (): Promise<void> => {
-    for await (const item of items) {
-      over.throwIfAborted();
-      if (bunch.length === 0) setImmediate(() => gate.check());
-      for (const quad of Array.isArray(item) ? item : [item]) bunch.push(quad);
-      if (bunch.length >= READ_QUADS) await gate.until(() => bunch.length < READ_QUADS);
+    try {
+      for await (const item of items) {
+        over.throwIfAborted();
+        if (bunch.length === 0) setImmediate(() => gate.check());
+        for (const quad of Array.isArray(item) ? item : [item]) bunch.push(quad);
+        if (bunch.length >= READ_QUADS) await gate.until(() => bunch.length < READ_QUADS);
+      }
+      end = {};
+    } catch (error) {
+      end = { error };
     }
+    gate.check();
   };
-  void pump()
-    .then(
-      () => (end = {}),
-      (error: unknown) => (end = { error }),
-    )
-    .finally(() => gate.check());
+  void pump();
   try {
     while (!end || bunch.length > 0) {
       await gate.until(() => bunch.length > 0 || end !== undefined);
@@ -137,33 +115,14 @@ async function* inBunches(items: AsyncIterable<unknown>, over: AbortSignal): Asy
 /** The feeds of one stream, which are read one after the other. */
 export async function feedsOf(source: unknown, stream: string, context: SourceContext): Promise<Feed[]> {
   if (source === '-') return feedsOf(process.stdin, 'stdin', context);
-  if (typeof source === 'string' || source instanceof URL)
-    return [await fileFeed(source instanceof URL ? fileURLToPath(source) : source, context)];
+  if (isPath(source)) return [textFeed(await fileSource(source), context)];
   if (Array.isArray(source)) {
-    if (typeof source[0] !== 'string' && !(source[0] instanceof URL))
-      return [quadFeed(stream, Array.isArray(source[0]) ? source.flat() : source, context)];
+    if (!isPath(source[0])) return [quadFeed(stream, Array.isArray(source[0]) ? source.flat() : source, context)];
     return (await Promise.all(source.map((path) => feedsOf(path, stream, context)))).flat();
   }
-  if (source instanceof Uint8Array)
-    return [textFeed(stream, true, () => readerOf(Readable.from([source]), context, false), context)];
-  const name = source === process.stdin ? 'stdin' : stream;
-  if (source instanceof Readable && !source.readableObjectMode)
-    return [textFeed(name, false, () => readerOf(source, context), context)];
   if (!isIterable(source))
     throw new UsageError(`Cannot consume ${quoted(source)}. Give a path, a stream of text, or RDF/JS quads.`);
-
-  const items = (async function* () {
-    yield* source;
-  })();
-  const first = await items.next();
-  const all = (async function* () {
-    if (!first.done) yield first.value;
-    yield* items;
-  })();
-  if (typeof first.value !== 'string' && !(first.value instanceof Uint8Array)) return [quadFeed(name, all, context)];
-  return [textFeed(name, false, () => readerOf(all as AsyncIterable<string>, context), context)];
-}
-
-export function isIterable(source: unknown): source is AsyncIterable<unknown> | Iterable<unknown> {
-  return typeof source === 'object' && source !== null && (Symbol.asyncIterator in source || Symbol.iterator in source);
+  const name = source === process.stdin ? 'stdin' : stream;
+  const input = await bytesOrItems(source, name);
+  return ['items' in input ? quadFeed(name, input.items, context) : textFeed(input, context)];
 }

@@ -3,15 +3,21 @@ import type { BaseQuad } from '@rdfjs/types';
 import type { Input } from '../../protocol/columns/records.ts';
 import { DataError, UsageError, ValueError, didYouMean } from '../../protocol/errors.ts';
 import { Assembly } from '../../protocol/formats/rdf/assembly.ts';
-import type { Unit } from '../../protocol/formats/rdf/cutting.ts';
+import { TextCutter, type Unit } from '../../protocol/formats/rdf/cutting.ts';
 import { trigInput } from '../../protocol/formats/rdf/trig.ts';
 import type { Query } from '../../protocol/language/sparql/algebra.ts';
 import { iriMeantBy } from '../../protocol/terms/iris.ts';
+import { Zone } from '../../protocol/time/zone.ts';
 import { Parcel } from '../../workers/parcel.ts';
 import type { Delivery, SourceContext, Origin } from '../contract/delivery.ts';
+import type { QueryOptions } from '../contract/options.ts';
+import type { BodyPlace } from './body.ts';
+import { isIterable } from './byte-sources.ts';
 import { entriesOf } from './named-files.ts';
-import { feedsOf, isIterable, isQuad, type Content, type Feed } from './rdf-feeds.ts';
+import { feedsOf, isQuad, withoutByteOrderMark, type Content, type Feed } from './rdf-feeds.ts';
 import type { Opened } from './source.ts';
+
+const BODY_BATCH_BYTES = 256 << 10;
 
 /** A unit, after the number of its feed. */
 type Tagged = readonly [feed: number, unit: Unit<Content>];
@@ -100,24 +106,50 @@ function quadsInput(streams: readonly string[], units: readonly Tagged[], origin
   return assembly.finish();
 }
 
-async function* deliver(feeds: readonly StreamFeed[], { options }: SourceContext): AsyncGenerator<Delivery> {
+/** Gives the function that makes a batch of these feeds' units. */
+function batcherFor(name: string, feeds: readonly Pick<StreamFeed, 'name' | 'stream'>[], isText: boolean) {
   const streams = feeds.map(({ stream }) => stream);
+  const locate = (place: number): string =>
+    `${feeds[place % feeds.length].name}, ${isText ? 'line' : 'quad'} ${Math.floor(place / feeds.length)}`;
+  const origin: Origin = { name, unit: 'line', firstLine: 0, locate };
+  const sample = { input: new Assembly(streams).finish(), hasAllColumns: true };
+  return (units: readonly Tagged[]): Delivery => {
+    const text = isText ? trigInput(streams, units as [number, Unit<Buffer>][]) : undefined;
+    const parcel = text ? Parcel.inPlace(text, [text.bytes.buffer]) : Parcel.of(quadsInput(streams, units, origin));
+    return { parcel, origin, bytes: text?.bytes.length ?? 0, sample };
+  };
+}
+
+/** The batches of a request's or a message's body. */
+export function cutBody(body: Buffer, { name, stream, offset }: BodyPlace, query: Query, options: QueryOptions) {
+  const feeds = query.streams.map((iri) => ({ name, stream: iri }));
+  const batchOf = batcherFor(name, feeds, true);
+  const cutter = new TextCutter(false, Zone.of(options));
+  const text = withoutByteOrderMark(body);
+  const batches: Delivery[] = [];
+  try {
+    for (let start = 0; start < text.length; start += BODY_BATCH_BYTES) {
+      const units = cutter.cut(text.subarray(start, start + BODY_BATCH_BYTES));
+      if (start + BODY_BATCH_BYTES >= text.length) units.push(...cutter.cut());
+      if (units.length === 0) continue;
+      batches.push(batchOf(units.map((unit) => [stream, { ...unit, offset: offset + (unit.offset ?? 0) }])));
+    }
+  } catch (error) {
+    throw error instanceof ValueError ? new DataError(`${name}, line ${cutter.line}: ${error.message}.`) : error;
+  }
+  return batches;
+}
+
+async function* deliver(feeds: readonly StreamFeed[], { options }: SourceContext): AsyncGenerator<Delivery> {
   const isText = feeds.some((feed) => feed.isText);
   if (isText && !feeds.every((feed) => feed.isText))
     throw new UsageError('Give all the streams as text, or all as quads.');
-  const locate = (place: number): string =>
-    `${feeds[place % feeds.length].name}, ${isText ? 'line' : 'quad'} ${Math.floor(place / feeds.length)}`;
-  const origin: Origin = { name: 'input', unit: 'line', firstLine: 0, locate };
-  const sample = { input: new Assembly(streams).finish(), hasAllColumns: true };
-  const queues = [...new Set(streams)].map((stream) => new Queue(feeds, stream));
+  const batchOf = batcherFor('input', feeds, isText);
+  const queues = [...new Set(feeds.map(({ stream }) => stream))].map((stream) => new Queue(feeds, stream));
   const waits = options.clock !== 'wall' || feeds.every(({ canRepeat }) => canRepeat);
   for await (const all of merged(queues, waits)) {
-    for (let start = 0, size = options.batchRows ?? all.length; start < all.length; start += size) {
-      const units = all.slice(start, start + size);
-      const text = isText ? trigInput(streams, units as [number, Unit<Buffer>][]) : undefined;
-      const parcel = text ? Parcel.inPlace(text, [text.bytes.buffer]) : Parcel.of(quadsInput(streams, units, origin));
-      yield { parcel, origin, bytes: text?.bytes.length ?? 0, sample };
-    }
+    const size = options.batchRows ?? all.length;
+    for (let start = 0; start < all.length; start += size) yield batchOf(all.slice(start, start + size));
   }
 }
 

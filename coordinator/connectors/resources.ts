@@ -6,15 +6,16 @@ import { parseQuery } from '../../operators/plan/plan.ts';
 import type { Statement } from '../../operators/statement.ts';
 import type { DataDocument, Document } from '../../protocol/documents.ts';
 import { DataError, UsageError } from '../../protocol/errors.ts';
-import type { Content, ResourceOptions } from '../contract/resource-options.ts';
+import { isPath, type Content, type ResourceOptions } from '../contract/resource-options.ts';
 import { unreadable } from './byte-readers.ts';
+import { isGzip } from './byte-sources.ts';
 import { entriesOf, split } from './named-files.ts';
 
 async function documentOf(content: Content, fallbackName: string): Promise<Document> {
   if (typeof content === 'object' && 'text' in content) return { name: fallbackName, text: content.text };
   const name = content instanceof URL ? fileURLToPath(content) : content;
   const read = async (): Promise<Buffer> =>
-    /\.gz$/i.test(name) ? (await import('node:zlib')).gunzipSync(await readFile(name)) : readFile(name);
+    isGzip(name) ? (await import('node:zlib')).gunzipSync(await readFile(name)) : readFile(name);
   const bytes = await read().catch((error: unknown) => Promise.reject(unreadable(name, error)));
   try {
     const declared = /^<\?xml[^>]*encoding=["']([\w-]+)/.exec(bytes.toString('latin1', 0, 100))?.[1];
@@ -30,7 +31,7 @@ async function dataOf(item: NonNullable<ResourceOptions['data']>[number], at: nu
     const [graph, path] = split(item, 'data');
     return { ...(await documentOf(path, name)), graph };
   }
-  if (typeof item === 'string' || item instanceof URL) return documentOf(item, name);
+  if (isPath(item)) return documentOf(item, name);
   const text =
     'text' in item ? item.text : (await import('../../protocol/formats/rdf/coding.ts')).spellQuads(item.quads);
   return { name, text, graph: item.graph };

@@ -24,6 +24,10 @@ export class SharedFile {
     return new SharedFile(handle, { path, descriptor: handle.fd, inode, size }, over);
   }
 
+  async read(start: number, length: number): Promise<Uint8Array<ArrayBuffer>> {
+    return (await this.handle.read(new Uint8Array(length), 0, length, start)).buffer;
+  }
+
   /** For an input that says where in this file its bytes lie. */
   deal(input: Input): Parcel<Input> {
     this.#unread++;

@@ -9,7 +9,7 @@ import type { LineFormatName } from '../../protocol/formats/output/formats.ts';
 import { durationFromText, lengthOf, type Duration } from '../../protocol/time/durations.ts';
 import { Zone } from '../../protocol/time/zone.ts';
 import type { Keeper } from './delivery.ts';
-import type { ResourceOptions } from './resource-options.ts';
+import { isPath, type ResourceOptions } from './resource-options.ts';
 
 export interface QueryOptions extends Omit<Settings, keyof Resources | 'isFromVersion1'>, ResourceOptions {
   /** How far a live stream's clock stays behind its latest time: `'30 seconds'`, or a number for plain times. */
@@ -72,7 +72,6 @@ type Test = (value: unknown) => boolean;
 type Rule = readonly [expected: string, accepts: Test];
 
 const isText = (value: unknown): value is string => typeof value === 'string';
-const isPath: Test = (value) => isText(value) || value instanceof URL;
 const isContent: Test = (value) => isPath(value) || isText((value as { text?: unknown } | null)?.text);
 const isListOf = (value: unknown, accepts: Test): boolean => Array.isArray(value) && value.every(accepts);
 const hasMethod = (value: unknown, name: string): boolean => typeof Reflect.get(Object(value), name) === 'function';

@@ -1,6 +1,8 @@
 import type { Quad } from '@rdfjs/types';
 
-type Path = string | URL;
+export type Path = string | URL;
+
+export const isPath = (value: unknown): value is Path => typeof value === 'string' || value instanceof URL;
 
 /** By name, or as the command line has them: `NAME=FILE`. */
 export type Named<Value> = Readonly<Record<string, Value>> | readonly string[];

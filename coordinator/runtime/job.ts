@@ -1,5 +1,6 @@
+import type { DrillRequest } from '../../operators/operator.ts';
 import type { Settings } from '../../operators/scan/scope.ts';
-import { withQuestion, type Question, type Plan, type Statement } from '../../operators/statement.ts';
+import { withQuestion, type Plan, type Statement } from '../../operators/statement.ts';
 import type { Table } from '../../protocol/columns/columns.ts';
 import type { Row } from '../../protocol/columns/records.ts';
 import { DataError, ManyworldsError, QueryError, UsageError, errorFrom, quoted } from '../../protocol/errors.ts';
@@ -7,7 +8,7 @@ import { schemaOf, type Schema } from '../../protocol/formats/schema.ts';
 import { Miscut } from '../../protocol/formats/values/rows.ts';
 import { readingFrom } from '../../protocol/formats/values/values.ts';
 import { dateFromText } from '../../protocol/time/dates.ts';
-import type { QueryStats, AttemptState } from '../checkpoint/checkpoint.ts';
+import { NO_ROWS, type QueryStats, type AttemptState } from '../checkpoint/checkpoint.ts';
 import { identityOf } from '../checkpoint/identity.ts';
 import { Journal, MemoryLog } from '../checkpoint/journal.ts';
 import type { LateFile } from '../checkpoint/late-file.ts';
@@ -20,7 +21,6 @@ import { Gate } from '../waiting/gate.ts';
 import { AnswerReader } from './answer-reader.ts';
 import { OutOfOrder, type Attempt } from './attempt.ts';
 import { Outbox } from './outbox.ts';
-import { NO_ROWS } from './row-counts.ts';
 import { Scheduler } from './scheduler.ts';
 import { followWallClock } from './wall-clock.ts';
 
@@ -179,10 +179,10 @@ export class Job implements SourceContext {
   async bookmarks(): Promise<{ first: Table | undefined; last: Table | undefined }> {
     const journal = await this.#live();
     this.store?.storage.log.sync();
-    return { first: journal.bookmarkAt(journal.log.start), last: journal.bookmark };
+    return { first: journal.eventAt(journal.log.start)?.bookmark, last: journal.bookmark };
   }
 
-  async current(question?: Question): Promise<object[]> {
+  async current(question?: DrillRequest): Promise<object[]> {
     const answers = await this.withAttempt(async (attempt) => {
       const { operator } = withQuestion(this.plan as Plan, question);
       return (await attempt.peek(question)).flatMap((chunks) => operator.merge(chunks));

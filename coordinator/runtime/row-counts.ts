@@ -4,12 +4,10 @@ import { spellName } from '../../protocol/language/tokens.ts';
 import { textFromLength } from '../../protocol/time/durations.ts';
 import type { Loaded, Screened, Skipped } from '../../workers/actor.ts';
 import { describeStray } from '../../workers/stretches.ts';
-import type { Accounts, QueryStats } from '../checkpoint/checkpoint.ts';
+import { NO_ROWS, type Accounts, type QueryStats } from '../checkpoint/checkpoint.ts';
 import type { Provenance } from '../checkpoint/replay.ts';
 import type { Origin } from '../contract/delivery.ts';
 import type { Job } from './job.ts';
-
-export const NO_ROWS: QueryStats = { rows: 0, missing: 0, unreadable: 0, late: 0, bytes: 0 };
 
 const SKIP_ADVICE = '--on-error skip counts such rows and goes on.';
 

@@ -3,7 +3,7 @@ import type { Plan } from '../../operators/statement.ts';
 import { ManyworldsError, UsageError, errorFrom, plural } from '../../protocol/errors.ts';
 import { UnknownField } from '../../protocol/formats/output/layout.ts';
 import { Miscut } from '../../protocol/formats/values/rows.ts';
-import type { QueryStats, Pace, Checkpoint, AttemptState } from '../checkpoint/checkpoint.ts';
+import { NO_ROWS, type QueryStats, type Pace, type Checkpoint, type AttemptState } from '../checkpoint/checkpoint.ts';
 import { Journal } from '../checkpoint/journal.ts';
 import type { Event, ReplayableSource } from '../checkpoint/replay.ts';
 import { Paused } from '../contract/delivery.ts';
@@ -13,7 +13,7 @@ import { Overlap, ChangedInput, OutOfOrder, Attempt } from './attempt.ts';
 import { Checkpointer } from './checkpointer.ts';
 import { Clock, Strays } from './clock.ts';
 import type { Job } from './job.ts';
-import { NO_ROWS, RowCounts } from './row-counts.ts';
+import { RowCounts } from './row-counts.ts';
 
 const SORT_MEGABYTES = 512;
 const MOST_DEATHS = 3;

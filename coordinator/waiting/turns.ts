@@ -2,6 +2,11 @@
 export class Turns {
   #last: Promise<unknown> = Promise.resolve();
 
+  /** Resolves when the tasks so far have settled. */
+  get idle(): Promise<unknown> {
+    return this.#last;
+  }
+
   take<T>(task: () => Promise<T>): Promise<T> {
     const done = this.#last.then(task);
     this.#last = done.catch(() => {});

@@ -4,6 +4,7 @@ import * as arrow from '@uwdata/flechette';
 import { parquetSchema } from 'hyparquet';
 import { expect, test } from 'vitest';
 import { deliverParquet } from '../../coordinator/connectors/parquet.ts';
+import { SharedFile } from '../../coordinator/connectors/shared-file.ts';
 import { valuesOf } from '../../protocol/formats/arrow/values.ts';
 import { openInput } from '../../protocol/formats/input.ts';
 import { Stencil } from '../../protocol/formats/json/stencil.ts';
@@ -180,12 +181,10 @@ test.each(['v1', 'v2'])('pages of Parquet %s give the columns that its values do
     await peer.run(`COPY (SELECT ${kinds.map((sql, at) => `${sql} AS c${at}`).join()} FROM (SELECT (${form})::BIGINT AS n FROM range(1200)))
       TO '${path}' (PARQUET_VERSION ${version})`);
     const deliveries = [];
-    for await (const { parcel } of deliverParquet(path, {
-      options: {},
-      wants: () => true,
-      stopReading: new AbortController().signal,
-    }))
+    const file = await SharedFile.open(path, new AbortController().signal);
+    for await (const { parcel } of deliverParquet(file, { options: {}, wants: () => true }))
       deliveries.push(parcel.table);
+    file.close();
     const input = deliveries.at(-1);
     const metadata = metadataFrom(input.metadata);
     const byValue = parquetSchema(metadata).children.map((column) =>

@@ -4,6 +4,7 @@ import { join } from 'node:path';
 import type { Statement } from '../../../operators/statement.ts';
 import { UsageError, didYouMean, errorFrom, quoted } from '../../../protocol/errors.ts';
 import type { Cluster } from '../../api/cluster.ts';
+import { makeStateFolder } from '../../checkpoint/folder.ts';
 import { lockFolder } from '../../checkpoint/lock.ts';
 import { prepareQuery } from '../../connectors/resources.ts';
 import { Turns } from '../../waiting/turns.ts';
@@ -46,11 +47,7 @@ export class Catalog {
 
   /** Resolves once every query is back where it was. */
   static async open(cluster: Cluster, folder: string, provisions: Provisions): Promise<Catalog> {
-    try {
-      mkdirSync(folder, { recursive: true, mode: 0o700 });
-    } catch (error) {
-      throw new UsageError(`Cannot keep state in ${folder}: ${errorFrom(error).message}`);
-    }
+    makeStateFolder(folder);
     const names = readdirSync(folder).filter((name) => name !== 'lost+found');
     if (names.length > 0 && !(names.includes('catalog') && names.every((name) => FOLDERS.includes(name))))
       throw new UsageError(`${folder} has other files in it. Give --state a new or an empty folder.`);

@@ -1,10 +1,12 @@
-import { mkdirSync, readFileSync, readdirSync, truncateSync } from 'node:fs';
-import { open, rm, type FileHandle } from 'node:fs/promises';
-import { dirname, join } from 'node:path';
+import { mkdirSync, readFileSync, truncateSync } from 'node:fs';
+import { open, type FileHandle } from 'node:fs/promises';
+import { dirname } from 'node:path';
 import { crc32 } from 'node:zlib';
 import type { Table } from '../../../protocol/columns/columns.ts';
-import { DataError, ManyworldsError, errorFrom } from '../../../protocol/errors.ts';
+import { ManyworldsError, errorFrom } from '../../../protocol/errors.ts';
+import { syncFolder } from '../../checkpoint/folder.ts';
 import { frameAt, frameFrom } from '../../checkpoint/frames.ts';
+import { logFilesIn, type LogFiles } from '../../checkpoint/log-files.ts';
 import { lengthOf, type Pieces } from '../../connectors/pieces.ts';
 import { Turns } from '../../waiting/turns.ts';
 
@@ -23,12 +25,6 @@ export type Entry<Label> = Heading<Label> & {
 
 type Appending<Label> = { readonly heading: Heading<Label>; readonly pieces: Pieces };
 
-async function syncFolder(path: string): Promise<void> {
-  if (process.platform === 'win32') return;
-  const folder = await open(path);
-  await folder.sync().finally(() => folder.close());
-}
-
 /**
  * An append-only list that outlasts a power cut. An entry is a frame and then its bytes as they came, and is there
  * whole or not at all. Those that wait while the disk is busy share the next sync.
@@ -37,7 +33,7 @@ export class Log<Label extends Table = Table> {
   entries: Entry<Label>[] = [];
   /** The number after the last durable entry's. */
   end = 1;
-  readonly #folder: string;
+  readonly #files: LogFiles;
   readonly #fileBytes: number;
   #file: { readonly handle: FileHandle; readonly first: number; size: number } | undefined;
   /** The entries that will share the next write, and its result. */
@@ -45,16 +41,13 @@ export class Log<Label extends Table = Table> {
   #written: Promise<Entry<Label>[]> = Promise.resolve([]);
   readonly #writes = new Turns();
   #broken: Error | undefined;
-  readonly #unwanted: number[] = [];
-  readonly #removals = new Turns();
 
   /** A new file is begun after `fileBytes`. Entries are forgotten a file at a time. */
   constructor(folder: string, fileBytes: number) {
-    this.#folder = folder;
+    this.#files = logFilesIn(folder, 'log');
     this.#fileBytes = fileBytes;
     mkdirSync(folder, { recursive: true, mode: 0o700 });
-    const files = readdirSync(folder).flatMap((name) => /^log-(\d+)$/.exec(name)?.[1] ?? []);
-    const firsts = files.map(Number).toSorted((a, b) => a - b);
+    const firsts = this.#files.list();
     for (const first of firsts) this.#scan(first, first === firsts.at(-1));
   }
 
@@ -62,23 +55,23 @@ export class Log<Label extends Table = Table> {
     const at = this.#waiting.push({ heading: { label, length: lengthOf(pieces), checksum }, pieces }) - 1;
     if (at === 0) this.#written = this.#writes.take(() => this.#write(this.#waiting.splice(0)));
     const entries = await this.#written.catch((error: unknown) => {
-      throw new ManyworldsError(`Cannot write to ${this.#folder}: ${errorFrom(error).message}`);
+      throw new ManyworldsError(`Cannot write to ${this.#files.folder}: ${errorFrom(error).message}`);
     });
     return entries[at];
   }
 
   entry(number: number): Entry<Label> {
     const entry = this.entries[number - this.entries[0]?.number] as Entry<Label> | undefined;
-    if (!entry) throw this.#refusal(`has lost entry ${number}`);
+    if (!entry) throw this.#files.refusal(`has lost entry ${number}`);
     return entry;
   }
 
   async read(number: number): Promise<Buffer> {
     const entry = this.entry(number);
     const bytes = Buffer.allocUnsafeSlow(entry.length);
-    const file = await open(this.#path(entry.file));
+    const file = await open(this.#files.path(entry.file));
     await file.read(bytes, 0, entry.length, entry.offset).finally(() => file.close());
-    if (checksumOf([bytes]) !== entry.checksum) throw this.#refusal(`is damaged in entry ${number}`);
+    if (checksumOf([bytes]) !== entry.checksum) throw this.#files.refusal(`is damaged in entry ${number}`);
     return bytes;
   }
 
@@ -90,19 +83,13 @@ export class Log<Label extends Table = Table> {
 
   forgetBefore(number: number): void {
     const forgotten = this.entries.splice(0, this.before(number).length);
-    this.#unwanted.push(...new Set(forgotten.map((entry) => entry.file)));
-    // What cannot be removed now is tried again the next time.
-    this.#removals.take(() => this.#removeUnwanted()).catch(() => {});
+    this.#files.remove(new Set(forgotten.map((entry) => entry.file)));
   }
 
   async close(): Promise<void> {
     await this.#writes.take(async () => (this.#broken = new ManyworldsError('The server is stopping.')));
-    await this.#removals.take(async () => this.#file?.handle.close());
-  }
-
-  /** The oldest first, so that a crash leaves no gap. A large file takes the system too long for this thread to wait. */
-  async #removeUnwanted(): Promise<void> {
-    for (; this.#unwanted.length > 0; this.#unwanted.shift()) await rm(this.#path(this.#unwanted[0]), { force: true });
+    await this.#files.removed();
+    await this.#file?.handle.close();
   }
 
   async #write(group: readonly Appending<Label>[]): Promise<Entry<Label>[]> {
@@ -134,34 +121,25 @@ export class Log<Label extends Table = Table> {
     const last = this.#file;
     this.#file = undefined;
     await last?.handle.close();
-    const handle = await open(this.#path(this.end), 'a', 0o600);
-    await Promise.all([this.#folder, dirname(this.#folder), dirname(dirname(this.#folder))].map(syncFolder));
+    const handle = await open(this.#files.path(this.end), 'a', 0o600);
+    const { folder } = this.#files;
+    await Promise.all([folder, dirname(folder), dirname(dirname(folder))].map(syncFolder));
     return (this.#file = { handle, first: this.end, size: 0 });
   }
 
   #scan(file: number, isLast: boolean): void {
-    const bytes = readFileSync(this.#path(file));
-    if (this.entries.length > 0 && file !== this.end) throw this.#refusal(`has lost entry ${this.end}`);
+    const bytes = readFileSync(this.#files.path(file));
+    if (this.entries.length > 0 && file !== this.end) throw this.#files.refusal(`has lost entry ${this.end}`);
     this.end = file;
     for (let start = 0; start < bytes.length;) {
       const frame = frameAt<Heading<Label>>(bytes, start);
       const end = 'table' in frame ? frame.end + frame.table.length : frame.flaw === 'cut short' ? Infinity : NaN;
       // A crash cut it short, so it was never acknowledged.
-      if (isLast && end > bytes.length) return truncateSync(this.#path(file), start);
+      if (isLast && end > bytes.length) return truncateSync(this.#files.path(file), start);
       if ('flaw' in frame || checksumOf([bytes.subarray(frame.end, end)]) !== frame.table.checksum)
-        throw this.#refusal(`is damaged in entry ${this.end}`);
+        throw this.#files.refusal(`is damaged in entry ${this.end}`);
       this.entries.push({ ...frame.table, number: this.end++, file, offset: frame.end });
       start = end;
     }
-  }
-
-  #refusal(problem: string): Error {
-    return new DataError(
-      `The log in ${this.#folder} ${problem}. Restore the folder from a backup, or start afresh in another.`,
-    );
-  }
-
-  #path(first: number): string {
-    return join(this.#folder, `log-${first}`);
   }
 }

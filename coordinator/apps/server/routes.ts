@@ -23,8 +23,9 @@ const LONGEST_KEY = 255;
 
 const textFrom = (body: Pieces): string => new TextDecoder().decode(Buffer.concat(body));
 
-function describe({ definition, verb, failure, misfit, stats, answers, job }: StandingQuery): object {
+function describe({ definition, statement, failure, misfit, stats, answers, job }: StandingQuery): object {
   const { name, text, streams, options } = definition;
+  const verb = statement?.verb ?? '';
   const health = { error: (failure ?? misfit)?.message, stats: { ...stats, answers: answers.count } };
   return { name, text, verb, stream: streams[0], streams, options, ...health, notices: job?.notices.slice(-10) };
 }

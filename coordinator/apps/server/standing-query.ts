@@ -5,8 +5,8 @@ import type { Row } from '../../../protocol/columns/records.ts';
 import { DataError, UsageError, errorFrom } from '../../../protocol/errors.ts';
 import type { Cluster } from '../../api/cluster.ts';
 import { Query } from '../../api/query.ts';
-import type { QueryStats } from '../../checkpoint/checkpoint.ts';
-import { MOST_BODY_BYTES, rdfBatches, rowBatches } from '../../connectors/body.ts';
+import { NO_ROWS, type QueryStats } from '../../checkpoint/checkpoint.ts';
+import { MOST_BODY_BYTES, batchesOfBody } from '../../connectors/body.ts';
 import type { Pieces } from '../../connectors/pieces.ts';
 import type { Delivery, Keeper } from '../../contract/delivery.ts';
 import { latenessFrom, type QueryOptions } from '../../contract/options.ts';
@@ -19,7 +19,6 @@ import type { Stream } from './stream.ts';
 
 const MOST_EXAMPLES = 10;
 const STEP_SECONDS = 30;
-const NO_ROWS: QueryStats = { rows: 0, missing: 0, unreadable: 0, late: 0, bytes: 0 };
 
 type Examples = { problems?: string[]; lateRows?: Row[] };
 
@@ -38,7 +37,7 @@ export class StandingQuery {
   failure: Error | undefined;
   /** Why it could not use the latest body. */
   misfit: Error | undefined;
-  readonly #statement: Statement | undefined;
+  readonly statement: Statement | undefined;
   readonly #turns = new Turns();
   readonly #stop = new AbortController();
   /** Has an entry once its rows have ended the query. They would only do so again, so it is not started again. */
@@ -58,15 +57,11 @@ export class StandingQuery {
     this.#ending = new Log(join(folder, 'ending'), 0);
     this.#bodies = definition.starts.map((start) => start - 1);
     if (statement instanceof Error) this.#fail(statement);
-    else this.#statement = statement;
+    else this.statement = statement;
   }
 
   get name(): string {
     return this.definition.name;
-  }
-
-  get verb(): string {
-    return this.#statement?.verb ?? '';
   }
 
   get job(): Job | undefined {
@@ -111,7 +106,7 @@ export class StandingQuery {
   async check(stream: Stream, body: Pieces): Promise<Delivery[] | undefined> {
     if (this.failure) throw this.failure;
     const batches = await this.#fitting(() => this.#cut(this.streams.indexOf(stream), 0, body));
-    return this.#statement?.sparql ? undefined : batches;
+    return this.statement?.sparql ? undefined : batches;
   }
 
   take(stream: Stream, number: number, body: Pieces, batches?: Delivery[]): Promise<Report> {
@@ -212,7 +207,7 @@ export class StandingQuery {
       const sample = batches.at(0)?.sample;
       if (sample && job && !job.plan) {
         const { options } = job;
-        const timeline = this.#statement?.plan(job.schemaOf(sample), job.settings).scope.timeline;
+        const timeline = this.statement?.plan(job.schemaOf(sample), job.settings).scope.timeline;
         latenessFrom(options, timeline);
         if (options.clock === 'wall' && !timeline?.isDated) throw new UsageError('clock=wall needs dates as times.');
       }
@@ -224,11 +219,8 @@ export class StandingQuery {
   }
 
   #cut(stream: number, number: number, body: Pieces): Promise<Delivery[]> {
-    const statement = this.#statement as Statement;
-    const { options } = this.definition;
-    return statement.sparql
-      ? rdfBatches(body, { streams: statement.sparql.streams, stream, offset: number * MOST_BODY_BYTES }, options)
-      : rowBatches(body, statement, options);
+    const context = { statement: this.statement as Statement, options: this.definition.options };
+    return batchesOfBody(body, { name: 'body', stream, offset: number * MOST_BODY_BYTES }, context);
   }
 
   #marked(bodies: number[], stream: number, batches: readonly Delivery[]): Delivery[] {

@@ -5,7 +5,7 @@ import type { Broker } from '../../cluster/nats/broker.ts';
 import type { Link } from '../../cluster/nats/link.ts';
 import { openReader, type Reader, type Topic } from '../../cluster/nats/reading.ts';
 import type { SourceContext, Delivery, Keeper } from '../../contract/delivery.ts';
-import { excessOf, rdfBatches, rowBatches } from '../body.ts';
+import { batchesOfBody, excessOf } from '../body.ts';
 import { lengthOf } from '../pieces.ts';
 import type { Opened } from '../source.ts';
 import { STREAM_HEADER, bodiesOf, type Body } from './bodies.ts';
@@ -144,15 +144,16 @@ function refuseOrSkip(problem: string, context: ResumingContext): void {
   context.notify(problem);
 }
 
-async function cut({ messages, pieces }: Body, name: string, offset: number, { statement, options }: SourceContext) {
+async function cut({ messages, pieces }: Body, name: string, offset: number, context: SourceContext) {
   const excess = excessOf(pieces);
   if (excess) throw new DataError(`${name}: ${excess}`);
-  if (!statement.sparql) return rowBatches(pieces, statement, options, name);
-  const { streams } = statement.sparql;
+  const { sparql } = context.statement;
+  if (!sparql) return batchesOfBody(pieces, { name, stream: 0, offset }, context);
+  const { streams } = sparql;
   const iri = messages[0].headers?.get(STREAM_HEADER) || (streams.length === 1 ? streams[0] : '');
   if (!streams.includes(iri))
     throw new DataError(
       `${name}: its header ${STREAM_HEADER} must be one of ${streams.join(', ')}, not ${quoted(iri)}.`,
     );
-  return rdfBatches(pieces, { streams, stream: streams.indexOf(iri), offset }, options, name);
+  return batchesOfBody(pieces, { name, stream: streams.indexOf(iri), offset }, context);
 }

@@ -9,9 +9,9 @@ import type { Credentials } from '../cluster/nats/access.ts';
 import type { Broker } from '../cluster/nats/broker.ts';
 import { Threads } from '../cluster/threads.ts';
 import { checkOptions, type QueryOptions } from '../contract/options.ts';
-import { STOPPED, WorkerDeath, type WorkerPool, type Transport } from '../contract/worker-pool.ts';
+import { STOPPED, type WorkerPool, type Transport } from '../contract/worker-pool.ts';
 import type { Job } from '../runtime/job.ts';
-import { Gate } from '../waiting/gate.ts';
+import { unlessAborted } from '../waiting/gate.ts';
 import type { Query } from './query.ts';
 
 const OUTAGE_SECONDS = 3;
@@ -117,12 +117,8 @@ export class Cluster {
     const pool = this.#livePool();
     pool.catch(() => {});
     const current = this.#broker ? this.#current : await pool;
-    const gate = new Gate();
-    const fail = (): void => gate.fail(new WorkerDeath());
-    current?.lost.addEventListener('abort', fail);
     const asked = current && !current.lost.aborted ? current.actors.map((actor) => actor.stats()) : [];
-    const workers = await gate.during(Promise.all(asked)).catch(() => []);
-    current?.lost.removeEventListener('abort', fail);
+    const workers = await unlessAborted(Promise.all(asked), current?.lost).catch(() => []);
     return { queries: this.#running.size, workers };
   }
 

@@ -8,7 +8,7 @@ import type { Subjects } from '../connectors/nats/subjects.ts';
 import { openOthers, openSource, type Source } from '../connectors/source.ts';
 import { Paused } from '../contract/delivery.ts';
 import type { Job } from '../runtime/job.ts';
-import { Gate } from '../waiting/gate.ts';
+import { unlessAborted } from '../waiting/gate.ts';
 import { Turns } from '../waiting/turns.ts';
 
 /** A running query: rows go in by `push` or `consume`, and answers come out by `for await`. */
@@ -16,8 +16,6 @@ export class Query<Answer = Record<string, unknown>> implements AsyncIterable<An
   readonly #job: Job;
   readonly #subjects: Subjects;
   readonly #memory: MemorySource;
-  /** Fails when the query is over, so that no call waits on a source or a worker that has gone quiet. */
-  readonly #gate = new Gate();
   /** Calls take effect in the order in which they were made, awaited or not. */
   readonly #calls = new Turns();
   #flushing: NodeJS.Immediate | undefined;
@@ -29,9 +27,6 @@ export class Query<Answer = Record<string, unknown>> implements AsyncIterable<An
     this.#subjects = subjects;
     this.#job = job;
     this.#memory = new MemorySource(job);
-    job.stopReading.addEventListener('abort', () =>
-      this.#gate.fail(job.hasSucceeded ? new Paused() : errorFrom(job.stopReading.reason)),
-    );
   }
 
   /** @internal For a `Keeper`, which cuts its own batches. */
@@ -172,7 +167,10 @@ export class Query<Answer = Record<string, unknown>> implements AsyncIterable<An
         }
       } else for await (const data of opened.pieces) await this.#add(data);
     };
-    await this.#gate.during(readAll()).catch((error: unknown) => error instanceof Paused || this.#fail(error));
+    // Once the query is over, it does not wait on a source or a worker that has gone quiet.
+    await unlessAborted(readAll(), job.stopReading).catch((error: unknown) => {
+      if (!(error instanceof Paused || job.hasSucceeded)) this.#fail(error);
+    });
     await this.end();
   }
 

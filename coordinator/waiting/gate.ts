@@ -1,3 +1,5 @@
+import { errorFrom } from '../../protocol/errors.ts';
+
 /** Lets tasks wait for a condition. Whoever may have made one true calls `check`. Once it has failed, no one waits. */
 export class Gate {
   /** Set by `fail` alone. */
@@ -35,4 +37,13 @@ export class Gate {
     this.error ??= error;
     this.check();
   }
+}
+
+/** `work`'s result, unless one of the signals aborts first. */
+export function unlessAborted<T>(work: Promise<T>, ...signals: (AbortSignal | undefined)[]): Promise<T> {
+  const gate = new Gate();
+  const stop = (): void => gate.fail(errorFrom(signals.find((signal) => signal?.aborted)?.reason));
+  for (const signal of signals) signal?.addEventListener('abort', stop);
+  if (signals.some((signal) => signal?.aborted)) stop();
+  return gate.during(work).finally(() => signals.forEach((signal) => signal?.removeEventListener('abort', stop)));
 }

@@ -12,17 +12,15 @@ const MOST_WAITING_REQUESTS = 1024;
 export const isLoopback = (host: string): boolean =>
   ['localhost', '::1', '[::1]'].includes(host) || (isIPv4(host) && host.startsWith('127.'));
 
-const urlFrom = (text: string): URL | undefined => (URL.canParse(text) ? new URL(text) : undefined);
-
 /**
  * Keeps out the pages of other sites, which a browser on this machine would otherwise let in. One that has pointed its
  * own name at this address shows in `Host`; with a token, any name will do, since such a page has no token.
  */
 export function checkSite({ headers: { host = '', origin } }: IncomingMessage, hasToken: boolean): void {
-  const own = urlFrom(`http://${host}`);
+  const own = URL.parse(`http://${host}`);
   if (!own || !(hasToken || isLoopback(own.hostname)))
     throw new Refusal(403, `The Host ${quoted(host)} is not this machine. To serve other names, set a token.`);
-  if (origin !== undefined && urlFrom(origin)?.host !== host.toLowerCase())
+  if (origin !== undefined && URL.parse(origin)?.host !== host.toLowerCase())
     throw new Refusal(403, `A page from ${quoted(origin)} may not use this server.`);
 }
 

@@ -28,8 +28,7 @@ export interface Credentials {
 export type Access = Credentials & { readonly servers: string[] };
 
 function urlFrom(text: string): URL {
-  const whole = text.includes('://') ? text : `nats://${text}`;
-  const url = URL.canParse(whole) ? new URL(whole) : undefined;
+  const url = URL.parse(text.includes('://') ? text : `nats://${text}`);
   // A password with a slash in it would be taken for a host and a path.
   const isBare = url?.hostname && /^\/?$/.test(url.pathname + url.search + url.hash);
   if (isBare && ['nats:', 'tls:'].includes(url.protocol)) return url;

@@ -4,7 +4,7 @@ import { JetStreamApiError } from '@nats-io/jetstream';
 import { AuthorizationError, PermissionViolationError } from '@nats-io/transport-node';
 import { ManyworldsError, UsageError, errorFrom } from '../../../protocol/errors.ts';
 import { STOPPED } from '../../contract/worker-pool.ts';
-import { Gate } from '../../waiting/gate.ts';
+import { unlessAborted } from '../../waiting/gate.ts';
 import { accessFrom, type Credentials } from './access.ts';
 import { LinkLost, openLink, type Link } from './link.ts';
 
@@ -74,26 +74,17 @@ export async function reachBroker(address: string, credentials: Credentials = {}
 
   /** Does `work` on one link after another until it is done, so it must do no harm twice. */
   async function persist<T>(work: (link: Link) => Promise<T>, signal?: AbortSignal): Promise<T> {
-    const gate = new Gate();
-    const signals = signal ? [life.signal, signal] : [life.signal];
-    const stop = (): void => gate.fail(errorFrom(signals.find(({ aborted }) => aborted)?.reason));
-    for (const each of signals) each.addEventListener('abort', stop);
-    if (signals.some(({ aborted }) => aborted)) stop();
-    try {
-      for (;;) {
-        current = current.then((link) => (link.lost.aborted ? reopen() : link), reopen);
-        const link = await gate.during(current);
-        try {
-          return await gate.during(link.gate.during(work(link)));
-        } catch (thrown) {
-          const error = errorFrom(thrown);
-          if (gate.error || error instanceof ManyworldsError) throw gate.error ?? error;
-          if (!link.lost.aborted && !isOutage(error)) throw refusal(error);
-          link.drop();
-        }
+    for (;;) {
+      current = current.then((link) => (link.lost.aborted ? reopen() : link), reopen);
+      const link = await unlessAborted(current, life.signal, signal);
+      try {
+        return await unlessAborted(link.gate.during(work(link)), life.signal, signal);
+      } catch (thrown) {
+        const error = errorFrom(thrown);
+        if (life.signal.aborted || signal?.aborted || error instanceof ManyworldsError) throw error;
+        if (!link.lost.aborted && !isOutage(error)) throw refusal(error);
+        link.drop();
       }
-    } finally {
-      for (const each of signals) each.removeEventListener('abort', stop);
     }
   }
 

@@ -1,22 +1,15 @@
 import { ManyworldsError, errorFrom, grouped } from '../../../protocol/errors.ts';
-import type { SavedState } from '../../checkpoint/saved-state.ts';
 import type { Broker } from '../../cluster/nats/broker.ts';
 import { newId } from '../../cluster/nats/leases.ts';
 import type { Link } from '../../cluster/nats/link.ts';
 import { headersFrom, labelOf, roomIn } from '../../cluster/nats/pieces.ts';
 import { readAll, type Topic } from '../../cluster/nats/reading.ts';
-import type { SourceContext } from '../../contract/delivery.ts';
 import type { Sink } from '../../contract/options.ts';
 import { hold, type EndHold } from './hold.ts';
+import type { SubjectContext } from './subscription.ts';
 
 const MOST_AT_ONCE = 512;
 const [RUN, SEQUENCE] = ['Manyworlds-Run', 'Manyworlds-Sequence'];
-
-/** What a publisher has to know of its query. */
-export interface SinkContext extends Pick<SourceContext, 'options' | 'notify'> {
-  readonly store: SavedState | undefined;
-  end(error: Error): void;
-}
 
 /**
  * Publishes each answer exactly once, as JSON. The broker takes one only if it has just taken the one before, so it always has
@@ -38,7 +31,7 @@ export function publisherTo(broker: Broker, topic: Topic) {
   let atOnce = MOST_AT_ONCE;
 
   /** Passes on the answers once they are published. */
-  async function* relay(batches: AsyncIterable<object[]>, context: SinkContext): AsyncGenerator<object[], void> {
+  async function* relay(batches: AsyncIterable<object[]>, context: SubjectContext): AsyncGenerator<object[], void> {
     const { store, options } = context;
     // A restart has to find the latest answer, even if a query that reads the subject has done with it.
     const needed = (): number => Math.max(1, mark.after);
@@ -61,7 +54,7 @@ export function publisherTo(broker: Broker, topic: Topic) {
     }
   }
 
-  async function publishAll(link: Link, answers: readonly object[], context: SinkContext): Promise<void> {
+  async function publishAll(link: Link, answers: readonly object[], context: SubjectContext): Promise<void> {
     if (link !== sure) await catchUp(link, context);
     for (let done; (done = mark.published - mark.count) < answers.length;) {
       await context.store?.storage.confirm?.();
@@ -69,7 +62,7 @@ export function publisherTo(broker: Broker, topic: Topic) {
     }
   }
 
-  async function catchUp(link: Link, context: SinkContext): Promise<void> {
+  async function catchUp(link: Link, context: SubjectContext): Promise<void> {
     const { first_seq: first, last_seq: last } = (await link.manager.streams.info(topic.stream)).state;
     const { published, after } = mark;
     if (!sure && !context.store?.isRestart) mark.after = last;

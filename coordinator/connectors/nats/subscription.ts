@@ -23,12 +23,13 @@ type Bookmark = {
   readonly bytes: number;
 };
 
-/** What a source that resumes from its own offset has to know of its query. */
-export interface ResumingContext extends SourceContext {
+/** What the reader or the writer of a subject has to know of its query. */
+export interface SubjectContext extends SourceContext {
   readonly store: SavedState | undefined;
   /** Whether an earlier process had closed the last windows. */
   readonly isFinished: boolean;
   bookmarks(): Promise<{ last: Table | undefined }>;
+  end(error: Error): void;
 }
 
 const nextAfter = ({ first, last, taken, batches }: Bookmark): number => (taken < batches ? first : last + 1);
@@ -37,7 +38,7 @@ const nextAfter = ({ first, last, taken, batches }: Bookmark): number => (taken 
 export type OwnedTopic = Topic & { readonly isOurs: boolean };
 
 /** A query's rows from a subject. */
-export function subscriptionTo(broker: Broker, topic: OwnedTopic): Keeper & { open(context: ResumingContext): Opened } {
+export function subscriptionTo(broker: Broker, topic: OwnedTopic): Keeper & { open(context: SubjectContext): Opened } {
   const { stream, subject } = topic;
   /** Whether the broker has rows that the query has yet to be given. */
   let isBehind = true;
@@ -45,7 +46,7 @@ export function subscriptionTo(broker: Broker, topic: OwnedTopic): Keeper & { op
   let mark: Bookmark | undefined;
   let current: { readonly link: Link; readonly reader: Reader } | undefined;
 
-  async function* deliver(context: ResumingContext): AsyncGenerator<Delivery> {
+  async function* deliver(context: SubjectContext): AsyncGenerator<Delivery> {
     const { store, statement, stopReading } = context;
     if (context.isFinished) return;
     const saved = (mark = (await context.bookmarks()).last as Bookmark | undefined);
@@ -73,7 +74,7 @@ export function subscriptionTo(broker: Broker, topic: OwnedTopic): Keeper & { op
   }
 
   /** The next messages, at least up to `through`. With `finish`, there are none once it has caught up. */
-  async function take(link: Link, context: ResumingContext, from: number | undefined, through: number) {
+  async function take(link: Link, context: SubjectContext, from: number | undefined, through: number) {
     if (current?.link !== link) current = { link, reader: await readerOn(link, context, from) };
     const { reader } = current;
     isBehind = reader.hasMore();
@@ -87,7 +88,7 @@ export function subscriptionTo(broker: Broker, topic: OwnedTopic): Keeper & { op
     return messages;
   }
 
-  async function readerOn(link: Link, context: ResumingContext, from: number | undefined): Promise<Reader> {
+  async function readerOn(link: Link, context: SubjectContext, from: number | undefined): Promise<Reader> {
     const { first_seq: first, last_seq: last } = (await link.manager.streams.info(stream)).state;
     if (from === undefined) return openReader(link, topic, 1);
     if (from > last + 1)
@@ -101,7 +102,7 @@ export function subscriptionTo(broker: Broker, topic: OwnedTopic): Keeper & { op
   }
 
   /** In a stream of several subjects, the messages between may have been another's. */
-  async function checkGap(link: Link, context: ResumingContext, from: number, absent: number): Promise<void> {
+  async function checkGap(link: Link, context: SubjectContext, from: number, absent: number): Promise<void> {
     const { config, state } = await link.manager.streams.info(stream);
     const problem = (count: number): string =>
       `The broker removed ${plural(count, 'message')} of ${stream} that this query had not read.`;
@@ -111,7 +112,7 @@ export function subscriptionTo(broker: Broker, topic: OwnedTopic): Keeper & { op
   }
 
   /** If joined messages cannot be read, each is tried by itself, so that the others still count. */
-  async function* batchesOf(body: Body, context: ResumingContext): AsyncGenerator<Delivery> {
+  async function* batchesOf(body: Body, context: SubjectContext): AsyncGenerator<Delivery> {
     const { messages, pieces } = body;
     const [first, last] = [messages[0].seq, messages[messages.length - 1].seq];
     const name = `${subject}, ${first === last ? `message ${first}` : `messages ${first} to ${last}`}`;
@@ -139,7 +140,7 @@ export function subscriptionTo(broker: Broker, topic: OwnedTopic): Keeper & { op
   };
 }
 
-function refuseOrSkip(problem: string, context: ResumingContext): void {
+function refuseOrSkip(problem: string, context: SubjectContext): void {
   if (context.options.onError !== 'skip') throw new DataError(`${problem}\n--on-error skip says so and goes on.`);
   context.notify(problem);
 }

@@ -1,5 +1,7 @@
 /** Streams as users bring them: their spellings, their faults, and the ways in and out. */
-import { execFileSync } from 'node:child_process';
+import { execFileSync, spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { open } from 'node:fs/promises';
 import { gzipSync } from 'node:zlib';
 import { Writer } from 'n3';
 import { expect, test } from 'vitest';
@@ -226,4 +228,16 @@ test.each([
   [on('[] :v ?v', 'REGISTER DSTREAM :out AS SELECT ?v (RAND() AS ?r)'), 2],
 ])('a leap in time costs nothing where empty windows are silent: %s', async (text, count) => {
   expect(await firstAnswers(text)).toHaveLength(count);
+});
+
+test.skipIf(process.platform === 'win32')('a run that fails does not wait for the writer of a named pipe', async () => {
+  const pipe = `${fileWith('', 'trig')}.pipe`;
+  execFileSync('mkfifo', [pipe]);
+  const child = spawn(process.execPath, [CLI, 'run', '-e', VALUES, pipe], { timeout: 30_000, stdio: 'ignore' });
+  const exited = once(child, 'exit');
+  const writer = await open(pipe, 'w');
+  await writer.write(PREFIXES + element(':g', 0, ':e :v') + counting([1, 2]));
+  const [status] = await exited;
+  await writer.close();
+  expect(status).toBe(1);
 });

@@ -55,8 +55,10 @@ export function planOf(scopes: readonly Scope[], operator: Operator): Plan {
   return { ...scans[0], scans, stages, operator, needsOrder, remarks: operator.remarks ?? [] };
 }
 
-/** The plan for a copy of a query's state that is asked a question other than the query's own. */
-export function withQuestion(plan: Plan, question: DrillRequest | undefined): Plan {
+/** A question for a copy of a query's state, other than the query's own. */
+export type Question = DrillRequest;
+
+export function withQuestion(plan: Plan, question: Question | undefined): Plan {
   const operator = question && plan.operator.drill?.(question);
   if (!operator) return plan;
   const stages = plan.stages.map((each) => (each.stage === plan.operator ? { ...each, stage: operator } : each));

@@ -1,9 +1,10 @@
 /** The calls that a worker takes, from the coordinator and from other workers. */
-import type { Answers, DrillRequest, Progress } from '../operators/operator.ts';
+import type { Answers, Progress } from '../operators/operator.ts';
 import type { Batch } from '../operators/scan/batch.ts';
 import type { Settings } from '../operators/scan/scope.ts';
 import type { Period } from '../operators/shared/windows/period.ts';
 import type { Span } from '../operators/shared/windows/span.ts';
+import type { Question } from '../operators/statement.ts';
 import type { Input, Row } from '../protocol/columns/records.ts';
 import type { LineFormatName } from '../protocol/formats/output/formats.ts';
 import type { Schema } from '../protocol/formats/schema.ts';
@@ -43,7 +44,7 @@ export interface QuerySpec {
   readonly schemas: readonly Schema[];
   readonly settings: Settings;
   /** For a fork that is asked another question than the query's own. */
-  readonly question?: DrillRequest | undefined;
+  readonly question?: Question | undefined;
   /** The owners encode their answers in this, where the operator allows it. A fork's never do. */
   readonly format?: LineFormatName | undefined;
   /** Whether `screen` may be called. */

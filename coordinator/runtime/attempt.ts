@@ -1,6 +1,6 @@
-import type { Answers, DrillRequest, Progress } from '../../operators/operator.ts';
+import type { Answers, Progress } from '../../operators/operator.ts';
 import { KEY_GROUPS, ownerOf } from '../../operators/shared/keys/key-groups.ts';
-import type { Plan } from '../../operators/statement.ts';
+import type { Question, Plan } from '../../operators/statement.ts';
 import { sizeOf } from '../../protocol/columns/codec.ts';
 import { errorFrom } from '../../protocol/errors.ts';
 import { isPacked } from '../../protocol/formats/unpacking.ts';
@@ -187,7 +187,7 @@ export class Attempt {
   }
 
   /** The chunks of the answer as things stand, from a copy of this attempt that is ended while this one goes on. */
-  async peek(question?: DrillRequest): Promise<Answers[][]> {
+  async peek(question?: Question): Promise<Answers[][]> {
     // What an operator makes of rows in order may answer no question but its own.
     if (question && this.#isOrdered && !this.#setup.plan.needsOrder) this.#gate.fail(new OutOfOrder());
     const outbox = new Outbox();

@@ -1,6 +1,5 @@
-import type { DrillRequest } from '../../operators/operator.ts';
 import type { Settings } from '../../operators/scan/scope.ts';
-import { withQuestion, type Plan, type Statement } from '../../operators/statement.ts';
+import { withQuestion, type Question, type Plan, type Statement } from '../../operators/statement.ts';
 import type { Table } from '../../protocol/columns/columns.ts';
 import type { Row } from '../../protocol/columns/records.ts';
 import { DataError, ManyworldsError, QueryError, UsageError, errorFrom, quoted } from '../../protocol/errors.ts';
@@ -182,7 +181,7 @@ export class Job implements SourceContext {
     return { first: journal.eventAt(journal.log.start)?.bookmark, last: journal.bookmark };
   }
 
-  async current(question?: DrillRequest): Promise<object[]> {
+  async current(question?: Question): Promise<object[]> {
     const answers = await this.withAttempt(async (attempt) => {
       const { operator } = withQuestion(this.plan as Plan, question);
       return (await attempt.peek(question)).flatMap((chunks) => operator.merge(chunks));

@@ -40,6 +40,11 @@ export class Encoder {
     this.#header = template && this.#format.columnsOf(template.shapes, layout);
   }
 
+  /** Has the next answer choose the columns anew, unless a template does. */
+  forgetHeader(): void {
+    if (!this.#writer) this.#header = this.#encode = undefined;
+  }
+
   *encode(chunks: Iterable<Answers>): Generator<Encoded> {
     for (const chunk of chunks) {
       const columns = this.#ordering.keysOf(chunk);

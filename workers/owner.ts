@@ -1,6 +1,7 @@
 import type { Stage, Answers, Progress, State } from '../operators/operator.ts';
 import { sizeOf } from '../protocol/columns/codec.ts';
 import { outOfArena, type Table } from '../protocol/columns/columns.ts';
+import { UnknownField } from '../protocol/formats/output/layout.ts';
 import { isBinned, Bins } from './bins.ts';
 import type { Encoder } from './encoder.ts';
 import { mergeLines, type Encoded } from './merge.ts';
@@ -104,9 +105,12 @@ export class Owner {
       if (!part && !saved) continue;
       const state = this.#stage.createState(saved ? [saved] : []);
       if (part) state.apply(part);
+      encoder.forgetHeader();
       runs.push([...encoder.encode(state.advance(progress))]);
       this.tallies.push(state.tallies ?? {});
     }
+    // As among owners, any one may have the first answer, so all have to choose the same columns.
+    if (new Set(runs.flat().map(({ header }) => JSON.stringify(header))).size > 1) throw new UnknownField();
     while (runs.some(({ length }) => length > 0)) yield mergeLines(runs, true);
   }
 }

@@ -66,6 +66,18 @@ test('keys that grow longer or shorter along a file are still told apart', async
     expectClose(await answersOf(text, file, { workers: 1 }), expected);
 });
 
+test.each([
+  ['that are swapped all along', (at) => at ^ 7],
+  ['that are far from their place', (at) => (at === 30_000 ? 5 : at === 5 ? 30_000 : at)],
+])('rows %s give the answers of the sorted file, once', async (_, placeOf) => {
+  const file = fileWith(csvFrom(ROWS.map((row, at) => ROWS[placeOf(at)])));
+  for (const text of [
+    'TREND SUM(value) PER 1 minute BY zone',
+    'TOP 3 BY value WITHIN 900 EVENTS EMIT EVERY 100 EVENTS',
+  ])
+    expectClose(await answersOf(text, file, { workers: 2 }), await answersOf(text, ROWS));
+});
+
 test('a range that starts inside quotes loses no row', async () => {
   const rows = ROWS.map((row) => ({ ...row, note: `"one\n${row.time},north,s1,A,1,1,two"` }));
   const text = 'TREND COUNT(*) PER 1 minute BY zone';

@@ -1,5 +1,5 @@
 /** With nearly a key for each row, rows are sorted into bins by key group. Answers are checked against plain loops. */
-import { describe, test } from 'vitest';
+import { describe, expect, test } from 'vitest';
 import { answersOf, cli, csvFrom, expectClose, fileWith } from '../harness.ts';
 import { dice } from '../worlds.ts';
 
@@ -70,4 +70,12 @@ describe.each([
       );
     }
   });
+});
+
+test('the first answer chooses the order of the CSV columns, whichever key group it is in', () => {
+  const others = Array.from({ length: 70_000 }, (_, at) => ({ time: 1, key: `k${100_001 + at}`, tag: 'x', value: 1 }));
+  const lines = [{ time: 1, key: 'k100000', value: 1, tag: 'x' }, ...others].map((row) => `${JSON.stringify(row)}\n`);
+  const file = fileWith(lines.join(''), 'ndjson');
+  const { stdout } = cli(['run', '-e', 'TOP 1 BY value PARTITION BY key', file, '--format', 'csv', '--workers', '1']);
+  expect(stdout.split('\n', 1)[0]).toMatch(/row\.value,row\.tag$/);
 });

@@ -20,6 +20,8 @@ export interface Actor {
   fork(query: number, spec: QuerySpec, original: number): Promise<void>;
   /** Parses, evaluates and sorts a batch, and holds its rows as a run until they are released. */
   load(query: number, order: LoadOrder, input: Parcel<Input>): Promise<Loaded>;
+  /** Settles once the parts of the batches that `load` has split are with their owners, who may be busy for a while. */
+  delivered(query: number): Promise<void>;
   /** Takes the late rows out of a batch that has been loaded. */
   screen(query: number, batch: number, clock: ClockReading, keepRows: boolean): Promise<Screened>;
   /** Gives up some held rows to a segment. It settles once the segment's parts, if this completes it, are with their owners. */

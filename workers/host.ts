@@ -43,6 +43,7 @@ interface Hosted {
   readonly front: Front;
   /** By stage. */
   readonly owners: readonly Owner[];
+  delivered?: Promise<void>;
 }
 
 /** The actor itself: it hosts its share of every query, in a worker thread or in the caller's own. */
@@ -97,8 +98,13 @@ export class Host implements Actor {
     );
     this.#stats.batches++;
     this.#stats.rows += loaded.rows;
-    await Promise.all(deliveries);
+    const hosted = this.#hosted(query);
+    (hosted.delivered = Promise.all([hosted.delivered, ...deliveries]).then(() => {})).catch(() => {});
     return loaded;
+  }
+
+  async delivered(query: number): Promise<void> {
+    return this.#hosted(query).delivered;
   }
 
   async screen(query: number, batch: number, clock: ClockReading, keepRows: boolean): Promise<Screened> {

@@ -13,6 +13,7 @@ const METHODS = Object.keys({
   open: true,
   fork: true,
   load: true,
+  delivered: true,
   screen: true,
   release: true,
   gather: true,

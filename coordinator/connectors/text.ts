@@ -7,8 +7,9 @@ import type { Delivery, SourceContext, Origin, Sample } from '../contract/delive
 import type { RestOfFile, Unsent } from './unsent.ts';
 
 const SAMPLE_BYTES = 64 << 10;
-const LEAST_RANGE_BYTES = 128 << 10;
-const MOST_RANGE_BYTES = 4 << 20;
+const [LEAST_RANGE_BYTES, LEAST_LAST_BYTES, MOST_RANGE_BYTES] = [128 << 10, 1 << 20, 16 << 20];
+/** A batch costs about 2 ms whatever its size, and more rows than this would only take more memory. */
+const RANGE_ROWS = 120_000;
 const MAX_ROW_BYTES = 16 << 20;
 /** On a pipe, a quote that is open for longer would hold up every answer. */
 const MAX_ROW_LINES = 1000;
@@ -37,10 +38,20 @@ function cutLines(bytes: Buffer, head: Head, lines: number): number {
 }
 
 /** Ranges are small at the start, while V8 compiles, and at the end, so that the workers finish together. */
-function* deliverRanges({ file, start: first }: RestOfFile, head: Head, origin: Origin): Generator<Delivery> {
+function* deliverRanges(
+  { file, start: first }: RestOfFile,
+  head: Head,
+  origin: Origin,
+  rowBytes: number,
+): Generator<Delivery> {
   const { size } = file.description;
+  const most = Math.min(MOST_RANGE_BYTES, Math.max(LEAST_LAST_BYTES, RANGE_ROWS * rowBytes));
   for (let start = first, end; start < size; start = end) {
-    const length = Math.max(LEAST_RANGE_BYTES, Math.min(MOST_RANGE_BYTES, start, (size - start) / 4));
+    const length = Math.min(
+      most,
+      Math.max(LEAST_RANGE_BYTES, 2 * start),
+      Math.max(LEAST_LAST_BYTES, (size - start) / 4),
+    );
     end = Math.min(size, start + Math.floor(length));
     const range: FileRange = { ...file.description, start, end, newline: head.newline };
     yield { parcel: file.deal({ ...head.blindInput, range }), origin, bytes: end - start };
@@ -61,6 +72,7 @@ export async function* deliverText(
   unsent.take(head.length);
   const origin: Origin = { name, unit, firstLine: head.lines + 1 };
   const { batchRows } = context.options;
+  const rowBytes = SAMPLE_BYTES / (1 + countBytes(unsent.bytes, head.newline, SAMPLE_BYTES));
   /** Of some whole rows, the length of those under one header. */
   const underHead = (length: number): number => {
     for (let next; (next = head.next?.(unsent.bytes.subarray(0, length))); head = next.head)
@@ -88,7 +100,7 @@ export async function* deliverText(
       sample = undefined;
       const rest = context.dealsRanges ? unsent.rest : undefined;
       if (rest && rest.file.description.size - rest.start > LEAST_RANGE_BYTES)
-        return yield* deliverRanges(rest, head, origin);
+        return yield* deliverRanges(rest, head, origin, rowBytes);
       if (hasMore || unsent.isAll) continue;
     }
     if (unsent.isAll) return;

@@ -86,7 +86,7 @@ export class Attempt {
         ? origin.#segmenter.copy()
         : new Segmenter(plan.scans.some(({ scope }) => scope.hasAlternatives));
     // Only a live stream's answers are waited for one by one.
-    const fewestSegments = setup.clocks[0].pace === 'live' ? 0 : (SEGMENTS_A_WORKER * actors.length) / 3;
+    const fewestSegments = setup.clocks[0].pace === 'live' ? 0 : (SEGMENTS_A_WORKER * actors.length) / 4;
     this.#rounds = new Rounds(this.#id, setup, this.#gate, fewestSegments, saved?.tallies);
     this.#loads = actors.map(() => 0);
     const open = (actor: Actor, worker: number): Promise<void> => {
@@ -136,8 +136,11 @@ export class Attempt {
   /** Waits while the workers are behind. One call at a time. */
   async feed(event: Event): Promise<void> {
     const { actors, isRemote } = this.#setup;
-    const most = LOADS_A_WORKER[isRemote ? 'onNodes' : 'onThreads'] * actors.length;
-    await this.#gate.until(() => this.#isOpen && this.fed - this.position < most);
+    const each = LOADS_A_WORKER[isRemote ? 'onNodes' : 'onThreads'];
+    // A batch that is not held takes no memory while it waits for its turn, so an idle worker need not wait for a busy one.
+    const [most, queued] = this.#holdsBatches ? [each * actors.length, each] : [4 * each * actors.length, each - 1];
+    const hasRoom = (): boolean => this.fed - this.position < most && Math.min(...this.#loads) < queued;
+    await this.#gate.until(() => this.#isOpen && hasRoom());
     const saved = this.isReplaying ? this.#saved : undefined;
     // Version 1 took the checksum of a binary file's decoded values, some of which were wrong.
     const isComparable = !(saved?.isVersion1 && 'parcel' in event && isPacked(event.parcel.table));
@@ -253,6 +256,7 @@ export class Attempt {
     const loading = this.#setup.actors[worker].load(this.#id, order, parcel).finally(() => {
       this.#loads[worker]--;
       parcel.giveBack();
+      this.#gate.check();
     });
     loading.catch(() => {});
     return async () => {
@@ -301,7 +305,8 @@ export class Attempt {
     if (this.#holdsBatches) return this.#catchUp();
     await this.#roomForSegment();
     this.#segments = batch + 1;
-    return this.#step(progressAt(clocks, this.#isOrdered ? clock.span.last : -Infinity));
+    const progress = progressAt(clocks, this.#isOrdered ? clock.span.last : -Infinity);
+    return this.#step(progress, actors[worker].delivered(this.#id));
   }
 
   async #catchUp(): Promise<void> {

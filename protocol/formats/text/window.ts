@@ -10,7 +10,7 @@ const PIECE_BYTES = 1 << 18;
 /** Words are read ahead by up to this many bytes, from any byte of a line. */
 const SLACK = 64;
 const MORSEL_START = PIECE_BYTES + SLACK;
-const MOST_MORSEL_BYTES = (4 << 20) + (1 << 16);
+const MOST_MORSEL_BYTES = (16 << 20) + (1 << 16);
 
 export const bytes = Buffer.allocUnsafeSlow(MORSEL_START + MOST_MORSEL_BYTES + SLACK);
 export const view = viewOf(bytes);

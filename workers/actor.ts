@@ -12,7 +12,7 @@ import type { Fault } from '../protocol/formats/values/rows.ts';
 import type { Parcel } from './parcel.ts';
 import type { Fence, Stretch } from './stretches.ts';
 
-/** Calls from one caller run in the order in which they were made. `query` is the id given to `open`. */
+/** Calls from one caller run in the order in which they were made, but that any other may overtake a `load`. `query` is the id given to `open`. */
 export interface Actor {
   /** For each stage, `snapshots` has those of this worker's key groups. */
   open(query: number, spec: QuerySpec, saved: Parcel<{ snapshots: Uint8Array[][] }>): Promise<void>;

@@ -43,6 +43,7 @@ interface Hosted {
   readonly front: Front;
   /** By stage. */
   readonly owners: readonly Owner[];
+  /** Settles when all the parts that `load` has sent have arrived. */
   delivered?: Promise<void>;
 }
 

@@ -1,6 +1,7 @@
 /**
  * Every worker compiles its hot functions anew, which in a run of a second or two is a quarter of all the work. These flags
- * change how soon and where V8 does that, and when it first collects, and no result. They are for the V8 of Node 20, and for a process of our own.
+ * change how soon and where V8 does that, and when it first collects, and no result. They are for the V8 of Node 20, and
+ * for a process of our own.
  */
 import { availableParallelism } from 'node:os';
 import { setFlagsFromString } from 'node:v8';

@@ -18,7 +18,8 @@ import { release, Segmenter } from './segments.ts';
 
 /** Batches on their way through each worker: enough to keep it busy while messages travel. */
 const LOADS_A_WORKER = { onThreads: 3, onNodes: 4 };
-const SEGMENTS_A_WORKER = 12;
+/** How far the owners may fall behind. Parts wait in memory meanwhile. */
+const SEGMENTS_A_WORKER = 6;
 /** About what a broker carries. */
 const SENT_BYTES_A_MS = 150_000;
 
@@ -86,7 +87,7 @@ export class Attempt {
         ? origin.#segmenter.copy()
         : new Segmenter(plan.scans.some(({ scope }) => scope.hasAlternatives));
     // Only a live stream's answers are waited for one by one.
-    const fewestSegments = setup.clocks[0].pace === 'live' ? 0 : (SEGMENTS_A_WORKER * actors.length) / 4;
+    const fewestSegments = setup.clocks[0].pace === 'live' ? 0 : (SEGMENTS_A_WORKER * actors.length) / 3;
     this.#rounds = new Rounds(this.#id, setup, this.#gate, fewestSegments, saved?.tallies);
     this.#loads = actors.map(() => 0);
     const open = (actor: Actor, worker: number): Promise<void> => {
@@ -329,7 +330,10 @@ export class Attempt {
   }
 
   #roomForSegment(): Promise<void> {
-    return this.#gate.until(() => this.#rounds.backlog < SEGMENTS_A_WORKER * this.#setup.actors.length);
+    const { actors, plan } = this.#setup;
+    // With alternatives, every other segment has only the rows of the one time that two batches share.
+    const most = (plan.scope.hasAlternatives ? 2 : 1) * SEGMENTS_A_WORKER * actors.length;
+    return this.#gate.until(() => this.#rounds.backlog < most);
   }
 
   #step(progress: Progress, delivery = Promise.resolve()): void {

@@ -145,7 +145,8 @@ describe.skipIf(!NODES)('with a broker', () => {
     await until(async () => (await state('manyworlds.journal.quick')).first_seq > 10, 'the journal to be trimmed');
     expect((await state('trimmed')).first_seq).toBe(6);
     const store = await new Objm(client.manager.jetstream()).open('manyworlds-quick');
-    expect((await store.list()).map(({ name }) => name).toSorted()).toEqual([
+    // An object that is replaced during the listing is in it twice.
+    expect([...new Set((await store.list()).map(({ name }) => name))].toSorted()).toEqual([
       'checkpoint-0',
       'checkpoint-1',
       'identity',

@@ -1,6 +1,7 @@
 /** Tables that were joined into one file, each under its own header. */
 import { Readable } from 'node:stream';
 import { expect, test } from 'vitest';
+import { needleFor } from '../../protocol/formats/csv/later-heads.ts';
 import { answersOf, expectClose, fileWith } from '../harness.ts';
 import { dice } from '../worlds.ts';
 
@@ -46,4 +47,10 @@ test('a header that lacks a column, or shouts its names, never has another colum
     );
     expect(String(outcome)).toMatch(/^2$|A second header/);
   }
+});
+
+test('later headers are not looked for by a word that every row has', () => {
+  const rows = Buffer.from('Region 1,time team\n'.repeat(100));
+  const { bytes } = needleFor(['region', 'note'], new Set(['region', 'note']), rows);
+  expect(rows.includes(bytes)).toBe(false);
 });

@@ -27,7 +27,7 @@ export async function run(command: QueryCommand): Promise<void> {
   checkPaths(command, paths, isPiped);
 
   const cluster = await (nats === undefined
-    ? startTuned(workers ?? (size < SMALL_INPUT_BYTES ? 0 : undefined))
+    ? startTuned(size === Infinity, workers ?? (size < SMALL_INPUT_BYTES ? 0 : undefined))
     : Cluster.connect(nats, { workers }));
   const stop = new AbortController();
   const sink = new AnswerSink(command, stop);

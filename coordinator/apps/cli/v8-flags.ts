@@ -12,11 +12,11 @@ import { checkedCount } from '../../cluster/threads.ts';
 const [START_MS, LOAD_MS] = [2, 20];
 
 /** V8 takes no saved bytecode under other flags than the usual ones, so each is set only for as long as it has to be, or late. */
-export async function startTuned(workers = checkedCount(undefined)): Promise<Cluster> {
+export async function startTuned(isStream: boolean, workers = checkedCount(undefined)): Promise<Cluster> {
   if (!process.versions.v8.startsWith('11.') || workers < availableParallelism()) return Cluster.start({ workers });
   // With a worker on every core, a compiler in the background only keeps them running slow code while it waits for one.
-  // And a heap that starts with a low limit is collected in full as soon as the worker has loaded.
-  setFlagsFromString('--no-concurrent-recompilation --initial-old-space-size=128');
+  // A heap with a low first limit is collected in full as soon as the worker has loaded. For a stream, memory matters more.
+  setFlagsFromString(`--no-concurrent-recompilation --initial-old-space-size=${isStream ? 0 : 128}`);
   const starting = Cluster.start({ workers });
   Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, START_MS);
   setFlagsFromString('--concurrent-recompilation --initial-old-space-size=0');

@@ -1,5 +1,5 @@
 /** A header that comes again further down, as where files were joined, perhaps with its columns in another order. */
-import { MAX_COLUMNS, countBytes, fold } from '../values/rows.ts';
+import { MAX_COLUMNS, fold } from '../values/rows.ts';
 import type { Dialect } from './head.ts';
 import { QUOTE, RowScanner, SPACE, fieldTexts, wholeRows } from './scanner.ts';
 
@@ -28,15 +28,17 @@ export const columnsFrom = (names: readonly string[]): string[] => names.map((na
  */
 export type Needle = { readonly bytes: Uint8Array; readonly lead: number };
 
-/** The one whose first byte is rarest in `rows`. */
+/** The one that is rarest in `rows`. A search slows down at each of its first bytes, and far more wherever it is found whole. */
 export function needleFor(columns: readonly string[], words: ReadonlySet<string>, rows: Buffer): Needle {
   const used = columns.filter((name) => words.has(fold(name)));
+  const sample = rows.toString('latin1', 0, SAMPLE_BYTES);
+  const countOf = (bytes: Buffer): number => sample.split(bytes.toString('latin1')).length - 1;
   const needles = (used.length > 0 ? used : columns).slice(0, 16).flatMap((name) => {
     const bytes = Buffer.from(name);
     const leads = [1, 2, 3, 4].filter((lead) => lead + 2 <= bytes.length);
     return (leads.length > 0 ? leads : [0]).map((lead) => ({
       needle: { lead, bytes: Uint8Array.from(bytes.subarray(lead)) },
-      hits: countBytes(rows, bytes[lead], SAMPLE_BYTES),
+      hits: countOf(bytes.subarray(lead, lead + 1)) + 50 * countOf(bytes.subarray(lead)),
     }));
   });
   return needles.reduce((a, b) => (b.hits < a.hits ? b : a)).needle;

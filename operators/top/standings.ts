@@ -80,6 +80,15 @@ export class Standings {
     return board;
   }
 
+  /** Whether each partition's rows are in the order of their `ends`. */
+  get isInOrder(): boolean {
+    const { length, partitions, ends } = this.log;
+    const latest = new Float64Array(this.size).fill(-Infinity);
+    for (let row = 0; ends && row < length; latest[partitions[row]] = ends[row++])
+      if (ends[row] < latest[partitions[row]]) return false;
+    return true;
+  }
+
   /** Has every partition answer about its window at the end of the input. That needs no leaderboards. */
   answerAll(time: number): void {
     const { length, partitions, scores, probabilities, objects, traits, ends } = this.log;

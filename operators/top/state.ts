@@ -1,5 +1,4 @@
 import { takeCodes, withRoom } from '../../protocol/columns/arrays.ts';
-import { isSorted } from '../../protocol/columns/sorting.ts';
 import type { Progress, State } from '../operator.ts';
 import { KEY_GROUPS } from '../shared/keys/key-groups.ts';
 import type { Reach } from '../shared/windows/reach.ts';
@@ -230,9 +229,8 @@ export class TopState implements State<TopPart, TopChunk> {
 
   /** Nothing is asked after this. */
   #answerAll(time: number): void {
-    const { ends, length } = this.#standings.log;
     // New standings have their rows in time order.
-    if (this.#design.takesAnyOrder && ends && !isSorted(ends.subarray(0, length))) this.#renew();
+    if (this.#design.takesAnyOrder && !this.#standings.isInOrder) this.#renew();
     this.#standings.answerAll(time);
   }
 
